@@ -1,0 +1,320 @@
+//! Reads an item into the model. serde's own parser interprets serde's attributes.
+
+mod attributes;
+mod doc_source;
+mod docs;
+mod values;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::ToTokens;
+use serde_derive_internals::ast::{self, Container, Data, Style};
+use serde_derive_internals::attr::{Identifier, TagType};
+use serde_derive_internals::{Ctxt, Derive, name};
+use syn::{DeriveInput, Ident, Type, parse_quote};
+
+pub use values::path;
+
+use crate::errors::Errors;
+use crate::model::{Body, Cycle, Field, Item, Name, Notes, Payload, Portability, Record, Tagging, Variant};
+use crate::rules::Target;
+use attributes::{Attributes, Place};
+
+pub fn item(mut input: DeriveInput, errors: &mut Errors) -> Item {
+    serde_derive_internals::replace_receiver(&mut input);
+    let own = Attributes::read(&input.attrs, Place::Type, &input.ident, errors);
+    let serde_errors = Ctxt::new();
+    let container =
+        Container::from_ast(&serde_errors, &input, Derive::Deserialize, &Ident::new("__private", Span::call_site()));
+    let container = errors.keep(serde_errors.check()).and(container);
+
+    let is_generic = !input.generics.params.is_empty();
+    let body = container.as_ref().map_or(Body::Value(Payload::Unit), |container| {
+        Reader { container, own: &own, is_generic, errors: &mut *errors }.body()
+    });
+    if is_generic && let Some(shared) = &own.shared {
+        errors.at(
+            shared,
+            "a generic type cannot be `shared`\nhelp: put `shared` on a newtype around the instance that you use",
+        );
+    }
+    let is_defined = !is_generic && (own.shared.is_some() || body.fields().any(|field| field.cycle != Cycle::None));
+    let definition = is_defined.then(|| {
+        let mut hasher = DefaultHasher::new();
+        input.to_token_stream().to_string().hash(&mut hasher);
+        hasher.finish()
+    });
+    let is_opaque = own.schema_of.is_some();
+    let can_fail = is_opaque || container.is_some_and(|container| container.attrs.type_try_from().is_some());
+    let portability = Portability { targets: own.targets.unwrap_or_else(|| Target::ALL.into()), allowed: own.allowed };
+    let DeriveInput { ident, vis: visibility, generics, .. } = input;
+    Item {
+        ident,
+        visibility,
+        generics,
+        runtime: own.runtime,
+        portability,
+        notes: own.notes,
+        definition,
+        can_fail,
+        is_opaque,
+        body,
+    }
+}
+
+struct Reader<'a> {
+    container: &'a Container<'a>,
+    own: &'a Attributes,
+    is_generic: bool,
+    errors: &'a mut Errors,
+}
+
+impl Reader<'_> {
+    fn body(&mut self) -> Body {
+        let Container { ident, attrs, data, .. } = self.container;
+        if attrs.remote().is_some() || !matches!(attrs.identifier(), Identifier::No) {
+            self.errors.at(ident, "serde's `remote` and identifier types have no schema of their own\nhelp: use `schema_of = Type` on the field that holds one");
+            return Body::Value(Payload::Unit);
+        }
+        if let Some(source) = self.own.schema_of.as_ref().or(attrs.type_from()).or(attrs.type_try_from()) {
+            self.refuse_inner_attributes();
+            return Body::Value(Payload::Single(Box::new(self.proxy(source))));
+        }
+        match data {
+            Data::Struct(_, fields) if attrs.transparent() => {
+                let field = fields.iter().find(|field| field.attrs.transparent());
+                Body::Value(field.map_or(Payload::Unit, |field| self.single(field, false)))
+            }
+            Data::Struct(style, fields) => Body::Value(self.payload(*style, fields, ident, false)),
+            Data::Enum(variants) => {
+                let name = |text: &String| Name { text: text.clone(), tokens: ident.to_token_stream() };
+                let tagging = match attrs.tag() {
+                    TagType::External => Tagging::External,
+                    TagType::Internal { tag } => Tagging::Internal(name(tag)),
+                    TagType::Adjacent { tag, content } => Tagging::Adjacent(name(tag), name(content)),
+                    TagType::None => Tagging::Untagged,
+                };
+                let variants: Vec<_> = variants.iter().filter_map(|variant| self.variant(variant, &tagging)).collect();
+                if variants.is_empty() {
+                    self.errors.at(
+                        ident,
+                        "a model cannot choose from an enum with no variants\nhelp: add one that is not skipped",
+                    );
+                    return Body::Value(Payload::Unit);
+                }
+                Body::Enum(tagging, variants)
+            }
+        }
+    }
+
+    /// The item's own fields and variants are not read, so what they say would be lost.
+    fn refuse_inner_attributes(&mut self) {
+        let variants = match &self.container.data {
+            Data::Enum(variants) => &variants[..],
+            Data::Struct(..) => &[],
+        };
+        let of_fields = self.container.data.all_fields().flat_map(|field| &field.original.attrs);
+        for attribute in of_fields.chain(variants.iter().flat_map(|variant| &variant.original.attrs)) {
+            if attribute.path().is_ident("strictly") {
+                self.errors.at(attribute, "this has no effect, because the schema is that of another type\nhelp: move it to this type as a whole, or to the type that it is read from");
+            }
+        }
+    }
+
+    fn variant(&mut self, variant: &ast::Variant<'_>, tagging: &Tagging) -> Option<Variant> {
+        let ast::Variant { ident, attrs, style, fields, original } = variant;
+        let own = Attributes::read(&original.attrs, Place::Variant, &self.container.ident, self.errors);
+        let is_untagged = matches!(tagging, Tagging::Untagged);
+        if attrs.skip_deserializing() {
+            return None;
+        }
+        if let Some(skip) = &own.skip {
+            if is_untagged {
+                self.errors.at(skip, "serde would still try this variant, and could take another's value\nhelp: use `#[serde(skip_deserializing)]`");
+            }
+            return None;
+        }
+        if attrs.untagged() && !is_untagged {
+            self.errors.at(ident, "serde tries an untagged variant whenever a tagged one fails, which no schema can express\nhelp: give this variant a tag too, or keep it from the model with `#[strictly(skip)]`");
+        }
+        if let Some(reader) = attrs.deserialize_with() {
+            self.errors.at(reader, "what this function reads is unknown\nhelp: move it to the variant's field, and add `#[strictly(schema_of = Type)]` there");
+        }
+        let label = name(attrs.name().deserialize_name());
+        let aliases = attrs.aliases().iter().filter(|alias| alias.value != label.text).map(name).collect();
+        let mut payload = self.payload(*style, fields, ident, true);
+        if let (Tagging::Internal(_), Payload::Single(field)) = (tagging, &mut payload) {
+            self.merge(field);
+        }
+        Some(Variant { ident: ident.clone(), label, aliases, text: own.notes.text, payload })
+    }
+
+    fn payload(&mut self, style: Style, fields: &[ast::Field<'_>], owner: &Ident, is_variant: bool) -> Payload {
+        match (style, fields) {
+            (Style::Unit, _) => Payload::Unit,
+            (Style::Struct, _) => Payload::Record(self.record(fields, is_variant)),
+            (Style::Newtype, [field]) => self.single(field, is_variant),
+            _ => {
+                self.errors
+                    .at(owner, "OpenAI's and Anthropic's strict modes refuse tuples\nhelp: give the fields names");
+                Payload::Record(self.record(&[], is_variant))
+            }
+        }
+    }
+
+    fn single(&mut self, field: &ast::Field<'_>, is_variant: bool) -> Payload {
+        let own = Attributes::read(&field.original.attrs, Place::Field, &self.container.ident, self.errors);
+        if field.attrs.skip_deserializing() || own.skip.is_some() {
+            self.errors.at(field.ty, "the only field cannot be skipped\nhelp: give it a name, in braces");
+            return Payload::Unit;
+        }
+        Payload::Single(Box::new(self.field(field, own, is_variant)))
+    }
+
+    fn record(&mut self, fields: &[ast::Field<'_>], is_variant: bool) -> Record {
+        let denies_unknown = self.container.attrs.deny_unknown_fields();
+        let mut record = Record { fields: Vec::new(), hidden: Vec::new(), must_be_options: Vec::new(), denies_unknown };
+        for field in fields {
+            let own = Attributes::read(&field.original.attrs, Place::Field, &self.container.ident, self.errors);
+            if field.attrs.skip_deserializing() {
+                continue;
+            }
+            if let Some(skip) = &own.skip {
+                self.hide(field, skip, &mut record);
+                continue;
+            }
+            if !own.is_described && !field.attrs.flatten() {
+                self.errors.at(&field.member, format!("`{}` needs a doc comment, which tells the model what belongs in it\nhelp: write a `///` comment above it, or `#[strictly(description = \"..\")]`", field.member.to_token_stream()));
+            }
+            let is_flattened = field.attrs.flatten();
+            let mut field = self.field(field, own, is_variant);
+            if is_flattened {
+                self.merge(&mut field);
+            }
+            record.fields.push(field);
+        }
+        record
+    }
+
+    fn hide(&mut self, field: &ast::Field<'_>, skip: &Ident, record: &mut Record) {
+        let has_default = self.has_default(field);
+        if field.attrs.flatten() {
+            self.errors.at(skip, "serde cannot fill in a flattened field\nhelp: use `#[serde(skip_deserializing)]`");
+        } else if !has_default && field.attrs.deserialize_with().is_some() {
+            self.errors.at(skip, "serde cannot fill in this field\nhelp: add `#[serde(default)]`");
+        } else if !has_default {
+            record.must_be_options.push(field.ty.clone());
+        }
+        record.hidden.extend(field.attrs.aliases().iter().map(name));
+    }
+
+    fn has_default(&self, field: &ast::Field<'_>) -> bool {
+        !field.attrs.default().is_none() || !self.container.attrs.default().is_none()
+    }
+
+    /// Marks a field whose own fields stand in its place.
+    fn merge(&mut self, field: &mut Field) {
+        field.is_flattened = true;
+        if field.cycle == Cycle::Possible && self.own.recursive.is_some() {
+            field.cycle = Cycle::None;
+        } else if field.cycle != Cycle::None {
+            self.errors.at(&field.ty, "a recursive field cannot be merged into its parent\nhelp: nest it in a named field, or close the cycle at another field");
+            field.stand_in();
+        }
+    }
+
+    fn field(&mut self, field: &ast::Field<'_>, own: Attributes, is_variant: bool) -> Field {
+        let key = name(field.attrs.name().deserialize_name());
+        let mut read = Field {
+            member: field.member.clone(),
+            visibility: if is_variant { parse_quote!(pub) } else { field.original.vis.clone() },
+            ty: field.ty.clone(),
+            aliases: field.attrs.aliases().iter().filter(|alias| alias.value != key.text).map(name).collect(),
+            key,
+            notes: own.notes,
+            schema_of: own.schema_of,
+            reader: field.attrs.deserialize_with().cloned(),
+            has_default: self.has_default(field),
+            is_flattened: false,
+            has_entries: own.entries.is_some(),
+            is_option_as_list: self.own.options_as_lists.is_some() || own.options_as_lists.is_some(),
+            cycle: Cycle::None,
+        };
+        if let (Some(reader), None) = (&read.reader, &read.schema_of) {
+            self.errors.at(reader, "what this function reads is unknown, so the field has no schema\nhelp: name a type that reads the same JSON: `#[strictly(schema_of = String)]`");
+            read.stand_in();
+        } else if let Some(lifetime) = field.attrs.borrowed_lifetimes().first() {
+            self.errors.at(field.ty, format!("a value outlives its reply, so it cannot borrow for `{lifetime}`\nhelp: use an owned type, such as `String`"));
+            read.stand_in();
+        }
+        self.find_cycle(&mut read, own.recursive.is_some());
+        read
+    }
+
+    fn proxy(&mut self, source: &Type) -> Field {
+        let mut field = Field {
+            member: 0.into(),
+            visibility: parse_quote!(pub),
+            ty: source.clone(),
+            key: Name { text: String::new(), tokens: TokenStream::new() },
+            aliases: Vec::new(),
+            notes: Notes::default(),
+            schema_of: None,
+            reader: None,
+            has_default: false,
+            is_flattened: false,
+            has_entries: self.own.entries.is_some(),
+            is_option_as_list: self.own.options_as_lists.is_some(),
+            cycle: Cycle::None,
+        };
+        self.find_cycle(&mut field, false);
+        field
+    }
+
+    fn find_cycle(&mut self, field: &mut Field, is_marked: bool) {
+        field.cycle = match mentions(field.sent_type().to_token_stream(), &self.container.ident) {
+            Cycle::Possible if self.is_generic && !is_marked => Cycle::None,
+            Cycle::None if is_marked || self.own.recursive.is_some() => Cycle::Possible,
+            found => found,
+        };
+        if field.cycle != Cycle::None && self.is_generic {
+            self.errors.at(
+                field.sent_type(),
+                "a generic type cannot be recursive\nhelp: write it out for the type that you use",
+            );
+            field.stand_in();
+        }
+    }
+}
+
+impl Field {
+    /// Replaces what has been reported, so that it causes no second error.
+    fn stand_in(&mut self) {
+        (self.ty, self.schema_of, self.reader, self.notes) = (parse_quote!(()), None, None, Notes::default());
+        (self.cycle, self.is_flattened, self.has_entries) = (Cycle::None, false, false);
+    }
+}
+
+/// With a path before it, the name may as well be another module's type.
+fn mentions(ty: TokenStream, name: &Ident) -> Cycle {
+    let (mut found, mut is_after_path) = (Cycle::None, false);
+    for token in ty {
+        match &token {
+            TokenTree::Ident(ident) if ident == name && !is_after_path => return Cycle::Certain,
+            TokenTree::Ident(ident) if ident == name => found = Cycle::Possible,
+            TokenTree::Group(group) => match mentions(group.stream(), name) {
+                Cycle::Certain => return Cycle::Certain,
+                Cycle::Possible => found = Cycle::Possible,
+                Cycle::None => {}
+            },
+            _ => {}
+        }
+        is_after_path = matches!(token, TokenTree::Punct(punct) if punct.as_char() == ':');
+    }
+    found
+}
+
+fn name(name: &name::Name) -> Name {
+    Name { text: name.value.clone(), tokens: name.to_token_stream() }
+}

@@ -1,0 +1,90 @@
+//! Calls from code that is not async.
+//!
+//! ```no_run
+//! let client = strictly::blocking::Client::new("openai/gpt-4o")?;
+//! let cities: Vec<String> = client.extract("We flew from Oslo to Lima.")?;
+//!
+//! // Everything else is the async API, waited for.
+//! let request = client.as_async().extract::<Vec<String>>("Then on to Quito.").temperature(0.0);
+//! let extracted = client.wait(request.with_report())?;
+//! # Ok::<(), strictly::Error>(())
+//! ```
+
+use std::sync::Arc;
+
+use futures_util::{Stream, StreamExt};
+use tokio::runtime::{Builder, Runtime};
+
+use crate::{Error, Input, StructuredOutput};
+
+/// A [`Client`](crate::Client) with a background thread for its connections. Clones share both.
+#[derive(Clone, Debug)]
+pub struct Client {
+    inner: crate::Client,
+    background: Arc<Background>,
+}
+
+#[derive(Debug)]
+struct Background(Option<Runtime>);
+
+impl Client {
+    /// Like [`crate::Client::new`].
+    ///
+    /// # Errors
+    ///
+    /// As there, and if the thread cannot be started.
+    pub fn new(model: impl Into<String>) -> Result<Self, Error> {
+        crate::Client::builder(model).build_blocking()
+    }
+
+    /// Asks for a `T` from `input`, with the client's options.
+    ///
+    /// # Errors
+    ///
+    /// If no attempt gave a valid value.
+    pub fn extract<T: StructuredOutput>(&self, input: impl Into<Input>) -> Result<T, Error> {
+        self.wait(self.inner.extract(input).with_report()).map(|extracted| extracted.value)
+    }
+
+    /// Makes the requests that [`Self::wait`] and [`Self::iter`] run.
+    pub fn as_async(&self) -> &crate::Client {
+        &self.inner
+    }
+
+    /// Runs a request, a smoke test or a lookup to its end.
+    pub fn wait<F: IntoFuture>(&self, request: F) -> F::Output {
+        // Unlike the runtime's own `block_on`, this does not panic when called from async code.
+        let _context = self.background.0.as_ref().map(Runtime::enter);
+        futures_executor::block_on(tokio::task::unconstrained(request.into_future()))
+    }
+
+    /// Turns a stream of snapshots, items or bulk results into an iterator.
+    pub fn iter<S: Stream + Unpin>(&self, mut stream: S) -> impl Iterator<Item = S::Item> + use<S> {
+        let client = self.clone();
+        std::iter::from_fn(move || client.wait(stream.next())).fuse()
+    }
+}
+
+impl crate::ClientBuilder {
+    /// Makes a client for code that is not async.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::build`], and if the background thread cannot be started.
+    pub fn build_blocking(self) -> Result<Client, Error> {
+        let inner = self.build()?;
+        let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("strictly").enable_all().build();
+        let runtime = runtime
+            .map_err(|error| Error::invalid_options(format!("no background thread could be started: {error}")))?;
+        Ok(Client { inner, background: Arc::new(Background(Some(runtime))) })
+    }
+}
+
+impl Drop for Background {
+    /// A plain drop waits for the thread, which panics in async code.
+    fn drop(&mut self) {
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
+    }
+}

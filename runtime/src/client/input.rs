@@ -1,0 +1,181 @@
+//! What the model is given to read.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tokio::io::AsyncReadExt;
+
+use super::{Error, ErrorKind};
+use crate::wire::message::{File, Image, Location, Part};
+
+const MOST_BYTES: usize = 64 << 20;
+const PDF: &str = "application/pdf";
+
+/// Text, images and PDFs, in order. Made from a string or an [`Attachment`]; cheap to clone.
+///
+/// ```
+/// use strictly::{Attachment, Input};
+///
+/// let input = Input::from("Read this invoice.").and(Attachment::path("invoice.pdf"));
+/// assert_eq!(input.text(), "Read this invoice.");
+/// ```
+#[derive(Clone)]
+pub struct Input(Vec<Piece>);
+
+#[derive(Clone)]
+enum Piece {
+    Text(Arc<str>),
+    Attachment(Attachment),
+}
+
+/// A PDF, or a PNG, JPEG, WebP or GIF image, of at most 64 MiB.
+#[derive(Clone)]
+pub struct Attachment(Source);
+
+#[derive(Clone)]
+enum Source {
+    Bytes(Arc<Vec<u8>>),
+    Path(PathBuf),
+    ImageUrl(Arc<str>),
+    PdfUrl(Arc<str>),
+}
+
+impl Input {
+    /// Adds more after what there is.
+    #[must_use]
+    pub fn and(mut self, more: impl Into<Self>) -> Self {
+        self.0.append(&mut more.into().0);
+        self
+    }
+
+    /// The text parts, with a line break between them.
+    pub fn text(&self) -> Cow<'_, str> {
+        let texts = self.0.iter().filter_map(|piece| match piece {
+            Piece::Text(text) => Some(Cow::Borrowed(&**text)),
+            Piece::Attachment(_) => None,
+        });
+        texts.reduce(|all, text| all + "\n" + text).unwrap_or_default()
+    }
+
+    pub(super) async fn load(&self) -> Result<Vec<Part>, Error> {
+        let mut parts = Vec::new();
+        for piece in &self.0 {
+            match piece {
+                Piece::Text(text) if text.trim_start_matches('\u{feff}').trim().is_empty() => {}
+                Piece::Text(text) => parts.push(Part::Text { text: text.clone() }),
+                Piece::Attachment(attachment) => parts.push(attachment.load(parts.len() + 1).await.map_err(invalid)?),
+            }
+        }
+        if parts.is_empty() {
+            Err(invalid("the input is empty, so any value would be invented".into()))
+        } else {
+            Ok(parts)
+        }
+    }
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::InvalidInput, message)
+}
+
+impl Attachment {
+    /// A file's content, which also says what kind it is.
+    pub fn bytes(bytes: impl Into<Vec<u8>>) -> Self {
+        Self(Source::Bytes(Arc::new(bytes.into())))
+    }
+
+    /// A file, which is read when the call begins. A PDF's name is sent too, without its folder.
+    pub fn path(path: impl Into<PathBuf>) -> Self {
+        Self(Source::Path(path.into()))
+    }
+
+    /// An image that the provider fetches.
+    pub fn image_url(url: &str) -> Self {
+        Self(Source::ImageUrl(url.into()))
+    }
+
+    /// A PDF that the provider fetches.
+    pub fn pdf_url(url: &str) -> Self {
+        Self(Source::PdfUrl(url.into()))
+    }
+
+    async fn load(&self, number: usize) -> Result<Part, String> {
+        let unnamed = format!("document-{number}.pdf");
+        match &self.0 {
+            Source::ImageUrl(url) => Ok(Part::ImageUrl { image_url: Image { url: remote(url)? } }),
+            Source::PdfUrl(url) => Ok(Part::File { file: File { filename: unnamed, file_data: remote(url)? } }),
+            Source::Bytes(bytes) => {
+                inline(bytes.clone(), unnamed).map_err(|problem| format!("the attachment {problem}"))
+            }
+            Source::Path(path) => {
+                let name = path.file_name().map_or(unnamed, |name| name.to_string_lossy().into_owned());
+                let bytes = read(path).await.map_err(|error| format!("{path:?} cannot be read: {error}"))?;
+                inline(Arc::new(bytes), name).map_err(|problem| format!("{path:?} {problem}"))
+            }
+        }
+    }
+}
+
+/// Reads at most one byte past the limit.
+async fn read(path: &Path) -> std::io::Result<Vec<u8>> {
+    let file = tokio::fs::File::open(path).await?;
+    let most = MOST_BYTES as u64 + 1;
+    let mut bytes = Vec::with_capacity(file.metadata().await?.len().min(most) as usize);
+    file.take(most).read_to_end(&mut bytes).await?;
+    Ok(bytes)
+}
+
+fn remote(url: &Arc<str>) -> Result<Location, String> {
+    match reqwest::Url::parse(url) {
+        Ok(parsed) if matches!(parsed.scheme(), "https" | "http" | "data") => Ok(Location::Url(url.clone())),
+        _ => {
+            Err("an attachment's URL must begin with https://, http:// or data:; for a file, use `Attachment::path`"
+                .into())
+        }
+    }
+}
+
+fn inline(bytes: Arc<Vec<u8>>, filename: String) -> Result<Part, &'static str> {
+    let media_type = match &bytes[..] {
+        [] => return Err("is empty"),
+        _ if bytes.len() > MOST_BYTES => return Err("is larger than 64 MiB, the limit for an attachment"),
+        [0x89, b'P', b'N', b'G', ..] => "image/png",
+        [0xFF, 0xD8, 0xFF, ..] => "image/jpeg",
+        [b'G', b'I', b'F', b'8', ..] => "image/gif",
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
+        // Readers take a header anywhere in the first kilobyte.
+        _ if bytes.windows(5).take(1024).any(|window| window == b"%PDF-") => PDF,
+        _ => return Err("is not a PDF, PNG, JPEG, WebP or GIF; if it is text, pass the text itself"),
+    };
+    let location = Location::Inline { media_type, bytes };
+    Ok(match media_type {
+        PDF => Part::File { file: File { filename, file_data: location } },
+        _ => Part::ImageUrl { image_url: Image { url: location } },
+    })
+}
+
+impl<S: AsRef<str>> From<S> for Input {
+    fn from(text: S) -> Self {
+        Self(vec![Piece::Text(text.as_ref().into())])
+    }
+}
+
+impl From<Attachment> for Input {
+    fn from(attachment: Attachment) -> Self {
+        Self(vec![Piece::Attachment(attachment)])
+    }
+}
+
+impl fmt::Debug for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Input").field("parts", &self.0.len()).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Attachment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Attachment").finish_non_exhaustive()
+    }
+}

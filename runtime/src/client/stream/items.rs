@@ -1,0 +1,104 @@
+//! A list's items, each as soon as it is complete and valid.
+
+use futures_util::stream::{self, BoxStream, StreamExt};
+use serde::de::DeserializeOwned;
+
+use super::Pending;
+use crate::client::call::{Call, Step};
+use crate::client::extract::take_candidate;
+use crate::decode::Cursor;
+use crate::{Error, ErrorKind, Extract, HasItems, Partial, Report, StructuredOutput};
+
+impl<'a, T: StructuredOutput + 'a> Extract<'a, T> {
+    /// The items of a list, as a `futures::Stream`, each as soon as it is complete and valid.
+    ///
+    /// Only the end of the stream shows that the list as a whole is valid. After a retry, the new
+    /// reply must begin with the items already given, or the stream ends in
+    /// [`ErrorKind::ItemsChanged`]. The stream is `'static` unless a validator borrows, and
+    /// dropping it closes the connection.
+    pub fn items(self) -> BoxStream<'a, Result<T::Item, Error>>
+    where
+        T: HasItems<Item: DeserializeOwned>,
+    {
+        self.items_of(|list| list)
+    }
+
+    /// Like [`Self::items`], for a list inside the value: `.items_of(|bill| bill.fields().lines)`.
+    pub fn items_of<L>(
+        self,
+        list: for<'p> fn(Partial<'p, T>) -> Partial<'p, L>,
+    ) -> BoxStream<'a, Result<L::Item, Error>>
+    where
+        L: HasItems<Item: DeserializeOwned> + 'a,
+    {
+        let ledger = Ledger { given: Vec::new(), matched: 0, accepted: None };
+        stream::try_unfold((Pending::Order(Box::new(self.order)), ledger), move |(pending, mut ledger)| async move {
+            let mut call = pending.call().await?;
+            loop {
+                if let Some(value) = call.cursor()
+                    && let Some(item) =
+                        ledger.next_item(list(Partial::new(value)).cursor).map_err(|()| ledger.changed(&call))?
+                {
+                    return Ok(Some((item, (Pending::Call(call), ledger))));
+                }
+                if ledger.accepted.is_some() {
+                    let len = call.cursor().map_or(0, |value| list(Partial::new(value)).cursor.len());
+                    return if len == ledger.given.len() { Ok(None) } else { Err(ledger.changed(&call)) };
+                }
+                ledger.advance::<T>(&mut call).await?;
+            }
+        })
+        .boxed()
+    }
+}
+
+struct Ledger {
+    /// The canonical JSON of each item that has been given.
+    given: Vec<String>,
+    /// How many of them the current reply has.
+    matched: usize,
+    accepted: Option<Report>,
+}
+
+impl Ledger {
+    /// Goes on until the current reply has more text, or has been accepted.
+    async fn advance<T: StructuredOutput>(&mut self, call: &mut Call<'_>) -> Result<(), Error> {
+        loop {
+            match call.advance(None).await? {
+                Step::Text => return Ok(()),
+                Step::Restart(_) => self.matched = 0,
+                Step::Candidate => {
+                    self.accepted = take_candidate::<T>(call).map(|extracted| extracted.report);
+                    return Ok(());
+                }
+                Step::Reasoning(_) | Step::Tick => {}
+            }
+        }
+    }
+
+    /// The first item that is ready and new, or `Err` if one differs from what was given.
+    fn next_item<I: DeserializeOwned>(&mut self, list: Cursor<'_>) -> Result<Option<I>, ()> {
+        loop {
+            let next = list.item(self.matched);
+            let Some(item) = Partial::<I>::new(next).value() else { return Ok(None) };
+            self.matched += 1;
+            match self.given.get(self.matched - 1) {
+                Some(given) if *given == next.canonical() => {}
+                Some(_) => return Err(()),
+                None => {
+                    self.given.push(next.canonical());
+                    return Ok(Some(item));
+                }
+            }
+        }
+    }
+
+    fn changed(&self, call: &Call<'_>) -> Error {
+        let message = format!(
+            "after a restart, the reply did not repeat the {} items already delivered. Discard them, or await the whole list instead.",
+            self.given.len()
+        );
+        Error::new(ErrorKind::ItemsChanged, message)
+            .with_report(self.accepted.as_ref().unwrap_or(call.report()).clone(), None)
+    }
+}

@@ -1,0 +1,222 @@
+//! The ways in: a whole reply, or one in pieces.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::DeserializeOwned;
+
+use super::engine::Engine;
+use super::{Cursor, DecodeError, DecodeOptions, Partial, Repair, Violation};
+use crate::StructuredOutput;
+use crate::schema::{Shape, root_problem};
+
+/// Validates and decodes a whole reply, with no network.
+///
+/// A root that is not a struct is read from `{"value": ..}`, as its schema says.
+///
+/// # Errors
+///
+/// If the reply is not a valid `T`, with every violation and its path.
+///
+/// ```
+/// #[strictly::structured_output]
+/// #[derive(Debug, serde::Deserialize)]
+/// struct Parcel {
+///     /// Weight in grams.
+///     grams: u32,
+/// }
+///
+/// assert_eq!(strictly::parse::<Parcel>(r#"Here it is: {"grams": 250}"#)?.grams, 250);
+///
+/// let error = strictly::parse::<Parcel>(r#"{"grams": 2.5}"#).unwrap_err();
+/// assert_eq!(error.violations()[0].to_string(), "`grams`: expected an integer, found a fraction");
+/// # Ok::<(), strictly::DecodeError>(())
+/// ```
+pub fn parse<T: StructuredOutput>(reply: &str) -> Result<T, DecodeError> {
+    read_whole(checked_shape::<T>(), reply, DecodeOptions::new())?.cursor(reply).build()
+}
+
+/// Like [`parse`], with options, and with a record of the repairs.
+///
+/// # Errors
+///
+/// If the reply is not a valid `T`, with every violation and its path.
+pub fn parse_with<T: StructuredOutput>(reply: &str, options: &DecodeOptions) -> Result<Decoded<T>, DecodeError> {
+    let engine = read_whole(checked_shape::<T>(), reply, options.clone())?;
+    Ok(Decoded { value: engine.cursor(reply).build()?, repairs: engine.repairs().to_vec() })
+}
+
+/// A value, with what was mended to get it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Decoded<T> {
+    /// The valid value.
+    pub value: T,
+    /// Empty if the reply met the schema as it was.
+    pub repairs: Vec<Repair>,
+}
+
+fn read_whole(shape: &'static Shape, reply: &str, options: DecodeOptions) -> Result<Engine, DecodeError> {
+    let mut engine = Engine::new(shape, options);
+    engine.admit(reply.len())?;
+    engine.advance(reply)?;
+    engine.finish(reply)?;
+    Ok(engine)
+}
+
+/// Stops the build for a root that breaks a whole-schema rule, without the cost of rendering it.
+fn checked_shape<T: StructuredOutput>() -> &'static Shape {
+    const {
+        if let Some(problem) = root_problem(T::SHAPE) {
+            panic!("{}", problem.as_str());
+        }
+        T::SHAPE
+    }
+}
+
+impl Cursor<'_> {
+    /// Builds a value that the engine has found valid.
+    pub(crate) fn build<T: DeserializeOwned>(self) -> Result<T, DecodeError> {
+        self.read(|reader| reader.read()).map_err(refused_by_serde)
+    }
+}
+
+fn refused_by_serde(message: String) -> DecodeError {
+    DecodeError::wrong_values(vec![Violation::new(String::new(), &message)])
+}
+
+/// Decodes a reply that arrives in pieces, in time linear in its length.
+///
+/// ```
+/// #[strictly::structured_output]
+/// #[derive(serde::Deserialize)]
+/// struct Note {
+///     /// What it says.
+///     text: String,
+/// }
+///
+/// let mut decoder = strictly::Decoder::<Note>::new();
+/// decoder.push(r#"{"text": "Hel"#)?;
+/// assert_eq!(decoder.partial().fields().text.text(), Some("Hel"));
+/// decoder.push(r#"lo"}"#)?;
+/// assert_eq!(decoder.finish()?.text, "Hello");
+/// # Ok::<(), strictly::DecodeError>(())
+/// ```
+pub struct Decoder<T> {
+    untyped: UntypedDecoder,
+    output: PhantomData<fn() -> T>,
+}
+
+impl<T: StructuredOutput> Decoder<T> {
+    /// A decoder with the default options.
+    pub fn new() -> Self {
+        Self::with_options(&DecodeOptions::new())
+    }
+
+    /// A decoder with other limits, with choices, or without repairs.
+    pub fn with_options(options: &DecodeOptions) -> Self {
+        Self { untyped: UntypedDecoder::new(checked_shape::<T>(), options), output: PhantomData }
+    }
+
+    /// Reads the next piece.
+    ///
+    /// # Errors
+    ///
+    /// If a limit is passed or choices are missing. All else is reported by [`Self::finish`],
+    /// because a later `</think>` can turn a faulty object into a mere draft.
+    #[inline]
+    pub fn push(&mut self, piece: &str) -> Result<(), DecodeError> {
+        self.untyped.push(piece)
+    }
+
+    /// The value so far.
+    #[inline]
+    pub fn partial(&self) -> Partial<'_, T> {
+        Partial::new(self.untyped.cursor())
+    }
+
+    /// How often a `</think>` has shown that the value so far was a draft. Only then does
+    /// [`Self::partial`] take anything back.
+    pub fn restarts(&self) -> usize {
+        self.untyped.restarts()
+    }
+
+    /// Ends the reply.
+    ///
+    /// # Errors
+    ///
+    /// As for [`parse`], on all the pieces together.
+    pub fn finish(self) -> Result<T, DecodeError> {
+        self.finish_with_repairs().map(|decoded| decoded.value)
+    }
+
+    /// Like [`Self::finish`], with a record of the repairs.
+    ///
+    /// # Errors
+    ///
+    /// As for [`parse`], on all the pieces together.
+    pub fn finish_with_repairs(mut self) -> Result<Decoded<T>, DecodeError> {
+        self.untyped.finish()?;
+        Ok(Decoded { value: self.untyped.cursor().build()?, repairs: self.untyped.repairs().to_vec() })
+    }
+}
+
+impl<T: StructuredOutput> Default for Decoder<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> fmt::Debug for Decoder<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Decoder").field("bytes", &self.untyped.reply.len()).finish_non_exhaustive()
+    }
+}
+
+/// An engine that owns its text.
+pub(crate) struct UntypedDecoder {
+    reply: String,
+    engine: Engine,
+}
+
+impl UntypedDecoder {
+    pub fn new(shape: &'static Shape, options: &DecodeOptions) -> Self {
+        Self { reply: String::new(), engine: Engine::new(shape, options.clone()) }
+    }
+
+    #[inline]
+    pub fn push(&mut self, piece: &str) -> Result<(), DecodeError> {
+        self.engine.admit(self.reply.len() + piece.len())?;
+        self.reply.push_str(piece);
+        self.engine.advance(&self.reply)
+    }
+
+    pub fn finish(&mut self) -> Result<(), DecodeError> {
+        self.engine.finish(&self.reply)
+    }
+
+    #[inline]
+    pub fn cursor(&self) -> Cursor<'_> {
+        self.engine.cursor(&self.reply)
+    }
+
+    pub fn restarts(&self) -> usize {
+        self.engine.restarts()
+    }
+
+    pub fn repairs(&self) -> &[Repair] {
+        self.engine.repairs()
+    }
+}
+
+#[cfg(feature = "client")]
+impl UntypedDecoder {
+    pub fn reply(&self) -> &str {
+        &self.reply
+    }
+
+    /// How many bytes have come since it became plain that the reply is of no use.
+    pub fn hopeless_bytes(&self) -> usize {
+        self.engine.hopeless_since().map_or(0, |since| self.reply.len().saturating_sub(since))
+    }
+}

@@ -1,0 +1,141 @@
+//! Why a reply is not a value. Nothing here holds the reply's values.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// Why a reply could not be decoded.
+#[derive(Clone, PartialEq, Eq)]
+pub struct DecodeError(Box<Inner>);
+
+#[derive(Clone, PartialEq, Eq)]
+struct Inner {
+    kind: DecodeErrorKind,
+    summary: String,
+    violations: Vec<Violation>,
+}
+
+/// What sort of reply it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DecodeErrorKind {
+    /// Nothing but whitespace or reasoning.
+    Empty,
+    /// Prose, or JSON with a syntax error.
+    NotJson,
+    /// It ends before the object does.
+    CutOff,
+    /// JSON for another schema altogether.
+    OtherSchema,
+    /// Two different objects.
+    Conflicting,
+    /// The right shape, with wrong values.
+    WrongValues,
+    /// Longer than [`max_bytes`](crate::DecodeOptions::max_bytes).
+    TooLarge,
+    /// Deeper than [`max_depth`](crate::DecodeOptions::max_depth).
+    TooDeep,
+    /// More blanks in a row than [`max_whitespace`](crate::DecodeOptions::max_whitespace).
+    EndlessWhitespace,
+    /// The type needs [`Choices`](crate::Choices) that were not given.
+    MissingChoices,
+}
+
+impl DecodeError {
+    pub(crate) fn new(kind: DecodeErrorKind, summary: impl Into<String>) -> Self {
+        Self(Box::new(Inner { kind, summary: summary.into(), violations: Vec::new() }))
+    }
+
+    pub(crate) fn wrong_values(violations: Vec<Violation>) -> Self {
+        Self::new(DecodeErrorKind::WrongValues, "the reply has wrong values").with(violations)
+    }
+
+    pub(crate) fn with(mut self, violations: Vec<Violation>) -> Self {
+        self.0.violations = violations;
+        self
+    }
+
+    /// What sort of reply it was.
+    pub fn kind(&self) -> DecodeErrorKind {
+        self.0.kind
+    }
+
+    /// Each way in which the reply breaks the schema, in the order found.
+    pub fn violations(&self) -> &[Violation] {
+        &self.0.violations
+    }
+}
+
+impl fmt::Display for DecodeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.summary)?;
+        let mut separator = ": ";
+        for violation in self.violations() {
+            write!(f, "{separator}{violation}")?;
+            separator = "; ";
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for DecodeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
+    }
+}
+
+impl std::error::Error for DecodeError {}
+
+/// One place where a reply breaks the schema, or where a validator objects.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Violation {
+    path: String,
+    message: String,
+}
+
+impl Violation {
+    pub(crate) fn new(path: String, message: &str) -> Self {
+        Self { path, message: printable(message, 1_000) }
+    }
+
+    /// Where, such as `lines[2].price`. Empty for the whole value.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// What was expected and what kind of thing came, or a validator's own words.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &*self.path {
+            "" => f.write_str(&self.message),
+            path => write!(f, "`{path}`: {}", self.message),
+        }
+    }
+}
+
+/// At most `most` characters of `text`, with nothing that could steer a terminal or split a log line.
+pub(crate) fn printable(text: &str, most: usize) -> String {
+    let mut shown = String::new();
+    for (count, character) in text.chars().enumerate() {
+        match character {
+            _ if count == most => return shown + "…",
+            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => shown.extend(character.escape_unicode()),
+            _ if character.is_control() => shown.extend(character.escape_default()),
+            _ => shown.push(character),
+        }
+    }
+    shown
+}
+
+/// Extends a path such as `lines[2]` with a key.
+pub(super) fn push_key(path: &mut String, key: &str) {
+    if !path.is_empty() {
+        path.push('.');
+    }
+    path.push_str(key);
+}

@@ -1,0 +1,75 @@
+//! Limits and switches for decoding.
+
+use crate::Choices;
+
+/// How a reply is decoded.
+///
+/// ```
+/// use strictly::{DecodeOptions, parse_with};
+///
+/// let exact = DecodeOptions::new().repairs(false);
+/// assert!(parse_with::<u8>(r#"{"value":"7"}"#, &exact).is_err());
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct DecodeOptions {
+    pub(crate) repairs: bool,
+    pub(crate) max_bytes: usize,
+    pub(crate) max_depth: usize,
+    pub(crate) max_whitespace: usize,
+    pub(crate) max_violations: usize,
+    pub(crate) choices: Choices,
+}
+
+impl DecodeOptions {
+    /// Repairs on, and the default limits.
+    pub fn new() -> Self {
+        Self {
+            repairs: true,
+            max_bytes: 16 << 20,
+            max_depth: 128,
+            max_whitespace: 4 << 10,
+            max_violations: 100,
+            choices: Choices::new(),
+        }
+    }
+
+    /// Whether to make the repairs that lose nothing and guess nothing. On by default.
+    pub fn repairs(self, repairs: bool) -> Self {
+        Self { repairs, ..self }
+    }
+
+    /// The longest reply: 16 MiB by default, and 256 MiB at most.
+    pub fn max_bytes(self, bytes: usize) -> Self {
+        // The tree holds 32-bit offsets, and unescaping can store a byte several times.
+        Self { max_bytes: bytes.min(256 << 20), ..self }
+    }
+
+    /// The deepest nesting of objects and lists: 128 by default.
+    ///
+    /// serde builds a value by recursion, so a much higher limit needs a larger stack.
+    pub fn max_depth(self, levels: usize) -> Self {
+        Self { max_depth: levels, ..self }
+    }
+
+    /// The longest run of whitespace outside strings: 4 KiB by default.
+    pub fn max_whitespace(self, bytes: usize) -> Self {
+        Self { max_whitespace: bytes, ..self }
+    }
+
+    /// How many violations to describe: 100 by default, and at least one.
+    pub fn max_violations(self, count: usize) -> Self {
+        Self { max_violations: count.max(1), ..self }
+    }
+
+    /// The labels for fields with `#[strictly(choices = "..")]`.
+    pub fn choices(self, choices: &Choices) -> Self {
+        Self { choices: choices.clone(), ..self }
+    }
+}
+
+impl Default for DecodeOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,121 @@
+//! Records violations and repairs, each with its path.
+
+use std::fmt::Write;
+
+use super::{Frame, FrameKind, NO_FIELD, Parser};
+use crate::decode::error::push_key;
+use crate::decode::plan::{Breach, Kind, Role};
+use crate::decode::tree::{Node, Status};
+use crate::decode::{RepairKind, Violation};
+use crate::schema::Hook;
+
+impl Parser {
+    /// Records a violation by the current value.
+    #[cold]
+    pub(super) fn violation(&mut self, message: impl FnOnce() -> String) {
+        self.faults += 1;
+        if !self.is_saturated() {
+            self.violations.push(Violation::new(path(&self.parents, &self.top), &message()));
+        }
+    }
+
+    /// Records a violation at `key` of the innermost object.
+    #[cold]
+    pub(super) fn violation_at_key(&mut self, key: &str, message: impl FnOnce() -> String) {
+        self.faults += 1;
+        if !self.is_saturated() {
+            let mut path = path(&self.parents, &Self::OUTSIDE);
+            push_key(&mut path, key);
+            self.violations.push(Violation::new(path, &message()));
+        }
+    }
+
+    /// No more violations are described, so there is no use in keeping more values.
+    #[inline(always)]
+    pub(super) fn is_saturated(&self) -> bool {
+        self.violations.len() >= self.options.max_violations
+    }
+
+    #[cold]
+    pub(super) fn breach(&mut self, breach: &Breach) {
+        self.violation(|| format!("expected {}, found {}", breach.expected, breach.found));
+    }
+
+    /// The current value, `json`, is of a kind that the plan does not take.
+    #[cold]
+    pub(super) fn mismatch(&mut self, found: &str, json: &str) {
+        let plan = self.plan;
+        if !matches!(plan.kind, Kind::Skipped) {
+            self.violation(|| format!("expected {}, found {found}", plan.expected()));
+            self.reject(json);
+        }
+    }
+
+    /// Marks the current value as invalid, and keeps its JSON to compare with a later reply.
+    #[cold]
+    pub(super) fn reject(&mut self, json: &str) {
+        let json = self.tree.copy(json);
+        self.set(self.slot, Node::Invalid(json));
+    }
+
+    /// Records a repair of the current value. `false` if repairs are off.
+    #[cold]
+    pub(super) fn repair(&mut self, kind: RepairKind) -> bool {
+        self.record(kind, self.top)
+    }
+
+    /// Records a repair of the innermost object or list.
+    #[cold]
+    pub(super) fn repair_here(&mut self, kind: RepairKind) -> bool {
+        self.record(kind, Self::OUTSIDE)
+    }
+
+    fn record(&mut self, kind: RepairKind, top: Frame) -> bool {
+        // What a probe passes over is read again, and recorded then.
+        if self.options.repairs && !self.is_probing {
+            self.repairs.record(kind, || path(&self.parents, &top));
+        }
+        self.options.repairs
+    }
+
+    #[inline(never)]
+    pub(super) fn run_hooks(&mut self, text: &str, hooks: &[Hook], slot: u32) {
+        let value = self.tree.cursor(text, self.tree.nodes[slot as usize]);
+        let Some(objection) = hooks.iter().find_map(|&hook| value.read(hook).err()) else { return };
+        let mut node = value.node;
+        match &mut node {
+            Node::Text(_, status) | Node::Object { status, .. } | Node::List { status, .. } => *status = Status::Faulty,
+            _ => {
+                let json = value.canonical();
+                node = Node::Invalid(self.tree.copy(&json));
+            }
+        }
+        self.set(slot, node);
+        self.violation(|| objection);
+    }
+}
+
+fn path(parents: &[Frame], top: &Frame) -> String {
+    let mut path = String::new();
+    for frame in parents.iter().chain([top]) {
+        match frame.kind {
+            FrameKind::Object(object) if frame.current != NO_FIELD && object.role != Role::RootCarrier => {
+                push_key(&mut path, object.keys.get(frame.current as usize));
+            }
+            FrameKind::Probe(union) if frame.current != NO_FIELD => {
+                push_key(&mut path, union.tag.as_ref().map_or("", |tag| tag.key))
+            }
+            FrameKind::List(_) => drop(write!(path, "[{}]", frame.count.saturating_sub(1))),
+            _ => {}
+        }
+    }
+    path
+}
+
+/// A key of the model's making, if it is safe to show: it could as well be a value from the source.
+pub(super) fn shown_key(key: &str) -> &str {
+    let is_name = key.len() <= 40
+        && key.starts_with(|first: char| first.is_alphabetic() || first == '_' || first == '$')
+        && key.chars().all(|character| character.is_alphanumeric() || "_$-".contains(character));
+    if is_name { key } else { "(unknown key)" }
+}

@@ -1,0 +1,109 @@
+//! Lists, and `Option`s that travel as lists.
+
+use std::collections::HashSet;
+
+use super::{FrameKind, Parser, State, Step, Stop};
+use crate::decode::plan::{Breach, Kind, List};
+use crate::decode::tree::{Node, Status};
+use crate::schema::Class;
+
+impl Parser {
+    #[inline(always)]
+    pub(super) fn open_list(&mut self) -> Step {
+        let plan = self.plan_for(Class::LIST);
+        match &plan.kind {
+            Kind::List(list) => {
+                let first = self.reserve(0)?;
+                self.push(FrameKind::List(list), plan, first)?;
+                self.top.current = 0;
+                self.set(self.slot, Node::List { first, len: 0, status: Status::Open, is_map: list.is_map });
+            }
+            Kind::OptionalAsList(item) => self.push(FrameKind::OptionalAsList(item), plan, 0)?,
+            _ => {
+                self.mismatch("a list", "");
+                self.push(FrameKind::SkippedList, plan, 0)?;
+            }
+        }
+        Ok(State::FirstItem)
+    }
+
+    #[inline(always)]
+    pub(super) fn item(&mut self, text: &str, at: &mut usize, is_first: bool) -> Step {
+        if self.peek(text, at)? == b']' {
+            return self.close_early(text, at, is_first);
+        }
+        match self.top.kind {
+            FrameKind::List(list) if !self.is_saturated() => {
+                if self.top.count == self.top.current {
+                    self.make_room()?;
+                }
+                let (first, len) = (self.top.first, self.top.count + 1);
+                self.top.count = len;
+                self.set(self.top.slot, Node::List { first, len, status: Status::Open, is_map: list.is_map });
+                (self.plan, self.slot) = (list.item.get(), first + len - 1);
+            }
+            // The item stands in the list's own slot, so that serde sees a plain `Option`.
+            FrameKind::OptionalAsList(item) if is_first => {
+                self.top.count = 1;
+                (self.plan, self.slot) = (item, self.top.slot);
+            }
+            FrameKind::OptionalAsList(_) => {
+                self.breach(&Breach::new("a list of at most one item", "more"));
+                self.top.kind = FrameKind::SkippedList;
+                self.skip_next();
+            }
+            FrameKind::List(_) => {
+                // An unread item must keep the list from passing as valid.
+                self.faults += 1;
+                self.skip_next();
+            }
+            _ => self.skip_next(),
+        }
+        Ok(State::Value)
+    }
+
+    /// Grows the list in place if nothing lies behind it, or else moves it to the end.
+    #[inline(always)]
+    fn make_room(&mut self) -> Result<(), Stop> {
+        let (first, len) = (self.top.first as usize, self.top.count as usize);
+        if first + len == self.tree.nodes.len() {
+            self.top.current += 4;
+            return self.reserve(4).map(drop);
+        }
+        self.top.first = self.reserve(2 * len)?;
+        self.top.current *= 2;
+        self.tree.nodes.copy_within(first..first + len, self.top.first as usize);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn close_list(&mut self, text: &str, list: &List) {
+        let frame = self.pop();
+        let node = |status| Node::List { first: frame.first, len: frame.count, status, is_map: list.is_map };
+        if let Some(breach) = list.rules.breach(frame.count as usize) {
+            self.breach(&breach);
+        }
+        if list.rules.is_unique {
+            self.check_unique(text, node(Status::Valid));
+        }
+        self.finish(text, &frame, node);
+    }
+
+    #[inline(never)]
+    fn check_unique(&mut self, text: &str, list: Node) {
+        let list = self.tree.cursor(text, list);
+        let mut seen = HashSet::new();
+        let mut valid_items =
+            (0..list.len()).map(|index| list.item(index)).filter(|item| item.status() == Status::Valid);
+        if !valid_items.all(|item| seen.insert(item.canonical())) {
+            self.breach(&Breach::new("no item twice", "a duplicate"));
+        }
+    }
+
+    pub(super) fn close_optional(&mut self, text: &str) {
+        let frame = self.pop();
+        if frame.count == 0 {
+            self.keep_null(text, frame.plan, frame.slot);
+        }
+    }
+}

@@ -1,0 +1,387 @@
+//! A resumable JSON parser that validates as it fills a tree.
+//!
+//! It is given the whole text so far and remembers its place. A step either completes or changes
+//! nothing that a repeat would not, so any split of a reply gives the same result.
+
+mod findings;
+mod lists;
+mod numbers;
+mod objects;
+mod scan;
+mod strings;
+mod texts;
+mod unions;
+
+use super::plan::{self, Kind, Plan, SKIPPED};
+use super::repair::{RepairKind, Repairs};
+use super::tree::{Node, Span, Status, Tree};
+use super::{DecodeOptions, Violation};
+use crate::schema::Class;
+
+/// Why parsing paused or ended.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stop {
+    /// More text is needed.
+    Starved,
+    /// The outermost value is complete.
+    Closed,
+    Syntax,
+    TooDeep,
+    TooManyValues,
+    EndlessWhitespace,
+}
+
+type Step = Result<State, Stop>;
+
+/// What comes next.
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Value,
+    FirstKey,
+    Key,
+    Colon,
+    FirstItem,
+    Item,
+    AfterValue,
+    InKey,
+    InString,
+    InNumber,
+    /// The value under a key that may only wrap the object.
+    Wrapped,
+}
+
+/// An open object or list.
+#[derive(Clone, Copy)]
+struct Frame {
+    kind: FrameKind,
+    plan: &'static Plan,
+    slot: u32,
+    /// The slot of the first field or item; for a probe, where the object begins in the text.
+    first: u32,
+    /// Fields or items so far.
+    count: u32,
+    /// The field being read, or `NO_FIELD`; for a list, the items that there is room for.
+    current: u32,
+    faults_before: usize,
+}
+
+const NO_FIELD: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+#[repr(u8)]
+enum FrameKind {
+    /// Outside the outermost value.
+    Outside,
+    Object(&'static plan::Object),
+    List(&'static plan::List),
+    OptionalAsList(&'static Plan),
+    SkippedObject,
+    SkippedList,
+    /// An object that is read ahead to learn its variant, and then read again.
+    Probe(&'static plan::Union),
+    /// An object whose one key holds the real one.
+    Wrapper,
+}
+
+/// A slot for values that are not kept.
+const SCRATCH: u32 = 0;
+
+pub(super) struct Parser {
+    pub options: DecodeOptions,
+    pub tree: Tree,
+    pub repairs: Repairs,
+    pub violations: Vec<Violation>,
+    /// All violations, also those past the cap.
+    pub faults: usize,
+    pub strangers: Strangers,
+    pub at: usize,
+    state: State,
+    /// The plan and the slot of the value that comes next.
+    plan: &'static Plan,
+    slot: u32,
+    top: Frame,
+    parents: Vec<Frame>,
+    /// Where the current string's content, or the current number, begins.
+    token_start: usize,
+    /// Where the current string begins among the copied text, once it has to be rewritten.
+    copy_start: Option<usize>,
+    /// The end and the length of the last run of whitespace that reached the end of the text.
+    blanks: (usize, usize),
+    /// How many strings deep the text is. Such text is not the reply, so nothing may point into it.
+    embedding: u8,
+    is_probing: bool,
+    /// The variants that a probe has not ruled out.
+    candidates: Vec<(&'static Plan, &'static plan::Object)>,
+    /// The key that may be a wrapper.
+    wrapper_key: Option<String>,
+}
+
+/// The unknown keys of the outermost object.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Strangers {
+    pub count: usize,
+    pub first_at: usize,
+    /// One of them is a keyword of JSON Schema.
+    pub echo_schema: bool,
+}
+
+impl Parser {
+    const OUTSIDE: Frame = Frame {
+        kind: FrameKind::Outside,
+        plan: &SKIPPED,
+        slot: SCRATCH,
+        first: 0,
+        count: 0,
+        current: NO_FIELD,
+        faults_before: 0,
+    };
+
+    pub fn new(options: DecodeOptions) -> Self {
+        Self {
+            options,
+            tree: Tree::default(),
+            repairs: Repairs::default(),
+            violations: Vec::new(),
+            faults: 0,
+            strangers: Strangers::default(),
+            at: 0,
+            state: State::Value,
+            plan: &SKIPPED,
+            slot: SCRATCH,
+            top: Self::OUTSIDE,
+            parents: Vec::new(),
+            token_start: 0,
+            copy_start: None,
+            blanks: (0, 0),
+            embedding: 0,
+            is_probing: false,
+            candidates: Vec::new(),
+            wrapper_key: None,
+        }
+    }
+
+    /// Prepares to read a value at `at`, and gives the slot that it will have.
+    pub fn begin(&mut self, plan: &'static Plan, at: usize) -> usize {
+        let slot = self.tree.nodes.len().max(SCRATCH as usize + 1);
+        self.tree.nodes.resize(slot + 1, Node::Missing);
+        (self.plan, self.slot, self.at, self.state) = (plan, slot as u32, at, State::Value);
+        slot
+    }
+
+    /// Reads on as far as `text` goes.
+    pub fn run(&mut self, text: &str) -> Stop {
+        let (mut at, mut state) = (self.at, self.state);
+        let stop = loop {
+            let step = match state {
+                State::Value => self.value(text, &mut at),
+                State::FirstKey => self.key(text, &mut at, true),
+                State::Key => self.key(text, &mut at, false),
+                State::Colon => self.colon(text, &mut at),
+                State::FirstItem => self.item(text, &mut at, true),
+                State::Item => self.item(text, &mut at, false),
+                State::AfterValue => self.after_value(text, &mut at),
+                State::InKey => self.rest_of_key(text, &mut at),
+                State::InString => self.rest_of_string(text, &mut at),
+                State::InNumber => self.rest_of_number(text, &mut at),
+                State::Wrapped => self.wrapped(text, &mut at),
+            };
+            match step {
+                Ok(next) => state = next,
+                Err(stop) => break stop,
+            }
+        };
+        (self.at, self.state) = (at, state);
+        stop
+    }
+
+    /// Skips whitespace, and gives the byte at which it stops.
+    #[inline(always)]
+    fn peek(&mut self, text: &str, at: &mut usize) -> Result<u8, Stop> {
+        match text.as_bytes().get(*at) {
+            Some(&byte) if byte > b' ' => Ok(byte),
+            Some(_) => {
+                let end = scan::whitespace(text.as_bytes(), *at);
+                let run = end - *at + if self.blanks.0 == *at { self.blanks.1 } else { 0 };
+                if run > self.options.max_whitespace {
+                    return Err(Stop::EndlessWhitespace);
+                }
+                *at = end;
+                text.as_bytes().get(end).copied().ok_or_else(|| {
+                    self.blanks = (end, run);
+                    Stop::Starved
+                })
+            }
+            None => Err(Stop::Starved),
+        }
+    }
+
+    #[inline(always)]
+    fn value(&mut self, text: &str, at: &mut usize) -> Step {
+        match self.peek(text, at)? {
+            b'"' => self.string(text, at),
+            b'0'..=b'9' | b'-' => self.number(text, at),
+            b'{' => {
+                *at += 1;
+                self.open_object(*at)
+            }
+            b'[' => {
+                *at += 1;
+                self.open_list()
+            }
+            b'n' => {
+                literal(text, at, b"null")?;
+                self.null(text);
+                Ok(State::AfterValue)
+            }
+            b't' => literal(text, at, b"true").map(|()| self.boolean(text, true)),
+            b'f' => literal(text, at, b"false").map(|()| self.boolean(text, false)),
+            _ => Err(Stop::Syntax),
+        }
+    }
+
+    #[inline(always)]
+    fn after_value(&mut self, text: &str, at: &mut usize) -> Step {
+        let (closer, next) = match self.top.kind {
+            FrameKind::Object(_) | FrameKind::SkippedObject | FrameKind::Wrapper => (b'}', State::Key),
+            FrameKind::List(_) | FrameKind::OptionalAsList(_) | FrameKind::SkippedList => (b']', State::Item),
+            FrameKind::Probe(union) if self.top.current != NO_FIELD => {
+                let (step, resume_at) = self.after_tag(union, *at);
+                *at = resume_at;
+                return step;
+            }
+            FrameKind::Probe(_) => (b'}', State::Key),
+            FrameKind::Outside => return Err(Stop::Closed),
+        };
+        match self.peek(text, at)? {
+            b',' => {
+                *at += 1;
+                Ok(next)
+            }
+            byte if byte == closer => self.close(text, at),
+            _ => Err(Stop::Syntax),
+        }
+    }
+
+    /// Handles a closing bracket where a key or an item could have come.
+    #[inline(always)]
+    fn close_early(&mut self, text: &str, at: &mut usize, is_first: bool) -> Step {
+        if is_first || self.repair_here(RepairKind::TrailingComma) { self.close(text, at) } else { Err(Stop::Syntax) }
+    }
+
+    #[inline(always)]
+    fn close(&mut self, text: &str, at: &mut usize) -> Step {
+        *at += 1;
+        match self.top.kind {
+            FrameKind::Object(object) => self.close_object(text, object),
+            FrameKind::List(list) => self.close_list(text, list),
+            FrameKind::Probe(union) => {
+                let (step, resume_at) = self.close_probe(union, *at);
+                *at = resume_at;
+                return step;
+            }
+            FrameKind::OptionalAsList(_) => self.close_optional(text),
+            _ => drop(self.pop()),
+        }
+        Ok(State::AfterValue)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, kind: FrameKind, plan: &'static Plan, first: u32) -> Result<(), Stop> {
+        if self.parents.len() >= self.options.max_depth {
+            return Err(Stop::TooDeep);
+        }
+        self.parents.push(self.top);
+        self.top =
+            Frame { kind, plan, slot: self.slot, first, count: 0, current: NO_FIELD, faults_before: self.faults };
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Frame {
+        std::mem::replace(&mut self.top, self.parents.pop().unwrap_or(Self::OUTSIDE))
+    }
+
+    /// The plan for a value of `class`: a branch, if a union is expected.
+    #[inline(always)]
+    fn plan_for(&self, class: Class) -> &'static Plan {
+        match &self.plan.kind {
+            Kind::Union(union) => union.branch_for(class).unwrap_or(self.plan),
+            _ => self.plan,
+        }
+    }
+
+    #[inline(always)]
+    fn skip_next(&mut self) {
+        (self.plan, self.slot) = (&SKIPPED, SCRATCH);
+    }
+
+    #[inline(always)]
+    fn set(&mut self, slot: u32, node: Node) {
+        self.tree.nodes[slot as usize] = node;
+    }
+
+    /// Keeps a value that meets its constraints, if its hooks agree.
+    #[inline(always)]
+    fn keep(&mut self, text: &str, plan: &Plan, slot: u32, node: Node) {
+        self.set(slot, node);
+        if !plan.hooks.is_empty() {
+            self.run_hooks(text, &plan.hooks, slot);
+        }
+    }
+
+    /// Finishes the object or list of `frame`, which has been popped.
+    #[inline(always)]
+    fn finish(&mut self, text: &str, frame: &Frame, node: impl Fn(Status) -> Node) {
+        if self.faults == frame.faults_before {
+            self.keep(text, frame.plan, frame.slot, node(Status::Valid));
+        } else {
+            self.set(frame.slot, node(Status::Faulty));
+        }
+    }
+
+    #[inline(always)]
+    fn null(&mut self, text: &str) {
+        let plan = if self.plan.takes_null { self.plan } else { self.plan_for(Class::NULL) };
+        if plan.takes_null || matches!(plan.kind, Kind::Null) {
+            self.keep_null(text, plan, self.slot);
+        } else {
+            self.mismatch("null", "null");
+        }
+    }
+
+    #[inline(always)]
+    fn keep_null(&mut self, text: &str, plan: &Plan, slot: u32) {
+        self.set(slot, Node::Null);
+        if !plan.null_hooks.is_empty() {
+            self.run_hooks(text, &plan.null_hooks, slot);
+        }
+    }
+
+    #[inline(always)]
+    fn boolean(&mut self, text: &str, value: bool) -> State {
+        let plan = self.plan_for(Class::BOOLEAN);
+        match plan.kind {
+            Kind::Boolean => self.keep(text, plan, self.slot, Node::Boolean(value)),
+            _ => self.mismatch("a boolean", if value { "true" } else { "false" }),
+        }
+        State::AfterValue
+    }
+
+    #[inline(always)]
+    fn spanned<'a>(&'a self, text: &'a str, span: Span) -> &'a str {
+        span.of(text, &self.tree.copied)
+    }
+}
+
+#[inline(always)]
+fn literal<const N: usize>(text: &str, at: &mut usize, word: &[u8; N]) -> Result<(), Stop> {
+    let rest = &text.as_bytes()[*at..];
+    match rest.first_chunk() {
+        Some(start) if start == word => {
+            *at += N;
+            Ok(())
+        }
+        None if word.starts_with(rest) => Err(Stop::Starved),
+        _ => Err(Stop::Syntax),
+    }
+}

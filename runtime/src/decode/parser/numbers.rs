@@ -1,0 +1,117 @@
+//! Numbers.
+
+use super::{Parser, State, Step, Stop};
+use crate::decode::RepairKind;
+use crate::decode::exact::Exact;
+use crate::decode::plan::{Kind, Number, NumberRules};
+use crate::decode::tree::Node;
+use crate::schema::Class;
+
+impl Parser {
+    #[inline(always)]
+    pub(super) fn number(&mut self, text: &str, at: &mut usize) -> Step {
+        if let Kind::Number(rules) = &self.plan.kind
+            && let Some((node, end)) = short_number(text.as_bytes(), *at, rules)
+        {
+            *at = end;
+            self.keep(text, self.plan, self.slot, node);
+            return Ok(State::AfterValue);
+        }
+        self.token_start = *at;
+        Ok(State::InNumber)
+    }
+
+    #[inline(always)]
+    pub(super) fn rest_of_number(&mut self, text: &str, at: &mut usize) -> Step {
+        while continues_number(*text.as_bytes().get(*at).ok_or(Stop::Starved)?) {
+            *at += 1;
+        }
+        self.finish_number(text, *at)
+    }
+
+    #[inline(never)]
+    fn finish_number(&mut self, text: &str, end: usize) -> Step {
+        let plan = self.plan_for(Class::NUMBER);
+        if let Kind::Number(rules) = &plan.kind
+            && let Some((node, _)) = short_number(text.as_bytes(), self.token_start, rules)
+        {
+            self.keep(text, plan, self.slot, node);
+        } else {
+            let digits = &text[self.token_start..end];
+            self.any_number(text, digits, &Exact::from_json(digits).ok_or(Stop::Syntax)?);
+        }
+        Ok(State::AfterValue)
+    }
+
+    pub(super) fn any_number(&mut self, text: &str, digits: &str, number: &Exact) {
+        let plan = self.plan_for(Class::NUMBER);
+        match &plan.kind {
+            Kind::Number(rules) => match rules.read(digits, number) {
+                Ok(Number::Node(node)) => self.keep(text, plan, self.slot, node),
+                Ok(Number::Wide(digits)) => {
+                    let digits = self.tree.copy(&digits);
+                    self.keep(text, plan, self.slot, Node::Wide(digits));
+                }
+                Err(breaches) => {
+                    breaches.iter().for_each(|breach| self.breach(breach));
+                    self.reject(digits);
+                }
+            },
+            Kind::Text(rules)
+                if rules.parsed.is_some_and(|parsed| parsed.is_decimal) && self.repair(RepairKind::Unquoted) =>
+            {
+                let digits = self.tree.copy(digits);
+                self.checked_text(text, plan, rules, digits);
+            }
+            _ => self.mismatch("a number", digits),
+        }
+    }
+}
+
+#[inline(always)]
+fn continues_number(byte: u8) -> bool {
+    matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-')
+}
+
+/// The number at `start` and its end, if it is complete, plainly valid, and short enough for a
+/// float to hold its digits exactly. One division then rounds correctly.
+#[inline(always)]
+fn short_number(bytes: &[u8], start: usize, rules: &NumberRules) -> Option<(Node, usize)> {
+    const POWERS: [f64; 15] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+
+    let is_negative = *bytes.get(start)? == b'-';
+    let first = start + usize::from(is_negative);
+    let (mut at, mut digits) = (first, 0i64);
+    let mut read_digits = |at: &mut usize| loop {
+        match *bytes.get(*at)? {
+            byte @ b'0'..=b'9' => digits = digits.wrapping_mul(10).wrapping_add(i64::from(byte - b'0')),
+            other => return Some(other),
+        }
+        *at += 1;
+    };
+
+    let mut next = read_digits(&mut at)?;
+    if at == first || (at > first + 1 && bytes[first] == b'0') {
+        return None;
+    }
+    let mut decimals = 0;
+    if next == b'.' && rules.is_float {
+        let point = at;
+        at += 1;
+        next = read_digits(&mut at)?;
+        decimals = (at - point - 1 > 0).then_some(at - point - 1)?;
+    }
+    if at - first > 15 || continues_number(next) {
+        return None;
+    }
+
+    if rules.is_float {
+        let magnitude = digits as f64 / POWERS.get(decimals)?;
+        let value = if is_negative { -magnitude } else { magnitude };
+        rules.sure_floats.contains(&value).then_some((Node::F64(value), at))
+    } else {
+        let value = if is_negative { -digits } else { digits };
+        let node = u64::try_from(value).map_or(Node::I64(value), Node::U64);
+        rules.sure_integers.contains(&value).then_some((node, at))
+    }
+}

@@ -1,0 +1,218 @@
+//! Objects and their keys.
+
+use super::findings::shown_key;
+use super::{FrameKind, NO_FIELD, Parser, State, Step, Stop};
+use crate::decode::RepairKind;
+use crate::decode::plan::{Kind, Object, Plan, Role};
+use crate::decode::tree::{Node, Span, Status};
+use crate::schema::{Class, ROOT_KEY};
+
+impl Parser {
+    /// `content_at` is just past the brace.
+    #[inline(always)]
+    pub(super) fn open_object(&mut self, content_at: usize) -> Step {
+        match &self.plan.kind {
+            Kind::Object(object) => self.enter_object(self.plan, object),
+            Kind::Union(union) if union.takes.meets(Class::OBJECT) => self.open_variant(union, content_at),
+            _ => {
+                self.mismatch("an object", "");
+                self.push(FrameKind::SkippedObject, self.plan, 0).map(|()| State::FirstKey)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn enter_object(&mut self, plan: &'static Plan, object: &'static Object) -> Step {
+        let first = self.reserve(object.fields.len())?;
+        self.push(FrameKind::Object(object), plan, first)?;
+        self.set(self.slot, Node::Object { object, first, status: Status::Open });
+        Ok(State::FirstKey)
+    }
+
+    /// Adds `count` empty slots, and gives the first.
+    #[inline(always)]
+    pub(super) fn reserve(&mut self, count: usize) -> Result<u32, Stop> {
+        let first = self.tree.nodes.len();
+        if first + count >= u32::MAX as usize {
+            return Err(Stop::TooManyValues);
+        }
+        self.tree.nodes.resize(first + count, Node::Missing);
+        Ok(first as u32)
+    }
+
+    #[inline(always)]
+    pub(super) fn key(&mut self, text: &str, at: &mut usize, is_first: bool) -> Step {
+        match self.peek(text, at)? {
+            b'"' => *at += 1,
+            b'}' => return self.close_early(text, at, is_first),
+            _ => return Err(Stop::Syntax),
+        }
+        if let FrameKind::Object(object) = self.top.kind
+            && let Some((index, len)) =
+                object.keys.recognise(&text.as_bytes()[*at..], self.top.current.wrapping_add(1) as usize)
+        {
+            *at += len;
+            self.enter_field(object, index);
+            return Ok(State::Colon);
+        }
+        self.begin_string(*at);
+        Ok(State::InKey)
+    }
+
+    #[inline(always)]
+    pub(super) fn rest_of_key(&mut self, text: &str, at: &mut usize) -> Step {
+        let key = self.string_content(text, at)?;
+        match self.top.kind {
+            FrameKind::Object(object) => {
+                match object.keys.find(self.spanned(text, key), self.top.current.wrapping_add(1) as usize) {
+                    Some(index) => self.enter_field(object, index),
+                    None => self.other_key(text, object, key, *at),
+                }
+            }
+            FrameKind::Probe(union) => {
+                let (step, resume_at) = self.probe_key(text, union, key, *at);
+                *at = resume_at;
+                return step;
+            }
+            FrameKind::Wrapper => {
+                let key = self.spanned(text, key).to_owned();
+                self.unknown_key(&key, *at);
+            }
+            _ => self.skip_next(),
+        }
+        Ok(State::Colon)
+    }
+
+    #[inline(always)]
+    pub(super) fn colon(&mut self, text: &str, at: &mut usize) -> Step {
+        if self.peek(text, at)? != b':' {
+            return Err(Stop::Syntax);
+        }
+        *at += 1;
+        Ok(if self.wrapper_key.is_some() { State::Wrapped } else { State::Value })
+    }
+
+    #[inline(always)]
+    fn enter_field(&mut self, object: &'static Object, index: usize) {
+        let slot = self.top.first + index as u32;
+        self.top.current = index as u32;
+        if let Node::Missing = self.tree.nodes[slot as usize] {
+            self.top.count += 1;
+            (self.plan, self.slot) = (object.fields[index].get(), slot);
+        } else {
+            self.violation(|| "expected each key once, found a duplicate".into());
+            self.skip_next();
+        }
+    }
+
+    #[cold]
+    fn other_key(&mut self, text: &str, object: &'static Object, key: Span, at: usize) {
+        let key = self.spanned(text, key).to_owned();
+        if self.options.repairs {
+            if let Some((index, kind)) = object.keys.find_loosely(&key, object.role == Role::KeyedVariant) {
+                self.enter_field(object, index);
+                self.repair(kind);
+                return;
+            }
+            if self.may_wrap(object, &key) {
+                self.wrapper_key = Some(key);
+                return;
+            }
+        }
+        self.unknown_key(&key, at);
+    }
+
+    fn may_wrap(&self, object: &Object, key: &str) -> bool {
+        let letters = |name| str::chars(name).filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase);
+        let is_wrapper_name = match object.role {
+            Role::Struct(name) if letters(name).eq(letters(key)) => true,
+            Role::Struct(_) | Role::RootCarrier => [ROOT_KEY, "result", "data"].contains(&key),
+            Role::KeyedVariant | Role::Other => false,
+        };
+        is_wrapper_name
+            && self.top.count == 0
+            && self.faults == self.top.faults_before
+            && !matches!(self.parents.last(), Some(parent) if matches!(parent.kind, FrameKind::Wrapper))
+    }
+
+    #[inline(always)]
+    pub(super) fn wrapped(&mut self, text: &str, at: &mut usize) -> Step {
+        let holds_object = self.peek(text, at)? == b'{';
+        self.unwrap_or_skip(holds_object, *at);
+        Ok(State::Value)
+    }
+
+    #[cold]
+    fn unwrap_or_skip(&mut self, holds_object: bool, at: usize) {
+        let key = self.wrapper_key.take().unwrap_or_default();
+        if holds_object {
+            self.repair_here(RepairKind::Unwrapped);
+            self.top.kind = FrameKind::Wrapper;
+            (self.plan, self.slot) = (self.top.plan, self.top.slot);
+        } else {
+            self.unknown_key(&key, at);
+        }
+    }
+
+    #[cold]
+    fn unknown_key(&mut self, key: &str, at: usize) {
+        if self.parents.iter().all(|parent| matches!(parent.kind, FrameKind::Outside | FrameKind::Wrapper)) {
+            if self.strangers.count == 0 {
+                self.strangers.first_at = at;
+            }
+            self.strangers.count += 1;
+            self.strangers.echo_schema |= ["properties", "$schema", "$defs"].contains(&key);
+        }
+        if let Node::Object { status: status @ Status::Valid, .. } = &mut self.tree.nodes[self.top.slot as usize] {
+            *status = Status::Faulty;
+        }
+        self.top.current = NO_FIELD;
+        self.violation_at_key(shown_key(key), || "expected only the keys of the schema, found an unknown key".into());
+        self.skip_next();
+    }
+
+    #[inline(always)]
+    pub(super) fn close_object(&mut self, text: &str, object: &'static Object) {
+        if (self.top.count as usize) < object.fields.len() {
+            self.absent_fields(text, object);
+        }
+        let frame = self.pop();
+        if !object.part_hooks.is_empty() && self.faults == frame.faults_before {
+            self.run_part_hooks(text, object, frame.first);
+        }
+        self.finish(text, &frame, |status| Node::Object { object, first: frame.first, status });
+    }
+
+    #[cold]
+    fn absent_fields(&mut self, text: &str, object: &'static Object) {
+        let has_strangers = self.strangers.count > 0 && self.faults > self.top.faults_before;
+        for (index, field) in object.fields.iter().enumerate() {
+            let (plan, slot) = (field.get(), self.top.first + index as u32);
+            if !matches!(self.tree.nodes[slot as usize], Node::Missing) {
+                continue;
+            }
+            self.top.current = index as u32;
+            // An empty object is what a broken endpoint answers, not a statement that all is absent.
+            if plan.is_optional && self.top.count > 0 && self.repair(RepairKind::OmittedOption) {
+                // Beside unknown keys, a filled-in field would look like a sign of the right schema.
+                if !has_strangers {
+                    self.keep_null(text, plan, slot);
+                }
+            } else {
+                self.violation_at_key(object.keys.get(index), || {
+                    format!("expected {}, found that it is missing", plan.expected())
+                });
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn run_part_hooks(&mut self, text: &str, object: &Object, first: u32) {
+        for (part, hook) in &object.part_hooks {
+            let node = Node::Object { object: part.object, first: first + part.offset, status: Status::Valid };
+            if let Err(objection) = self.tree.cursor(text, node).read(hook) {
+                return self.violation(|| objection);
+            }
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! What a string stands for: text, a label, or a value that should not have been in quotes.
+
+use super::{Parser, State, Step, Stop, scan};
+use crate::decode::RepairKind;
+use crate::decode::exact::Exact;
+use crate::decode::plan::{Breach, Kind, Labels, Plan, TextRules, one_of};
+use crate::decode::tree::{Node, Span, Status};
+use crate::schema::Class;
+
+/// How many times over JSON text may be quoted.
+const MOST_EMBEDDINGS: u8 = 4;
+
+impl Parser {
+    #[inline(always)]
+    pub(super) fn string(&mut self, text: &str, at: &mut usize) -> Step {
+        *at += 1;
+        let (start, bytes) = (*at, text.as_bytes());
+        self.plan = self.plan_for(Class::STRING);
+        match &self.plan.kind {
+            Kind::Text(rules) if self.embedding == 0 => {
+                *at = scan::plain_text(bytes, start);
+                if bytes.get(*at) == Some(&b'"') {
+                    self.text(text, rules, Span::in_reply(start, *at));
+                    *at += 1;
+                    return Ok(State::AfterValue);
+                }
+            }
+            Kind::Labels(labels) => {
+                if let Some((index, len)) = labels.names.recognise(&bytes[start..], usize::MAX) {
+                    *at += len;
+                    self.keep(text, self.plan, self.slot, Node::Label(labels, index as u32));
+                    return Ok(State::AfterValue);
+                }
+            }
+            _ => {}
+        }
+        self.begin_string(start);
+        Ok(State::InString)
+    }
+
+    #[inline(always)]
+    pub(super) fn rest_of_string(&mut self, text: &str, at: &mut usize) -> Step {
+        let content = self.string_content(text, at);
+        match (content, &self.plan.kind) {
+            (Ok(content), Kind::Text(rules)) => self.text(text, rules, content),
+            (Ok(content), Kind::Labels(labels)) => self.label(text, labels, content),
+            (Ok(_), Kind::Skipped) => {}
+            (Ok(content), _) => self.quoted(text, content)?,
+            (Err(stop), Kind::Text(TextRules { grows: true, .. })) => {
+                self.set(self.slot, Node::Text(self.string_so_far(*at), Status::Open));
+                return Err(stop);
+            }
+            (Err(stop), _) => return Err(stop),
+        }
+        Ok(State::AfterValue)
+    }
+
+    #[inline(always)]
+    fn text(&mut self, text: &str, rules: &TextRules, content: Span) {
+        if rules.is_sure(content.len(), || self.spanned(text, content)) {
+            self.keep(text, self.plan, self.slot, Node::Text(content, Status::Valid));
+        } else {
+            self.checked_text(text, self.plan, rules, content);
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn checked_text(&mut self, text: &str, plan: &Plan, rules: &TextRules, mut content: Span) {
+        let mut breaches = Vec::new();
+        if let Some(name) = rules.choices {
+            match self.choice(text, name, content) {
+                Ok(label) => content = label,
+                Err(breach) => breaches.push(breach),
+            }
+        }
+        let written = self.spanned(text, content);
+        breaches.append(&mut rules.breaches(written));
+
+        if !breaches.is_empty() {
+            breaches.iter().for_each(|breach| self.breach(breach));
+            // What has been shown is not taken back.
+            return if rules.grows {
+                self.set(self.slot, Node::Text(content, Status::Faulty))
+            } else {
+                self.reject_string(text, content)
+            };
+        }
+        let node = match rules.respell {
+            Some(respell) => {
+                let (respelled, written) = (respell(written), written.to_owned());
+                let written = self.tree.copy(&written);
+                Node::Respelled { written, len: self.tree.copy(&respelled).len() as u16 }
+            }
+            None => Node::Text(content, Status::Valid),
+        };
+        self.keep(text, plan, self.slot, node);
+    }
+
+    fn choice(&mut self, text: &str, name: &str, content: Span) -> Result<Span, Breach> {
+        let list =
+            self.options.choices.list(name).map_err(|missing| Breach::new("choices", missing.to_string()))?.clone();
+        let written = self.spanned(text, content);
+        match list.find(written).map(|label| (label, label == written)) {
+            Some((_, true)) => Ok(content),
+            Some((label, false)) if self.repair(RepairKind::LabelCase) => Ok(self.tree.copy(label)),
+            _ => Err(Breach::new(one_of(list.names.iter().map(String::as_str)), "another string")),
+        }
+    }
+
+    #[inline(never)]
+    fn label(&mut self, text: &str, labels: &'static Labels, content: Span) {
+        let written = self.spanned(text, content);
+        let index = match labels.names.find(written, 0) {
+            None => {
+                labels.names.find_loosely(written, true).and_then(|(index, kind)| self.repair(kind).then_some(index))
+            }
+            exact => exact,
+        };
+        if let Some(index) = index {
+            self.keep(text, self.plan, self.slot, Node::Label(labels, index as u32));
+        } else {
+            let plan = self.plan;
+            self.violation(|| format!("expected {}, found another string", plan.expected()));
+            self.reject_string(text, content);
+        }
+    }
+
+    fn reject_string(&mut self, text: &str, content: Span) {
+        self.reject(&serde_json::Value::from(self.spanned(text, content)).to_string());
+    }
+
+    /// A string where the plan wants none.
+    #[cold]
+    fn quoted(&mut self, text: &str, content: Span) -> Result<(), Stop> {
+        let written = self.spanned(text, content).to_owned();
+        let takes = |class| self.options.repairs && self.plan.takes().meets(class);
+        let is_read = match written.trim_start().as_bytes() {
+            [b'{', ..] if takes(Class::OBJECT) => self.embedded(&written)?,
+            [b'[', ..] if takes(Class::LIST) => self.embedded(&written)?,
+            _ if takes(Class::BOOLEAN) && (written == "true" || written == "false") => {
+                self.repair(RepairKind::Quoted);
+                self.boolean(text, written == "true");
+                true
+            }
+            _ if takes(Class::NUMBER)
+                && !may_be_thousands(&written)
+                && let Some(number) = Exact::from_json(&written) =>
+            {
+                self.repair(RepairKind::Quoted);
+                self.any_number(text, &written, &number);
+                true
+            }
+            _ => false,
+        };
+        if !is_read {
+            self.mismatch("a string", &serde_json::Value::from(written).to_string());
+        }
+        Ok(())
+    }
+
+    /// Reads `json` as the current value. `false` if it is not one whole JSON value.
+    fn embedded(&mut self, json: &str) -> Result<bool, Stop> {
+        if self.embedding == MOST_EMBEDDINGS {
+            return Ok(false);
+        }
+        let (plan, slot, depth) = (self.plan, self.slot, self.parents.len());
+        let (faults, described) = (self.faults, self.violations.len());
+        self.repair(RepairKind::JsonInString);
+        self.push(super::FrameKind::Outside, plan, 0)?;
+        (self.at, self.state, self.blanks) = (0, State::Value, (0, 0));
+        self.embedding += 1;
+        let stop = self.run(json);
+        self.embedding -= 1;
+        if !matches!(stop, Stop::Closed | Stop::Starved | Stop::Syntax) {
+            return Err(stop);
+        }
+
+        let is_whole = stop == Stop::Closed && scan::whitespace(json.as_bytes(), self.at) == json.len();
+        self.parents.truncate(depth + 1);
+        self.pop();
+        (self.plan, self.slot, self.blanks, self.is_probing, self.wrapper_key) = (plan, slot, (0, 0), false, None);
+        if !is_whole {
+            self.faults = faults;
+            self.violations.truncate(described);
+        }
+        Ok(is_whole)
+    }
+}
+
+/// In much of the world, "1.250" is one thousand two hundred and fifty.
+fn may_be_thousands(number: &str) -> bool {
+    let unsigned = number.strip_prefix('-').unwrap_or(number);
+    matches!(unsigned.split_once('.'), Some((whole, rest)) if whole != "0" && whole.len() <= 3 && rest.len() == 3)
+}

@@ -1,0 +1,100 @@
+//! Finds which variant an object is.
+//!
+//! A probe passes over the object until its tag, or its keys, leave one variant. The parser then
+//! goes back to the brace and reads it as that variant. Each step gives the place to go on from.
+
+use super::{FrameKind, NO_FIELD, Parser, SCRATCH, State, Step};
+use crate::decode::plan::{Breach, Object, Plan, Role, Union, one_of};
+use crate::decode::tree::{Node, Span};
+
+impl Parser {
+    #[inline(never)]
+    pub(super) fn open_variant(&mut self, union: &'static Union, content_at: usize) -> Step {
+        if union.tag.is_none() {
+            self.candidates.clear();
+            self.candidates.extend(union.objects());
+            if let [(plan, object)] = self.candidates[..] {
+                return self.enter_object(plan, object);
+            }
+        }
+        self.push(FrameKind::Probe(union), self.plan, content_at as u32)?;
+        self.is_probing = true;
+        Ok(State::FirstKey)
+    }
+
+    #[inline(never)]
+    pub(super) fn probe_key(&mut self, text: &str, union: &'static Union, key: Span, at: usize) -> (Step, usize) {
+        self.skip_next();
+        let key = key.of(text, &self.tree.copied);
+        if let Some(tag) = &union.tag {
+            if key == tag.key {
+                (self.plan, self.top.current) = (tag.labels, 0);
+            }
+            return (Ok(State::Colon), at);
+        }
+
+        self.top.count += 1;
+        let has_key = |object: &Object| object.keys.find(key, 0).is_some();
+        let is_exact = self.candidates.iter().any(|(_, object)| has_key(object));
+        self.candidates.retain(|(_, object)| {
+            if is_exact {
+                has_key(object)
+            } else {
+                object.keys.find_loosely(key, object.role == Role::KeyedVariant).is_some()
+            }
+        });
+        match self.candidates[..] {
+            [variant] => self.reread_as(variant),
+            [] => {
+                self.no_variant(union);
+                (Ok(State::Colon), at)
+            }
+            _ => (Ok(State::Colon), at),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn after_tag(&mut self, union: &'static Union, at: usize) -> (Step, usize) {
+        if let Node::Label(_, index) = self.tree.nodes[SCRATCH as usize]
+            && let Some(variant) = union.objects().nth(index as usize)
+        {
+            return self.reread_as(variant);
+        }
+        // Reading the tag has recorded the violation.
+        self.abandon_probe();
+        (Ok(State::AfterValue), at)
+    }
+
+    #[cold]
+    pub(super) fn close_probe(&mut self, union: &'static Union, at: usize) -> (Step, usize) {
+        let has_all_keys = |(_, object): &&(_, &Object)| object.fields.len() == self.top.count as usize;
+        if let Some(tag) = &union.tag {
+            self.violation_at_key(tag.key, || format!("expected {}, found that it is missing", tag.labels.expected()));
+            self.abandon_probe();
+        } else if let Some(&variant) = self.candidates.iter().find(has_all_keys) {
+            return self.reread_as(variant);
+        } else {
+            self.no_variant(union);
+        }
+        self.pop();
+        (Ok(State::AfterValue), at)
+    }
+
+    fn reread_as(&mut self, (plan, object): (&'static Plan, &'static Object)) -> (Step, usize) {
+        let probe = self.pop();
+        (self.slot, self.is_probing, self.blanks) = (probe.slot, false, (0, 0));
+        (self.enter_object(plan, object), probe.first as usize)
+    }
+
+    #[cold]
+    fn no_variant(&mut self, union: &Union) {
+        let first_keys = one_of(union.objects().filter_map(|(_, object)| object.keys.iter().next()));
+        self.abandon_probe();
+        self.breach(&Breach::new(format!("the keys of one variant, beginning with {first_keys}"), "other keys"));
+    }
+
+    fn abandon_probe(&mut self) {
+        self.set(self.top.slot, Node::Invalid(Span::EMPTY));
+        (self.top.kind, self.top.current, self.is_probing) = (FrameKind::SkippedObject, NO_FIELD, false);
+    }
+}

@@ -1,0 +1,163 @@
+//! Turns a shape into a plan.
+
+use std::sync::OnceLock;
+
+use super::{
+    Branch, Edge, Kind, Labels, List, ListRules, Member, Names, NumberRules, Object, Part, Plan, Role, Tag, TextRules,
+    Union, leak,
+};
+use crate::schema::{self, Class, Field, Hook, ROOT_KEY, Rule, Shape, Tagging, Value};
+
+/// What the wrappers around a shape have added so far.
+#[derive(Clone, Default)]
+struct Outer {
+    name: Option<&'static str>,
+    rules: Vec<Rule>,
+    /// Innermost first.
+    hooks: Vec<Hook>,
+    /// Set at the outermost `Option`.
+    null_hooks: Option<Vec<Hook>>,
+    is_opaque: bool,
+}
+
+pub(super) fn plan(shape: &'static Shape) -> Plan {
+    within(shape, Outer::default())
+}
+
+pub(super) fn root_carrier(root: &'static Shape) -> Plan {
+    Plan::plain(Kind::Object(object(&[Field::bare(ROOT_KEY, root)], Role::RootCarrier)))
+}
+
+fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
+    let kind = match &shape.kind {
+        schema::Kind::Named(named) => {
+            return within(named.inner, Outer { name: outer.name.or(Some(named.name)), ..outer });
+        }
+        schema::Kind::Deferred(deferred) => return within(deferred.target(), outer),
+        schema::Kind::Noted(noted) => {
+            outer.rules.extend(noted.rules);
+            outer.hooks.splice(..0, noted.hook);
+            outer.is_opaque |= noted.is_opaque;
+            return within(noted.inner, outer);
+        }
+        schema::Kind::Optional(inner) => {
+            outer.null_hooks.get_or_insert_with(|| outer.hooks.clone());
+            return within(inner, outer);
+        }
+        schema::Kind::OptionalAsList(item) => {
+            let takes_null = outer.null_hooks.is_some();
+            let null_hooks = outer.null_hooks.take().unwrap_or_else(|| outer.hooks.clone());
+            let kind = Kind::OptionalAsList(leak(within(item, outer)));
+            return Plan { kind, takes_null, is_optional: true, hooks: Vec::new(), null_hooks };
+        }
+        schema::Kind::Scalar(scalar) => match &scalar.value {
+            Value::Null => {
+                outer.null_hooks.get_or_insert_with(|| outer.hooks.clone());
+                let null_hooks = outer.null_hooks.unwrap_or_default();
+                return Plan { null_hooks, ..Plan::plain(Kind::Null) };
+            }
+            Value::Boolean => Kind::Boolean,
+            number @ (Value::Integer { .. } | Value::Float { .. }) => {
+                Kind::Number(NumberRules::new(number, &outer.rules))
+            }
+            Value::String => Kind::Text(TextRules::new(None, &outer.rules, outer.is_opaque)),
+            Value::Parsed(parsed) => Kind::Text(TextRules::new(Some(parsed), &outer.rules, outer.is_opaque)),
+        },
+        schema::Kind::Labels(labels) => {
+            Kind::Labels(Labels { names: Names::new(labels.names.to_vec(), labels.aliases.to_vec()) })
+        }
+        schema::Kind::List(shape) => Kind::List(list(shape, &outer)),
+        schema::Kind::Object(shape) => Kind::Object(object(shape.fields, outer.name.map_or(Role::Other, Role::Struct))),
+        schema::Kind::Union(shape) => Kind::Union(union(shape, &outer)),
+    };
+    let is_optional = outer.null_hooks.is_some();
+    Plan {
+        kind,
+        takes_null: is_optional,
+        is_optional,
+        hooks: outer.hooks,
+        null_hooks: outer.null_hooks.unwrap_or_default(),
+    }
+}
+
+fn edge(shape: &'static Shape) -> Edge {
+    Edge { shape, plan: OnceLock::new() }
+}
+
+fn list(shape: &schema::List, outer: &Outer) -> List {
+    let mut item = edge(shape.item);
+    // Choices on a list are for its strings, and code that reads the list reads them too.
+    if let schema::Kind::Scalar(_) = shape.item.innermost().kind {
+        let rules = outer.rules.iter().copied().filter(|rule| matches!(rule, Rule::Choices(_))).collect();
+        item.plan = leak(within(shape.item, Outer { rules, is_opaque: outer.is_opaque, ..Outer::default() })).into();
+    }
+    List { item, rules: ListRules::new(shape.length, &outer.rules), is_map: shape.is_map }
+}
+
+fn object(declared: &[Field], role: Role) -> Object {
+    let (mut keys, mut aliases) = (Vec::new(), Vec::new());
+    let (mut fields, mut members, mut part_hooks) = (Vec::new(), Vec::new(), Vec::new());
+    for field in declared {
+        let offset = fields.len();
+        if field.is_flattened()
+            && let Plan { kind: Kind::Object(inner), hooks, .. } = Plan::of(field.shape)
+        {
+            let part = Part { offset: offset as u32, object: inner };
+            keys.extend(inner.keys.iter());
+            aliases.extend(inner.keys.aliases().iter().map(|&(alias, index)| (alias, offset + index)));
+            fields.extend(inner.fields.iter().map(|field| edge(field.shape)));
+            let shifted =
+                |&(nested, hook): &(Part, Hook)| (Part { offset: part.offset + nested.offset, ..nested }, hook);
+            part_hooks.extend(inner.part_hooks.iter().map(shifted).chain(hooks.iter().map(|&hook| (part, hook))));
+            members.push(Member::Flattened(part));
+        } else {
+            keys.push(field.key);
+            aliases.extend(field.aliases().iter().map(|&alias| (alias, offset)));
+            fields.push(edge(field.shape));
+            members.push(Member::Field(offset as u32));
+        }
+    }
+    if !declared.iter().any(Field::is_flattened) {
+        members.clear();
+    }
+    Object { keys: Names::new(keys, aliases), fields, members, part_hooks, role }
+}
+
+fn union(shape: &schema::Union, outer: &Outer) -> Union {
+    let (mut branches, mut key) = (Vec::new(), None);
+    for (index, branch) in shape.branches.iter().enumerate() {
+        let mut plan = within(branch, Outer { hooks: outer.hooks.clone(), ..Outer::default() });
+        if let (Kind::Object(object), Tagging::Key) = (&mut plan.kind, shape.tagging) {
+            object.role = Role::KeyedVariant;
+        }
+        let plan = leak(plan);
+        if let Kind::Union(nested) = &plan.kind {
+            key = key.or(nested.tag.as_ref().map(|tag| tag.key));
+            branches.extend(nested.branches.iter().map(|nested| Branch { plan: nested.plan, index }));
+            if plan.takes_null {
+                let null = Plan { null_hooks: plan.null_hooks.clone(), ..Plan::plain(Kind::Null) };
+                branches.push(Branch { plan: leak(null), index });
+            }
+        } else {
+            branches.push(Branch { plan, index });
+        }
+    }
+    if let Tagging::Tag(own) = shape.tagging {
+        key = Some(own);
+    }
+    let takes = branches.iter().fold(Class::NONE, |class, branch| class.or(branch.plan.takes()));
+    let mut union = Union { branches, tag: None, takes };
+    union.tag = key.map(|key| Tag { key, labels: leak(tags(&union)) });
+    union
+}
+
+fn tags(union: &Union) -> Plan {
+    let (mut names, mut aliases) = (Vec::new(), Vec::new());
+    for (_, object) in union.objects() {
+        if let Some(Kind::Labels(own)) = object.fields.first().map(|tag| &tag.get().kind) {
+            aliases.extend(own.names.aliases().iter().map(|&(alias, _)| (alias, names.len())));
+            names.extend(own.names.iter());
+        }
+    }
+    Plan::plain(Kind::Labels(Labels { names: Names::new(names, aliases) }))
+}

@@ -1,0 +1,221 @@
+//! A shape as the parser wants it: wrappers merged, fields flattened, patterns compiled.
+//!
+//! Each plan is built on first use and kept for the life of the program, so their number is bounded
+//! by the program's types.
+
+mod build;
+mod names;
+mod rules;
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{LazyLock, OnceLock, PoisonError, RwLock};
+
+pub(super) use names::Names;
+pub(super) use rules::{Breach, ListRules, Number, NumberRules, TextRules};
+
+use crate::schema::{self, Class, Hook, Shape};
+
+pub(super) struct Plan {
+    pub kind: Kind,
+    /// It is an `Option`, and null is `None`.
+    pub takes_null: bool,
+    /// It is an `Option` in either spelling, and so may be left out.
+    pub is_optional: bool,
+    /// Innermost first.
+    pub hooks: Vec<Hook>,
+    /// Those of the hooks that stand outside the `Option`.
+    pub null_hooks: Vec<Hook>,
+}
+
+#[repr(u8)]
+pub(super) enum Kind {
+    /// Whatever comes is read and dropped.
+    Skipped,
+    Null,
+    Boolean,
+    Number(NumberRules),
+    Text(TextRules),
+    Labels(Labels),
+    List(List),
+    OptionalAsList(&'static Plan),
+    Object(Object),
+    Union(Union),
+}
+
+pub(super) struct Labels {
+    pub names: Names,
+}
+
+pub(super) struct List {
+    pub item: Edge,
+    pub rules: ListRules,
+    pub is_map: bool,
+}
+
+pub(super) struct Object {
+    pub keys: Names,
+    /// One for each key, with flattened structs merged in.
+    pub fields: Vec<Edge>,
+    /// One for each declared field, if any is flattened.
+    pub members: Vec<Member>,
+    /// The hooks of flattened structs, innermost first, each with the part that it reads.
+    pub part_hooks: Vec<(Part, Hook)>,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Member {
+    Field(u32),
+    Flattened(Part),
+}
+
+/// A flattened struct: a run of its parent's fields.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    pub offset: u32,
+    pub object: &'static Object,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// A struct, with its name.
+    Struct(&'static str),
+    /// Its only key is a variant's name.
+    KeyedVariant,
+    /// It carries a root of another kind.
+    RootCarrier,
+    Other,
+}
+
+pub(super) struct Union {
+    /// With the branches of nested unions merged in.
+    pub branches: Vec<Branch>,
+    pub tag: Option<Tag>,
+    pub takes: Class,
+}
+
+pub(super) struct Branch {
+    pub plan: &'static Plan,
+    /// Its place among the branches of the shape.
+    pub index: usize,
+}
+
+pub(super) struct Tag {
+    pub key: &'static str,
+    /// Reads the tags of all object branches, which are in the same order.
+    pub labels: &'static Plan,
+}
+
+/// The plan of a part, found on first use so that a type can contain itself.
+pub(super) struct Edge {
+    shape: &'static Shape,
+    plan: OnceLock<&'static Plan>,
+}
+
+pub(super) struct Root {
+    pub plan: &'static Plan,
+    pub choice_names: BTreeSet<&'static str>,
+}
+
+pub(super) static SKIPPED: Plan = Plan::plain(Kind::Skipped);
+
+impl Plan {
+    const fn plain(kind: Kind) -> Self {
+        Self { kind, takes_null: false, is_optional: false, hooks: Vec::new(), null_hooks: Vec::new() }
+    }
+
+    pub fn of(shape: &'static Shape) -> &'static Self {
+        static PLANS: Cache<Plan> = LazyLock::new(RwLock::default);
+        cached(&PLANS, shape, build::plan)
+    }
+
+    pub fn takes(&self) -> Class {
+        let class = match &self.kind {
+            Kind::Skipped => Class::NONE,
+            Kind::Null => Class::NULL,
+            Kind::Boolean => Class::BOOLEAN,
+            Kind::Number(_) => Class::NUMBER,
+            Kind::Text(_) | Kind::Labels(_) => Class::STRING,
+            Kind::List(_) | Kind::OptionalAsList(_) => Class::LIST,
+            Kind::Object(_) => Class::OBJECT,
+            Kind::Union(union) => union.takes,
+        };
+        if self.takes_null { class.or(Class::NULL) } else { class }
+    }
+
+    /// Words for a violation.
+    pub fn expected(&self) -> String {
+        let expected = match &self.kind {
+            Kind::Skipped | Kind::Null => "null".into(),
+            Kind::Boolean => "true or false".into(),
+            Kind::Number(rules) => rules.expected().into(),
+            Kind::Text(rules) => rules.parsed.map_or("a string", |parsed| parsed.expected).into(),
+            Kind::Labels(labels) => one_of(labels.names.iter()),
+            Kind::List(_) => "a list".into(),
+            Kind::OptionalAsList(_) => "a list of at most one item".into(),
+            Kind::Object(_) => "an object".into(),
+            Kind::Union(union) => {
+                let mut all: Vec<String> = union.branches.iter().map(|branch| branch.plan.expected()).collect();
+                all.dedup();
+                all.join(" or ")
+            }
+        };
+        if self.takes_null { expected + " or null" } else { expected }
+    }
+}
+
+pub(super) fn one_of<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
+    let shown: Vec<String> = names.by_ref().take(20).map(|name| format!("{name:?}")).collect();
+    match names.count() {
+        0 => format!("one of {}", shown.join(", ")),
+        more => format!("one of {} and {more} more", shown.join(", ")),
+    }
+}
+
+impl Union {
+    /// The first branch for a kind of value.
+    pub fn branch_for(&self, class: Class) -> Option<&'static Plan> {
+        self.branches.iter().map(|branch| branch.plan).find(|plan| plan.takes().meets(class))
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = (&'static Plan, &'static Object)> {
+        self.branches.iter().filter_map(|branch| match &branch.plan.kind {
+            Kind::Object(object) => Some((branch.plan, object)),
+            _ => None,
+        })
+    }
+}
+
+impl Edge {
+    #[inline(always)]
+    pub fn get(&self) -> &'static Plan {
+        self.plan.get_or_init(|| Plan::of(self.shape))
+    }
+}
+
+impl Root {
+    pub fn of(shape: &'static Shape) -> &'static Self {
+        static ROOTS: Cache<Root> = LazyLock::new(RwLock::default);
+        cached(&ROOTS, shape, |shape| Self {
+            plan: if shape.as_object().is_some() { Plan::of(shape) } else { leak(build::root_carrier(shape)) },
+            choice_names: schema::choice_names(shape),
+        })
+    }
+}
+
+/// Keyed by a shape's address. A constant may have several, which only costs a second entry.
+type Cache<T> = LazyLock<RwLock<HashMap<usize, &'static T>>>;
+
+fn cached<T: Sync>(cache: &Cache<T>, shape: &'static Shape, build: fn(&'static Shape) -> T) -> &'static T {
+    let address = std::ptr::from_ref(shape).addr();
+    if let Some(known) = cache.read().unwrap_or_else(PoisonError::into_inner).get(&address) {
+        return known;
+    }
+    // Built outside the lock, because building may ask for other plans.
+    let built = build(shape);
+    cache.write().unwrap_or_else(PoisonError::into_inner).entry(address).or_insert_with(|| leak(built))
+}
+
+fn leak<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}

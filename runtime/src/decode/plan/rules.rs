@@ -1,0 +1,278 @@
+//! The constraints on numbers, strings and lists.
+
+use std::cmp::Ordering;
+use std::ops::RangeInclusive;
+
+use regex::{Regex, RegexBuilder};
+
+use crate::decode::exact::Exact;
+use crate::decode::tree::Node;
+use crate::schema::{Bound, Format, Parsed, Rule, Value};
+
+/// A broken constraint, in words that do not repeat the value.
+pub(in crate::decode) struct Breach {
+    pub expected: String,
+    pub found: String,
+}
+
+impl Breach {
+    pub fn new(expected: impl Into<String>, found: impl Into<String>) -> Self {
+        Self { expected: expected.into(), found: found.into() }
+    }
+}
+
+pub(in crate::decode) struct NumberRules {
+    value: &'static Value,
+    bounds: Bounds,
+    /// Integers that are valid with no further look.
+    pub sure_integers: RangeInclusive<i64>,
+    /// The same for `f64`.
+    pub sure_floats: RangeInclusive<f64>,
+    pub is_float: bool,
+}
+
+struct Bounds(Vec<(Rule, Bound, Exact)>);
+
+impl NumberRules {
+    pub fn new(value: &'static Value, rules: &[Rule]) -> Self {
+        // Within this, a float holds each integer, and comparing with a rounded bound is exact.
+        const EXACT: f64 = (1u64 << 52) as f64;
+        const NONE: (f64, f64) = (1.0, 0.0);
+
+        let bounds = Bounds::new(rules);
+        let (mut low, mut high) = match *value {
+            Value::Integer { min, max, takes_zero: true } => ((min as f64).max(-EXACT), (max as f64).min(EXACT)),
+            Value::Integer { max, .. } => (1.0, (max as f64).min(EXACT)),
+            Value::Float { is_single: false } => (-EXACT, EXACT),
+            _ => NONE,
+        };
+        for (rule, bound, _) in &bounds.0 {
+            match rule {
+                Rule::Minimum(_) => low = low.max(bound.nearest),
+                Rule::Maximum(_) => high = high.min(bound.nearest),
+                Rule::ExclusiveMinimum(_) => low = low.max(bound.nearest.next_up()),
+                Rule::ExclusiveMaximum(_) => high = high.min(bound.nearest.next_down()),
+                _ => (low, high) = NONE,
+            }
+        }
+        let is_float = matches!(value, Value::Float { .. });
+        Self {
+            value,
+            bounds,
+            sure_integers: low.ceil() as i64..=high.floor() as i64,
+            sure_floats: low..=high,
+            is_float,
+        }
+    }
+
+    pub fn expected(&self) -> &'static str {
+        if self.is_float { "a number" } else { "an integer" }
+    }
+
+    /// The node for `number`, which is written `text`, and what is wrong with it.
+    pub fn read(&self, text: &str, number: &Exact) -> Result<Number, Vec<Breach>> {
+        let out_of_range = |expected: String| vec![Breach::new(expected, "one outside that range")];
+        let (read, delivered) = match *self.value {
+            Value::Integer { .. } if !number.is_whole() => return Err(vec![Breach::new("an integer", "a fraction")]),
+            Value::Integer { min, max, takes_zero } => {
+                let most = if number.is_negative { min.unsigned_abs() } else { max };
+                match number.magnitude().filter(|&magnitude| magnitude <= most) {
+                    Some(0) if !takes_zero => return Err(vec![Breach::new("an integer other than zero", "zero")]),
+                    Some(magnitude) => (Number::integer(number.is_negative, magnitude), None),
+                    None => return Err(out_of_range(format!("an integer from {min} to {max}"))),
+                }
+            }
+            Value::Float { is_single: true } => match text.parse::<f32>() {
+                Ok(float) if float.is_finite() => (Number::Node(Node::F32(float)), Some(Delivered::Single(float))),
+                _ => return Err(out_of_range("a number that fits a 32-bit float".into())),
+            },
+            _ => match text.parse::<f64>() {
+                Ok(float) if float.is_finite() => (Number::Node(Node::F64(float)), Some(Delivered::Double(float))),
+                _ => return Err(out_of_range("a number that fits a 64-bit float".into())),
+            },
+        };
+        let breaches = self.bounds.breaches(number, delivered);
+        if breaches.is_empty() { Ok(read) } else { Err(breaches) }
+    }
+}
+
+pub(in crate::decode) enum Number {
+    Node(Node),
+    /// The digits of an integer beyond 64 bits.
+    Wide(String),
+}
+
+impl Number {
+    fn integer(is_negative: bool, magnitude: u128) -> Self {
+        match (is_negative, u64::try_from(magnitude)) {
+            (false, Ok(small)) => Self::Node(Node::U64(small)),
+            (true, Ok(small)) if small <= 1 << 63 => Self::Node(Node::I64(small.cast_signed().wrapping_neg())),
+            _ => Self::Wide(format!("{}{magnitude}", if is_negative { "-" } else { "" })),
+        }
+    }
+}
+
+/// Bounds hold for a float as the user gets it, after rounding.
+#[derive(Clone, Copy)]
+enum Delivered {
+    Single(f32),
+    Double(f64),
+}
+
+impl Bounds {
+    fn new(rules: &[Rule]) -> Self {
+        let bounds = rules.iter().filter_map(|&rule| match rule {
+            Rule::Minimum(bound)
+            | Rule::Maximum(bound)
+            | Rule::ExclusiveMinimum(bound)
+            | Rule::ExclusiveMaximum(bound)
+            | Rule::MultipleOf(bound) => Some((rule, bound, Exact::from_json(bound.digits)?)),
+            _ => None,
+        });
+        Self(bounds.collect())
+    }
+
+    fn breaches(&self, number: &Exact, delivered: Option<Delivered>) -> Vec<Breach> {
+        let breaches = self.0.iter().filter_map(|(rule, bound, exact)| {
+            let order = match delivered {
+                Some(Delivered::Single(float)) => float.partial_cmp(&bound.digits.parse().ok()?)?,
+                Some(Delivered::Double(float)) => float.partial_cmp(&bound.nearest)?,
+                None => number.cmp(exact),
+            };
+            let (expected, found) = match (rule, order) {
+                (Rule::Minimum(_), Ordering::Less) => ("at least", "a smaller number"),
+                (Rule::Maximum(_), Ordering::Greater) => ("at most", "a larger number"),
+                (Rule::ExclusiveMinimum(_), Ordering::Less | Ordering::Equal) => ("more than", "a number that is not"),
+                (Rule::ExclusiveMaximum(_), Ordering::Greater | Ordering::Equal) => {
+                    ("less than", "a number that is not")
+                }
+                (Rule::MultipleOf(_), _) if !number.is_multiple_of(exact) => ("a multiple of", "a number that is not"),
+                _ => return None,
+            };
+            Some(Breach::new(format!("{expected} {}", bound.digits), found))
+        });
+        breaches.collect()
+    }
+}
+
+pub(in crate::decode) struct TextRules {
+    pub parsed: Option<&'static Parsed>,
+    pub respell: Option<fn(&str) -> String>,
+    pub choices: Option<&'static str>,
+    /// It is free text, which a partial value shows as it arrives.
+    pub grows: bool,
+    /// Lengths in bytes at which only the patterns are left to check.
+    sure_lengths: RangeInclusive<usize>,
+    lengths: RangeInclusive<usize>,
+    patterns: Vec<Result<Regex, &'static str>>,
+    formats: Vec<Format>,
+    bounds: Bounds,
+}
+
+impl TextRules {
+    pub fn new(parsed: Option<&'static Parsed>, rules: &[Rule], is_opaque: bool) -> Self {
+        let (mut least, mut most) = (0, usize::MAX);
+        let (mut patterns, mut formats, mut choices) = (Vec::new(), Vec::new(), None);
+        for rule in rules {
+            match *rule {
+                Rule::MinLength(length) => least = least.max(length),
+                Rule::MaxLength(length) => most = most.min(length),
+                Rule::Pattern(pattern) => {
+                    patterns.push(RegexBuilder::new(pattern).size_limit(1 << 28).build().or(Err(pattern)))
+                }
+                Rule::Format(format) => formats.push(format),
+                Rule::Choices(name) => choices = choices.or(Some(name)),
+                _ => {}
+            }
+        }
+        let grows = parsed.is_none() && choices.is_none() && formats.is_empty();
+        // A character takes one to four bytes.
+        let surely_enough = least.saturating_mul(4).saturating_sub(3);
+        Self {
+            parsed,
+            // The user's own reader expects what the model wrote.
+            respell: parsed.and_then(|parsed| parsed.respell).filter(|_| !is_opaque),
+            choices,
+            grows,
+            sure_lengths: if grows { surely_enough..=most } else { RangeInclusive::new(1, 0) },
+            lengths: least..=most,
+            patterns,
+            formats,
+            bounds: Bounds::new(rules),
+        }
+    }
+
+    /// Whether a string of `len` bytes is valid and needs no change. `false` only means that
+    /// [`Self::breaches`] has to look.
+    #[inline(always)]
+    pub fn is_sure<'a>(&self, len: usize, text: impl Fn() -> &'a str) -> bool {
+        len >= *self.sure_lengths.start()
+            && len <= *self.sure_lengths.end()
+            && self.patterns.iter().all(|pattern| matches(pattern, text()))
+    }
+
+    pub fn breaches(&self, text: &str) -> Vec<Breach> {
+        let other = |expected: &str| Breach::new(expected, "another string");
+        let mut breaches = Vec::new();
+        if let Some(parsed) = self.parsed {
+            if !(parsed.accepts)(text) {
+                return vec![other(parsed.expected)];
+            }
+            if !self.bounds.0.is_empty()
+                && let Some(number) = Exact::from_decimal(text)
+            {
+                breaches = self.bounds.breaches(&number, None);
+            }
+        }
+        breaches.extend(count_breach(&self.lengths, text.chars().count(), "character"));
+        breaches
+            .extend(self.formats.iter().filter(|format| !format.accepts(text)).map(|format| other(format.expected())));
+        breaches.extend(self.patterns.iter().filter(|pattern| !matches(pattern, text)).map(|pattern| match pattern {
+            Ok(pattern) => other(&format!("a string that matches {pattern}")),
+            Err(pattern) => {
+                Breach::new(format!("a string that matches {pattern}"), "that the pattern is too large to run")
+            }
+        }));
+        breaches
+    }
+}
+
+#[inline]
+fn matches(pattern: &Result<Regex, &str>, text: &str) -> bool {
+    pattern.as_ref().is_ok_and(|pattern| pattern.is_match(text))
+}
+
+pub(in crate::decode) struct ListRules {
+    lengths: RangeInclusive<usize>,
+    pub is_unique: bool,
+}
+
+impl ListRules {
+    pub fn new(length: Option<usize>, rules: &[Rule]) -> Self {
+        let (mut least, mut most, mut is_unique) = (length.unwrap_or(0), length.unwrap_or(usize::MAX), false);
+        for rule in rules {
+            match *rule {
+                Rule::MinItems(count) => least = least.max(count),
+                Rule::MaxItems(count) => most = most.min(count),
+                Rule::UniqueItems => is_unique = true,
+                _ => {}
+            }
+        }
+        Self { lengths: least..=most, is_unique }
+    }
+
+    #[inline]
+    pub fn breach(&self, len: usize) -> Option<Breach> {
+        if self.lengths.contains(&len) { None } else { count_breach(&self.lengths, len, "item") }
+    }
+}
+
+fn count_breach(allowed: &RangeInclusive<usize>, count: usize, unit: &str) -> Option<Breach> {
+    let (relation, limit) = match (*allowed.start(), *allowed.end()) {
+        _ if allowed.contains(&count) => return None,
+        (least, most) if least == most => ("exactly", least),
+        (least, _) if count < least => ("at least", least),
+        (_, most) => ("at most", most),
+    };
+    Some(Breach::new(format!("{relation} {limit} {unit}{}", if limit == 1 { "" } else { "s" }), count.to_string()))
+}

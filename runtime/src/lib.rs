@@ -1,0 +1,89 @@
+#![doc = include_str!("lib.md")]
+#![cfg_attr(docsrs, feature(doc_cfg))]
+#![warn(missing_docs)]
+
+#[cfg(feature = "client")]
+mod bulk;
+#[cfg(feature = "client")]
+mod client;
+mod decode;
+mod schema;
+#[cfg(feature = "client")]
+mod smoke;
+#[cfg(feature = "testing")]
+pub mod testing;
+mod wire;
+
+pub use decode::{Change, DecodeError, DecodeErrorKind, DecodeOptions, Decoded, Decoder, parse, parse_with};
+pub use decode::{HasFields, HasItems, HasText, Partial, Repair, RepairKind, Violation};
+pub use schema::{Choices, ChoicesError, Label, StructuredOutput};
+pub use wire::OutputSchema;
+
+#[cfg(feature = "blocking")]
+pub use client::blocking;
+#[cfg(feature = "client")]
+pub use {
+    bulk::{Bulk, BulkRun, Job, Totals},
+    client::{Attachment, Attempt, Client, ClientBuilder, Error, ErrorKind, Event, Extract, ExtractStream},
+    client::{Extracted, Input, Objection, Outcome, Report, Restart, Snapshot},
+    smoke::{EndpointResult, Enforcement, SmokeReport, SmokeTest, Tally, Verdict},
+    wire::catalogue::{Endpoint, Generation},
+    wire::envelope::Usage,
+    wire::options::{Effort, Mode, PdfEngine, Reasoning},
+    wire::routing::{Percentile, Price, Quantization, Routing, Sort},
+};
+
+/// Gives a struct or an enum a strict schema, and refuses to compile what its targets refuse.
+///
+/// Doc comments become the descriptions, and every field needs one. serde's attributes are
+/// followed. It works above or below `#[derive(Deserialize)]`.
+///
+/// ```
+/// use strictly::{StructuredOutput, structured_output};
+///
+/// /// A customer's opinion.
+/// #[structured_output(targets(openai, gemini))]
+/// #[derive(serde::Deserialize)]
+/// struct Review {
+///     /// Stars given.
+///     #[strictly(minimum = 1, maximum = 5)]
+///     stars: u8,
+/// }
+///
+/// assert!(Review::SCHEMA.contains(r#""minimum":1,"maximum":5"#));
+/// ```
+///
+/// | `#[strictly(..)]` | Meaning |
+/// |---|---|
+/// | `minimum`, `maximum`, `exclusive_minimum`, `exclusive_maximum`, `multiple_of`, `min_length`, `max_length`, `pattern`, `format`, `min_items`, `max_items`, `unique_items` | Sent as a keyword and enforced on the reply. A compile error if a target refuses it |
+/// | `check(maximum = 5, ..)` | Stated in the description and enforced on the reply |
+/// | `targets(openai, anthropic, gemini, open_weights)` | The strict modes to check against; all four by default |
+/// | `description = ".."`, `example = ..` | In place of the doc comment; added to it |
+/// | `validate = path` | A `fn(&T) -> Result<(), impl Display>` that checks a field or a type |
+/// | `skip` | Keeps a variant, or a field that serde can default, from the model |
+/// | `schema_of = Type` | For `serde(with)` and foreign types |
+/// | `entries` | A map travels as a list of keys and values |
+/// | `choices = "name"` | Labels given at run time, with [`Choices`] |
+/// | `options_as_lists` | `Option`s travel as lists, and use none of Anthropic's 16 unions |
+/// | `shared` | The type is defined once, in `$defs` |
+/// | `recursive` | Closes a cycle between types |
+/// | `allow(rule)` | Waives a rule that a provider has lifted |
+/// | `crate = path` | For a renamed dependency |
+pub use strictly_macros::structured_output;
+
+/// The same as [`macro@structured_output`], as a derive. Targets go in `#[strictly(targets(..))]`.
+pub use strictly_macros::StructuredOutput;
+
+/// What generated code refers to. It changes without notice.
+#[doc(hidden)]
+pub mod __private {
+    pub use std::marker::PhantomData;
+    pub use std::option::Option::{self, None, Some};
+    pub use std::primitive::{bool, str};
+    pub use std::result::Result::Ok;
+
+    pub use serde::de::DeserializeOwned;
+
+    pub use crate::decode::{Cursor, HasFields, Partial, read_with, verdict};
+    pub use crate::schema::*;
+}

@@ -1,0 +1,252 @@
+//! Labels that are known only at run time.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fmt;
+use std::sync::Arc;
+
+use super::shape::{Kind, Noted, Shape, each, same};
+use super::{Targets, limits, render};
+
+/// Reports put the size at which Gemini refuses an enum at about this.
+const MOST_FOR_GEMINI: usize = 100;
+
+/// The labels for fields that have `#[strictly(choices = "name")]`. Cheap to clone.
+///
+/// ```
+/// use strictly::{Choices, DecodeOptions, structured_output};
+///
+/// #[structured_output]
+/// #[derive(serde::Deserialize)]
+/// struct Ticket {
+///     /// The team that should answer.
+///     #[strictly(choices = "teams")]
+///     team: String,
+/// }
+///
+/// let choices = Choices::new().with("teams", [("billing", "Invoices and refunds"), ("it", "Logins")])?;
+/// let options = DecodeOptions::new().choices(&choices);
+/// assert!(strictly::parse_with::<Ticket>(r#"{"team":"billing"}"#, &options).is_ok());
+/// assert!(strictly::parse_with::<Ticket>(r#"{"team":"sales"}"#, &options).is_err());
+/// # Ok::<(), strictly::ChoicesError>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Choices {
+    lists: BTreeMap<String, Arc<ChoiceList>>,
+}
+
+/// One of the [`Choices`]: made from a name, or from a name and what it means.
+#[derive(Clone, Debug)]
+pub struct Label {
+    name: String,
+    meaning: String,
+}
+
+/// Why [`Choices`] cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ChoicesError(String);
+
+#[derive(Debug)]
+pub(crate) struct ChoiceList {
+    pub names: Vec<String>,
+    by_lower_case: HashMap<String, usize>,
+    is_sent_as_enum: bool,
+    keywords: String,
+    text: String,
+}
+
+/// A list in the form that the `const` renderer can read.
+pub(super) struct Supplied<'a> {
+    name: &'a str,
+    pub keywords: &'a str,
+    pub text: &'a str,
+    pub sent_labels: usize,
+    pub sent_characters: usize,
+}
+
+impl Choices {
+    /// No lists yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds the list `name`, which goes into the schema as an enum.
+    ///
+    /// # Errors
+    ///
+    /// If there are no labels, if one is blank, has space around it or holds a quote or a control
+    /// character, or if two are the same but for letter case.
+    pub fn with(self, name: &str, labels: impl IntoIterator<Item = impl Into<Label>>) -> Result<Self, ChoicesError> {
+        self.add(name, labels.into_iter().map(Into::into).collect(), true)
+    }
+
+    /// Adds a list that is too long for a provider's enum. It goes into the field's description,
+    /// and is enforced on the reply like any other.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::with`].
+    pub fn with_in_description(
+        self,
+        name: &str,
+        labels: impl IntoIterator<Item = impl Into<Label>>,
+    ) -> Result<Self, ChoicesError> {
+        self.add(name, labels.into_iter().map(Into::into).collect(), false)
+    }
+
+    /// The schema of `root` with these labels in it, or `fixed` if it has no choices.
+    pub(crate) fn schema(&self, root: &'static Shape, fixed: &'static str) -> Result<Cow<'static, str>, ChoicesError> {
+        let supplied = choice_names(root).into_iter().map(|name| self.supply(name, root.totals.targets));
+        let supplied = supplied.collect::<Result<Vec<_>, _>>()?;
+        if supplied.is_empty() {
+            return Ok(fixed.into());
+        }
+        if let Some(problem) = limits::choices_problem(root, &supplied) {
+            return Err(ChoicesError(format!("the choices are too many: {}", problem.as_str())));
+        }
+        let mut schema = vec![0; render::write(root, &supplied, &mut [])];
+        render::write(root, &supplied, &mut schema);
+        Ok(String::from_utf8(schema).expect("a schema is written from whole strings").into())
+    }
+
+    /// Adds the lists of `newer`, each in place of one with its name.
+    #[cfg(feature = "client")]
+    pub(crate) fn extend(&mut self, newer: &Self) {
+        self.lists.extend(newer.lists.clone());
+    }
+
+    pub(crate) fn list(&self, name: &str) -> Result<&Arc<ChoiceList>, ChoicesError> {
+        self.lists.get(name).ok_or_else(|| {
+            ChoicesError(format!(
+                "the type needs the choices {name:?}: give them with `Choices::new().with({name:?}, labels)`"
+            ))
+        })
+    }
+
+    fn supply<'a>(&'a self, name: &'a str, targets: Targets) -> Result<Supplied<'a>, ChoicesError> {
+        let list = self.list(name)?;
+        let sent = if list.is_sent_as_enum { &list.names[..] } else { &[] };
+        if sent.len() > MOST_FOR_GEMINI && targets.includes(Targets::GEMINI) {
+            return Err(ChoicesError(format!(
+                "the choices {name:?} have {} labels, and Gemini refuses enums of more than about {MOST_FOR_GEMINI}: \
+                 give them with `Choices::with_in_description`, or leave `gemini` out of the type's targets",
+                sent.len()
+            )));
+        }
+        let sent_characters = sent.iter().map(|label| label.chars().count()).sum();
+        Ok(Supplied { name, keywords: &list.keywords, text: &list.text, sent_labels: sent.len(), sent_characters })
+    }
+
+    fn add(mut self, name: &str, labels: Vec<Label>, is_sent_as_enum: bool) -> Result<Self, ChoicesError> {
+        let refuse = |problem: String| Err(ChoicesError(format!("the choices {name:?} {problem}")));
+        if labels.is_empty() {
+            return refuse("have no labels".into());
+        }
+        let mut by_lower_case = HashMap::new();
+        for (index, Label { name: label, .. }) in labels.iter().enumerate() {
+            if label.is_empty() || label.trim() != label {
+                return refuse(format!("have the label {label:?}, which is blank or has space around it"));
+            }
+            if label.contains(|c: char| c == '"' || c == '\u{feff}' || c.is_control()) {
+                return refuse(format!(
+                    "have the label {label:?}, with a quote or an invisible character that providers refuse"
+                ));
+            }
+            if let Some(earlier) = by_lower_case.insert(label.to_lowercase(), index) {
+                return refuse(format!(
+                    "have both {:?} and {label:?}, which a model cannot tell apart",
+                    labels[earlier].name
+                ));
+            }
+        }
+
+        let mut lines = Vec::new();
+        if !is_sent_as_enum {
+            lines.push("Use only these labels, spelled exactly:".to_owned());
+        }
+        for Label { name, meaning } in &labels {
+            match meaning.trim() {
+                "" if is_sent_as_enum => {}
+                "" => lines.push(format!("- {name}")),
+                meaning => lines.push(format!("- {name}: {meaning}")),
+            }
+        }
+        let quoted = serde_json::Value::from(lines.join("\n")).to_string();
+        let names: Vec<String> = labels.into_iter().map(|label| label.name).collect();
+        let keywords = if is_sent_as_enum {
+            format!(r#","enum":{}"#, serde_json::Value::from(names.clone()))
+        } else {
+            String::new()
+        };
+        let text = quoted[1..quoted.len() - 1].to_owned();
+        self.lists
+            .insert(name.to_owned(), Arc::new(ChoiceList { names, by_lower_case, is_sent_as_enum, keywords, text }));
+        Ok(self)
+    }
+}
+
+impl ChoiceList {
+    /// The label that `text` is, in any letter case.
+    pub fn find(&self, text: &str) -> Option<&str> {
+        self.by_lower_case.get(&text.to_lowercase()).map(|&index| &*self.names[index])
+    }
+}
+
+impl<'a> Supplied<'a> {
+    pub const fn find(all: &'a [Self], noted: &Noted) -> Option<&'a Self> {
+        each!(supplied in all => {
+            if let Some(name) = noted.choices()
+                && same(name, supplied.name)
+            {
+                return Some(supplied);
+            }
+        });
+        None
+    }
+}
+
+/// The lists that `root` needs.
+pub(crate) fn choice_names(root: &'static Shape) -> BTreeSet<&'static str> {
+    let (mut names, mut seen, mut pending) = (BTreeSet::new(), HashSet::new(), vec![root]);
+    while let Some(shape) = pending.pop() {
+        match &shape.kind {
+            Kind::Noted(noted) => names.extend(noted.choices()),
+            Kind::Named(named) if named.definition.is_some_and(|identity| !seen.insert(identity)) => continue,
+            _ => {}
+        }
+        pending.extend((0..).map_while(|index| shape.child(index)));
+    }
+    names
+}
+
+impl From<&str> for Label {
+    fn from(name: &str) -> Self {
+        (name, "").into()
+    }
+}
+
+impl From<String> for Label {
+    fn from(name: String) -> Self {
+        (name, "").into()
+    }
+}
+
+impl From<&String> for Label {
+    fn from(name: &String) -> Self {
+        (name, "").into()
+    }
+}
+
+impl<N: Into<String>, M: Into<String>> From<(N, M)> for Label {
+    fn from((name, meaning): (N, M)) -> Self {
+        Self { name: name.into(), meaning: meaning.into() }
+    }
+}
+
+impl fmt::Display for ChoicesError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for ChoicesError {}

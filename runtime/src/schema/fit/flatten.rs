@@ -1,0 +1,86 @@
+//! Whether one struct's fields can be merged into another's.
+
+use super::keyword::noun;
+use crate::schema::totals::Totals;
+use crate::schema::{Kind, Message, Object, Shape, each, same};
+
+/// Why field number `index` of `object` cannot be merged into it. `how` is what asked for that.
+pub const fn flatten_problem(object: &'static Shape, index: usize, how: &str) -> Option<Message> {
+    let Some(object) = object.as_object() else { return None };
+    let field = &object.fields[index];
+    let Some(inner) = field.shape.as_object() else {
+        return Some(match field.shape.unwrapped().kind {
+            Kind::Optional(_) | Kind::OptionalAsList(_) => Message::of(&[
+                how,
+                " on an `Option` makes serde turn a faulty value into `None`\n",
+                "help: nest the value in a named field, or make the inner fields `Option`s",
+            ]),
+            _ => Message::of(&[how, " needs a struct with named fields, and this is ", noun(field.shape.innermost())])
+                .and(&["\nhelp: nest the value in a named field"]),
+        });
+    };
+    match repeated_key(inner, object, index) {
+        Some(key) => Some(
+            Message::of(&["the key `", key, "` appears twice after ", how])
+                .and(&["\nhelp: rename one with `#[serde(rename = \"..\")]`"]),
+        ),
+        None => wide_integer_problem(field.shape, how),
+    }
+}
+
+/// A key of `part` that `whole` has outside its field number `index` and later flattened fields.
+const fn repeated_key(part: &Object, whole: &Object, index: usize) -> Option<&'static str> {
+    each!(field in part.fields => {
+        if let Some(flattened) = field.flattened() {
+            if let Some(key) = repeated_key(flattened, whole, index) {
+                return Some(key);
+            }
+        } else if reads_key(whole, field.key, index) {
+            return Some(field.key);
+        }
+        each!(alias in field.aliases() => {
+            if reads_key(whole, alias, index) {
+                return Some(alias);
+            }
+        });
+    });
+    each!(key in part.hidden => {
+        if reads_key(whole, key, index) {
+            return Some(key);
+        }
+    });
+    None
+}
+
+/// Whether serde reads `key` into `object`, leaving out flattened fields from number `before` on.
+pub(super) const fn reads_key(object: &Object, key: &str, before: usize) -> bool {
+    let mut index = 0;
+    each!(field in object.fields => {
+        let reads = match field.flattened() {
+            Some(flattened) => index < before && reads_key(flattened, key, usize::MAX),
+            None => same(field.key, key) || contains(field.aliases(), key),
+        };
+        if reads {
+            return true;
+        }
+        index += 1;
+    });
+    contains(object.hidden, key)
+}
+
+pub(super) const fn contains(names: &[&str], wanted: &str) -> bool {
+    each!(name in names => {
+        if same(name, wanted) {
+            return true;
+        }
+    });
+    false
+}
+
+/// serde buffers values under `how`, and its buffer has no 128-bit integers.
+pub const fn wide_integer_problem(shape: &Shape, how: &str) -> Option<Message> {
+    if !shape.totals.has(Totals::HAS_WIDE_INTEGERS) {
+        return None;
+    }
+    Some(Message::of(&["serde cannot read a 128-bit integer under ", how, "\nhelp: use `u64` or `i64` there"]))
+}

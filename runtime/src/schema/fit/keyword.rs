@@ -1,0 +1,144 @@
+//! Whether a keyword suits the type that it stands on.
+
+use crate::schema::{Kind, List, Message, Named, Rule, Scalar, Shape, Value, same};
+
+/// Why `rule`, spelled `keyword`, cannot stand on `shape`. `is_sent` is false inside `check(..)`.
+pub const fn rule_problem(shape: &'static Shape, rule: Rule, keyword: &str, is_sent: bool) -> Option<Message> {
+    let core = shape.innermost();
+    let value = match core.kind {
+        Kind::Scalar(scalar) => Some(&scalar.value),
+        _ => None,
+    };
+    let is_decimal = matches!(value, Some(Value::Parsed(parsed)) if parsed.is_decimal);
+    let (fits, wanted) = match rule {
+        Rule::Minimum(_)
+        | Rule::Maximum(_)
+        | Rule::ExclusiveMinimum(_)
+        | Rule::ExclusiveMaximum(_)
+        | Rule::MultipleOf(_) => {
+            if is_decimal && is_sent {
+                return Some(only_as_check(keyword, "a decimal travels as a string"));
+            }
+            (is_decimal || matches!(value, Some(Value::Integer { .. } | Value::Float { .. })), "numbers")
+        }
+        Rule::MinLength(_) | Rule::MaxLength(_) | Rule::Pattern(_) | Rule::Format(_) => {
+            (matches!(value, Some(Value::String | Value::Parsed(_))), "strings")
+        }
+        Rule::MinItems(_) | Rule::MaxItems(_) | Rule::UniqueItems => (matches!(core.kind, Kind::List(_)), "lists"),
+        Rule::Choices(_) => (takes_choices(shape), "a string or a list of strings that is not `shared`"),
+    };
+    if !fits {
+        let message = Message::of(&["`", keyword, "` applies to ", wanted, ", and this is ", noun(core)]);
+        return Some(message.and(&["\nhelp: ", alternative(core, rule)]));
+    }
+    if excludes_every_value(core, rule) {
+        return Some(Message::of(&[
+            "no value of this type meets this `",
+            keyword,
+            "`\nhelp: change the bound or the type",
+        ]));
+    }
+    if is_sent { conflict(shape, rule, keyword) } else { None }
+}
+
+const fn only_as_check(keyword: &str, reason: &str) -> Message {
+    Message::of(&["`", keyword, "` cannot be sent here, because ", reason])
+        .and(&["\nhelp: put it in `check(..)` to state it in the description and enforce it on the reply"])
+}
+
+const fn takes_choices(shape: &'static Shape) -> bool {
+    match &shape.written().0.kind {
+        Kind::OptionalAsList(inner) => takes_choices(inner),
+        Kind::List(list) => matches!(list.item.written().0.kind, Kind::Scalar(Scalar { value: Value::String, .. })),
+        kind => matches!(kind, Kind::Scalar(Scalar { value: Value::String, .. })),
+    }
+}
+
+pub(super) const fn noun(core: &Shape) -> &'static str {
+    match &core.kind {
+        Kind::Scalar(scalar) => match scalar.value {
+            Value::Null => "null",
+            Value::Boolean => "a boolean",
+            Value::Integer { .. } | Value::Float { .. } => "a number",
+            Value::String | Value::Parsed(_) => "a string",
+        },
+        Kind::List(_) => "a list",
+        Kind::Object(_) => "a struct",
+        _ => "an enum",
+    }
+}
+
+const fn alternative(core: &Shape, rule: Rule) -> &'static str {
+    match (&core.kind, rule) {
+        (_, Rule::Choices(_)) => "make the field a `String` or a `Vec<String>`",
+        (Kind::List(_), _) => {
+            "use `min_items` and `max_items` for the list, or a newtype with this keyword for its items"
+        }
+        (Kind::Scalar(Scalar { value: Value::String, .. }), _) => {
+            "use `min_length`, `max_length`, `pattern` or `format`"
+        }
+        (Kind::Scalar(Scalar { value: Value::Integer { .. } | Value::Float { .. }, .. }), _) => {
+            "use `minimum` and `maximum`"
+        }
+        _ => "check it with a function: `validate = path`",
+    }
+}
+
+const fn excludes_every_value(core: &Shape, rule: Rule) -> bool {
+    match (&core.kind, rule) {
+        (Kind::Scalar(Scalar { value: Value::Integer { min, max, .. }, .. }), _) => match rule {
+            Rule::Minimum(bound) => bound.nearest > *max as f64,
+            Rule::Maximum(bound) => bound.nearest < *min as f64,
+            Rule::ExclusiveMinimum(bound) => bound.nearest >= *max as f64,
+            Rule::ExclusiveMaximum(bound) => bound.nearest <= *min as f64,
+            _ => false,
+        },
+        (Kind::List(List { length: Some(length), .. }), Rule::MinItems(least)) => least > *length,
+        (Kind::List(List { length: Some(length), .. }), Rule::MaxItems(most)) => most < *length,
+        _ => false,
+    }
+}
+
+/// A JSON object can hold each keyword once, and none beside a `$ref`.
+const fn conflict(shape: &'static Shape, rule: Rule, keyword: &str) -> Option<Message> {
+    let is_taken = match &shape.kind {
+        Kind::Named(Named { definition: Some(_), .. }) => {
+            return Some(only_as_check(keyword, "nothing may stand beside a reference to a shared type"));
+        }
+        Kind::Scalar(scalar) => sends(scalar.keywords, rule),
+        Kind::Noted(noted) => sends(noted.keywords, rule),
+        _ => false,
+    };
+    match shape.held() {
+        _ if is_taken => Some(only_as_check(keyword, "the type sends its own")),
+        Some(inner) => conflict(inner, rule, keyword),
+        None => None,
+    }
+}
+
+const fn sends(mut keywords: &str, rule: Rule) -> bool {
+    let key = match rule {
+        Rule::Minimum(_) => r#","minimum":"#,
+        Rule::Maximum(_) => r#","maximum":"#,
+        Rule::ExclusiveMinimum(_) => r#","exclusiveMinimum":"#,
+        Rule::ExclusiveMaximum(_) => r#","exclusiveMaximum":"#,
+        Rule::MultipleOf(_) => r#","multipleOf":"#,
+        Rule::MinLength(_) => r#","minLength":"#,
+        Rule::MaxLength(_) => r#","maxLength":"#,
+        Rule::Pattern(_) => r#","pattern":"#,
+        Rule::Format(_) => r#","format":"#,
+        Rule::MinItems(_) => r#","minItems":"#,
+        Rule::MaxItems(_) => r#","maxItems":"#,
+        Rule::UniqueItems => r#","uniqueItems":"#,
+        Rule::Choices(_) => return false,
+    };
+    while keywords.len() >= key.len() {
+        if let Some((start, _)) = keywords.split_at_checked(key.len())
+            && same(start, key)
+        {
+            return true;
+        }
+        keywords = keywords.split_at(keywords.ceil_char_boundary(1)).1;
+    }
+    false
+}

@@ -1,0 +1,126 @@
+//! Whether serde, which takes the first variant that fits, reads an untagged enum as it was meant.
+
+use super::flatten::{contains, reads_key, wide_integer_problem};
+use crate::schema::class::{Class, View};
+use crate::schema::{Field, FieldAttributes, Kind, Message, Noted, Object, Shape, Tagging, Union, each, same};
+
+/// Why branch number `later` of an untagged enum, whose variants are `names`, may be misread.
+pub const fn untagged_problem(
+    shape: &'static Shape,
+    later: usize,
+    names: &[&str],
+    needs_distinct_first_keys: bool,
+) -> Option<Message> {
+    let Kind::Union(Union { branches, tagging: Tagging::Untagged }) = shape.unwrapped().kind else { return None };
+    let mut earlier = 0;
+    while earlier < later {
+        let (first, second) = (branches[earlier], branches[later]);
+        if can_take(first, second) {
+            return Some(
+                Message::of(&[
+                    "serde could read a value of `",
+                    names[later],
+                    "` as the earlier variant `",
+                    names[earlier],
+                ])
+                .and(&["`\nhelp: tag the enum: `#[serde(tag = \"kind\")]`\nhelp: or put lists before structs, "])
+                .and(&["and give each struct a required field that the later ones lack"]),
+            );
+        }
+        if needs_distinct_first_keys
+            && let (Some(first), Some(second)) = (first.innermost().as_object(), second.innermost().as_object())
+            && let (Some(first), Some(second)) = (first_key(first), first_key(second))
+            && same(first, second)
+        {
+            return Some(
+                Message::of(&[
+                    "OpenAI's strict mode refuses variants that begin with the same key, and `",
+                    names[earlier],
+                ])
+                .and(&[
+                    "` and `",
+                    names[later],
+                    "` begin with `",
+                    first,
+                    "`\nhelp: put another field first",
+                ]),
+            );
+        }
+        earlier += 1;
+    }
+    wide_integer_problem(branches[later], "`untagged`")
+}
+
+const fn first_key(object: &Object) -> Option<&'static str> {
+    match object.fields {
+        [field, ..] => match field.flattened() {
+            Some(flattened) => first_key(flattened),
+            None => Some(field.key),
+        },
+        [] => None,
+    }
+}
+
+const fn can_take(earlier: &'static Shape, later: &'static Shape) -> bool {
+    let overlap = Class(Class::of(earlier, View::Taken, 0).0 & Class::of(later, View::Handed, 0).0);
+    if overlap.0 != Class::OBJECT.0 {
+        return overlap.0 != 0;
+    }
+    let mut wrapper = Some(earlier);
+    while let Some(shape) = wrapper {
+        if let Kind::Noted(Noted { is_opaque: true, .. }) = shape.kind {
+            return true;
+        }
+        wrapper = shape.held();
+    }
+    match (&earlier.innermost().kind, &later.innermost().kind) {
+        (Kind::Object(earlier), Kind::Object(later)) => {
+            has_all_required(earlier, later) && !(earlier.denies_unknown && has_key_outside(later, earlier))
+        }
+        (Kind::Labels(labels), Kind::Object(later)) => match first_key(later) {
+            Some(key) => contains(labels.names, key) || !labels.aliases.is_empty(),
+            None => false,
+        },
+        _ => true,
+    }
+}
+
+const fn has_all_required(wanted: &Object, given: &Object) -> bool {
+    each!(field in wanted.fields => {
+        let is_met = match field.flattened() {
+            Some(flattened) => has_all_required(flattened, given),
+            None => may_be_absent(field) || is_given(field, given),
+        };
+        if !is_met {
+            return false;
+        }
+    });
+    true
+}
+
+const fn may_be_absent(field: &Field) -> bool {
+    matches!(field.serde, Some(FieldAttributes { has_default: true, .. }))
+        || matches!(field.shape.unwrapped().kind, Kind::Optional(_) | Kind::OptionalAsList(_))
+}
+
+const fn is_given(field: &Field, given: &Object) -> bool {
+    each!(alias in field.aliases() => {
+        if reads_key(given, alias, usize::MAX) {
+            return true;
+        }
+    });
+    reads_key(given, field.key, usize::MAX)
+}
+
+const fn has_key_outside(given: &Object, known: &Object) -> bool {
+    each!(field in given.fields => {
+        let is_outside = match field.flattened() {
+            Some(flattened) => has_key_outside(flattened, known),
+            None => !reads_key(known, field.key, usize::MAX),
+        };
+        if is_outside {
+            return true;
+        }
+    });
+    false
+}

@@ -1,0 +1,374 @@
+//! The rules about a whole schema, counted across types and crates.
+
+use super::choices::Supplied;
+use super::definitions::Definitions;
+use super::shape::{Kind, Named, Object, ROOT_KEY, Shape, each, same};
+use super::totals::Totals;
+use super::{Message, Targets};
+
+struct Limit {
+    /// The name that `allow` takes.
+    rule: &'static str,
+    target: Targets,
+    most: usize,
+    what: &'static str,
+    help: &'static str,
+}
+
+// Anthropic's structured outputs guide; in live tests 16 passed and 17 failed.
+const UNIONS: Limit = Limit {
+    rule: "anthropic_unions",
+    target: Targets::ANTHROPIC,
+    most: 16,
+    what: "unions (each `Option` field, and each field of an enum with data, is one)",
+    help: "put `#[strictly(options_as_lists)]` on the types with many `Option`s, which then use none\n\
+           help: put `#[strictly(shared)]` on a type that is used several times, so that it counts once",
+};
+// The rest are from OpenAI's structured outputs guide.
+const DEPTH: Limit = Limit {
+    rule: "openai_depth",
+    target: Targets::OPENAI,
+    most: 10,
+    what: "levels of objects and lists",
+    help: "remove a level, such as with `#[serde(flatten)]`",
+};
+const PROPERTIES: Limit = Limit {
+    rule: "openai_properties",
+    target: Targets::OPENAI,
+    most: 5_000,
+    what: "properties",
+    help: "put `#[strictly(shared)]` on a type that is used several times, so that it counts once",
+};
+const FEWER_LABELS: &str = "put `#[strictly(shared)]` on an enum that is used several times, so that it counts once\n\
+                            help: or use `choices`, and give the labels with `Choices::with_in_description`";
+const ENUM_VALUES: Limit =
+    Limit { rule: "openai_enum_values", target: Targets::OPENAI, most: 1_000, what: "enum labels", help: FEWER_LABELS };
+const CHARACTERS: Limit = Limit {
+    rule: "openai_characters",
+    target: Targets::OPENAI,
+    most: 120_000,
+    what: "characters of keys and labels",
+    help: "shorten them with `#[serde(rename)]`, or put `#[strictly(shared)]` on a type that is used several times",
+};
+const LONG_ENUM: Limit = Limit {
+    rule: "openai_long_enum",
+    target: Targets::OPENAI,
+    most: 15_000,
+    what: "characters in one enum of over 250 labels",
+    help: "shorten the labels, or use `choices` and give them with `Choices::with_in_description`",
+};
+const LONG_ENUM_BEGINS: usize = 250;
+
+const LIMITS: [Limit; 6] = [UNIONS, DEPTH, PROPERTIES, ENUM_VALUES, CHARACTERS, LONG_ENUM];
+
+/// The places in `LIMITS`.
+#[derive(Clone, Copy)]
+enum Count {
+    Unions,
+    Depth,
+    Properties,
+    EnumValues,
+    Characters,
+    LongEnum,
+}
+
+/// What is wrong with a user's type, wherever it stands.
+pub const fn type_problem(shape: &'static Shape) -> Option<Message> {
+    problem(shape, false)
+}
+
+/// What is wrong with `shape` as the whole reply, if it is not wrong with a type inside.
+pub const fn root_problem(shape: &'static Shape) -> Option<Message> {
+    if shape.as_object().is_some() { None } else { problem(shape, true) }
+}
+
+/// What is wrong with the schema once `choices` are in it.
+pub(super) const fn choices_problem(root: &'static Shape, choices: &[Supplied<'_>]) -> Option<Message> {
+    Survey::run(root, root.as_object().is_none(), choices)
+}
+
+const fn problem(shape: &'static Shape, is_wrapped: bool) -> Option<Message> {
+    let totals = &shape.totals;
+    let nested_targets = match &shape.kind {
+        Kind::Named(named) => named.inner.totals.targets,
+        _ => totals.targets,
+    };
+    // These bounds leave room for the object around a root.
+    let is_plainly_fine = totals.flags & Totals::HAS_REFERENCES == 0
+        && totals.unions <= UNIONS.most
+        && totals.depth < DEPTH.most
+        && totals.properties < PROPERTIES.most
+        && totals.enum_values <= LONG_ENUM_BEGINS
+        && totals.characters < CHARACTERS.most / 2
+        && nested_targets.includes(totals.targets);
+    if is_plainly_fine {
+        return None;
+    }
+    match Survey::run(shape, is_wrapped, &[]) {
+        Some(problem) if !has_faulty_part(shape, is_wrapped) => Some(problem),
+        _ => None,
+    }
+}
+
+/// Whether a type inside has an error of its own, which this one's would only repeat.
+const fn has_faulty_part(shape: &'static Shape, counts_itself: bool) -> bool {
+    match shape.kind {
+        Kind::Named(_) if counts_itself => return Survey::run(shape, false, &[]).is_some(),
+        Kind::Deferred(_) => return false,
+        _ => {}
+    }
+    let mut index = 0;
+    while let Some(child) = shape.child(index) {
+        if has_faulty_part(child, true) {
+            return true;
+        }
+        index += 1;
+    }
+    false
+}
+
+/// The keys that lead to a place, innermost first.
+struct Path<'a> {
+    key: &'a str,
+    parent: Option<&'a Path<'a>>,
+}
+
+impl Path<'_> {
+    const fn spelled(&self) -> Message {
+        match self.parent {
+            Some(parent) => parent.spelled().and(&[".", self.key]),
+            None => Message::of(&[self.key]),
+        }
+    }
+}
+
+/// An exact count of what the rendered schema holds.
+struct Survey<'a> {
+    name: &'static str,
+    targets: Targets,
+    choices: &'a [Supplied<'a>],
+    counts: [usize; LIMITS.len()],
+    /// Where each limit was first passed.
+    passed_at: [Option<Message>; LIMITS.len()],
+    is_waived: [bool; LIMITS.len()],
+    is_recursion_waived: bool,
+    definitions: Definitions,
+    /// For each definition that is being walked, the depth at which it began.
+    entered_at: [Option<usize>; Definitions::MOST],
+    /// A problem that is not a count.
+    other: Option<Message>,
+}
+
+impl<'a> Survey<'a> {
+    const fn run(root: &'static Shape, is_wrapped: bool, choices: &'a [Supplied<'a>]) -> Option<Message> {
+        let name = match root.subject() {
+            Some(named) => named.name,
+            None => ROOT_KEY,
+        };
+        let mut survey = Self {
+            name,
+            targets: root.totals.targets,
+            choices,
+            counts: [0; LIMITS.len()],
+            passed_at: [None; LIMITS.len()],
+            is_waived: [false; LIMITS.len()],
+            is_recursion_waived: false,
+            definitions: Definitions::new(),
+            entered_at: [None; Definitions::MOST],
+            other: None,
+        };
+        let path = Path { key: name, parent: None };
+        if is_wrapped {
+            survey.property(root, 1, &path);
+        } else if let Kind::Named(named) = &root.kind {
+            survey.note_type(named, &path);
+            survey.visit(named.inner, 0, &path);
+        } else {
+            survey.visit(root, 0, &path);
+        }
+        survey.verdict(is_wrapped)
+    }
+
+    const fn verdict(&self, is_wrapped: bool) -> Option<Message> {
+        let mut verdict = self.other;
+        let mut index = 0;
+        while index < LIMITS.len() {
+            let limit = &LIMITS[index];
+            if let Some(place) = &self.passed_at[index]
+                && self.targets.includes(limit.target)
+                && !self.is_waived[index]
+            {
+                let earlier = match verdict {
+                    Some(earlier) => earlier.and(&["\n"]),
+                    None => Message::new(),
+                };
+                let provider = if limit.target.includes(Targets::OPENAI) { "OpenAI" } else { "Anthropic" };
+                let message = earlier
+                    .and(&[provider, "'s strict mode takes at most "])
+                    .number(limit.most)
+                    .and(&[" ", limit.what, ", and ", if is_wrapped { "this root around `" } else { "`" }])
+                    .and(&[self.name, "` has "])
+                    .number(self.counts[index])
+                    .and(&["; the limit is passed at `", place.as_str(), "`\nhelp: ", limit.help]);
+                verdict = Some(self.or_leave_out(message, provider, limit.target));
+            }
+            index += 1;
+        }
+        verdict
+    }
+
+    const fn or_leave_out(&self, message: Message, provider: &str, target: Targets) -> Message {
+        let rest = self.targets.without(target);
+        if rest.0 == 0 {
+            return message;
+        }
+        message.and(&[
+            "\nhelp: or leave ",
+            provider,
+            " out: `#[structured_output(targets(",
+            rest.list().as_str(),
+            "))]`",
+        ])
+    }
+
+    const fn reach(&mut self, count: Count, value: usize, path: &Path<'_>) {
+        let index = count as usize;
+        if value > self.counts[index] {
+            self.counts[index] = value;
+            if value > LIMITS[index].most && self.passed_at[index].is_none() {
+                self.passed_at[index] = Some(path.spelled());
+            }
+        }
+    }
+
+    const fn add(&mut self, count: Count, amount: usize, path: &Path<'_>) {
+        self.reach(count, self.counts[count as usize] + amount, path);
+    }
+
+    const fn visit(&mut self, shape: &'static Shape, depth: usize, path: &Path<'_>) {
+        match &shape.kind {
+            Kind::Scalar(_) => {}
+            Kind::Labels(labels) => self.labels(labels.names.len(), labels.characters, path),
+            Kind::OptionalAsList(item) | Kind::List(super::List { item, .. }) => {
+                self.reach(Count::Depth, depth + 1, path);
+                self.visit(item, depth + 1, path);
+            }
+            Kind::Object(object) => {
+                self.reach(Count::Depth, depth + 1, path);
+                self.fields(object, depth + 1, path);
+            }
+            Kind::Union(union) => {
+                each!(branch in union.branches => { self.visit(branch, depth, path) });
+            }
+            Kind::Named(named) => {
+                self.note_type(named, path);
+                if named.definition.is_some() {
+                    self.definition(named, depth, path);
+                } else {
+                    self.visit(named.inner, depth, path);
+                }
+            }
+            Kind::Noted(noted) => {
+                if let Some(supplied) = Supplied::find(self.choices, noted) {
+                    self.labels(supplied.sent_labels, supplied.sent_characters, path);
+                }
+                self.visit(noted.inner, depth, path);
+            }
+            Kind::Optional(inner) => self.visit(inner, depth, path),
+            Kind::Deferred(deferred) => self.visit(deferred.target(), depth, path),
+        }
+    }
+
+    const fn labels(&mut self, count: usize, characters: usize, path: &Path<'_>) {
+        self.add(Count::EnumValues, count, path);
+        self.add(Count::Characters, characters, path);
+        if count > LONG_ENUM_BEGINS {
+            self.reach(Count::LongEnum, characters, path);
+        }
+    }
+
+    const fn fields(&mut self, object: &'static Object, depth: usize, path: &Path<'_>) {
+        self.add(Count::Characters, object.characters, path);
+        each!(field in object.fields => {
+            if let Some(flattened) = field.flattened() {
+                if let Some(named) = field.shape.subject() {
+                    self.note_type(named, path);
+                }
+                self.fields(flattened, depth, path);
+            } else {
+                self.property(field.shape, depth, &Path { key: field.key, parent: Some(path) });
+            }
+        });
+    }
+
+    const fn property(&mut self, shape: &'static Shape, depth: usize, path: &Path<'_>) {
+        self.add(Count::Properties, 1, path);
+        let (core, is_nullable) = shape.written();
+        if is_nullable || matches!(core.kind, Kind::Union(_)) {
+            self.add(Count::Unions, 1, path);
+        }
+        self.visit(shape, depth, path);
+    }
+
+    const fn note_type(&mut self, named: &Named, path: &Path<'_>) {
+        each!(rule in named.waived => {
+            self.is_recursion_waived |= same(rule, "anthropic_recursion");
+            let mut index = 0;
+            while index < LIMITS.len() {
+                self.is_waived[index] |= same(rule, LIMITS[index].rule);
+                index += 1;
+            }
+        });
+        if !named.targets.includes(self.targets) && self.other.is_none() {
+            let (missing, common) = (self.targets.without(named.targets), Targets(self.targets.0 & named.targets.0));
+            let mut message = Message::of(&["`", self.name, "` is built for ", missing.list().as_str()])
+                .and(&[", but `", named.name, "` at `", path.spelled().as_str(), "` is not\n"])
+                .and(&["help: add to the targets of `", named.name, "`"]);
+            if common.0 != 0 {
+                message = message.and(&["\nhelp: or narrow those of `", self.name, "`: "]).and(&[
+                    "`#[structured_output(targets(",
+                    common.list().as_str(),
+                    "))]`",
+                ]);
+            }
+            self.other = Some(message);
+        }
+    }
+
+    const fn definition(&mut self, named: &'static Named, depth: usize, path: &Path<'_>) {
+        let known = self.definitions.len();
+        let Some(index) = self.definitions.place(named) else {
+            let most = Message::of(&["a schema may have at most "]).number(Definitions::MOST);
+            self.other = Some(most.and(&[" shared and recursive types\nhelp: take `shared` off some"]));
+            return;
+        };
+        if let Some(entered_at) = self.entered_at[index] {
+            return self.recursion(named, entered_at == depth, path);
+        }
+        if !named.inner.totals.has(Totals::HAS_DEFERRED) {
+            self.reach(Count::Depth, depth + named.inner.totals.depth, path);
+        }
+        if index == known {
+            self.add(Count::Characters, named.schema_name.len(), path);
+            self.entered_at[index] = Some(depth);
+            self.visit(named.inner, depth, path);
+            self.entered_at[index] = None;
+        }
+    }
+
+    const fn recursion(&mut self, named: &Named, is_immediate: bool, path: &Path<'_>) {
+        if is_immediate {
+            self.other = Some(Message::of(&[
+                "`",
+                named.name,
+                "` contains itself with no object or list between, so no JSON can describe it\n",
+                "help: put the inner value in a named field or a `Vec`",
+            ]));
+        } else if self.targets.includes(Targets::ANTHROPIC) && !self.is_recursion_waived && self.other.is_none() {
+            let message = Message::of(&["Anthropic's strict mode refuses recursion, and `", named.name])
+                .and(&["` contains itself at `", path.spelled().as_str(), "`\n"])
+                .and(&["help: use a flat list, with each item naming its parent"]);
+            self.other = Some(self.or_leave_out(message, "Anthropic", Targets::ANTHROPIC));
+        }
+    }
+}

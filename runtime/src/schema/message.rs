@@ -1,0 +1,45 @@
+//! Error text built during compilation, where there is no `String`.
+
+use super::shape::each;
+
+/// At most a kilobyte of text.
+#[derive(Clone, Copy)]
+pub struct Message {
+    bytes: [u8; 1024],
+    len: usize,
+}
+
+impl Message {
+    pub(crate) const fn new() -> Self {
+        Self { bytes: [0; 1024], len: 0 }
+    }
+
+    pub(crate) const fn of(pieces: &[&str]) -> Self {
+        Self::new().and(pieces)
+    }
+
+    /// Appends the pieces that fit.
+    pub(crate) const fn and(mut self, pieces: &[&str]) -> Self {
+        each!(piece in pieces => {
+            let (_, free) = self.bytes.split_at_mut(self.len);
+            if let Some((place, _)) = free.split_at_mut_checked(piece.len()) {
+                place.copy_from_slice(piece.as_bytes());
+                self.len += piece.len();
+            }
+        });
+        self
+    }
+
+    pub(crate) const fn number(self, number: usize) -> Self {
+        let leading = if number < 10 { self } else { self.number(number / 10) };
+        leading.and(&["0123456789".split_at(number % 10).1.split_at(1).0])
+    }
+
+    /// The text.
+    pub const fn as_str(&self) -> &str {
+        match str::from_utf8(self.bytes.split_at(self.len).0) {
+            Ok(text) => text,
+            Err(_) => unreachable!(),
+        }
+    }
+}

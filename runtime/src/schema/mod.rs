@@ -1,0 +1,84 @@
+//! What a type looks like to a model. Nothing here does I/O or reads a clock.
+
+mod choices;
+mod class;
+mod definitions;
+mod fit;
+mod foreign;
+#[expect(missing_docs, reason = "public only for generated code")]
+mod format;
+mod limits;
+mod message;
+mod refused;
+mod render;
+#[expect(missing_docs, reason = "public only for generated code")]
+mod shape;
+mod standard;
+mod targets;
+mod totals;
+
+pub use choices::{Choices, ChoicesError, Label};
+pub use class::Class;
+pub use fit::{flatten_problem, rule_problem, untagged_problem, wide_integer_problem};
+pub use format::Format;
+pub use limits::{root_problem, type_problem};
+pub use message::Message;
+pub use render::{Rendered, capacity};
+pub use shape::*;
+pub use standard::{Entries, Skippable};
+pub use targets::Targets;
+
+pub(crate) use choices::choice_names;
+
+use serde::de::DeserializeOwned;
+
+/// A type that a model can be asked for.
+///
+/// Implement it with [`#[structured_output]`](macro@crate::structured_output) or the
+/// [derive](macro@crate::StructuredOutput), never by hand.
+///
+/// ```
+/// use strictly::{StructuredOutput, structured_output};
+///
+/// #[structured_output]
+/// #[derive(serde::Deserialize)]
+/// struct Parcel {
+///     /// Weight in grams.
+///     grams: u32,
+/// }
+///
+/// assert!(Parcel::SCHEMA.contains(r#""grams":{"description":"Weight in grams.","type":"integer"}"#));
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no schema, so a model cannot be asked for it",
+    label = "no schema for this type",
+    note = "if the type is yours, put `#[structured_output]` on it",
+    note = "if it is from chrono, jiff, time, uuid, url or rust_decimal, turn on strictly's feature of that name",
+    note = "otherwise name a type that reads the same JSON, on the field: `#[strictly(schema_of = String)]`"
+)]
+pub trait StructuredOutput: DeserializeOwned {
+    #[doc(hidden)]
+    const SHAPE: &'static Shape;
+
+    /// The JSON Schema as it is sent, when this type is the whole reply.
+    const SCHEMA: &'static str = render::generic_schema::<Self>();
+}
+
+/// Runs the whole-schema checks of a root type in `cargo check`.
+///
+/// A type with `#[structured_output]` is checked where it is defined. A generic instance, or a
+/// root such as `Vec<Row>`, is otherwise checked only when `cargo build` reaches its first use.
+///
+/// ```
+/// strictly::assert_portable!(Vec<Option<String>>);
+/// ```
+#[macro_export]
+macro_rules! assert_portable {
+    ($($root:ty),+ $(,)?) => {$(
+        const _: () = if let ::core::option::Option::Some(problem) =
+            $crate::__private::root_problem(<$root as $crate::StructuredOutput>::SHAPE)
+        {
+            ::core::panic!("{}", problem.as_str())
+        };
+    )+};
+}

@@ -1,0 +1,349 @@
+//! The constant that the macro emits for each type.
+//!
+//! Every `text` is JSON-escaped already, so that rendering only concatenates.
+
+use std::mem::MaybeUninit;
+
+use super::totals::Totals;
+use super::{Class, Format, Targets};
+use crate::decode::Reader;
+
+pub struct Shape {
+    pub(crate) kind: Kind,
+    pub(crate) totals: Totals,
+}
+
+pub enum Kind {
+    Scalar(&'static Scalar),
+    Labels(Labels),
+    Optional(&'static Shape),
+    /// An `Option` that travels as a list of at most one item.
+    OptionalAsList(&'static Shape),
+    List(List),
+    Object(Object),
+    Union(Union),
+    Named(Named),
+    Noted(Noted),
+    Deferred(Deferred),
+}
+
+pub struct Scalar {
+    pub(crate) value: Value,
+    /// The keywords, such as `"type":"string"`.
+    pub(crate) keywords: &'static str,
+    /// All that follows a field's own text, for a scalar that has no text to add.
+    pub(crate) field_tail: Option<&'static str>,
+    pub(crate) text: &'static str,
+}
+
+pub enum Value {
+    Null,
+    Boolean,
+    Integer { min: i128, max: u128, takes_zero: bool },
+    Float { is_single: bool },
+    String,
+    Parsed(Parsed),
+}
+
+/// A string that the type reads as something else, such as a date.
+pub struct Parsed {
+    pub(crate) expected: &'static str,
+    pub(crate) accepts: fn(&str) -> bool,
+    /// Respells an accepted string for a `Deserialize` that wants another notation.
+    pub(crate) respell: Option<fn(&str) -> String>,
+    pub(crate) is_decimal: bool,
+    /// What the type's `Deserialize` reads besides strings.
+    pub(crate) also_takes: Class,
+}
+
+pub struct Labels {
+    pub names: &'static [&'static str],
+    /// Other spellings, each with the index of its label.
+    pub aliases: &'static [(&'static str, usize)],
+    /// The names as the items of a JSON list.
+    pub json: &'static str,
+    pub characters: usize,
+    pub text: &'static str,
+}
+
+pub struct List {
+    pub(crate) item: &'static Shape,
+    pub(crate) length: Option<usize>,
+    /// The items are the entries of a map.
+    pub(crate) is_map: bool,
+}
+
+pub struct Object {
+    pub fields: &'static [Field],
+    /// The keys as the items of a JSON list; `None` if a field is flattened.
+    pub required: Option<&'static str>,
+    pub characters: usize,
+    /// The length of all heads and keys.
+    pub bytes: usize,
+    /// Keys that serde reads and the model is not shown.
+    pub hidden: &'static [&'static str],
+    pub denies_unknown: bool,
+}
+
+pub struct Field {
+    pub key: &'static str,
+    /// `"key":{"description":"text`, or nothing for a field without text.
+    pub head: &'static str,
+    pub shape: &'static Shape,
+    pub serde: Option<&'static FieldAttributes>,
+}
+
+pub struct FieldAttributes {
+    pub aliases: &'static [&'static str],
+    pub has_default: bool,
+    pub is_flattened: bool,
+}
+
+pub struct Union {
+    pub branches: &'static [&'static Shape],
+    pub tagging: Tagging,
+}
+
+#[derive(Clone, Copy)]
+pub enum Tagging {
+    /// The variant's name is an object's only key.
+    Key,
+    /// The variant's name is the value of this key, the first of each branch.
+    Tag(&'static str),
+    Untagged,
+}
+
+/// A user's type.
+pub struct Named {
+    pub name: &'static str,
+    /// The name in the letters that providers accept.
+    pub schema_name: &'static str,
+    pub text: &'static str,
+    pub targets: Targets,
+    /// The whole-schema rules that `allow` lifts.
+    pub waived: &'static [&'static str],
+    /// Tells the type from all others, if it goes in `$defs`.
+    pub definition: Option<&'static str>,
+    pub inner: &'static Shape,
+}
+
+/// A shape with additions from a field, a variant or a type.
+pub struct Noted {
+    pub text: &'static str,
+    /// Keywords to send, each with a comma before it.
+    pub keywords: &'static str,
+    pub rules: &'static [Rule],
+    pub hook: Option<Hook>,
+    /// Code of the user's reads the value, so what it takes is unknown.
+    pub is_opaque: bool,
+    pub inner: &'static Shape,
+}
+
+/// Builds a finished part of a reply, and says what is wrong with it.
+pub type Hook = fn(Reader<'_>) -> Result<(), String>;
+
+#[derive(Clone, Copy)]
+pub enum Rule {
+    Minimum(Bound),
+    Maximum(Bound),
+    ExclusiveMinimum(Bound),
+    ExclusiveMaximum(Bound),
+    MultipleOf(Bound),
+    MinLength(usize),
+    MaxLength(usize),
+    Pattern(&'static str),
+    Format(Format),
+    MinItems(usize),
+    MaxItems(usize),
+    UniqueItems,
+    Choices(&'static str),
+}
+
+#[derive(Clone, Copy)]
+pub struct Bound {
+    /// The exact number, in JSON's notation.
+    pub digits: &'static str,
+    pub nearest: f64,
+}
+
+/// A reference that the compiler does not follow while it builds the constant, which is what lets
+/// a type contain itself.
+pub struct Deferred(MaybeUninit<&'static &'static Shape>);
+
+impl Deferred {
+    pub const fn new(target: &'static &'static Shape) -> Self {
+        Self(MaybeUninit::new(target))
+    }
+
+    #[expect(unsafe_code, reason = "a plain reference here is a cycle error (E0391)")]
+    pub(crate) const fn target(&self) -> &'static Shape {
+        // SAFETY: the field is private, and `new`, the only constructor, initialises it.
+        unsafe { self.0.assume_init() }
+    }
+}
+
+impl Shape {
+    pub const fn new(kind: Kind) -> Self {
+        Self { totals: Totals::of(&kind), kind }
+    }
+
+    /// `shape`, as a list of at most one item if it is an `Option`.
+    pub const fn option_as_list(shape: &'static Shape) -> Self {
+        Self::new(match shape.kind {
+            Kind::Optional(inner) => Kind::OptionalAsList(inner),
+            _ => Kind::Noted(Noted::around(shape)),
+        })
+    }
+
+    /// The shape that this one only adds to.
+    pub(crate) const fn wrapped(&self) -> Option<&'static Shape> {
+        match &self.kind {
+            Kind::Named(Named { inner, .. }) | Kind::Noted(Noted { inner, .. }) => Some(inner),
+            Kind::Deferred(deferred) => Some(deferred.target()),
+            _ => None,
+        }
+    }
+
+    /// Like [`Self::wrapped`], and also what an `Option` holds.
+    pub(crate) const fn held(&self) -> Option<&'static Shape> {
+        match self.kind {
+            Kind::Optional(inner) | Kind::OptionalAsList(inner) => Some(inner),
+            _ => self.wrapped(),
+        }
+    }
+
+    pub(crate) const fn unwrapped(&'static self) -> &'static Shape {
+        let mut shape = self;
+        while let Some(inner) = shape.wrapped() {
+            shape = inner;
+        }
+        shape
+    }
+
+    /// What is left without wrappers and `Option`s.
+    pub(crate) const fn innermost(&'static self) -> &'static Shape {
+        let mut shape = self;
+        while let Some(inner) = shape.held() {
+            shape = inner;
+        }
+        shape
+    }
+
+    pub(crate) const fn as_object(&'static self) -> Option<&'static Object> {
+        match &self.unwrapped().kind {
+            Kind::Object(object) => Some(object),
+            _ => None,
+        }
+    }
+
+    /// What stands in this shape's place in the schema, and whether null may stand there instead.
+    /// It is `Named` only where the schema has a `$ref`.
+    pub(crate) const fn written(&'static self) -> (&'static Shape, bool) {
+        let (mut shape, mut is_nullable) = (self, false);
+        loop {
+            shape = match &shape.kind {
+                Kind::Named(Named { definition: Some(_), .. }) => return (shape, is_nullable),
+                Kind::Optional(inner) => {
+                    is_nullable = true;
+                    inner
+                }
+                _ => match shape.wrapped() {
+                    Some(inner) => inner,
+                    None => return (shape, is_nullable),
+                },
+            };
+        }
+    }
+
+    /// Every shape directly inside this one, by position.
+    pub(crate) const fn child(&self, index: usize) -> Option<&'static Shape> {
+        match &self.kind {
+            Kind::Object(Object { fields, .. }) if index < fields.len() => Some(fields[index].shape),
+            Kind::Union(Union { branches, .. }) if index < branches.len() => Some(branches[index]),
+            Kind::List(list) if index == 0 => Some(list.item),
+            _ if index == 0 => self.held(),
+            _ => None,
+        }
+    }
+
+    /// The outermost type of the user's, looking through lists and `Option`s.
+    pub(crate) const fn subject(&'static self) -> Option<&'static Named> {
+        match &self.kind {
+            Kind::Named(named) => Some(named),
+            _ => match self.child(0) {
+                Some(inner) => inner.subject(),
+                None => None,
+            },
+        }
+    }
+}
+
+impl Noted {
+    pub const fn around(inner: &'static Shape) -> Self {
+        Self { text: "", keywords: "", rules: &[], hook: None, is_opaque: false, inner }
+    }
+
+    pub(crate) const fn choices(&self) -> Option<&'static str> {
+        // The macro puts this rule last.
+        match self.rules {
+            [.., Rule::Choices(name)] => Some(name),
+            _ => None,
+        }
+    }
+}
+
+impl Field {
+    pub(crate) const fn bare(key: &'static str, shape: &'static Shape) -> Self {
+        Self { key, head: "", shape, serde: None }
+    }
+
+    pub(crate) const fn text(&self) -> &'static str {
+        match self.head.split_at_checked(self.key.len() + r#""":{"description":""#.len()) {
+            Some((_, text)) => text,
+            None => "",
+        }
+    }
+
+    pub(crate) const fn is_flattened(&self) -> bool {
+        matches!(self.serde, Some(FieldAttributes { is_flattened: true, .. }))
+    }
+
+    /// The object whose fields stand in place of this one.
+    pub(crate) const fn flattened(&self) -> Option<&'static Object> {
+        if self.is_flattened() { self.shape.as_object() } else { None }
+    }
+
+    pub(crate) const fn aliases(&self) -> &'static [&'static str] {
+        match self.serde {
+            Some(attributes) => attributes.aliases,
+            None => &[],
+        }
+    }
+}
+
+/// The only key of the object that carries a root of another kind.
+pub(crate) const ROOT_KEY: &str = "value";
+
+/// `==` for strings, which is not `const`.
+pub(super) const fn same(left: &str, right: &str) -> bool {
+    let (mut left, mut right) = (left.as_bytes(), right.as_bytes());
+    loop {
+        match (left, right) {
+            ([], []) => return true,
+            ([a, left_rest @ ..], [b, right_rest @ ..]) if *a == *b => (left, right) = (left_rest, right_rest),
+            _ => return false,
+        }
+    }
+}
+
+/// `for` over a slice, which is not `const`.
+macro_rules! each {
+    ($item:ident in $items:expr => $body:block) => {
+        let mut rest: &[_] = $items;
+        while let [$item, tail @ ..] = rest {
+            rest = tail;
+            $body
+        }
+    };
+}
+pub(super) use each;

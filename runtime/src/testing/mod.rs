@@ -1,0 +1,219 @@
+//! A stand-in for OpenRouter, as a real HTTP server on loopback.
+//!
+//! It routes as OpenRouter is documented to, and its endpoints say what you script. It runs no
+//! model. It writes its own JSON, so that one mistake cannot pass on both sides.
+//!
+//! ```
+//! use strictly::testing::{FakeEndpoint, FakeRouter, Reply};
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), strictly::Error> {
+//! let router = FakeRouter::start([
+//!     FakeEndpoint::new("Chatty", Reply::text("It is twelve.")),
+//!     FakeEndpoint::new("Careful", Reply::text(r#"{"value": 12}"#)).weight(0),
+//! ]);
+//! let total: u32 = router.client().extract("The total is twelve.").await?;
+//! assert_eq!(total, 12);
+//! assert_eq!(router.served_by(), ["Chatty", "Careful"]);
+//! # Ok(())
+//! # }
+//! ```
+
+mod body;
+mod endpoint;
+mod lookups;
+mod reply;
+mod routing;
+mod server;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde_json::Value;
+
+pub use endpoint::FakeEndpoint;
+pub use reply::{ErrorPlace, Reply};
+
+use crate::{Client, ClientBuilder};
+
+/// A running fake. It has a thread of its own, and stops when dropped.
+pub struct FakeRouter {
+    url: String,
+    shared: Arc<Shared>,
+    _stop: tokio::sync::oneshot::Sender<()>,
+}
+
+/// A request that a [`FakeRouter`] got.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Received {
+    /// The path and the query.
+    pub path: String,
+    /// The headers, by their names in lower case.
+    pub headers: HashMap<String, String>,
+    /// The body as it came.
+    pub text: String,
+    /// The body, or null if it is not JSON.
+    pub body: Value,
+    /// The provider that it was routed to.
+    pub provider: Option<String>,
+}
+
+struct Shared {
+    state: Mutex<State>,
+    open_replies: AtomicUsize,
+}
+
+struct State {
+    endpoints: Vec<FakeEndpoint>,
+    random: fastrand::Rng,
+    /// The endpoint that each session last got, if routing is sticky.
+    sessions: Option<HashMap<String, usize>>,
+    /// Given in place of the catalogue and of generation records.
+    lookup_reply: Option<Reply>,
+    keeps_records: bool,
+    chats: Vec<Received>,
+    lookups: Vec<Received>,
+    chat_count: usize,
+    /// Each record, with whether it has been asked for yet.
+    generations: HashMap<String, (Value, bool)>,
+}
+
+impl FakeRouter {
+    /// The only key that it accepts. It also serves requests with none.
+    pub const KEY: &str = "fake-router-key";
+    /// The model that [`Self::client`] asks for. Endpoints serve any `author/name` unless told otherwise.
+    pub const MODEL: &str = "fake/model";
+
+    /// Starts a router on a free port. Its draws are the same on every run.
+    ///
+    /// # Panics
+    ///
+    /// If no port or thread can be had.
+    pub fn start(endpoints: impl IntoIterator<Item = FakeEndpoint>) -> Self {
+        let state = State {
+            endpoints: endpoints.into_iter().collect(),
+            random: fastrand::Rng::with_seed(0),
+            sessions: None,
+            lookup_reply: None,
+            keeps_records: true,
+            chats: Vec::new(),
+            lookups: Vec::new(),
+            chat_count: 0,
+            generations: HashMap::new(),
+        };
+        let shared = Arc::new(Shared { state: Mutex::new(state), open_replies: AtomicUsize::new(0) });
+        let (address, stop) = server::start(shared.clone()).expect("the fake router could not start");
+        Self { url: format!("http://{address}/api/v1"), shared, _stop: stop }
+    }
+
+    /// Starts a router with one endpoint, which gives these replies in turn and then repeats the last.
+    pub fn replying(replies: impl IntoIterator<Item = Reply>) -> Self {
+        Self::start([FakeEndpoint::in_turn("Fake", replies)])
+    }
+
+    /// Sends a session, or else the same opening messages, to the same endpoint each time.
+    #[must_use]
+    pub fn sticky(self) -> Self {
+        self.shared.state().sessions = Some(HashMap::new());
+        self
+    }
+
+    /// Draws endpoints in another order.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        self.shared.state().random.seed(seed);
+        self
+    }
+
+    /// Answers 503 when asked for a model's endpoints or a generation record.
+    #[must_use]
+    pub fn without_catalogue(self) -> Self {
+        self.answering_lookups(Reply::error(503, "Service temporarily unavailable", Value::Null))
+    }
+
+    /// Gives `reply` to every request that is not a chat.
+    #[must_use]
+    pub fn answering_lookups(self, reply: Reply) -> Self {
+        self.shared.state().lookup_reply = Some(reply);
+        self
+    }
+
+    /// Only counts requests, so that a long run takes no memory.
+    #[must_use]
+    pub fn without_records(self) -> Self {
+        self.shared.state().keeps_records = false;
+        self
+    }
+
+    /// The base URL, such as for `OPENROUTER_BASE_URL`.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// The options of a client for this router, with a backoff of a millisecond.
+    pub fn builder(&self) -> ClientBuilder {
+        Client::builder(Self::MODEL).base_url(&self.url).api_key(Self::KEY).backoff(std::time::Duration::from_millis(1))
+    }
+
+    /// A client for this router.
+    ///
+    /// # Panics
+    ///
+    /// If no HTTP client can be made.
+    pub fn client(&self) -> Client {
+        self.builder().build().expect("the fake router's own options are valid")
+    }
+
+    /// The chat requests so far.
+    pub fn requests(&self) -> Vec<Received> {
+        self.shared.state().chats.clone()
+    }
+
+    /// How many chat requests there have been.
+    pub fn request_count(&self) -> usize {
+        self.shared.state().chat_count
+    }
+
+    /// The provider of each chat request that reached one.
+    pub fn served_by(&self) -> Vec<String> {
+        self.shared.state().chats.iter().filter_map(|request| request.provider.clone()).collect()
+    }
+
+    /// The other requests so far, such as for the catalogue.
+    pub fn lookups(&self) -> Vec<Received> {
+        self.shared.state().lookups.clone()
+    }
+
+    /// How many replies are still being sent.
+    pub fn open_replies(&self) -> usize {
+        self.shared.open_replies.load(Ordering::SeqCst)
+    }
+}
+
+impl Received {
+    /// The text of the last message.
+    pub fn last_message(&self) -> String {
+        match self.body["messages"].as_array().and_then(|messages| messages.last()).map(|message| &message["content"]) {
+            Some(Value::String(text)) => text.clone(),
+            Some(Value::Array(parts)) => {
+                parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n")
+            }
+            _ => String::new(),
+        }
+    }
+}
+
+impl Shared {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Debug for FakeRouter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FakeRouter").field("url", &self.url).finish_non_exhaustive()
+    }
+}

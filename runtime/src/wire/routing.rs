@@ -1,0 +1,262 @@
+//! OpenRouter's `provider` object.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::Value;
+
+/// Which providers may serve a request, and in what order.
+///
+/// Providers are named by slug (`deepinfra`), or one endpoint by its tag (`deepinfra/fp4`). Retries
+/// only ever narrow what this allows.
+///
+/// ```
+/// use strictly::{Routing, Sort};
+///
+/// let routing = Routing::new().zero_data_retention(true).sort(Sort::Price).ignore(["novita"]);
+/// assert_eq!(serde_json::to_string(&routing)?, r#"{"ignore":["novita"],"zdr":true,"sort":"price"}"#);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[must_use]
+pub struct Routing {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) require_parameters: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) order: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) only: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ignore: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) allow_fallbacks: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data_collection: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    zdr: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tee: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    enforce_distillable_text: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    quantizations: Option<Vec<Quantization>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sort: Option<Sort>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) max_price: BTreeMap<Price, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    preferred_min_throughput: BTreeMap<Percentile, f64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    preferred_max_latency: BTreeMap<Percentile, f64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    options: BTreeMap<String, Value>,
+}
+
+/// What providers are sorted by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Sort {
+    /// The cheapest first.
+    Price,
+    /// The most tokens a second first.
+    Throughput,
+    /// The quickest to begin first.
+    Latency,
+    /// OpenRouter's ranking by quality.
+    Exacto,
+}
+
+/// The precision of an endpoint's weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is the name of a number format")]
+pub enum Quantization {
+    Int4,
+    Int8,
+    Fp4,
+    Mxfp4,
+    Nvfp4,
+    Fp6,
+    Fp8,
+    Mxfp8,
+    Fp16,
+    Bf16,
+    Fp32,
+    Unknown,
+}
+
+/// What a price is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Price {
+    /// A million tokens of input.
+    Prompt,
+    /// A million tokens of output.
+    Completion,
+    /// One request.
+    Request,
+    /// One image.
+    Image,
+    /// One unit of audio.
+    Audio,
+}
+
+/// The share of an endpoint's recent requests that should meet a threshold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Percentile {
+    /// Half.
+    P50,
+    /// Three in four.
+    P75,
+    /// Nine in ten.
+    P90,
+    /// All but one in a hundred.
+    P99,
+}
+
+fn names(providers: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    providers.into_iter().map(Into::into).collect()
+}
+
+impl Routing {
+    /// No preferences.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Only this provider or endpoint.
+    pub fn pin(self, provider: impl Into<String>) -> Self {
+        let provider = [provider.into()];
+        self.order(provider.clone()).only(provider).allow_fallbacks(false)
+    }
+
+    /// Tries these first, in order. This turns off load balancing.
+    pub fn order(self, providers: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { order: Some(names(providers)), ..self }
+    }
+
+    /// Only these.
+    pub fn only(self, providers: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { only: Some(names(providers)), ..self }
+    }
+
+    /// Never these, nor those ignored before.
+    pub fn ignore(mut self, providers: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.ignore.extend(names(providers));
+        self
+    }
+
+    /// With `false`, only those in [`Self::order`], or else only the first choice.
+    pub fn allow_fallbacks(self, allow: bool) -> Self {
+        Self { allow_fallbacks: Some(allow), ..self }
+    }
+
+    /// With `false`, also endpoints that would drop the schema or another parameter. On by default.
+    pub fn require_parameters(self, require: bool) -> Self {
+        Self { require_parameters: Some(require), ..self }
+    }
+
+    /// With `false`, no provider that stores data.
+    pub fn allow_data_collection(self, allow: bool) -> Self {
+        Self { data_collection: Some(if allow { "allow" } else { "deny" }), ..self }
+    }
+
+    /// Only endpoints that retain nothing.
+    pub fn zero_data_retention(self, only: bool) -> Self {
+        Self { zdr: Some(only), ..self }
+    }
+
+    /// Only endpoints that run in a trusted enclave.
+    pub fn trusted_enclave(self, only: bool) -> Self {
+        Self { tee: Some(only), ..self }
+    }
+
+    /// Only models whose text may be used for distillation.
+    pub fn distillable(self, only: bool) -> Self {
+        Self { enforce_distillable_text: Some(only), ..self }
+    }
+
+    /// Only endpoints with one of these precisions.
+    pub fn quantizations(self, allowed: impl IntoIterator<Item = Quantization>) -> Self {
+        Self { quantizations: Some(allowed.into_iter().collect()), ..self }
+    }
+
+    /// Tries providers in this order. This turns off load balancing.
+    pub fn sort(self, by: Sort) -> Self {
+        Self { sort: Some(by), ..self }
+    }
+
+    /// No endpoint that charges more US dollars than this.
+    pub fn max_price(mut self, of: Price, dollars: f64) -> Self {
+        self.max_price.insert(of, dollars.to_string());
+        self
+    }
+
+    /// Prefers endpoints that reach this speed.
+    pub fn prefer_throughput(mut self, at: Percentile, tokens_per_second: f64) -> Self {
+        self.preferred_min_throughput.insert(at, tokens_per_second);
+        self
+    }
+
+    /// Prefers endpoints that begin within this time.
+    pub fn prefer_latency(mut self, at: Percentile, latency: std::time::Duration) -> Self {
+        self.preferred_max_latency.insert(at, latency.as_secs_f64());
+        self
+    }
+
+    /// Options in one provider's own terms.
+    pub fn provider_options(mut self, slug: impl Into<String>, options: Value) -> Self {
+        self.options.insert(slug.into(), options);
+        self
+    }
+
+    /// What `newer` leaves unset stays, so that a request cannot drop a client's privacy rule by accident.
+    pub(crate) fn overlay(&mut self, newer: Self) {
+        macro_rules! merge {
+            ($($replaced:ident)+; $($extended:ident)+) => {
+                let Self { $($replaced,)+ $($extended,)+ } = newer;
+                $(self.$replaced = $replaced.or(self.$replaced.take());)+
+                $(self.$extended.extend($extended);)+
+            };
+        }
+        merge!(
+            require_parameters order only allow_fallbacks data_collection zdr tee enforce_distillable_text quantizations sort;
+            ignore max_price preferred_min_throughput preferred_max_latency options
+        );
+    }
+
+    /// The lists that an endpoint has to be on.
+    pub(crate) fn allow_lists(&self) -> impl Iterator<Item = &[String]> {
+        let order = self.order.as_deref().filter(|_| self.allow_fallbacks == Some(false));
+        self.only.as_deref().into_iter().chain(order).filter(|list| !list.is_empty())
+    }
+
+    pub(crate) fn allows(&self, tag: &str) -> bool {
+        let is_on = |list: &[String]| list.iter().any(|name| covers(name, tag));
+        !is_on(&self.ignore) && self.allow_lists().all(is_on)
+    }
+
+    /// The names that select `slug`, and no endpoint of it that is not allowed already.
+    pub(crate) fn names_within(&self, slug: &str) -> Vec<String> {
+        match self.allow_lists().next() {
+            Some(list) => list.iter().filter(|name| covers(slug, name)).cloned().collect(),
+            None => vec![slug.to_owned()],
+        }
+    }
+}
+
+/// Whether `name`, a slug or a tag, selects the endpoint `tag`.
+pub(crate) fn covers(name: &str, tag: &str) -> bool {
+    let (name, tag) = (slug_like(name), slug_like(tag));
+    tag.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Most slugs are their provider's display name in this form.
+pub(crate) fn slug_like(name: &str) -> String {
+    name.to_lowercase().replace(' ', "-")
+}

@@ -1,0 +1,11 @@
+mod blocking;
+mod errors;
+mod health;
+mod inputs;
+mod lookups;
+mod modes;
+mod request;
+mod retries;
+mod safety;
+mod streams;
+mod wrong_values;

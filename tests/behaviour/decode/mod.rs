@@ -1,0 +1,6 @@
+mod exactness;
+mod limits;
+mod partials;
+mod properties;
+mod repairs;
+mod verdicts;

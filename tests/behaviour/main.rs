@@ -1,0 +1,10 @@
+//! Everything that is tested through the public API, in one binary so that it links once.
+
+mod bulk;
+mod client;
+mod decode;
+mod local_model;
+mod recordings;
+mod schema;
+mod smoke;
+mod support;
