@@ -109,10 +109,12 @@ impl Views<'_> {
         }
         let has_data = variants.iter().any(|variant| !matches!(variant.payload, Payload::Unit));
         let view = self.define(name, parts, has_data);
-        if variants.iter().all(|variant| is_plain_label(tagging, variant)) {
-            return view;
+        match tagging {
+            Tagging::Untagged => {
+                quote!(let __branch = __at.untagged_branch(<Self as __s::StructuredOutput>::SHAPE); #view)
+            }
+            _ => quote!(let __branch = __at.tagged_branch(); #view),
         }
-        quote!(let __branch = __at.branch(<Self as __s::StructuredOutput>::SHAPE); #view)
     }
 
     /// The type and the value of a variant's field in the enum's view.

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use serde::de::DeserializeOwned;
 
 use super::engine::Engine;
+use super::tree::append;
 use super::{Cursor, DecodeError, DecodeOptions, Partial, Repair, Violation};
 use crate::StructuredOutput;
 use crate::schema::{Shape, root_problem};
@@ -57,7 +58,7 @@ pub struct Decoded<T> {
 }
 
 fn read_whole(shape: &'static Shape, reply: &str, options: DecodeOptions) -> Result<Engine, DecodeError> {
-    let mut engine = Engine::new(shape, options);
+    let mut engine = Engine::new(shape, options, reply.len());
     engine.admit(reply.len())?;
     engine.advance(reply)?;
     engine.finish(reply)?;
@@ -181,14 +182,14 @@ pub(crate) struct UntypedDecoder {
 
 impl UntypedDecoder {
     pub fn new(shape: &'static Shape, options: &DecodeOptions) -> Self {
-        Self { reply: String::new(), engine: Engine::new(shape, options.clone()) }
+        Self { reply: String::new(), engine: Engine::new(shape, options.clone(), 0) }
     }
 
     #[inline]
     pub fn push(&mut self, piece: &str) -> Result<(), DecodeError> {
         self.engine.admit(self.reply.len() + piece.len())?;
-        self.reply.push_str(piece);
-        self.engine.advance(&self.reply)
+        append(&mut self.reply, piece);
+        self.engine.advance_by(&self.reply, piece)
     }
 
     pub fn finish(&mut self) -> Result<(), DecodeError> {

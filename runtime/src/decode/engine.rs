@@ -2,7 +2,7 @@
 
 use super::error::{DecodeError, DecodeErrorKind as Kind};
 use super::parser::{Parser, Stop};
-use super::plan::{self, Role, Root};
+use super::plan::Root;
 use super::surroundings::{Found, Surroundings};
 use super::tree::{Cursor, Node};
 use super::{DecodeOptions, Repair, RepairKind};
@@ -33,12 +33,12 @@ enum Phase {
 }
 
 impl Engine {
-    pub fn new(shape: &'static Shape, options: DecodeOptions) -> Self {
+    pub fn new(shape: &'static Shape, options: DecodeOptions, bytes: usize) -> Self {
         let root = Root::of(shape);
         let missing = root.choice_names.iter().find_map(|name| options.choices.list(name).err());
         Self {
             root,
-            parser: Parser::new(options),
+            parser: Parser::new(options, bytes),
             surroundings: Surroundings::default(),
             phase: missing.map_or(Phase::Around, |error| {
                 Phase::Refused(DecodeError::new(Kind::MissingChoices, error.to_string()))
@@ -60,6 +60,15 @@ impl Engine {
             );
         }
         Ok(())
+    }
+
+    /// Like [`Self::advance`], where `piece` is all that is new in `reply`.
+    #[inline(always)]
+    pub fn advance_by(&mut self, reply: &str, piece: &str) -> Result<(), DecodeError> {
+        if matches!(self.phase, Phase::InAnswer) && self.parser.lengthen_string(piece, reply.len()) {
+            return Ok(());
+        }
+        self.advance(reply)
     }
 
     /// Reads what is new in `reply`, which must begin with the text of the last call.
@@ -98,7 +107,7 @@ impl Engine {
             Found::EndlessWhitespace => return Err(self.refuse_for(Stop::EndlessWhitespace)),
             Found::EndOfDraft if repairs => {
                 self.restarts += usize::from(self.answer.is_some());
-                self.parser = Parser::new(self.parser.options.clone());
+                self.parser = Parser::new(self.parser.options.clone(), 0);
                 (self.answer, self.canonical_answer, self.failure) = (None, None, None);
                 self.parser.repairs.record(RepairKind::ThinkBlock, String::new);
             }
@@ -249,10 +258,7 @@ impl Engine {
     pub fn cursor<'a>(&'a self, reply: &'a str) -> Cursor<'a> {
         let tree = &self.parser.tree;
         let root = tree.cursor(reply, self.answer.map_or(Node::Missing, |slot| tree.nodes[slot]));
-        match &self.root.plan.kind {
-            plan::Kind::Object(object) if matches!(object.role, Role::RootCarrier) => root.member(0),
-            _ => root,
-        }
+        if self.root.is_carried { root.member(0) } else { root }
     }
 
     pub fn repairs(&self) -> &[Repair] {

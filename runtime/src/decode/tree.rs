@@ -14,7 +14,7 @@ pub(super) enum Node {
     /// Nothing to show yet.
     Missing,
     /// A value that broke the schema, with its JSON if it was a scalar.
-    Invalid(Span),
+    Invalid(#[cfg_attr(not(feature = "client"), expect(dead_code, reason = "only a retry compares replies"))] Span),
     Null,
     Boolean(bool),
     U64(u64),
@@ -104,6 +104,18 @@ impl Tree {
     #[inline]
     pub fn cursor<'a>(&'a self, reply: &'a str, node: Node) -> Cursor<'a> {
         Cursor { tree: self, reply, node }
+    }
+}
+
+/// `push_str` for a few bytes. A copy of unknown length is a call, which costs more than the copy.
+#[inline(always)]
+pub(super) fn append(text: &mut String, piece: &str) {
+    match piece.len() {
+        1 => text.push_str(piece),
+        2 => text.push_str(piece),
+        3 => text.push_str(piece),
+        4 => text.push_str(piece),
+        _ => text.push_str(piece),
     }
 }
 
@@ -200,8 +212,17 @@ impl<'a> Cursor<'a> {
         matches!(self.node, Node::Label(..)) && self.text() == Some(label)
     }
 
-    /// Which branch of the union `shape` this value is.
-    pub fn branch(self, shape: &'static Shape) -> Option<usize> {
+    /// Which branch of a tagged enum this value is, unless it is a plain label.
+    #[inline]
+    pub fn tagged_branch(self) -> Option<usize> {
+        match self.node {
+            Node::Object { object, .. } => object.branch,
+            _ => None,
+        }
+    }
+
+    /// Which branch of the untagged enum `shape` this value is.
+    pub fn untagged_branch(self, shape: &'static Shape) -> Option<usize> {
         let Kind::Union(union) = &Plan::of(shape).kind else { return None };
         let class = match self.node {
             Node::Missing | Node::Invalid(_) => return None,
@@ -212,15 +233,9 @@ impl<'a> Cursor<'a> {
             Node::List { .. } => Class::LIST,
             Node::Object { .. } => Class::OBJECT,
         };
-        let tag = |object: &Object| match (&union.tag, object.fields.first().map(|field| &field.get().kind)) {
-            (Some(_), Some(Kind::Labels(labels))) => labels.names.iter().next(),
-            _ => None,
-        };
         let mut branches = union.branches.iter().filter(|branch| branch.plan.takes().meets(class));
         let branch = branches.find(|branch| match (&branch.plan.kind, self.node) {
-            (Kind::Object(known), Node::Object { object, .. }) => {
-                tag(known) == tag(object) && known.keys.iter().eq(object.keys.iter())
-            }
+            (Kind::Object(known), Node::Object { object, .. }) => known.keys.iter().eq(object.keys.iter()),
             _ => true,
         });
         branch.map(|branch| branch.index)

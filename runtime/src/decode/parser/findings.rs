@@ -103,7 +103,7 @@ fn path(parents: &[Frame], top: &Frame) -> String {
                 push_key(&mut path, object.keys.get(frame.current as usize));
             }
             FrameKind::Probe(union) if frame.current != NO_FIELD => {
-                push_key(&mut path, union.tag.as_ref().map_or("", |tag| tag.key))
+                push_key(&mut path, union.tag.as_ref().map_or("", |tag| tag.key.text))
             }
             FrameKind::List(_) => drop(write!(path, "[{}]", frame.count.saturating_sub(1))),
             _ => {}

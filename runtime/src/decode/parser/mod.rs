@@ -12,9 +12,11 @@ mod strings;
 mod texts;
 mod unions;
 
+use std::convert::Infallible;
+
 use super::plan::{self, Kind, Plan, SKIPPED};
 use super::repair::{RepairKind, Repairs};
-use super::tree::{Node, Span, Status, Tree};
+use super::tree::{Node, Span, Status, Tree, append};
 use super::{DecodeOptions, Violation};
 use crate::schema::Class;
 
@@ -136,10 +138,13 @@ impl Parser {
         faults_before: 0,
     };
 
-    pub fn new(options: DecodeOptions) -> Self {
+    /// `bytes` is the length of the text, if that is known.
+    pub fn new(options: DecodeOptions, bytes: usize) -> Self {
+        // Enough for most replies, so that the tree is not moved as it grows.
+        let slots = (bytes.min(1 << 20) / 6).max(48);
         Self {
             options,
-            tree: Tree::default(),
+            tree: Tree { nodes: Vec::with_capacity(slots), copied: String::new() },
             repairs: Repairs::default(),
             violations: Vec::new(),
             faults: 0,
@@ -149,7 +154,7 @@ impl Parser {
             plan: &SKIPPED,
             slot: SCRATCH,
             top: Self::OUTSIDE,
-            parents: Vec::new(),
+            parents: Vec::with_capacity(8),
             token_start: 0,
             copy_start: None,
             blanks: (0, 0),
@@ -168,30 +173,65 @@ impl Parser {
         slot
     }
 
+    /// Takes `piece`, which has just been added to the text, if it only lengthens a string.
+    ///
+    /// Most of a stream is such pieces, and this spares them the way through [`Self::run`].
+    #[inline(always)]
+    pub fn lengthen_string(&mut self, piece: &str, text_len: usize) -> bool {
+        let is_within = matches!(self.state, State::InString | State::InKey)
+            && self.at + piece.len() == text_len
+            && scan::plain_text(piece.as_bytes(), 0) == piece.len();
+        if is_within {
+            self.at = text_len;
+            if self.copy_start.is_some() {
+                append(&mut self.tree.copied, piece);
+            }
+            if self.state == State::InString {
+                self.show_string(text_len);
+            }
+        }
+        is_within
+    }
+
     /// Reads on as far as `text` goes.
     pub fn run(&mut self, text: &str) -> Stop {
         let (mut at, mut state) = (self.at, self.state);
-        let stop = loop {
-            let step = match state {
-                State::Value => self.value(text, &mut at),
-                State::FirstKey => self.key(text, &mut at, true),
-                State::Key => self.key(text, &mut at, false),
-                State::Colon => self.colon(text, &mut at),
-                State::FirstItem => self.item(text, &mut at, true),
-                State::Item => self.item(text, &mut at, false),
-                State::AfterValue => self.after_value(text, &mut at),
-                State::InKey => self.rest_of_key(text, &mut at),
-                State::InString => self.rest_of_string(text, &mut at),
-                State::InNumber => self.rest_of_number(text, &mut at),
-                State::Wrapped => self.wrapped(text, &mut at),
-            };
-            match step {
-                Ok(next) => state = next,
-                Err(stop) => break stop,
-            }
-        };
+        let Err(stop) = self.steps(text, &mut at, &mut state);
         (self.at, self.state) = (at, state);
         stop
+    }
+
+    /// The states stand in the order in which they follow each other, so that the common way is a
+    /// straight line, where a `match` would jump through a table at each step.
+    #[inline(always)]
+    fn steps(&mut self, text: &str, at: &mut usize, state: &mut State) -> Result<Infallible, Stop> {
+        loop {
+            if let State::Key | State::FirstKey = *state {
+                *state = self.key(text, at, *state == State::FirstKey)?;
+            } else if let State::Item | State::FirstItem = *state {
+                *state = self.item(text, at, *state == State::FirstItem)?;
+            }
+            if *state == State::InKey {
+                *state = self.rest_of_key(text, at)?;
+            }
+            if *state == State::Colon {
+                *state = self.colon(text, at)?;
+            }
+            if *state == State::Wrapped {
+                *state = self.wrapped(text, at)?;
+            }
+            if *state == State::Value {
+                *state = self.value(text, at)?;
+            }
+            if *state == State::InString {
+                *state = self.rest_of_string(text, at)?;
+            } else if *state == State::InNumber {
+                *state = self.rest_of_number(text, at)?;
+            }
+            while *state == State::AfterValue {
+                *state = self.after_value(text, at)?;
+            }
+        }
     }
 
     /// Skips whitespace, and gives the byte at which it stops.
@@ -222,7 +262,7 @@ impl Parser {
             b'0'..=b'9' | b'-' => self.number(text, at),
             b'{' => {
                 *at += 1;
-                self.open_object(*at)
+                self.open_object(text, *at)
             }
             b'[' => {
                 *at += 1;

@@ -10,10 +10,10 @@ use crate::schema::{Class, ROOT_KEY};
 impl Parser {
     /// `content_at` is just past the brace.
     #[inline(always)]
-    pub(super) fn open_object(&mut self, content_at: usize) -> Step {
+    pub(super) fn open_object(&mut self, text: &str, content_at: usize) -> Step {
         match &self.plan.kind {
             Kind::Object(object) => self.enter_object(self.plan, object),
-            Kind::Union(union) if union.takes.meets(Class::OBJECT) => self.open_variant(union, content_at),
+            Kind::Union(union) if union.takes.meets(Class::OBJECT) => self.open_variant(text, union, content_at),
             _ => {
                 self.mismatch("an object", "");
                 self.push(FrameKind::SkippedObject, self.plan, 0).map(|()| State::FirstKey)
@@ -36,7 +36,7 @@ impl Parser {
         if first + count >= u32::MAX as usize {
             return Err(Stop::TooManyValues);
         }
-        self.tree.nodes.resize(first + count, Node::Missing);
+        self.tree.nodes.extend((0..count).map(|_| Node::Missing));
         Ok(first as u32)
     }
 

@@ -46,13 +46,20 @@ impl Parser {
             (Ok(content), Kind::Labels(labels)) => self.label(text, labels, content),
             (Ok(_), Kind::Skipped) => {}
             (Ok(content), _) => self.quoted(text, content)?,
-            (Err(stop), Kind::Text(TextRules { grows: true, .. })) => {
-                self.set(self.slot, Node::Text(self.string_so_far(*at), Status::Open));
+            (Err(stop), _) => {
+                self.show_string(*at);
                 return Err(stop);
             }
-            (Err(stop), _) => return Err(stop),
         }
         Ok(State::AfterValue)
+    }
+
+    /// Lets a partial value see the string as far as `at`, if it is free text.
+    #[inline(always)]
+    pub(super) fn show_string(&mut self, at: usize) {
+        if let Kind::Text(TextRules { grows: true, .. }) = self.plan.kind {
+            self.set(self.slot, Node::Text(self.string_so_far(at), Status::Open));
+        }
     }
 
     #[inline(always)]

@@ -3,14 +3,18 @@
 //! A probe passes over the object until its tag, or its keys, leave one variant. The parser then
 //! goes back to the brace and reads it as that variant. Each step gives the place to go on from.
 
-use super::{FrameKind, NO_FIELD, Parser, SCRATCH, State, Step};
-use crate::decode::plan::{Breach, Object, Plan, Role, Union, one_of};
+use super::{FrameKind, NO_FIELD, Parser, SCRATCH, State, Step, scan};
+use crate::decode::plan::{Breach, Kind, Object, Plan, Role, Tag, Union, one_of};
 use crate::decode::tree::{Node, Span};
 
 impl Parser {
     #[inline(never)]
-    pub(super) fn open_variant(&mut self, union: &'static Union, content_at: usize) -> Step {
-        if union.tag.is_none() {
+    pub(super) fn open_variant(&mut self, text: &str, union: &'static Union, content_at: usize) -> Step {
+        if let Some(tag) = &union.tag {
+            if let Some((plan, object)) = glimpse_tag(text.as_bytes(), content_at, tag) {
+                return self.enter_object(plan, object);
+            }
+        } else {
             self.candidates.clear();
             self.candidates.extend(union.objects());
             if let [(plan, object)] = self.candidates[..] {
@@ -27,7 +31,7 @@ impl Parser {
         self.skip_next();
         let key = key.of(text, &self.tree.copied);
         if let Some(tag) = &union.tag {
-            if key == tag.key {
+            if key == tag.key.text {
                 (self.plan, self.top.current) = (tag.labels, 0);
             }
             return (Ok(State::Colon), at);
@@ -56,7 +60,7 @@ impl Parser {
     #[inline(never)]
     pub(super) fn after_tag(&mut self, union: &'static Union, at: usize) -> (Step, usize) {
         if let Node::Label(_, index) = self.tree.nodes[SCRATCH as usize]
-            && let Some(variant) = union.objects().nth(index as usize)
+            && let Some(&variant) = union.tag.as_ref().and_then(|tag| tag.variants.get(index as usize))
         {
             return self.reread_as(variant);
         }
@@ -69,7 +73,9 @@ impl Parser {
     pub(super) fn close_probe(&mut self, union: &'static Union, at: usize) -> (Step, usize) {
         let has_all_keys = |(_, object): &&(_, &Object)| object.fields.len() == self.top.count as usize;
         if let Some(tag) = &union.tag {
-            self.violation_at_key(tag.key, || format!("expected {}, found that it is missing", tag.labels.expected()));
+            self.violation_at_key(tag.key.text, || {
+                format!("expected {}, found that it is missing", tag.labels.expected())
+            });
             self.abandon_probe();
         } else if let Some(&variant) = self.candidates.iter().find(has_all_keys) {
             return self.reread_as(variant);
@@ -97,4 +103,31 @@ impl Parser {
         self.set(self.top.slot, Node::Invalid(Span::EMPTY));
         (self.top.kind, self.top.current, self.is_probing) = (FrameKind::SkippedObject, NO_FIELD, false);
     }
+}
+
+/// The variant, if its tag has arrived and only scalars come before it. Nothing is checked here,
+/// since the parser reads it all next. `None` only means that a probe has to look.
+fn glimpse_tag(bytes: &[u8], mut at: usize, tag: &Tag) -> Option<(&'static Plan, &'static Object)> {
+    let Kind::Labels(labels) = &tag.labels.kind else { return None };
+    loop {
+        at = past(bytes, at, b'"')?;
+        if let Some(len) = tag.key.begins(bytes[at..].first_chunk()?, &bytes[at..]) {
+            let (index, _) =
+                labels.names.recognise(&bytes[past(bytes, past(bytes, at + len, b':')?, b'"')?..], usize::MAX)?;
+            return tag.variants.get(index).copied();
+        }
+        at = past(bytes, past(bytes, scan::plain_text(bytes, at), b'"')?, b':')?;
+        at = match past(bytes, at, b'"') {
+            Some(start) => past(bytes, scan::plain_text(bytes, start), b'"')?,
+            None => at + bytes[at..].iter().position(|byte| matches!(byte, b',' | b'{' | b'[' | b'}' | b'"'))?,
+        };
+        at = past(bytes, at, b',')?;
+    }
+}
+
+/// The place after `wanted`, if that is the next byte other than whitespace.
+#[inline(always)]
+fn past(bytes: &[u8], at: usize, wanted: u8) -> Option<usize> {
+    let at = if *bytes.get(at)? > b' ' { at } else { scan::whitespace(bytes, at) };
+    (*bytes.get(at)? == wanted).then_some(at + 1)
 }

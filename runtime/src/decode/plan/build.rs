@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use super::{
-    Branch, Edge, Kind, Labels, List, ListRules, Member, Names, NumberRules, Object, Part, Plan, Role, Tag, TextRules,
-    Union, leak,
+    Branch, Edge, Kind, Labels, List, ListRules, Member, Name, Names, NumberRules, Object, Part, Plan, Role, Tag,
+    TextRules, Union, leak,
 };
 use crate::schema::{self, Class, Field, Hook, ROOT_KEY, Rule, Shape, Tagging, Value};
 
@@ -120,19 +120,21 @@ fn object(declared: &[Field], role: Role) -> Object {
     if !declared.iter().any(Field::is_flattened) {
         members.clear();
     }
-    Object { keys: Names::new(keys, aliases), fields, members, part_hooks, role }
+    Object { keys: Names::new(keys, aliases), fields, members, part_hooks, role, branch: None }
 }
 
 fn union(shape: &schema::Union, outer: &Outer) -> Union {
     let (mut branches, mut key) = (Vec::new(), None);
     for (index, branch) in shape.branches.iter().enumerate() {
         let mut plan = within(branch, Outer { hooks: outer.hooks.clone(), ..Outer::default() });
-        if let (Kind::Object(object), Tagging::Key) = (&mut plan.kind, shape.tagging) {
-            object.role = Role::KeyedVariant;
+        match (&mut plan.kind, shape.tagging) {
+            (Kind::Object(object), Tagging::Key) => (object.role, object.branch) = (Role::KeyedVariant, Some(index)),
+            (Kind::Object(object), Tagging::Tag(_)) => object.branch = Some(index),
+            _ => {}
         }
         let plan = leak(plan);
         if let Kind::Union(nested) = &plan.kind {
-            key = key.or(nested.tag.as_ref().map(|tag| tag.key));
+            key = key.or(nested.tag.as_ref().map(|tag| tag.key.text));
             branches.extend(nested.branches.iter().map(|nested| Branch { plan: nested.plan, index }));
             if plan.takes_null {
                 let null = Plan { null_hooks: plan.null_hooks.clone(), ..Plan::plain(Kind::Null) };
@@ -147,7 +149,8 @@ fn union(shape: &schema::Union, outer: &Outer) -> Union {
     }
     let takes = branches.iter().fold(Class::NONE, |class, branch| class.or(branch.plan.takes()));
     let mut union = Union { branches, tag: None, takes };
-    union.tag = key.map(|key| Tag { key, labels: leak(tags(&union)) });
+    union.tag =
+        key.map(|key| Tag { key: Name::new(key), labels: leak(tags(&union)), variants: union.objects().collect() });
     union
 }
 

@@ -7,10 +7,10 @@ mod build;
 mod names;
 mod rules;
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{LazyLock, OnceLock, PoisonError, RwLock};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{OnceLock, PoisonError, RwLock};
 
-pub(super) use names::Names;
+pub(super) use names::{Name, Names};
 pub(super) use rules::{Breach, ListRules, Number, NumberRules, TextRules};
 
 use crate::schema::{self, Class, Hook, Shape};
@@ -61,6 +61,8 @@ pub(super) struct Object {
     /// The hooks of flattened structs, innermost first, each with the part that it reads.
     pub part_hooks: Vec<(Part, Hook)>,
     pub role: Role,
+    /// Its place among the branches of its enum, if that has a tag or a key for each.
+    pub branch: Option<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -101,9 +103,10 @@ pub(super) struct Branch {
 }
 
 pub(super) struct Tag {
-    pub key: &'static str,
-    /// Reads the tags of all object branches, which are in the same order.
+    pub key: Name,
+    /// Reads the tags of `variants`, which are in the same order.
     pub labels: &'static Plan,
+    pub variants: Vec<(&'static Plan, &'static Object)>,
 }
 
 /// The plan of a part, found on first use so that a type can contain itself.
@@ -114,6 +117,8 @@ pub(super) struct Edge {
 
 pub(super) struct Root {
     pub plan: &'static Plan,
+    /// It travels in an object of its own.
+    pub is_carried: bool,
     pub choice_names: BTreeSet<&'static str>,
 }
 
@@ -125,7 +130,7 @@ impl Plan {
     }
 
     pub fn of(shape: &'static Shape) -> &'static Self {
-        static PLANS: Cache<Plan> = LazyLock::new(RwLock::default);
+        static PLANS: Cache<Plan> = RwLock::new(BTreeMap::new());
         cached(&PLANS, shape, build::plan)
     }
 
@@ -195,16 +200,17 @@ impl Edge {
 
 impl Root {
     pub fn of(shape: &'static Shape) -> &'static Self {
-        static ROOTS: Cache<Root> = LazyLock::new(RwLock::default);
+        static ROOTS: Cache<Root> = RwLock::new(BTreeMap::new());
         cached(&ROOTS, shape, |shape| Self {
             plan: if shape.as_object().is_some() { Plan::of(shape) } else { leak(build::root_carrier(shape)) },
+            is_carried: shape.as_object().is_none(),
             choice_names: schema::choice_names(shape),
         })
     }
 }
 
 /// Keyed by a shape's address. A constant may have several, which only costs a second entry.
-type Cache<T> = LazyLock<RwLock<HashMap<usize, &'static T>>>;
+type Cache<T> = RwLock<BTreeMap<usize, &'static T>>;
 
 fn cached<T: Sync>(cache: &Cache<T>, shape: &'static Shape, build: fn(&'static Shape) -> T) -> &'static T {
     let address = std::ptr::from_ref(shape).addr();

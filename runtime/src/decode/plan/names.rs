@@ -16,8 +16,8 @@ pub(in crate::decode) struct Names {
     indices: HashMap<&'static str, usize>,
 }
 
-struct Name {
-    text: &'static str,
+pub(in crate::decode) struct Name {
+    pub text: &'static str,
     /// As it stands in JSON after the opening quote.
     written: Box<[u8]>,
     head: u8x16,
@@ -65,15 +65,11 @@ impl Names {
     #[inline(always)]
     pub fn recognise(&self, rest: &[u8], likely: usize) -> Option<(usize, usize)> {
         let window = rest.first_chunk::<16>()?;
-        let begins = |index: usize| {
-            let name = self.names.get(index)?;
-            let agrees = u8x16::from_array(*window).simd_eq(name.head).to_bitmask() | name.padding == 0xFFFF;
-            (agrees && (name.written.len() <= 16 || rest.starts_with(&name.written)))
-                .then_some((index, name.written.len()))
-        };
-        begins(likely).or_else(|| {
-            begins(usize::from(*self.guesses.get(hash(window, self.multiplier) & self.guesses.len().wrapping_sub(1))?))
-        })
+        if let Some(len) = self.names.get(likely).and_then(|name| name.begins(window, rest)) {
+            return Some((likely, len));
+        }
+        let guess = usize::from(*self.guesses.get(hash(window, self.multiplier) & self.guesses.len().wrapping_sub(1))?);
+        Some((guess, self.names.get(guess)?.begins(window, rest)?))
     }
 
     #[inline]
@@ -100,7 +96,14 @@ impl Names {
 }
 
 impl Name {
-    fn new(text: &'static str) -> Self {
+    /// Its length with the closing quote, if `rest` begins with it. `window` is the start of `rest`.
+    #[inline(always)]
+    pub fn begins(&self, window: &[u8; 16], rest: &[u8]) -> Option<usize> {
+        let agrees = u8x16::from_array(*window).simd_eq(self.head).to_bitmask() | self.padding == 0xFFFF;
+        (agrees && (self.written.len() <= 16 || rest.starts_with(&self.written))).then_some(self.written.len())
+    }
+
+    pub fn new(text: &'static str) -> Self {
         let written: Box<[u8]> = serde_json::Value::from(text).to_string().as_bytes()[1..].into();
         let len = written.len().min(16);
         let mut head = [0; 16];

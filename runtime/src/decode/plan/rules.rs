@@ -208,7 +208,7 @@ impl TextRules {
     pub fn is_sure<'a>(&self, len: usize, text: impl Fn() -> &'a str) -> bool {
         len >= *self.sure_lengths.start()
             && len <= *self.sure_lengths.end()
-            && self.patterns.iter().all(|pattern| matches(pattern, text()))
+            && (self.patterns.is_empty() || self.patterns.iter().all(|pattern| matches(pattern, text())))
     }
 
     pub fn breaches(&self, text: &str) -> Vec<Breach> {

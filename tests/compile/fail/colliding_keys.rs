@@ -1,0 +1,43 @@
+#![allow(unreachable_patterns)]
+
+use serde::Deserialize;
+use strictly::structured_output;
+
+#[structured_output]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Renamed {
+    /// Text.
+    user_id: u8,
+    /// Text.
+    #[serde(rename = "userId")]
+    other: u8,
+    /// Text.
+    #[serde(rename = "a\"b")]
+    quoted: u8,
+}
+
+#[structured_output]
+#[derive(Deserialize)]
+struct Inner {
+    /// Text.
+    name: String,
+}
+
+#[structured_output]
+#[derive(Deserialize)]
+struct Flattened {
+    /// Text.
+    name: String,
+    #[serde(flatten)]
+    inner: Inner,
+}
+
+#[structured_output]
+#[derive(Deserialize)]
+#[serde(tag = "name")]
+enum Tagged {
+    One(Inner),
+}
+
+fn main() {}

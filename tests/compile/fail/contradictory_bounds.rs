@@ -1,0 +1,24 @@
+use serde::Deserialize;
+use strictly::structured_output;
+
+#[structured_output]
+#[derive(Deserialize)]
+struct Impossible {
+    /// Text.
+    #[strictly(check(minimum = 9, maximum = 1))]
+    a: u8,
+    /// Text.
+    #[strictly(check(exclusive_minimum = 1, maximum = 1))]
+    b: f64,
+    /// Text.
+    #[strictly(check(min_length = 3, max_length = 2))]
+    c: String,
+    /// Text.
+    #[strictly(check(minimum = 300))]
+    d: u8,
+    /// Text.
+    #[strictly(check(min_items = 3))]
+    e: [u8; 2],
+}
+
+fn main() {}

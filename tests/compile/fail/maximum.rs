@@ -1,0 +1,12 @@
+use serde::Deserialize;
+use strictly::structured_output;
+
+#[structured_output]
+#[derive(Deserialize)]
+struct Score {
+    /// Text.
+    #[strictly(maximum = 100)]
+    points: u32,
+}
+
+fn main() {}

@@ -1,0 +1,26 @@
+//! Each file is its namesake in `fail`, mended as the errors advise.
+
+#![allow(dead_code, clippy::type_complexity)]
+
+mod colliding_keys;
+mod contradictory_bounds;
+mod fewer_targets;
+mod flatten;
+mod keywords_by_target;
+mod labels;
+mod large_invoice;
+mod malformed;
+mod maximum;
+mod missing_doc;
+mod one_build;
+mod openai_limits;
+mod partial_and_validator;
+mod patterns;
+mod recursion;
+mod serde_attributes;
+mod too_many_unions;
+mod typos;
+mod unavailable_keywords;
+mod unsupported_types;
+mod untagged;
+mod wrong_kind_of_type;

@@ -1,0 +1,29 @@
+use serde::Deserialize;
+use strictly::structured_output;
+
+#[structured_output]
+#[derive(Deserialize)]
+struct Faulty {
+    /// Text.
+    undocumented: u8,
+    /// Text.
+    #[strictly(check(maximum = 9))]
+    refused: u8,
+    /// Text.
+    #[strictly(pattern = "^a$")]
+    misspelt: String,
+    /// Text.
+    #[strictly(check(min_length = 1))]
+    misplaced: String,
+}
+
+// None of these uses adds an error.
+#[structured_output]
+#[derive(Deserialize)]
+struct Holder(Vec<Faulty>);
+
+const SCHEMA: &str = <Holder as strictly::StructuredOutput>::SCHEMA;
+
+fn glance(decoder: &strictly::Decoder<Faulty>) -> Option<u8> {
+    decoder.partial().fields().refused.value()
+}

@@ -1,0 +1,18 @@
+use serde::Deserialize;
+use strictly::structured_output;
+
+fn is_short(_: &str) -> Result<(), String> {
+    Ok(())
+}
+
+#[structured_output]
+#[derive(Deserialize)]
+struct Note {
+    /// Text.
+    #[strictly(validate = is_short)]
+    text: String,
+}
+
+fn glance(decoder: &strictly::Decoder<Note>) -> Option<&str> {
+    decoder.partial().fields().text.text()
+}
