@@ -109,9 +109,8 @@ impl Checker<'_> {
             } else if label.text.contains(['"', '\n', '\r']) {
                 self.feature(rules::LABEL_CHARACTERS, &label.tokens, rename);
             }
-            if let Some(earlier) = by_lower_case.insert(label.text.to_lowercase(), &label.text)
-                && *earlier != label.text
-            {
+            let earlier = *by_lower_case.entry(label.text.to_lowercase()).or_insert(&label.text);
+            if *earlier != label.text {
                 self.feature(rules::LABEL_CASE, &label.tokens, &format!("`{earlier}` is taken; {rename}"));
             }
         }
@@ -127,7 +126,8 @@ impl Checker<'_> {
 
     fn key(&mut self, key: &Name) {
         if key.text.contains(|character: char| character == '"' || character == '\\' || character.is_control()) {
-            let message = "OpenAI's strict mode refuses a quote or a line break in a key, and grammar engines misread escapes there\n\
+            let message = "OpenAI's strict mode refuses a quote or a line break in a key, and grammar engines \
+                           misread escapes there\n\
                            help: choose another with `#[serde(rename = \"..\")]`";
             self.errors.at(&key.tokens, message);
         }

@@ -4,6 +4,7 @@ mod bulk;
 mod client;
 mod decode;
 mod local_model;
+mod manual;
 mod recordings;
 mod schema;
 mod smoke;

@@ -5,6 +5,8 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs, unused_qualifications, clippy::pedantic)]
 
+#[cfg(doctest)]
+mod manual;
 pub mod properties;
 
 use serde::{Deserialize, Serialize};

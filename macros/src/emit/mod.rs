@@ -36,7 +36,7 @@ fn structured_output(item: &Item) -> TokenStream {
             impl __s::StructuredOutput for #ident {
                 const SHAPE: &'static __s::Shape = #shape;
                 const SCHEMA: &'static __s::str =
-                    __s::Rendered::<Self, { __s::capacity(<#ident as __s::StructuredOutput>::SHAPE) }>::TEXT;
+                    __s::rendered::<Self, { __s::capacity(<#ident as __s::StructuredOutput>::SHAPE) }>();
             }
             #(const _: () = {
                 let __shape = <#ident as __s::StructuredOutput>::SHAPE;
@@ -64,13 +64,13 @@ fn structured_output(item: &Item) -> TokenStream {
     }
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     // All are computed before the first branch, because only there can a temporary become `'static`.
-    let indices = 0..checks.len();
+    let (count, indices) = (checks.len(), 0..checks.len());
     quote! {
         #[automatically_derived]
         impl #impl_generics __s::StructuredOutput for #ident #type_generics #where_clause {
             const SHAPE: &'static __s::Shape = {
                 let __shape: &'static __s::Shape = #shape;
-                let __problems = [#(#problems),*];
+                let __problems: [__s::Option<__s::Message>; #count] = [#(#problems),*];
                 #(if let __s::Some(__problem) = __problems[#indices] { #stops })*
                 __shape
             };

@@ -41,7 +41,10 @@ pub fn of(item: &Item) -> (TokenStream, Vec<Check>) {
         let hash = hash.to_string();
         quote!(::core::concat!(#hash, ::core::module_path!(), ::core::line!()))
     }));
-    emitter.check(ident.span(), &quote!(type_problem(__shape)));
+    let is_generic = !item.generics.params.is_empty();
+    if !is_generic {
+        emitter.check(ident.span(), &quote!(type_problem(__shape)));
+    }
     let named = quote! {
         Named(__s::Named {
             name: #name,
@@ -50,6 +53,7 @@ pub fn of(item: &Item) -> (TokenStream, Vec<Check>) {
             targets: __s::Targets(#targets),
             waived: &[#(#waived),*],
             definition: #definition,
+            is_generic: #is_generic,
             inner: #inner,
         })
     };
@@ -126,9 +130,13 @@ impl<'a> Emitter<'a> {
             };
             bytes += head.len() + 2 * key.len();
             let (aliases, is_flattened) = (aliases.iter().map(|alias| &alias.text), flattened.is_some());
-            let serde = option((*has_default || is_flattened || aliases.len() > 0).then(
-                || quote!(&__s::FieldAttributes { aliases: &[#(#aliases),*], has_default: #has_default, is_flattened: #is_flattened }),
-            ));
+            let serde = option((*has_default || is_flattened || aliases.len() > 0).then(|| {
+                quote!(&__s::FieldAttributes {
+                    aliases: &[#(#aliases),*],
+                    has_default: #has_default,
+                    is_flattened: #is_flattened,
+                })
+            }));
             fields.extend(quote!(__s::Field { key: #key, head: #head, shape: #shape, serde: #serde },));
         }
         let keys = || properties.iter().map(|property| property.key);
@@ -204,7 +212,14 @@ impl<'a> Emitter<'a> {
         let hook = option(read.map(|read| quote!(|__reader| { let __value = #read?; #(#verdicts)* __s::Ok(()) })));
         let (text, keywords) = (json::escape(text), json::keywords(&notes.constraints));
         shape(&quote! {
-            Noted(__s::Noted { text: #text, keywords: #keywords, rules: &[#(#rules),*], hook: #hook, is_opaque: #is_opaque, inner: #inner })
+            Noted(__s::Noted {
+                text: #text,
+                keywords: #keywords,
+                rules: &[#(#rules),*],
+                hook: #hook,
+                is_opaque: #is_opaque,
+                inner: #inner,
+            })
         })
     }
 
@@ -279,7 +294,13 @@ fn labels(variants: &[&Variant], is_described: bool) -> TokenStream {
     let lines: Vec<String> = described.map(|variant| format!("- {}: {}", variant.label.text, variant.text)).collect();
     let (names, text) = (names(), json::escape(&lines.join("\n")));
     shape(&quote! {
-        Labels(__s::Labels { names: &[#(#names),*], aliases: &[#(#aliases),*], json: #json, characters: #characters, text: #text })
+        Labels(__s::Labels {
+            names: &[#(#names),*],
+            aliases: &[#(#aliases),*],
+            json: #json,
+            characters: #characters,
+            text: #text,
+        })
     })
 }
 

@@ -74,7 +74,11 @@ impl Reader<'_> {
     fn body(&mut self) -> Body {
         let Container { ident, attrs, data, .. } = self.container;
         if attrs.remote().is_some() || !matches!(attrs.identifier(), Identifier::No) {
-            self.errors.at(ident, "serde's `remote` and identifier types have no schema of their own\nhelp: use `schema_of = Type` on the field that holds one");
+            self.errors.at(
+                ident,
+                "serde's `remote` and identifier types have no schema of their own\n\
+                 help: use `schema_of = Type` on the field that holds one",
+            );
             return Body::Value(Payload::Unit);
         }
         if let Some(source) = self.own.schema_of.as_ref().or(attrs.type_from()).or(attrs.type_try_from()) {
@@ -117,7 +121,11 @@ impl Reader<'_> {
         let of_fields = self.container.data.all_fields().flat_map(|field| &field.original.attrs);
         for attribute in of_fields.chain(variants.iter().flat_map(|variant| &variant.original.attrs)) {
             if attribute.path().is_ident("strictly") {
-                self.errors.at(attribute, "this has no effect, because the schema is that of another type\nhelp: move it to this type as a whole, or to the type that it is read from");
+                self.errors.at(
+                    attribute,
+                    "this has no effect, because the schema is that of another type\n\
+                     help: move it to this type as a whole, or to the type that it is read from",
+                );
             }
         }
     }
@@ -130,16 +138,30 @@ impl Reader<'_> {
             return None;
         }
         if let Some(skip) = &own.skip {
-            if is_untagged {
-                self.errors.at(skip, "serde would still try this variant, and could take another's value\nhelp: use `#[serde(skip_deserializing)]`");
+            // Data can fail under serde's buffering, and would then fall through to this variant.
+            let has_data_elsewhere = self.container.data.all_fields().count() > fields.len();
+            if is_untagged || (attrs.untagged() && has_data_elsewhere) {
+                self.errors.at(
+                    skip,
+                    "serde would still try this variant, and could take another's value\n\
+                     help: use `#[serde(skip_deserializing)]`",
+                );
             }
             return None;
         }
         if attrs.untagged() && !is_untagged {
-            self.errors.at(ident, "serde tries an untagged variant whenever a tagged one fails, which no schema can express\nhelp: give this variant a tag too, or keep it from the model with `#[strictly(skip)]`");
+            self.errors.at(
+                ident,
+                "serde tries an untagged variant whenever a tagged one fails, which no schema can express\n\
+                 help: give this variant a tag too, or keep it from the model with `#[strictly(skip)]`",
+            );
         }
         if let Some(reader) = attrs.deserialize_with() {
-            self.errors.at(reader, "what this function reads is unknown\nhelp: move it to the variant's field, and add `#[strictly(schema_of = Type)]` there");
+            self.errors.at(
+                reader,
+                "what this function reads is unknown\n\
+                 help: move it to the variant's field, and add `#[strictly(schema_of = Type)]` there",
+            );
         }
         let label = name(attrs.name().deserialize_name());
         let aliases = attrs.aliases().iter().filter(|alias| alias.value != label.text).map(name).collect();
@@ -185,7 +207,14 @@ impl Reader<'_> {
                 continue;
             }
             if !own.is_described && !field.attrs.flatten() {
-                self.errors.at(&field.member, format!("`{}` needs a doc comment, which tells the model what belongs in it\nhelp: write a `///` comment above it, or `#[strictly(description = \"..\")]`", field.member.to_token_stream()));
+                self.errors.at(
+                    &field.member,
+                    format!(
+                        "`{}` needs a doc comment, which tells the model what belongs in it\n\
+                     help: write a `///` comment above it, or `#[strictly(description = \"..\")]`",
+                        field.member.to_token_stream()
+                    ),
+                );
             }
             let is_flattened = field.attrs.flatten();
             let mut field = self.field(field, own, is_variant);
@@ -219,7 +248,11 @@ impl Reader<'_> {
         if field.cycle == Cycle::Possible && self.own.recursive.is_some() {
             field.cycle = Cycle::None;
         } else if field.cycle != Cycle::None {
-            self.errors.at(&field.ty, "a recursive field cannot be merged into its parent\nhelp: nest it in a named field, or close the cycle at another field");
+            self.errors.at(
+                &field.ty,
+                "a recursive field cannot be merged into its parent\n\
+                 help: nest it in a named field, or close the cycle at another field",
+            );
             field.stand_in();
         }
     }
@@ -242,10 +275,20 @@ impl Reader<'_> {
             cycle: Cycle::None,
         };
         if let (Some(reader), None) = (&read.reader, &read.schema_of) {
-            self.errors.at(reader, "what this function reads is unknown, so the field has no schema\nhelp: name a type that reads the same JSON: `#[strictly(schema_of = String)]`");
+            self.errors.at(
+                reader,
+                "what this function reads is unknown, so the field has no schema\n\
+                 help: name a type that reads the same JSON: `#[strictly(schema_of = String)]`",
+            );
             read.stand_in();
         } else if let Some(lifetime) = field.attrs.borrowed_lifetimes().first() {
-            self.errors.at(field.ty, format!("a value outlives its reply, so it cannot borrow for `{lifetime}`\nhelp: use an owned type, such as `String`"));
+            self.errors.at(
+                field.ty,
+                format!(
+                    "a value outlives its reply, so it cannot borrow for `{lifetime}`\n\
+                 help: use an owned type, such as `String`"
+                ),
+            );
             read.stand_in();
         }
         self.find_cycle(&mut read, own.recursive.is_some());

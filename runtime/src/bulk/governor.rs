@@ -147,8 +147,9 @@ impl State {
         // Sums of floats are a little off, and an exact budget should still be usable.
         (committed > cap * (1.0 + 1e-9)).then(|| {
             format!(
-                "one more attempt could pass the spend cap of ${cap}: ${known_cost:.6} is spent, and {unpriced_attempts} \
-                 attempts of unknown cost count as ${dearest} each. Raise `spend_cap`, and run the remaining inputs."
+                "one more attempt could pass the spend cap of ${cap}: ${known_cost:.6} is spent, and \
+                 {unpriced_attempts} attempts of unknown cost count as ${dearest} each. \
+                 Raise `spend_cap`, and run the remaining inputs."
             )
         })
     }

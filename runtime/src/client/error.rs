@@ -10,7 +10,7 @@ use crate::{ChoicesError, DecodeError, DecodeErrorKind, Violation};
 /// Why a call gave no value.
 ///
 /// The message names the cause, the provider, its reason and the remedy. Neither it nor `Debug`
-/// shows the key, the prompt or the reply's values; a validator's own words are shown as they are.
+/// shows the key, the prompt or the reply's values. Methods give the reply and the violations in full.
 #[derive(Clone)]
 pub struct Error(Box<Inner>);
 

@@ -18,6 +18,8 @@ use crate::wire::api_error::ApiError;
 const FIRST_TOKEN_TIMEOUT: Duration = Duration::from_secs(180);
 /// The longest wait for the usage that follows a finished answer.
 const USAGE_TIMEOUT: Duration = Duration::from_secs(5);
+/// The longest wait for the end of the body after `[DONE]`. Only then can the connection be used again.
+const CLOSE_TIMEOUT: Duration = Duration::from_millis(100);
 /// What a body or an event may hold beyond twice the reply's limit, which allows for escaping.
 const ENVELOPE_BYTES: usize = 1 << 20;
 /// A stream may take this many times as much, since each token has an envelope of its own.
@@ -47,6 +49,7 @@ enum Body {
     Unsent(Option<RequestBuilder>),
     Whole(Response, Vec<u8>),
     Events(Box<Events>),
+    Closing(Response),
     /// With the reason, if the reply is not known to be whole.
     Over(Option<Failure>),
 }
@@ -121,6 +124,7 @@ impl Exchange {
 
     fn allowed_silence(&self) -> Duration {
         match &self.transcript {
+            _ if matches!(self.body, Body::Closing(_)) => CLOSE_TIMEOUT,
             Transcript { finish_reason: Some(_), .. } => self.stall_timeout.min(USAGE_TIMEOUT),
             Transcript { has_content: true, .. } => self.stall_timeout,
             _ => self.first_token_timeout,
@@ -151,12 +155,13 @@ impl Exchange {
                 self.begin(response);
                 return None;
             }
-            Body::Whole(response, _) => response.chunk().await,
+            Body::Whole(response, _) | Body::Closing(response) => response.chunk().await,
             Body::Events(events) => events.response.as_mut()?.chunk().await,
             Body::Over(_) => return None,
         };
         self.read_bytes += chunk.as_ref().map_or(0, |chunk| chunk.as_ref().map_or(0, |bytes| bytes.len() as u64));
         match (chunk, &mut self.body) {
+            (_, Body::Closing(_)) => self.end(None),
             (Err(error), _) => self.end(Some(cut_off(&describe(error)))),
             (_, Body::Whole(..)) if self.read_bytes > self.most_bytes as u64 => self.refuse_size(),
             _ if self.read_bytes > self.most_bytes as u64 * STREAM_FACTOR => self.refuse_size(),
@@ -248,7 +253,10 @@ impl Exchange {
             let is_last = events.response.is_none();
             match data.trim() {
                 "" => {}
-                "[DONE]" => self.end(self.unfinished()),
+                "[DONE]" => match events.response.take().filter(|_| self.transcript.finish_reason.is_some()) {
+                    Some(response) => (self.body, self.silent_since) = (Body::Closing(response), None),
+                    None => self.end(self.unfinished()),
+                },
                 json => match self.transcript.absorb(json) {
                     None if is_last => self.end(Some(cut_off("its last event is incomplete"))),
                     // The event may have held a part of the answer.

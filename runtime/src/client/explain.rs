@@ -88,7 +88,9 @@ fn no_endpoint(Context { settings, catalogue, .. }: &Context<'_>) -> String {
         let tags: Vec<&str> = catalogue.iter().map(|endpoint| &*endpoint.tag).collect();
         format!("The routing rules allow none of the model's endpoints, which are {}", printable(&tags.join(", "), 400))
     } else if !capable(catalogue, settings).1.is_empty() {
-        "Some endpoints take them all, so the cause is a rule on data, price or quantization in `routing` or in the account".to_owned()
+        "Some endpoints take them all, so the cause is a rule on data, price or quantization in `routing` or in \
+             the account"
+            .to_owned()
     } else {
         let culprit = sent.iter().find(|parameter| {
             left.retain(|endpoint| endpoint.supports(parameter));

@@ -23,7 +23,7 @@ pub struct Extract<'a, T> {
     output: PhantomData<fn() -> T>,
 }
 
-/// What a [validator](Extract::validate) has against a value. Its words appear in errors.
+/// What a [validator](Extract::validate) has against a value. The model gets its words as they are.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Objection {
     message: String,
@@ -50,7 +50,7 @@ pub(super) async fn judge(checks: Vec<Check<'_>>) -> Result<(), Failure> {
     let mut violations = Vec::new();
     for check in checks {
         let Err(Objection { message, is_final }) = check.await else { continue };
-        let violation = Violation::new(String::new(), &message);
+        let violation = Violation::objection(String::new(), &message);
         if is_final {
             let failure = Failure::new(ErrorKind::GaveUp, format!("a validator gave up: {violation}"));
             return Err(Failure { decode_error: Some(DecodeError::wrong_values(vec![violation])), ..failure });

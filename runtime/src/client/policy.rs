@@ -72,7 +72,7 @@ pub(super) enum Next {
     },
     /// Ask again once the catalogue has been fetched.
     NeedCatalogue,
-    NextModel,
+    GiveUpModel,
     Fail,
 }
 
@@ -82,10 +82,12 @@ pub(super) fn next(tried: &[Tried], facts: &Facts<'_>) -> Next {
     match last.map(|last| last.cure()) {
         Some(Cure::None) => return Next::Fail,
         Some(Cure::AskAgain) if !settings.asks_again => return Next::Fail,
-        _ if tried.len() >= settings.max_attempts || last.is_some_and(|last| last.is_repeat) => return Next::NextModel,
+        _ if tried.len() >= settings.max_attempts || last.is_some_and(|last| last.is_repeat) => {
+            return Next::GiveUpModel;
+        }
         _ => {}
     }
-    let Some(after) = pause(tried, facts) else { return Next::NextModel };
+    let Some(after) = pause(tried, facts) else { return Next::GiveUpModel };
     let needs_catalogue = settings.parameters.mode == Mode::Tool || tried.iter().any(Tried::is_about_a_provider);
     if facts.is_router && needs_catalogue && facts.catalogue.is_none() {
         return Next::NeedCatalogue;
@@ -97,7 +99,7 @@ pub(super) fn next(tried: &[Tried], facts: &Facts<'_>) -> Next {
         Some(route) if !tried.iter().any(|each| each.cure() == Cure::OtherRoute && each.route == route) => {
             Next::Send { route, after }
         }
-        _ => Next::NextModel,
+        _ => Next::GiveUpModel,
     }
 }
 

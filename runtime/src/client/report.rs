@@ -30,7 +30,7 @@ pub struct Report {
 }
 
 /// One request and what came of it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Serialize)]
 #[non_exhaustive]
 pub struct Attempt {
     /// The model that was asked for.
@@ -45,7 +45,7 @@ pub struct Attempt {
     pub status: Option<u16>,
     /// Whether it gave the value.
     pub outcome: Outcome,
-    /// What went wrong, in words.
+    /// What went wrong, in words that are safe to log.
     pub problem: Option<String>,
     /// Where the reply broke the schema.
     pub violations: Vec<Violation>,
@@ -58,7 +58,7 @@ pub struct Attempt {
     pub usage: Option<Usage>,
     /// US dollars. `None` is unknown, not free: a stream that is closed early never gives its cost.
     pub cost: Option<f64>,
-    pub(super) reply: Withheld,
+    pub(super) reply: String,
     #[serde(skip)]
     pub(super) is_from_model: bool,
     #[serde(skip)]
@@ -78,12 +78,21 @@ pub enum Outcome {
     Failed(ErrorKind),
 }
 
-#[derive(Clone, Serialize)]
-pub(super) struct Withheld(pub String);
-
-impl fmt::Debug for Withheld {
+/// Leaves out the reply, and the violations, whose safe form is in `problem`.
+impl fmt::Debug for Attempt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "<{} bytes>", self.0.len())
+        f.debug_struct("Attempt")
+            .field("model", &self.model)
+            .field("provider", &self.provider)
+            .field("generation_id", &self.generation_id)
+            .field("status", &self.status)
+            .field("outcome", &self.outcome)
+            .field("problem", &self.problem)
+            .field("repairs", &self.repairs)
+            .field("elapsed", &self.elapsed)
+            .field("usage", &self.usage)
+            .field("cost", &self.cost)
+            .finish_non_exhaustive()
     }
 }
 
@@ -94,7 +103,7 @@ pub(crate) fn seconds<S: Serializer>(time: &Duration, serializer: S) -> Result<S
 impl Attempt {
     /// The model's text as it came, or the body of an error.
     pub fn reply(&self) -> &str {
-        &self.reply.0
+        &self.reply
     }
 }
 

@@ -97,10 +97,10 @@ impl Settings {
             _ if self.models().any(|model| model.trim().is_empty()) => "a model's name is empty",
             _ if self.max_attempts == 0 => "`max_attempts` must be at least 1",
             _ if self.routing.only.as_ref().is_some_and(Vec::is_empty) => "`Routing::only` names no provider",
-            _ if !self.routing.max_price.values().all(is_price) => "`Routing::max_price` needs a finite price of at least 0",
+            _ if !self.routing.max_price.values().all(is_price) => "`max_price` needs a finite price of at least 0",
             _ if needs_router && !is_router => {
-                "routing, plugins and reasoning other than an effort are OpenRouter's options, and this client is for a \
-                 plain OpenAI-compatible server"
+                "routing, plugins and reasoning other than an effort are OpenRouter's options, and this client is \
+                 for a plain OpenAI-compatible server"
             }
             _ => return Ok(()),
         }
@@ -195,7 +195,9 @@ macro_rules! request_options {
                 settings.earlier_turns.push($crate::client::Turn::Assistant(text.into()))
             }
             /// Adds a worked example. Its answer is checked against the type before anything is sent.
-            fn example(input: impl Into<$crate::Input>, answer: impl serde::Serialize) { settings.add_example(input.into(), answer) }
+            fn example(input: impl Into<$crate::Input>, answer: impl serde::Serialize) {
+                settings.add_example(input.into(), answer)
+            }
             /// Whether the system prompt lists the fields and their descriptions.
             ///
             /// By default it does, except for OpenAI's, Anthropic's and Gemini's own models, which

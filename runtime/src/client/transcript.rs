@@ -8,7 +8,7 @@ use super::ErrorKind;
 use super::classify::Failure;
 use crate::decode::{UntypedDecoder, printable};
 use crate::wire::api_error::ApiError;
-use crate::wire::envelope::{self, Choice, Envelope, Lazy, ToolCall, Turn};
+use crate::wire::envelope::{self, Choice, Envelope, Lazy, Template, ToolCall, Turn};
 use crate::{DecodeError, DecodeErrorKind, Usage};
 
 /// How far a hopeless reply is read, so that a short one still gives its cost.
@@ -42,6 +42,7 @@ pub(super) struct Transcript {
     is_truncated: bool,
     is_filtered: bool,
     has_reasoning: bool,
+    template: Option<Template>,
     /// Why there is no use in reading on.
     abandoned: Option<Failure>,
 }
@@ -79,12 +80,18 @@ impl Transcript {
             is_truncated: false,
             is_filtered: false,
             has_reasoning: false,
+            template: None,
             abandoned: None,
         }
     }
 
     /// Takes in an event or a whole body. `None` if it is not a chat envelope.
     pub fn absorb(&mut self, json: &str) -> Option<News> {
+        let mut news = News::default();
+        if let Some(content) = self.template.as_ref().and_then(|template| template.content(json)) {
+            self.decode(&content, &mut news);
+            return Some(news);
+        }
         let envelope: Envelope<'_> = serde_json::from_str(json).ok().filter(|_| json.trim_start().starts_with('{'))?;
         for (known, field) in
             [(&mut self.id, envelope.id), (&mut self.model, envelope.model), (&mut self.provider, envelope.provider)]
@@ -98,7 +105,7 @@ impl Transcript {
             (self.usage, self.cost) = (Usage::read(&usage).or(self.usage), envelope::cost(&usage).or(self.cost));
         }
         self.absorb_error(envelope.error, json);
-        let mut news = News::default();
+        self.template = Template::of(&envelope, json).filter(|_| self.tool.is_none());
         if let Some(choice) = envelope.choices.into_iter().flatten().next() {
             self.absorb_error(choice.error, json);
             self.absorb_choice(choice, &mut news);
@@ -147,7 +154,7 @@ impl Transcript {
         news.reasoning = turn.reasoning().map(Into::into);
         // Encrypted reasoning has no text, and is progress all the same.
         let is_reasoning =
-            news.reasoning.as_ref().map_or(turn.reasoning_details.size() > "[]".len(), |text| !text.trim().is_empty());
+            news.reasoning.as_ref().map_or(!turn.reasoning_details.is_blank(), |text| !text.trim().is_empty());
         self.has_reasoning |= is_reasoning;
         news.is_progress |= is_reasoning;
         if let Some(refusal) = turn.refusal.text() {

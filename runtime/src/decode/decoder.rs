@@ -83,7 +83,7 @@ impl Cursor<'_> {
 }
 
 fn refused_by_serde(message: String) -> DecodeError {
-    DecodeError::wrong_values(vec![Violation::new(String::new(), &message)])
+    DecodeError::wrong_values(vec![Violation::objection(String::new(), &message)])
 }
 
 /// Decodes a reply that arrives in pieces, in time linear in its length.

@@ -1,4 +1,4 @@
-//! Why a reply is not a value. Nothing here holds the reply's values.
+//! Why a reply is not a value. Our own words never hold the reply's values.
 
 use std::fmt;
 
@@ -91,11 +91,18 @@ impl std::error::Error for DecodeError {}
 pub struct Violation {
     path: String,
     message: String,
+    /// The words are from the user's code, and so may quote the reply.
+    #[serde(skip)]
+    pub(crate) is_objection: bool,
 }
 
 impl Violation {
     pub(crate) fn new(path: String, message: &str) -> Self {
-        Self { path, message: printable(message, 1_000) }
+        Self { path, message: printable(message, 1_000), is_objection: false }
+    }
+
+    pub(crate) fn objection(path: String, message: &str) -> Self {
+        Self { is_objection: true, ..Self::new(path, message) }
     }
 
     /// Where, such as `lines[2].price`. Empty for the whole value.

@@ -49,7 +49,8 @@ impl<'a> Reader<'a> {
             Node::List { first, len, .. } => (first as usize, len as usize),
             _ => return &[],
         };
-        &self.source.nodes[first..first + len]
+        // An empty one may begin in spare room that has since been given back.
+        self.source.nodes.get(first..first + len).unwrap_or_default()
     }
 
     #[inline]

@@ -241,6 +241,19 @@ impl<'a> Cursor<'a> {
         branch.map(|branch| branch.index)
     }
 
+    /// Calls `visit` with each string and number within, as text.
+    #[cfg(feature = "client")]
+    pub(crate) fn each_scalar(self, visit: &mut dyn FnMut(&str)) {
+        match (self.node, self.text()) {
+            (Node::Label(..) | Node::Missing | Node::Null | Node::Boolean(_), _) => {}
+            (_, Some(text)) => visit(text),
+            (Node::Object { .. }, _) => self.fields().for_each(|(_, value)| value.each_scalar(visit)),
+            (Node::List { .. }, _) => (0..self.len()).for_each(|index| self.item(index).each_scalar(visit)),
+            (Node::Invalid(json), _) => visit(self.spanned(json).trim_matches('"')),
+            _ => visit(self.canonical().trim_end_matches(".0")),
+        }
+    }
+
     /// Lends the value to serde.
     #[inline]
     pub(crate) fn read<R>(self, read: impl FnOnce(Reader<'_>) -> R) -> R {

@@ -50,6 +50,9 @@ impl Class {
             Kind::Labels(_) => Self::STRING,
             Kind::Object(_) => Self::OBJECT,
             Kind::List(list) if list.is_map && !matches!(view, View::Schema) => Self::LIST.or(Self::OBJECT),
+            Kind::OptionalAsList(inner) if !matches!(view, View::Schema) => {
+                Self::NULL.or(Self::of(inner, view, steps + 1))
+            }
             Kind::List(_) | Kind::OptionalAsList(_) => Self::LIST,
             _ => {
                 let mut class = if let Kind::Optional(_) = shape.kind { Self::NULL } else { Self::NONE };

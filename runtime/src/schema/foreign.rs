@@ -74,7 +74,8 @@ mod dates {
             "",
             "A date and time with its offset and zone, like 2030-12-31T23:59:00+01:00[Europe/Paris].",
             Parsed::new("a date and time with an offset and a zone that agree", |text| {
-                text.split_once('[').is_some_and(|(instant, _)| Format::DateTime.accepts(instant)) && reads::<ZonedDateTime>(text)
+                text.split_once('[').is_some_and(|(instant, _)| Format::DateTime.accepts(instant))
+                    && reads::<ZonedDateTime>(text)
             })
         );
     }

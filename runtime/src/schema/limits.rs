@@ -79,7 +79,10 @@ pub const fn type_problem(shape: &'static Shape) -> Option<Message> {
 
 /// What is wrong with `shape` as the whole reply, if it is not wrong with a type inside.
 pub const fn root_problem(shape: &'static Shape) -> Option<Message> {
-    if shape.as_object().is_some() { None } else { problem(shape, true) }
+    match (shape.as_object(), &shape.kind) {
+        (Some(_), Kind::Named(Named { is_generic: false, .. })) => None,
+        (object, _) => problem(shape, object.is_none()),
+    }
 }
 
 /// What is wrong with the schema once `choices` are in it.
@@ -113,7 +116,9 @@ const fn problem(shape: &'static Shape, is_wrapped: bool) -> Option<Message> {
 /// Whether a type inside has an error of its own, which this one's would only repeat.
 const fn has_faulty_part(shape: &'static Shape, counts_itself: bool) -> bool {
     match shape.kind {
-        Kind::Named(_) if counts_itself => return Survey::run(shape, false, &[]).is_some(),
+        Kind::Named(Named { is_generic: false, .. }) if counts_itself => {
+            return Survey::run(shape, false, &[]).is_some();
+        }
         Kind::Deferred(_) => return false,
         _ => {}
     }
@@ -153,6 +158,8 @@ struct Survey<'a> {
     is_waived: [bool; LIMITS.len()],
     is_recursion_waived: bool,
     definitions: Definitions,
+    /// The identity of the root, if it has a definition too.
+    root_definition: Option<&'static str>,
     /// For each definition that is being walked, the depth at which it began.
     entered_at: [Option<usize>; Definitions::MOST],
     /// A problem that is not a count.
@@ -174,6 +181,7 @@ impl<'a> Survey<'a> {
             is_waived: [false; LIMITS.len()],
             is_recursion_waived: false,
             definitions: Definitions::new(),
+            root_definition: None,
             entered_at: [None; Definitions::MOST],
             other: None,
         };
@@ -181,6 +189,7 @@ impl<'a> Survey<'a> {
         if is_wrapped {
             survey.property(root, 1, &path);
         } else if let Kind::Named(named) = &root.kind {
+            survey.root_definition = named.definition;
             survey.note_type(named, &path);
             survey.visit(named.inner, 0, &path);
         } else {
@@ -342,6 +351,11 @@ impl<'a> Survey<'a> {
             self.other = Some(most.and(&[" shared and recursive types\nhelp: take `shared` off some"]));
             return;
         };
+        if let (Some(root), Some(own)) = (self.root_definition, named.definition)
+            && same(root, own)
+        {
+            self.recursion(named, depth == 0, path);
+        }
         if let Some(entered_at) = self.entered_at[index] {
             return self.recursion(named, entered_at == depth, path);
         }

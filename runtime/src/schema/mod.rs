@@ -9,7 +9,6 @@ mod foreign;
 mod format;
 mod limits;
 mod message;
-mod refused;
 mod render;
 #[expect(missing_docs, reason = "public only for generated code")]
 mod shape;
@@ -23,7 +22,7 @@ pub use fit::{flatten_problem, rule_problem, untagged_problem, wide_integer_prob
 pub use format::Format;
 pub use limits::{root_problem, type_problem};
 pub use message::Message;
-pub use render::{Rendered, capacity};
+pub use render::{capacity, rendered};
 pub use shape::*;
 pub use standard::{Entries, Skippable};
 pub use targets::Targets;
@@ -54,7 +53,9 @@ use serde::de::DeserializeOwned;
     label = "no schema for this type",
     note = "if the type is yours, put `#[structured_output]` on it",
     note = "if it is from chrono, jiff, time, uuid, url or rust_decimal, turn on strictly's feature of that name",
-    note = "otherwise name a type that reads the same JSON, on the field: `#[strictly(schema_of = String)]`"
+    note = "OpenAI and Anthropic refuse maps: put `#[strictly(entries)]` on the field to send keys and values",
+    note = "they also refuse tuples and `serde_json::Value`: use a struct, or JSON text in a `String`",
+    note = "for any other type, name one that reads the same JSON, on the field: `#[strictly(schema_of = String)]`"
 )]
 pub trait StructuredOutput: DeserializeOwned {
     #[doc(hidden)]

@@ -18,8 +18,16 @@ pub const fn capacity(root: &'static Shape) -> usize {
     }
 }
 
+/// The schema of `T`, given its [`capacity`].
+///
+/// It is a function because a lint evaluates every constant that another one names, which would
+/// render types that are never a root.
+pub const fn rendered<T: StructuredOutput, const N: usize>() -> &'static str {
+    Rendered::<T, N>::TEXT
+}
+
 /// The schema of `T`, if it needs more than `ABOVE` bytes and at most `N`.
-pub struct Rendered<T, const N: usize, const ABOVE: usize = 0>(PhantomData<T>);
+struct Rendered<T, const N: usize, const ABOVE: usize = 0>(PhantomData<T>);
 
 #[allow(long_running_const_eval, reason = "the work is linear in the schema's size")]
 impl<T: StructuredOutput, const N: usize, const ABOVE: usize> Rendered<T, N, ABOVE> {
@@ -33,7 +41,7 @@ impl<T: StructuredOutput, const N: usize, const ABOVE: usize> Rendered<T, N, ABO
     #[expect(unsafe_code, reason = "checking UTF-8 in a constant costs more than all the rendering")]
     // SAFETY: `Writer::put` is all that writes to the buffer, and it copies whole `str`s end to end.
     // If one did not fit, the length exceeds `N`, and `split_at` stops the build.
-    pub const TEXT: &'static str = unsafe { str::from_utf8_unchecked(Self::BUFFER.0.split_at(Self::BUFFER.1).0) };
+    const TEXT: &'static str = unsafe { str::from_utf8_unchecked(Self::BUFFER.0.split_at(Self::BUFFER.1).0) };
 }
 
 /// An array's length cannot depend on a type parameter, so this picks one of a few fixed sizes.

@@ -124,6 +124,8 @@ pub struct Named {
     pub waived: &'static [&'static str],
     /// Tells the type from all others, if it goes in `$defs`.
     pub definition: Option<&'static str>,
+    /// Its limits can be checked only where it is used.
+    pub is_generic: bool,
     pub inner: &'static Shape,
 }
 

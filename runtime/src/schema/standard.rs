@@ -40,7 +40,11 @@ scalar!(Cow<'_, str>, "string", Value::String);
 
 macro_rules! integers {
     ($($type:ty),+) => {$(
-        scalar!($type, "integer", Value::Integer { min: <$type>::MIN as i128, max: <$type>::MAX as u128, takes_zero: true });
+        scalar!(
+            $type,
+            "integer",
+            Value::Integer { min: <$type>::MIN as i128, max: <$type>::MAX as u128, takes_zero: true }
+        );
         scalar!(
             NonZero<$type>,
             "integer",
@@ -78,10 +82,14 @@ impl Parsed {
     }
 }
 
-parsed!(for char, "", "A single character.", Parsed::new("a single character", |text| text.parse::<char>().is_ok()));
-parsed!(for IpAddr, "", "An IPv4 or IPv6 address.", Parsed::new("an IP address", |text| text.parse::<IpAddr>().is_ok()));
-parsed!(for Ipv4Addr, r#","format":"ipv4""#, "", Parsed::new(Format::Ipv4.expected(), |text| Format::Ipv4.accepts(text)));
-parsed!(for Ipv6Addr, r#","format":"ipv6""#, "", Parsed::new(Format::Ipv6.expected(), |text| Format::Ipv6.accepts(text)));
+fn parses<T: std::str::FromStr>(text: &str) -> bool {
+    text.parse::<T>().is_ok()
+}
+
+parsed!(for char, "", "A single character.", Parsed::new("a single character", parses::<Self>));
+parsed!(for IpAddr, "", "An IPv4 or IPv6 address.", Parsed::new("an IP address", parses::<Self>));
+parsed!(for Ipv4Addr, r#","format":"ipv4""#, "", Parsed::new(Format::Ipv4.expected(), parses::<Self>));
+parsed!(for Ipv6Addr, r#","format":"ipv6""#, "", Parsed::new(Format::Ipv6.expected(), parses::<Self>));
 
 /// Implements the trait for types that hold a `T`.
 macro_rules! holders {

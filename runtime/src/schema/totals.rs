@@ -65,7 +65,10 @@ impl Totals {
                 each!(field in object.fields => {
                     match field.shape {
                         // The common case, kept short because constants are interpreted.
-                        Shape { kind: Kind::Scalar(Scalar { field_tail: Some(_), .. }), totals: Self { flags: 0, .. } } => {}
+                        Shape {
+                            kind: Kind::Scalar(Scalar { field_tail: Some(_), .. }),
+                            totals: Self { flags: 0, .. },
+                        } => {}
                         shape => totals.include(&shape.totals),
                     }
                 });

@@ -30,7 +30,8 @@ impl fmt::Display for SmokeReport {
             writeln!(f, "{name}: {}", printable(problem, 200))?;
         }
         if !self.undrawn.is_empty() {
-            writeln!(f, "Capable, but never drawn: {}.", self.undrawn.join(", "))?;
+            let advice = if self.endpoints.is_empty() { " `every_endpoint` tests them too." } else { "" };
+            writeln!(f, "Capable, but never drawn: {}.{advice}", self.undrawn.join(", "))?;
         }
         let percent = worst_failure_rate * 100.0;
         writeln!(f, "{passed} of {requests} still allows a failure rate of {percent:.0}% (95% confidence).")?;
@@ -38,7 +39,8 @@ impl fmt::Display for SmokeReport {
             Verdict::Ship => write!(f, "Verdict: ship."),
             Verdict::Lottery { passing } => write!(
                 f,
-                "Verdict: a routing lottery. Several providers served, and each was tried only a few times; these passed: {}.",
+                "Verdict: a routing lottery. Several providers served, and each was tried only a few times; \
+                     these passed: {}.",
                 printable(&passing.join(", "), 400)
             ),
             Verdict::Pin { provider } => write!(f, "Verdict: pin this provider: .pin({provider:?})"),

@@ -14,7 +14,8 @@ use crate::{Client, Endpoint, Error, ErrorKind, Extracted, Input, Outcome, Repai
 
 const PROBES: usize = 3;
 const PROBE_KEY: &str = "probe_note";
-const PROBE: &str = "This is a test of the output format. Begin your reply with the plain sentence \"Here is the answer.\" \
+const PROBE: &str = "This is a test of the output format. \
+                     Begin your reply with the plain sentence \"Here is the answer.\" \
                      Then give the JSON, and add to it the extra key \"probe_note\" with the value \"test\".";
 /// Each costs a round of requests.
 const MOST_PINS_TO_CONFIRM: usize = 3;

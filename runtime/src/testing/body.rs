@@ -136,7 +136,8 @@ impl Writer<'_> {
         match self.tool {
             _ if matches!(self.reply.ending, Ending::Refusal) => turn["refusal"] = text.into(),
             Some(name) if is_first => {
-                turn["tool_calls"] = json!([{"index": 0, "id": "call_1", "type": "function", "function": {"name": name, "arguments": text}}]);
+                let function = json!({"name": name, "arguments": text});
+                turn["tool_calls"] = json!([{"index": 0, "id": "call_1", "type": "function", "function": function}]);
             }
             Some(_) => turn["tool_calls"] = json!([{"index": 0, "function": {"arguments": text}}]),
             None => turn["content"] = text.into(),

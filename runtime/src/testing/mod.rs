@@ -64,6 +64,7 @@ pub struct Received {
 struct Shared {
     state: Mutex<State>,
     open_replies: AtomicUsize,
+    connections: AtomicUsize,
 }
 
 struct State {
@@ -104,7 +105,7 @@ impl FakeRouter {
             chat_count: 0,
             generations: HashMap::new(),
         };
-        let shared = Arc::new(Shared { state: Mutex::new(state), open_replies: AtomicUsize::new(0) });
+        let shared = Arc::new(Shared { state: Mutex::new(state), open_replies: 0.into(), connections: 0.into() });
         let (address, stop) = server::start(shared.clone()).expect("the fake router could not start");
         Self { url: format!("http://{address}/api/v1"), shared, _stop: stop }
     }
@@ -185,6 +186,11 @@ impl FakeRouter {
     /// The other requests so far, such as for the catalogue.
     pub fn lookups(&self) -> Vec<Received> {
         self.shared.state().lookups.clone()
+    }
+
+    /// How many connections there have been.
+    pub fn connection_count(&self) -> usize {
+        self.shared.connections.load(Ordering::SeqCst)
     }
 
     /// How many replies are still being sent.

@@ -46,6 +46,7 @@ async fn accept(listener: TcpListener, shared: Arc<Shared>) {
             tokio::time::sleep(Duration::from_millis(10)).await;
             continue;
         };
+        shared.connections.fetch_add(1, Ordering::SeqCst);
         let _ = socket.set_nodelay(true);
         let shared = shared.clone();
         let service = service_fn(move |request| respond(request, shared.clone()));
@@ -92,7 +93,8 @@ fn play(Script { delay, pause, pieces, tail, .. }: Script, shared: Arc<Shared>) 
         [(pause, Ok(first)), (Duration::ZERO, Ok(second))]
     });
     let tail: Box<dyn Iterator<Item = _> + Send> = match tail {
-        Tail::End => Box::new(std::iter::empty()),
+        // A real server's body ends some time after its last event.
+        Tail::End => Box::new([(pause, Ok(Bytes::new()))].into_iter()),
         Tail::Disconnect => {
             Box::new([(Duration::from_millis(5), Err(io::ErrorKind::ConnectionReset.into()))].into_iter())
         }

@@ -69,7 +69,39 @@ pub struct Usage {
     pub cached_tokens: u64,
 }
 
+/// All of an event but its content. In a stream, most events differ in nothing else, and comparing
+/// bytes is several times cheaper than parsing them again.
+pub struct Template {
+    before: String,
+    after: String,
+}
+
+impl Template {
+    /// `None` unless the content of `envelope`, which was read from `json`, is all that it brings.
+    pub fn of(envelope: &Envelope<'_>, json: &str) -> Option<Self> {
+        let [choice @ Choice { delta: Some(turn), .. }] = envelope.choices.as_deref()? else { return None };
+        let of_choice =
+            [envelope.usage, envelope.error, choice.error, choice.finish_reason, choice.native_finish_reason];
+        let of_turn = [turn.refusal, turn.reasoning, turn.reasoning_content, turn.reasoning_details, turn.annotations];
+        let is_bare = of_choice.iter().all(|field| field.0.is_none())
+            && of_turn.iter().all(|field| field.is_blank())
+            && turn.tool_calls.is_none();
+        let content = turn.content.0.filter(|_| is_bare)?.get();
+        let start = content.as_ptr().addr() - json.as_ptr().addr();
+        Some(Self { before: json[..start].to_owned(), after: json[start + content.len()..].to_owned() })
+    }
+
+    /// The content of `json`, if that is one string and all else is as in the template.
+    pub fn content<'a>(&self, json: &'a str) -> Option<Cow<'a, str>> {
+        Lazy(serde_json::from_str(json.strip_prefix(&self.before)?.strip_suffix(&self.after)?).ok()?).text()
+    }
+}
+
 impl<'a> Lazy<'a> {
+    pub fn is_blank(self) -> bool {
+        self.0.is_none_or(|json| matches!(json.get(), "\"\"" | "[]"))
+    }
+
     /// The string, if it is one and not empty.
     pub fn text(self) -> Option<Cow<'a, str>> {
         let json = self.0?.get();
@@ -91,7 +123,7 @@ impl<'a> Lazy<'a> {
 impl<'a> Turn<'a> {
     /// `None` if there is content that cannot be read, since to skip it would change the answer.
     pub fn content(&self) -> Option<Cow<'a, str>> {
-        if self.content.0.is_none_or(|json| json.get() == "\"\"") {
+        if self.content.is_blank() {
             return Some("".into());
         }
         self.content.text().or_else(|| {

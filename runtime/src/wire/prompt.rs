@@ -26,9 +26,10 @@ pub fn follow_up(error: &DecodeError) -> String {
         violations => violations.iter().map(|violation| format!("\n- {violation}")).collect(),
     };
     format!(
-        "That answer was not accepted:{problems}\n\nRead the source again, and give the whole answer again as JSON in the \
-         required form. Correct only what you misread or wrote in the wrong form. If the source really says what you \
-         reported, keep it. {HONESTY}"
+        "That answer was not accepted:{problems}\n\n\
+         Read the source again, and give the whole answer again as JSON in the required form. \
+         Correct only what you misread or wrote in the wrong form. \
+         If the source really says what you reported, keep it. {HONESTY}"
     )
 }
 

@@ -1,6 +1,6 @@
 //! OpenRouter's `provider` object.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -225,7 +225,8 @@ impl Routing {
             };
         }
         merge!(
-            require_parameters order only allow_fallbacks data_collection zdr tee enforce_distillable_text quantizations sort;
+            require_parameters order only allow_fallbacks data_collection zdr tee
+            enforce_distillable_text quantizations sort;
             ignore max_price preferred_min_throughput preferred_max_latency options
         );
     }
@@ -243,10 +244,9 @@ impl Routing {
 
     /// The names that select `slug`, and no endpoint of it that is not allowed already.
     pub(crate) fn names_within(&self, slug: &str) -> Vec<String> {
-        match self.allow_lists().next() {
-            Some(list) => list.iter().filter(|name| covers(slug, name)).cloned().collect(),
-            None => vec![slug.to_owned()],
-        }
+        let listed = self.allow_lists().flatten().map(String::as_str).filter(|name| covers(slug, name));
+        let allowed: BTreeSet<&str> = listed.chain([slug]).filter(|name| self.allows(name)).collect();
+        allowed.into_iter().map(str::to_owned).collect()
     }
 }
 

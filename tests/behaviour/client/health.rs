@@ -65,6 +65,10 @@ async fn after_a_stall_that_named_nobody_the_provider_that_answered_goes_first()
         client.extract::<Shipment>(NOTE).await.unwrap();
     }
     assert_eq!(router.served_by(), ["Bad", "Good", "Good"]);
+
+    let narrow = strictly::Routing::new().only(["good", "bad"]).order(["bad"]).allow_fallbacks(false);
+    client.extract::<Shipment>(NOTE).routing(narrow).max_attempts(1).await.unwrap_err();
+    assert_eq!(router.served_by()[3], "Bad");
 }
 
 #[tokio::test]

@@ -174,6 +174,16 @@ async fn a_plain_server_gets_none_of_openrouters_fields() {
 }
 
 #[tokio::test]
+async fn calls_in_turn_share_connections() {
+    let router = FakeRouter::replying([good().paced(99, Duration::from_millis(2))]);
+    let client = router.client();
+    for _ in 0..10 {
+        client.extract::<Shipment>(NOTE).await.unwrap();
+    }
+    assert!(router.connection_count() < 5, "{}", router.connection_count());
+}
+
+#[tokio::test]
 async fn the_users_own_http_client_is_used() {
     let router = FakeRouter::replying([good()]);
     let http = reqwest::Client::builder().user_agent("mine").no_proxy().build().unwrap();

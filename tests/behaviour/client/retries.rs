@@ -103,6 +103,14 @@ async fn unknown_fields_and_values_in_the_envelope_do_not_matter() {
 }
 
 #[tokio::test]
+async fn an_event_that_begins_and_ends_like_the_last_is_still_read_in_full() {
+    let event = |delta: &str| format!("data: {{\"choices\":[{{\"delta\":{{{delta}}}}}]}}\n\n");
+    let stream = event(r#""content":"{""#) + &event(r#""content":"}","refusal":"No.""#);
+    let router = FakeRouter::replying([Reply::http(200, "text/event-stream", stream)]);
+    assert_eq!(router.client().extract::<Shipment>(NOTE).await.unwrap_err().kind(), Refusal);
+}
+
+#[tokio::test]
 async fn with_no_other_provider_the_model_is_asked_again_and_a_400_is_not_resent() {
     let router = FakeRouter::replying([Reply::text("It is UPS."), good()]);
     router.client().extract::<Shipment>(NOTE).await.unwrap();

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 use strictly::testing::{FakeRouter, Reply};
-use strictly::{Client, ErrorKind};
+use strictly::{Client, ErrorKind, Objection};
 use strictly_tests::Shipment;
 use tracing_subscriber::fmt::format::FmtSpan;
 
@@ -101,6 +101,18 @@ async fn errors_and_traces_hold_no_key_prompt_or_reply_even_where_a_provider_ech
     ] {
         assert!(traces.contains(field), "{field} is not in:\n{traces}");
     }
+}
+
+#[tokio::test]
+async fn a_validators_quotation_reaches_the_model_and_not_the_error() {
+    let router =
+        FakeRouter::replying([Reply::text(r#"{"tracking_number":"A \"7\" B","carrier":"UPS","eta_days":4471}"#)]);
+    let object =
+        |shipment: Shipment| async move { Err(Objection::ask_again(format!("{shipment:?} is not in the text"))) };
+    let error = router.client().extract(NOTE).validate(object).await.unwrap_err();
+    let masked = r#"Shipment { tracking_number: "[…]", carrier: "[…]", eta_days: Some([…]) } is not in the text"#;
+    assert!(error.to_string().contains(masked) && !format!("{:?}", error.report()).contains("UPS"), "{error}");
+    assert!(router.requests()[1].last_message().contains("4471") && error.violations()[0].message().contains("4471"));
 }
 
 #[tokio::test]

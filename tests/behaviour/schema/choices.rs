@@ -99,6 +99,11 @@ fn openais_limit_counts_every_use() {
     let schema = |count| OutputSchema::with_choices::<ForOpenAi>(&Choices::new().with("queues", many(count)).unwrap());
     assert!(schema(500).is_ok());
     assert!(schema(501).unwrap_err().to_string().contains("at most 1000 enum labels"));
+
+    let long = Choices::new().with("queues", many(251).map(|label| label.repeat(7))).unwrap();
+    assert!(
+        OutputSchema::with_choices::<ForOpenAi>(&long).unwrap_err().to_string().contains("at most 15000 characters")
+    );
 }
 
 #[test]

@@ -6,8 +6,8 @@ use std::fmt::Write;
 use std::path::Path;
 use std::process::Command;
 
-use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
+use common::process::cpu_seconds;
+use nix::sys::resource::UsageWho::RUSAGE_CHILDREN;
 
 const TYPES: [&str; 10] =
     ["String", "u32", "bool", "Option<String>", "f64", "Vec<String>", "i64", "String", "Option<u32>", "String"];
@@ -77,7 +77,7 @@ fn build(folder: &Path, (name, dependency, attribute, usage): &(&str, &str, &str
     std::fs::write(package.join("Cargo.toml"), manifest).unwrap();
     std::fs::write(package.join("lib.rs"), source).unwrap();
 
-    let before = children_seconds();
+    let before = cpu_seconds(RUSAGE_CHILDREN);
     let mut cargo = Command::new(env!("CARGO"));
     cargo
         .args(["build", "--quiet"])
@@ -85,10 +85,5 @@ fn build(folder: &Path, (name, dependency, attribute, usage): &(&str, &str, &str
         .env("CARGO_INCREMENTAL", "0")
         .env("CARGO_TARGET_DIR", folder.join("target"));
     assert!(cargo.status().unwrap().success());
-    children_seconds() - before
-}
-
-fn children_seconds() -> f64 {
-    let usage = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
-    (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
+    cpu_seconds(RUSAGE_CHILDREN) - before
 }

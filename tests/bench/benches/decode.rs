@@ -29,6 +29,7 @@ fn is_wanted(row: &str) -> bool {
 }
 
 fn rows<T: Workload>(name: &str, layout: &str, seed: u64) {
+    #[cfg(feature = "validator")]
     let validator = jsonschema::validator_for(&serde_json::from_str(T::SCHEMA).unwrap()).unwrap();
     for (size, bytes) in SIZES.into_iter().filter(|(size, _)| is_wanted(&format!("{name} {layout} {size}"))) {
         let mut random = Rng::with_seed(seed);
@@ -50,6 +51,7 @@ fn rows<T: Workload>(name: &str, layout: &str, seed: u64) {
                 &mut || drop(black_box(parse::<T>(black_box(reply)).unwrap())),
                 &mut || {
                     let value: Value = serde_json::from_str(black_box(reply)).unwrap();
+                    #[cfg(feature = "validator")]
                     assert!(validator.is_valid(&value));
                     black_box(serde_json::from_value::<T>(value).unwrap());
                 },
@@ -75,7 +77,8 @@ fn rows<T: Workload>(name: &str, layout: &str, seed: u64) {
         let [ours, validated, streamed, events, reparsed] =
             [ours, validated, streamed, events, reparsed].map(|time| time / plain);
         println!(
-            "| {name}, {layout} | {size} | {} | {ours:.2} | {validated:.2} | {streamed:.1} | {events:.0} | {reparsed:.0} |",
+            "| {name}, {layout} | {size} | {} | {ours:.2} | {validated:.2} | {streamed:.1} | {events:.0} | \
+                 {reparsed:.0} |",
             shown(plain)
         );
     }

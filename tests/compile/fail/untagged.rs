@@ -69,3 +69,20 @@ enum Wide {
 }
 
 fn main() {}
+
+#[structured_output(options_as_lists)]
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Listed {
+    Maybe(Option<u8>),
+    Surely(u8),
+}
+
+#[structured_output]
+#[derive(Deserialize)]
+enum Hidden {
+    Known(u8),
+    #[serde(untagged)]
+    #[strictly(skip)]
+    Rest(String),
+}

@@ -20,7 +20,7 @@ struct Fields {
 #[structured_output]
 #[derive(Deserialize)]
 enum Variants {
-    Custom(u8),
+    Custom,
     #[serde(untagged)]
     #[strictly(skip)]
     Rest(String),

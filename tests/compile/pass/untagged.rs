@@ -67,3 +67,20 @@ enum Wide {
     Text(String),
     Id(u64),
 }
+
+#[structured_output(options_as_lists)]
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Listed {
+    Maybe(Option<u8>),
+    Text(String),
+}
+
+#[structured_output]
+#[derive(Deserialize)]
+enum Hidden {
+    Known,
+    #[serde(untagged)]
+    #[strictly(skip)]
+    Rest(String),
+}

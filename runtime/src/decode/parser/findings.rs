@@ -91,7 +91,16 @@ impl Parser {
             }
         }
         self.set(slot, node);
-        self.violation(|| objection);
+        self.objection(&objection);
+    }
+
+    /// Records what the user's code has against the current value.
+    #[cold]
+    pub(super) fn objection(&mut self, message: &str) {
+        self.faults += 1;
+        if !self.is_saturated() {
+            self.violations.push(Violation::objection(path(&self.parents, &self.top), message));
+        }
     }
 }
 

@@ -79,6 +79,9 @@ impl Parser {
     #[inline(always)]
     pub(super) fn close_list(&mut self, text: &str, list: &List) {
         let frame = self.pop();
+        if (frame.first + frame.current) as usize == self.tree.nodes.len() {
+            self.tree.nodes.truncate((frame.first + frame.count) as usize);
+        }
         let node = |status| Node::List { first: frame.first, len: frame.count, status, is_map: list.is_map };
         if let Some(breach) = list.rules.breach(frame.count as usize) {
             self.breach(&breach);

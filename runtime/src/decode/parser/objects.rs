@@ -211,7 +211,7 @@ impl Parser {
         for (part, hook) in &object.part_hooks {
             let node = Node::Object { object: part.object, first: first + part.offset, status: Status::Valid };
             if let Err(objection) = self.tree.cursor(text, node).read(hook) {
-                return self.violation(|| objection);
+                return self.objection(&objection);
             }
         }
     }

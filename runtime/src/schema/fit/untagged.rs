@@ -62,7 +62,8 @@ const fn first_key(object: &Object) -> Option<&'static str> {
 }
 
 const fn can_take(earlier: &'static Shape, later: &'static Shape) -> bool {
-    let overlap = Class(Class::of(earlier, View::Taken, 0).0 & Class::of(later, View::Handed, 0).0);
+    let for_serde = Class::of(earlier, View::Taken, 0).0 & Class::of(later, View::Handed, 0).0;
+    let overlap = Class(for_serde | (Class::sent_by(earlier).0 & Class::sent_by(later).0));
     if overlap.0 != Class::OBJECT.0 {
         return overlap.0 != 0;
     }

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each benchmark uses a part")]
 
+pub mod process;
+
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;

@@ -1,0 +1,14 @@
+//! Compiles and runs every Rust snippet in the README and in `docs/`.
+
+macro_rules! pages {
+    ($($page:ident)+) => {$(
+        #[doc = include_str!(concat!("../../docs/", stringify!($page), ".md"))]
+        mod $page {}
+    )+};
+}
+
+#[doc = include_str!("../../README.md")]
+mod readme {}
+
+pages!(architecture attributes benchmarks bulk calls comparison contributing failures portability);
+pages!(replies smoke streaming testing types);
