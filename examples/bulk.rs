@@ -114,11 +114,13 @@ fn resume(path: &Path) -> anyhow::Result<(File, HashSet<String>)> {
             Ok(Done { file }) => drop(done.insert(file)),
             Err(_) if json.is_empty() => {}
             // Only what could be the start of one of our own lines is cut off.
-            Err(_) if !is_ended && (json.starts_with(LINE_START) || LINE_START.starts_with(json)) => {
+            Err(error)
+                if !is_ended && error.is_eof() && (json.starts_with(LINE_START) || LINE_START.starts_with(json)) =>
+            {
                 out.set_len(length)?;
                 break;
             }
-            Err(_) => bail!("line {number} is not UTF-8 JSON like {{\"file\": .., \"value\": ..}}"),
+            Err(_) => bail!("line {number} is not one {{\"file\": .., \"value\": ..}} in UTF-8, ending in LF or CRLF"),
         }
         if !is_ended {
             out.write_all(b"\n")?;
@@ -177,9 +179,21 @@ mod tests {
         }
 
         let (folder, out) = notes(1);
-        fs::write(&out, "my only copy").unwrap();
-        assert!(format!("{:#}", run(&router.client(), folder.path(), &out).await.unwrap_err()).contains("line 1"));
-        assert_eq!(fs::read_to_string(&out).unwrap(), "my only copy");
+        for foreign in ["my only copy".to_owned(), format!("{}\r{}\r", line(0), line(1))] {
+            fs::write(&out, &foreign).unwrap();
+            assert!(format!("{:#}", run(&router.client(), folder.path(), &out).await.unwrap_err()).contains("line 1"));
+            assert_eq!(fs::read_to_string(&out).unwrap(), foreign);
+        }
+    }
+
+    #[test]
+    fn a_line_may_be_torn_at_any_byte() {
+        let (_folder, out) = notes(0);
+        let line = r#"{"file":"é\u0001.txt","value":{"tracking_number":"名\"","carrier":"","eta_days":null}}"#;
+        for end in 0..line.len() {
+            fs::write(&out, &line.as_bytes()[..end]).unwrap();
+            assert_eq!((resume(&out).unwrap().1.len(), fs::read(&out).unwrap().len()), (0, 0), "{end}");
+        }
     }
 
     /// The test runs itself again as the process to be killed.

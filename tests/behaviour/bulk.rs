@@ -9,7 +9,7 @@ use serde_json::json;
 use strictly::testing::{FakeEndpoint, FakeRouter, Reply};
 use strictly::{BulkRun, ErrorKind, Objection};
 
-use crate::support::eventually;
+use crate::support::{PATIENCE, eventually};
 
 /// Answers each input, a number, with that number, as `script` changes it.
 fn echoing(mut script: impl FnMut(u32, Reply) -> Reply + Send + 'static) -> FakeRouter {
@@ -37,7 +37,7 @@ fn values(results: &[Result<u32, ErrorKind>]) -> usize {
 #[tokio::test]
 async fn each_input_gets_one_result_and_a_failure_stops_nothing() {
     let script = |number, reply: Reply| match number {
-        0 => reply.delay(Duration::from_millis(200)),
+        0 => reply.delay(PATIENCE),
         3 => Reply::refusal("No."),
         _ => reply,
     };
@@ -91,9 +91,11 @@ async fn concurrency_is_bounded() {
 #[tokio::test]
 async fn a_bad_key_or_an_empty_account_stops_the_run_and_what_was_paid_for_is_delivered() {
     for (status, kind) in [(401, ErrorKind::BadKey), (402, ErrorKind::NoCredit)] {
-        let router = echoing(move |number, reply| {
-            if number < 3 { reply.delay(Duration::from_millis(100)) } else { Reply::error(status, "No.", json!(null)) }
-        });
+        let router = echoing(
+            move |number, reply| {
+                if number < 3 { reply.delay(PATIENCE) } else { Reply::error(status, "No.", json!(null)) }
+            },
+        );
         let mut run = router.client().extract_many::<u32>(numbers()).concurrency(4).in_order().run();
         assert_eq!(drain(&mut run).await, [Ok(0), Ok(1), Ok(2), Err(kind)]);
         assert_eq!((run.totals().stopped, router.request_count()), (Some(kind), 4));

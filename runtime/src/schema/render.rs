@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::choices::Supplied;
 use super::definitions::Definitions;
-use super::shape::{Field, Kind, Named, Object, ROOT_KEY, Scalar, Shape, each};
+use super::shape::{Field, Kind, Named, Object, ROOT_KEY, Scalar, Shape, Union, each};
 use super::totals::Totals;
 use super::{Class, Message, StructuredOutput, root_problem};
 
@@ -144,6 +144,9 @@ impl Writer<'_> {
     const fn keywords(&mut self, shape: &'static Shape, noted: &'static Shape) {
         let (core, is_nullable) = shape.written();
         let adds_null = is_nullable && !Class::sent_by(core).meets(Class::NULL);
+        if let (Some(only), false) = (only_variant(core), adds_null) {
+            return self.keywords(only, only);
+        }
         if let Kind::Union(union) = &core.kind {
             let mut before = r#""anyOf":["#;
             each!(branch in union.branches => {
@@ -280,6 +283,7 @@ impl Writer<'_> {
     /// Adds the text of everything that `shape` writes in its own place.
     const fn describe(&mut self, shape: &'static Shape) {
         match &shape.kind {
+            Kind::Union(_) if let Some(only) = only_variant(shape) => return self.describe(only),
             Kind::Named(Named { definition: Some(_), .. }) | Kind::Union(_) => return,
             Kind::Scalar(scalar) => return self.paragraph(scalar.text),
             Kind::Labels(labels) => return self.paragraph(labels.text),
@@ -339,6 +343,18 @@ impl Writer<'_> {
             }
             self.describe(field.shape);
         }
+    }
+}
+
+/// The object that is an enum's one variant. It needs no `anyOf` around it.
+const fn only_variant(shape: &'static Shape) -> Option<&'static Shape> {
+    match shape.kind {
+        Kind::Union(Union { branches: [only], .. })
+            if matches!(only.written(), (Shape { kind: Kind::Object(_), .. }, false)) =>
+        {
+            Some(only)
+        }
+        _ => None,
     }
 }
 

@@ -83,6 +83,20 @@ fn a_tagged_enum_is_any_of_with_the_tag_first_and_null_in_the_same_list() {
 }
 
 #[test]
+fn an_enum_with_one_variant_is_that_variants_object() {
+    #[structured_output]
+    #[derive(Deserialize)]
+    #[serde(tag = "kind")]
+    enum Solo {
+        /// The only one.
+        Only,
+    }
+    let solo = &schema::<Solo>()["properties"]["value"];
+    assert_eq!((&solo["description"], &solo["required"]), (&json!("The only one."), &json!(["kind"])));
+    assert!(parse::<Option<Solo>>(r#"{"value":{"kind":"Only"}}"#).is_ok_and(|solo| solo.is_some()));
+}
+
+#[test]
 fn a_root_that_is_not_an_object_is_wrapped_only_on_the_wire() {
     let expected = r#"{"type":"object","properties":{"value":{"type":"array","items":{"type":"integer"}}},"required":["value"],"additionalProperties":false}"#;
     assert_eq!(Vec::<u8>::SCHEMA, expected);
