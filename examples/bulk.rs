@@ -188,9 +188,9 @@ mod tests {
 
     #[test]
     fn a_line_may_be_torn_at_any_byte() {
-        let (_folder, out) = notes(0);
         let line = r#"{"file":"é\u0001.txt","value":{"tracking_number":"名\"","carrier":"","eta_days":null}}"#;
         for end in 0..line.len() {
+            let (_folder, out) = notes(0);
             fs::write(&out, &line.as_bytes()[..end]).unwrap();
             assert_eq!((resume(&out).unwrap().1.len(), fs::read(&out).unwrap().len()), (0, 0), "{end}");
         }

@@ -92,9 +92,10 @@ async fn a_routing_404_lists_the_parameters_and_names_the_one_that_left_no_endpo
 
 #[tokio::test]
 async fn a_server_that_is_not_there_is_named() {
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}/v1", listener.local_addr().unwrap());
-    drop(listener);
+    // Bound, so that no other test gets the port, and not listening.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let url = format!("http://{}/v1", socket.local_addr().unwrap());
     let error = Client::builder("m")
         .openai_compatible(url)
         .max_attempts(1)
