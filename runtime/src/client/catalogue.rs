@@ -100,8 +100,8 @@ impl Client {
             return Err(Error::invalid_options("only OpenRouter has a catalogue and records of generations"));
         }
         let broken = |error| Error::new(ErrorKind::Connection, format!("the lookup failed: {}", describe(error)));
-        let mut response =
-            request.headers(self.settings.headers.clone()).timeout(TIMEOUT).send().await.map_err(broken)?;
+        let request = request.headers(self.settings.headers.clone()).timeout(TIMEOUT);
+        let mut response = self.shared.server.send(request).await.map_err(broken)?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(broken)? {
             body.extend_from_slice(&chunk);

@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::classify::{Failure, retry_after};
 use super::transcript::{News, Transcript};
-use super::{ErrorKind, Settings};
+use super::{Client, ErrorKind};
 use crate::decode::printable;
 use crate::wire::api_error::ApiError;
 
@@ -41,8 +41,7 @@ pub(super) struct Exchange {
     silent_since: Option<Instant>,
     most_bytes: usize,
     read_bytes: u64,
-    is_router: bool,
-    may_be_healed: bool,
+    client: Client,
 }
 
 enum Body {
@@ -73,11 +72,11 @@ impl Exchange {
     pub fn new(
         request: RequestBuilder,
         transcript: Transcript,
-        settings: &Settings,
+        client: &Client,
         streams: bool,
-        is_router: bool,
         deadline: Instant,
     ) -> Self {
+        let settings = &client.settings;
         let is_silence_normal = !streams || settings.parameters.reasoning.is_some_and(|reasoning| reasoning.exclude);
         let default_timeout = if is_silence_normal { Duration::MAX } else { FIRST_TOKEN_TIMEOUT };
         Self {
@@ -93,8 +92,7 @@ impl Exchange {
             silent_since: None,
             most_bytes: 2 * settings.decoding.max_bytes + ENVELOPE_BYTES,
             read_bytes: 0,
-            is_router,
-            may_be_healed: settings.parameters.heals,
+            client: client.clone(),
         }
     }
 
@@ -151,7 +149,7 @@ impl Exchange {
     async fn read(&mut self) -> Option<News> {
         let chunk = match &mut self.body {
             Body::Unsent(request) => {
-                let response = request.take()?.send().await;
+                let response = self.client.shared.server.send(request.take()?).await;
                 self.begin(response);
                 return None;
             }
@@ -227,7 +225,7 @@ impl Exchange {
             None if status < 300 && text.trim().is_empty() => Some(cut_off("the body holds only whitespace")),
             _ if news.is_none() || status >= 300 => Some(self.api_failure()),
             // Healing closes cut-off JSON, so only a finish reason shows that the answer is whole.
-            _ if self.may_be_healed && self.transcript.finish_reason.is_none() => self.unfinished(),
+            _ if self.client.settings.parameters.heals && self.transcript.finish_reason.is_none() => self.unfinished(),
             _ => None,
         });
         news.filter(|news| news.has_text || news.reasoning.is_some())
@@ -285,7 +283,7 @@ impl Exchange {
 
     fn api_failure(&self) -> Failure {
         let error = self.transcript.error.as_ref();
-        let failure = Failure::of_api(self.status.unwrap_or_default(), error, self.is_router);
+        let failure = Failure::of_api(self.status.unwrap_or_default(), error, self.client.is_router());
         Failure { retry_after: retry_after(&self.headers, error, SystemTime::now()), ..failure }
     }
 

@@ -1,15 +1,19 @@
 //! Where requests go, and who may see the key.
 
 use std::net::IpAddr;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use reqwest::header::{AUTHORIZATION, HeaderValue};
-use reqwest::{Method, RequestBuilder, Url, redirect};
+use reqwest::{Method, RequestBuilder, Response, Url, redirect};
 
 use super::{Error, ErrorKind};
 
 const KEY_VARIABLE: &str = "OPENROUTER_API_KEY";
 const URL_VARIABLE: &str = "OPENROUTER_BASE_URL";
 const DEFAULT_URL: &str = "https://openrouter.ai/api/v1";
+/// A connection that was closed already fails within about one round trip.
+const STALE_WITHIN: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Default)]
 pub(super) struct ServerOptions {
@@ -24,6 +28,8 @@ pub(super) struct Server {
     base: Url,
     authorization: Option<HeaderValue>,
     pub is_router: bool,
+    /// A response has come since a request last failed, so its connection may be in the pool.
+    may_reuse: AtomicBool,
 }
 
 impl Server {
@@ -56,7 +62,13 @@ impl Server {
         }
 
         let http = options.http.map_or_else(|| http_client(is_loopback), Ok)?;
-        Ok(Self { http, authorization: key.map(authorization).transpose()?, base, is_router: !options.is_plain })
+        Ok(Self {
+            http,
+            authorization: key.map(authorization).transpose()?,
+            base,
+            is_router: !options.is_plain,
+            may_reuse: false.into(),
+        })
     }
 
     pub fn host(&self) -> &str {
@@ -65,6 +77,22 @@ impl Server {
 
     pub fn key(&self) -> Option<&str> {
         self.authorization.as_ref()?.to_str().ok()?.strip_prefix("Bearer ")
+    }
+
+    /// Sends `request`, and once more if it went into a kept connection that the server had closed.
+    /// llama.cpp closes each after a stream, although it promises to keep it.
+    pub async fn send(&self, request: RequestBuilder) -> reqwest::Result<Response> {
+        let (spare, started) = (request.try_clone().filter(|_| self.may_reuse.load(Ordering::Relaxed)), Instant::now());
+        let response = match (request.send().await, spare) {
+            (Err(error), Some(spare))
+                if !error.is_connect() && !error.is_timeout() && started.elapsed() < STALE_WITHIN =>
+            {
+                spare.send().await
+            }
+            (response, _) => response,
+        };
+        self.may_reuse.store(response.is_ok(), Ordering::Relaxed);
+        response
     }
 
     /// Each segment and value is escaped, so that no name can reach another path.

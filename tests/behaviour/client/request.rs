@@ -1,5 +1,6 @@
 //! What is sent.
 
+use std::io::{Read, Write};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -9,7 +10,7 @@ use strictly::{
 };
 use strictly_tests::Shipment;
 
-use crate::support::{NOTE, good, schema, shipment};
+use crate::support::{GOOD, NOTE, good, schema, shipment};
 
 fn body(router: &FakeRouter) -> Value {
     router.requests().pop().unwrap().body
@@ -181,6 +182,29 @@ async fn calls_in_turn_share_connections() {
         client.extract::<Shipment>(NOTE).await.unwrap();
     }
     assert!(router.connection_count() < 5, "{}", router.connection_count());
+}
+
+#[tokio::test]
+async fn a_kept_connection_that_the_server_has_closed_costs_no_attempt() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut socket in listener.incoming().flatten().take(3) {
+            let (mut request, mut buffer) = (Vec::new(), [0; 4096]);
+            while !request.ends_with(b"}") {
+                let len = socket.read(&mut buffer).unwrap();
+                request.extend(&buffer[..len]);
+            }
+            let body = json!({"choices": [{"finish_reason": "stop", "message": {"content": GOOD}}]}).to_string();
+            write!(socket, "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
+            // It closes only as the next request arrives, which is the worst moment.
+            std::thread::spawn(move || socket.read(&mut buffer).is_ok());
+        }
+    });
+    let client = Client::builder("m").openai_compatible(url).max_attempts(1).build().unwrap();
+    for _ in 0..3 {
+        assert_eq!(client.extract::<Shipment>(NOTE).await.unwrap(), shipment());
+    }
 }
 
 #[tokio::test]

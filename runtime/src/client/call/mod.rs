@@ -232,7 +232,7 @@ impl<'a> Call<'a> {
             tool,
             settings.decoding.max_bytes,
         );
-        let exchange = Exchange::new(request, transcript, settings, route.streams, client.is_router(), self.deadline);
+        let exchange = Exchange::new(request, transcript, client, route.streams, self.deadline);
         self.flight =
             Some(Flight { exchange, route, span: telemetry::attempt(&self.span, client, &model.name), drafts: 0 });
         self.stage = Stage::Reading;
