@@ -113,6 +113,7 @@ macro_rules! strings {
 impl<'a> Deserializer<'a> for Reader<'a> {
     type Error = BuildError;
 
+    #[inline]
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, BuildError> {
         match *self.node {
             Node::Missing | Node::Invalid(_) => Err(Self::mismatch(&visitor)),
@@ -228,8 +229,10 @@ impl<'a> de::MapAccess<'a> for Fields<'a> {
         seed.deserialize(Reader::new(self.source, node))
     }
 
+    /// It sizes the buffer of a tagged enum, which keeps every field but the tag.
+    #[inline]
     fn size_hint(&self) -> Option<usize> {
-        Some(self.values.len().saturating_sub(self.next))
+        Some(self.values.len().saturating_sub(self.next + 1))
     }
 }
 

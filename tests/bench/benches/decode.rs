@@ -11,9 +11,8 @@ use strictly::{Decoder, parse};
 
 fn main() {
     let seed = std::env::var("SEED").map_or(1, |seed| seed.parse().expect("SEED is a number"));
-    println!(
-        "| Reply | Size | serde_json | `parse` | jsonschema + serde | `Decoder` | jsonmodem | jiter, re-parsing |"
-    );
+    let peer = if cfg!(feature = "validator") { "jsonschema + serde" } else { "`Value` + serde" };
+    println!("| Reply | Size | serde_json | `parse` | {peer} | `Decoder` | jsonmodem | jiter, re-parsing |");
     println!("|---|---|---|---|---|---|---|---|");
     for layout in ["compact", "pretty", "shuffled"] {
         rows::<Invoice>("Invoice", layout, seed);
