@@ -42,7 +42,7 @@ fn with_examples(builder: strictly::ClientBuilder) -> strictly::ClientBuilder {
     let examples = [
         (
             "Good news: order 5521 left our warehouse with Royal Mail (ref RM482913756GB) and should reach you \
-                 in 6 days.",
+             in 6 days.",
             "RM482913756GB",
             "Royal Mail",
             Some(6),

@@ -25,12 +25,12 @@ pub fn read(written: String) -> Result<Pattern, String> {
     let ast = Parser::new().parse(&written).map_err(|error| match error.kind() {
         ErrorKind::UnsupportedLookAround => {
             "OpenAI's, Anthropic's and the open-weight strict modes refuse lookaround in a pattern\n\
-                                             help: rewrite it with classes, or check the string with `validate = path`"
+             help: rewrite it with classes, or check the string with `validate = path`"
                 .to_owned()
         }
         ErrorKind::UnsupportedBackreference => {
             "Anthropic's and the open-weight strict modes refuse backreferences in a pattern\n\
-                                                help: check the string with `validate = path`"
+             help: check the string with `validate = path`"
                 .to_owned()
         }
         other => format!("this is not a valid regular expression: {other}"),
@@ -43,8 +43,8 @@ pub fn read(written: String) -> Result<Pattern, String> {
     if !is_anchored(&ast) || survey.anchors != 2 {
         return Err(
             "a pattern needs `^` at its start, `$` at its end and no anchor between: providers disagree on what \
-                    other patterns match, and llama.cpp refuses them\n\
-                    help: write `^(…)$`, with `.*` where any text may stand"
+             other patterns match, and llama.cpp refuses them\n\
+             help: write `^(…)$`, with `.*` where any text may stand"
                 .into(),
         );
     }

@@ -211,7 +211,7 @@ impl Reader<'_> {
                     &field.member,
                     format!(
                         "`{}` needs a doc comment, which tells the model what belongs in it\n\
-                     help: write a `///` comment above it, or `#[strictly(description = \"..\")]`",
+                         help: write a `///` comment above it, or `#[strictly(description = \"..\")]`",
                         field.member.to_token_stream()
                     ),
                 );
@@ -286,7 +286,7 @@ impl Reader<'_> {
                 field.ty,
                 format!(
                     "a value outlives its reply, so it cannot borrow for `{lifetime}`\n\
-                 help: use an owned type, such as `String`"
+                     help: use an owned type, such as `String`"
                 ),
             );
             read.stand_in();

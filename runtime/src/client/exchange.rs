@@ -34,7 +34,6 @@ pub(super) struct Exchange {
     headers: HeaderMap,
     body: Body,
     first_token_timeout: Duration,
-    stall_timeout: Duration,
     deadline: Instant,
     /// When the present silence began. It is unset while the caller is not asking, so that a slow
     /// reader does not look like a slow provider.
@@ -87,7 +86,6 @@ impl Exchange {
             headers: HeaderMap::new(),
             body: Body::Unsent(Some(request)),
             first_token_timeout: settings.first_token_timeout.unwrap_or(default_timeout),
-            stall_timeout: settings.stall_timeout,
             deadline,
             silent_since: None,
             most_bytes: 2 * settings.decoding.max_bytes + ENVELOPE_BYTES,
@@ -121,10 +119,11 @@ impl Exchange {
     }
 
     fn allowed_silence(&self) -> Duration {
+        let stall_timeout = self.client.settings.stall_timeout;
         match &self.transcript {
             _ if matches!(self.body, Body::Closing(_)) => CLOSE_TIMEOUT,
-            Transcript { finish_reason: Some(_), .. } => self.stall_timeout.min(USAGE_TIMEOUT),
-            Transcript { has_content: true, .. } => self.stall_timeout,
+            Transcript { finish_reason: Some(_), .. } => stall_timeout.min(USAGE_TIMEOUT),
+            Transcript { has_content: true, .. } => stall_timeout,
             _ => self.first_token_timeout,
         }
     }

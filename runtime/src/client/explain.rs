@@ -89,7 +89,7 @@ fn no_endpoint(Context { settings, catalogue, .. }: &Context<'_>) -> String {
         format!("The routing rules allow none of the model's endpoints, which are {}", printable(&tags.join(", "), 400))
     } else if !capable(catalogue, settings).1.is_empty() {
         "Some endpoints take them all, so the cause is a rule on data, price or quantization in `routing` or in \
-             the account"
+         the account"
             .to_owned()
     } else {
         let culprit = sent.iter().find(|parameter| {

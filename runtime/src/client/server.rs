@@ -82,7 +82,8 @@ impl Server {
     /// Sends `request`, and once more if it went into a kept connection that the server had closed.
     /// llama.cpp closes each after a stream, although it promises to keep it.
     pub async fn send(&self, request: RequestBuilder) -> reqwest::Result<Response> {
-        let (spare, started) = (request.try_clone().filter(|_| self.may_reuse.load(Ordering::Relaxed)), Instant::now());
+        let spare = if self.may_reuse.load(Ordering::Relaxed) { request.try_clone() } else { None };
+        let started = Instant::now();
         let response = match (request.send().await, spare) {
             (Err(error), Some(spare))
                 if !error.is_connect() && !error.is_timeout() && started.elapsed() < STALE_WITHIN =>

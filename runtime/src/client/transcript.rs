@@ -105,7 +105,9 @@ impl Transcript {
             (self.usage, self.cost) = (Usage::read(&usage).or(self.usage), envelope::cost(&usage).or(self.cost));
         }
         self.absorb_error(envelope.error, json);
-        self.template = Template::of(&envelope, json).filter(|_| self.tool.is_none());
+        if self.tool.is_none() {
+            self.template = Template::of(&envelope, json);
+        }
         if let Some(choice) = envelope.choices.into_iter().flatten().next() {
             self.absorb_error(choice.error, json);
             self.absorb_choice(choice, &mut news);

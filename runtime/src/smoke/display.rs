@@ -40,7 +40,7 @@ impl fmt::Display for SmokeReport {
             Verdict::Lottery { passing } => write!(
                 f,
                 "Verdict: a routing lottery. Several providers served, and each was tried only a few times; \
-                     these passed: {}.",
+                 these passed: {}.",
                 printable(&passing.join(", "), 400)
             ),
             Verdict::Pin { provider } => write!(f, "Verdict: pin this provider: .pin({provider:?})"),

@@ -36,7 +36,7 @@ async fn measure(url: &str) {
     let client = Client::builder("a/b").base_url(url).backoff(Duration::from_millis(10)).build().unwrap();
     println!(
         "| Inputs | Values | Errors | Requests | Time | Client CPU | Peak client memory \
-             |\n|---|---|---|---|---|---|---|"
+         |\n|---|---|---|---|---|---|---|"
     );
     for count in [10_000, 100_000] {
         let (started, cpu_before, mut results) = (Instant::now(), cpu_seconds(RUSAGE_SELF), vec![0u8; count]);

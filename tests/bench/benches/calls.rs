@@ -38,7 +38,7 @@ fn main() {
 
     println!(
         "| Call | `.await` | `stream` | `items` | `snapshots` | blocking | async-openai | unstreamed | \
-             async-openai, unstreamed |"
+         async-openai, unstreamed |"
     );
     println!("|---|---|---|---|---|---|---|---|---|");
     let replies = SIZES.map(|(size, bytes)| (format!("{size} reply"), bytes, None));

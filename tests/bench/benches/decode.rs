@@ -77,7 +77,7 @@ fn rows<T: Workload>(name: &str, layout: &str, seed: u64) {
             [ours, validated, streamed, events, reparsed].map(|time| time / plain);
         println!(
             "| {name}, {layout} | {size} | {} | {ours:.2} | {validated:.2} | {streamed:.1} | {events:.0} | \
-                 {reparsed:.0} |",
+             {reparsed:.0} |",
             shown(plain)
         );
     }

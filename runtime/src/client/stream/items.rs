@@ -96,7 +96,7 @@ impl Ledger {
     fn changed(&self, call: &Call<'_>) -> Error {
         let message = format!(
             "after a restart, the reply did not repeat the {} items already delivered. Discard them, or await \
-                 the whole list instead.",
+             the whole list instead.",
             self.given.len()
         );
         Error::new(ErrorKind::ItemsChanged, message)

@@ -13,20 +13,24 @@ impl Parser {
     /// Records a violation by the current value.
     #[cold]
     pub(super) fn violation(&mut self, message: impl FnOnce() -> String) {
-        self.faults += 1;
-        if !self.is_saturated() {
-            self.violations.push(Violation::new(path(&self.parents, &self.top), &message()));
-        }
+        self.fault(|parser| Violation::new(path(&parser.parents, &parser.top), &message()));
     }
 
     /// Records a violation at `key` of the innermost object.
     #[cold]
     pub(super) fn violation_at_key(&mut self, key: &str, message: impl FnOnce() -> String) {
+        self.fault(|parser| {
+            let mut path = path(&parser.parents, &Self::OUTSIDE);
+            push_key(&mut path, key);
+            Violation::new(path, &message())
+        });
+    }
+
+    /// Every fault is counted, and only the first ones are described.
+    fn fault(&mut self, describe: impl FnOnce(&Self) -> Violation) {
         self.faults += 1;
         if !self.is_saturated() {
-            let mut path = path(&self.parents, &Self::OUTSIDE);
-            push_key(&mut path, key);
-            self.violations.push(Violation::new(path, &message()));
+            self.violations.push(describe(self));
         }
     }
 
@@ -97,10 +101,7 @@ impl Parser {
     /// Records what the user's code has against the current value.
     #[cold]
     pub(super) fn objection(&mut self, message: &str) {
-        self.faults += 1;
-        if !self.is_saturated() {
-            self.violations.push(Violation::objection(path(&self.parents, &self.top), message));
-        }
+        self.fault(|parser| Violation::objection(path(&parser.parents, &parser.top), message));
     }
 }
 

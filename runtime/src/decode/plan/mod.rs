@@ -201,10 +201,10 @@ impl Edge {
 impl Root {
     pub fn of(shape: &'static Shape) -> &'static Self {
         static ROOTS: Cache<Root> = RwLock::new(BTreeMap::new());
-        cached(&ROOTS, shape, |shape| Self {
-            plan: if shape.as_object().is_some() { Plan::of(shape) } else { leak(build::root_carrier(shape)) },
-            is_carried: shape.as_object().is_none(),
-            choice_names: schema::choice_names(shape),
+        cached(&ROOTS, shape, |shape| {
+            let is_carried = shape.as_object().is_none();
+            let plan = if is_carried { leak(build::root_carrier(shape)) } else { Plan::of(shape) };
+            Self { plan, is_carried, choice_names: schema::choice_names(shape) }
         })
     }
 }
