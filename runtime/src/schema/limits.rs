@@ -92,18 +92,13 @@ pub(super) const fn choices_problem(root: &'static Shape, choices: &[Supplied<'_
 
 const fn problem(shape: &'static Shape, is_wrapped: bool) -> Option<Message> {
     let totals = &shape.totals;
-    let nested_targets = match &shape.kind {
-        Kind::Named(named) => named.inner.totals.targets,
-        _ => totals.targets,
-    };
     // These bounds leave room for the object around a root.
-    let is_plainly_fine = totals.flags & Totals::HAS_REFERENCES == 0
+    let is_plainly_fine = totals.flags & (Totals::HAS_REFERENCES | Totals::HAS_NARROWER_PART) == 0
         && totals.unions <= UNIONS.most
         && totals.depth < DEPTH.most
         && totals.properties < PROPERTIES.most
         && totals.enum_values <= LONG_ENUM_BEGINS
-        && totals.characters < CHARACTERS.most / 2
-        && nested_targets.includes(totals.targets);
+        && totals.characters < CHARACTERS.most / 2;
     if is_plainly_fine {
         return None;
     }

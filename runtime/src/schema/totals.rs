@@ -13,7 +13,7 @@ pub(crate) struct Totals {
     pub enum_values: usize,
     pub characters: usize,
     pub depth: usize,
-    /// The targets that all types within have.
+    /// The targets that the outermost types within share.
     pub targets: Targets,
     pub flags: u8,
 }
@@ -25,6 +25,8 @@ impl Totals {
     pub const HAS_REFERENCES: u8 = 1;
     pub const HAS_DEFERRED: u8 = 2;
     pub const HAS_WIDE_INTEGERS: u8 = 4;
+    /// Some type within holds one that has fewer targets.
+    pub const HAS_NARROWER_PART: u8 = 8;
 
     const NONE: Self = Self {
         bytes: 0,
@@ -84,6 +86,9 @@ impl Totals {
             Kind::Named(named) => {
                 totals = named.inner.totals;
                 totals.bytes += named.text.len();
+                if !totals.targets.includes(named.targets) {
+                    totals.flags |= Self::HAS_NARROWER_PART;
+                }
                 totals.targets = named.targets;
                 if named.definition.is_some() {
                     totals.characters += named.schema_name.len();

@@ -17,4 +17,15 @@ struct Review {
 #[derive(Deserialize)]
 struct Page(Review);
 
+#[structured_output]
+#[derive(Deserialize)]
+struct Many<T>(Vec<T>);
+
+#[structured_output]
+#[derive(Deserialize)]
+struct Duel {
+    /// Text.
+    scores: Many<Score>,
+}
+
 fn main() {}

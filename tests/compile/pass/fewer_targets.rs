@@ -16,3 +16,14 @@ struct Review {
 #[structured_output(targets(gemini))]
 #[derive(Deserialize)]
 struct Page(Review);
+
+#[structured_output]
+#[derive(Deserialize)]
+struct Many<T>(Vec<T>);
+
+#[structured_output(targets(gemini))]
+#[derive(Deserialize)]
+struct Duel {
+    /// Text.
+    scores: Many<Score>,
+}
