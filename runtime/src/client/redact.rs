@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use super::classify::Failure;
-use crate::DecodeError;
 use crate::decode::{Cursor, printable};
+use crate::{DecodeError, Violation};
 
 const MOST_CHARACTERS: usize = 400;
 const MARK: &str = "[…]";
@@ -42,6 +42,13 @@ pub(super) fn without_values(problem: String, error: Option<&DecodeError>, reply
         };
         problem.replace(objection, &quoted.iter().fold(objection.to_owned(), hide))
     })
+}
+
+/// With no reply to compare, any of a validator's words may be a value.
+pub(super) fn without_objections(error: &DecodeError) -> String {
+    let hide =
+        |each: &Violation| if each.is_objection { Violation::new(each.path().into(), MARK) } else { each.clone() };
+    error.clone().with(error.violations().iter().map(hide).collect()).to_string()
 }
 
 pub(super) fn without_key(text: &str, key: Option<&str>) -> String {

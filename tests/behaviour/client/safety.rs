@@ -115,6 +115,20 @@ async fn a_validators_quotation_reaches_the_model_and_not_the_error() {
     assert!(router.requests()[1].last_message().contains("4471") && error.violations()[0].message().contains("4471"));
 }
 
+#[test]
+fn an_error_converted_from_a_decode_error_hides_a_validators_words() {
+    #[strictly::structured_output]
+    #[derive(Debug, serde::Deserialize)]
+    #[expect(dead_code, reason = "it is never built")]
+    struct Names(#[strictly(validate = quote)] Vec<String>);
+    fn quote(names: &[String]) -> Result<(), String> {
+        Err(format!("{names:?} are unknown"))
+    }
+    let error = strictly::Error::from(strictly::parse::<Names>(r#"{"value":["Quill"]}"#).unwrap_err());
+    assert_eq!(format!("{error}"), "the reply has wrong values: […]");
+    assert!(error.violations()[0].message().contains("Quill"));
+}
+
 #[tokio::test]
 async fn the_key_follows_no_redirect() {
     let redirect = |to: &str| Reply::http(307, "text/plain", "").header("location", format!("{to}/chat/completions"));
