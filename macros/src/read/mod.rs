@@ -137,10 +137,10 @@ impl Reader<'_> {
         if attrs.skip_deserializing() {
             return None;
         }
+        // Data can fail under serde's buffering, and would then fall through to an untagged variant.
+        let is_fallback = attrs.untagged() && self.container.data.all_fields().count() > fields.len();
         if let Some(skip) = &own.skip {
-            // Data can fail under serde's buffering, and would then fall through to this variant.
-            let has_data_elsewhere = self.container.data.all_fields().count() > fields.len();
-            if is_untagged || (attrs.untagged() && has_data_elsewhere) {
+            if is_untagged || is_fallback {
                 self.errors.at(
                     skip,
                     "serde would still try this variant, and could take another's value\n\
@@ -150,10 +150,13 @@ impl Reader<'_> {
             return None;
         }
         if attrs.untagged() && !is_untagged {
+            let skip = if is_fallback { "serde(skip_deserializing)" } else { "strictly(skip)" };
             self.errors.at(
                 ident,
-                "serde tries an untagged variant whenever a tagged one fails, which no schema can express\n\
-                 help: give this variant a tag too, or keep it from the model with `#[strictly(skip)]`",
+                format!(
+                    "serde tries an untagged variant whenever a tagged one fails, which no schema can express\n\
+                     help: give this variant a tag too, or keep it from the model with `#[{skip}]`"
+                ),
             );
         }
         if let Some(reader) = attrs.deserialize_with() {
