@@ -1,7 +1,7 @@
 //! Extracts a shipment from each file in a folder: `bulk MODEL FOLDER OUT`.
 //!
 //! It appends a line `{"file": .., "value": ..}` to OUT for each, and skips those that OUT has, so
-//! it can be stopped at any moment and run again.
+//! it can be stopped at any moment and run again. Hidden files and subfolders are left out.
 
 mod common;
 

@@ -19,7 +19,8 @@ async fn main() -> anyhow::Result<()> {
     let Extracted { value, report } = client
         .extract::<Shipment>(text)
         .validate(|shipment| async move {
-            let is_copied = text.contains(&shipment.tracking_number) && shipment.tracking_number != shipment.carrier;
+            let number = &shipment.tracking_number;
+            let is_copied = !number.is_empty() && text.contains(number) && *number != shipment.carrier;
             if is_copied { Ok(()) } else { Err(Objection::ask_again("that is not the tracking number in the text")) }
         })
         .with_report()
