@@ -4,7 +4,7 @@ use super::error::{DecodeError, DecodeErrorKind as Kind};
 use super::parser::{Parser, Stop};
 use super::plan::Root;
 use super::surroundings::{Found, Surroundings};
-use super::tree::{Cursor, Node};
+use super::tree::Cursor;
 use super::{DecodeOptions, Repair, RepairKind};
 use crate::schema::Shape;
 
@@ -137,7 +137,7 @@ impl Engine {
             (Stop::Closed, Phase::InAnswer) => {}
             (Stop::Syntax, Phase::InAnswer) => self.fail_syntax(at),
             (Stop::Closed, Phase::InRepeat(slot)) if self.repeats_answer(reply, slot) => {
-                self.parser.tree.nodes.truncate(slot);
+                self.parser.discard(slot);
                 self.parser.repairs.record(RepairKind::RepeatedObject, String::new);
             }
             (Stop::Closed | Stop::Syntax, _) => {
@@ -150,8 +150,7 @@ impl Engine {
     }
 
     fn repeats_answer(&mut self, reply: &str, slot: usize) -> bool {
-        let tree = &self.parser.tree;
-        let canonical = |slot: usize| tree.cursor(reply, tree.nodes[slot]).canonical();
+        let canonical = |slot: usize| self.parser.cursor(reply, Some(slot)).canonical();
         self.parser.faults == 0
             && self.answer.is_some_and(|answer| {
                 *self.canonical_answer.get_or_insert_with(|| canonical(answer)) == canonical(slot)
@@ -232,14 +231,7 @@ impl Engine {
 
     /// How many fields of the outermost object have a value, and how many it has.
     fn known_keys(&self) -> (usize, usize) {
-        let tree = &self.parser.tree;
-        match self.answer.map(|slot| tree.nodes[slot]) {
-            Some(Node::Object { object, first, .. }) => {
-                let fields = &tree.nodes[first as usize..][..object.fields.len()];
-                (fields.iter().filter(|node| !matches!(node, Node::Missing)).count(), fields.len())
-            }
-            _ => (0, 1),
-        }
+        self.answer.map_or((0, 1), |slot| self.parser.known_keys(slot))
     }
 
     /// The byte from which the object has plainly followed another schema.
@@ -256,8 +248,7 @@ impl Engine {
 
     #[inline]
     pub fn cursor<'a>(&'a self, reply: &'a str) -> Cursor<'a> {
-        let tree = &self.parser.tree;
-        let root = tree.cursor(reply, self.answer.map_or(Node::Missing, |slot| tree.nodes[slot]));
+        let root = self.parser.cursor(reply, self.answer);
         if self.root.is_carried { root.member(0) } else { root }
     }
 

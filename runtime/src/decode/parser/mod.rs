@@ -16,7 +16,7 @@ use std::convert::Infallible;
 
 use super::plan::{self, Kind, Plan, SKIPPED};
 use super::repair::{RepairKind, Repairs};
-use super::tree::{Node, Span, Status, Tree, append};
+use super::tree::{Cursor, Node, Span, Status, Tree, append};
 use super::{DecodeOptions, Violation};
 use crate::schema::Class;
 
@@ -171,6 +171,28 @@ impl Parser {
         self.tree.nodes.resize(slot + 1, Node::Missing);
         (self.plan, self.slot, self.at, self.state) = (plan, slot as u32, at, State::Value);
         slot
+    }
+
+    /// The value that [`Self::begin`] gave `slot` to, or a missing value for `None`.
+    #[inline]
+    pub fn cursor<'a>(&'a self, reply: &'a str, slot: Option<usize>) -> Cursor<'a> {
+        self.tree.cursor(reply, slot.map_or(Node::Missing, |slot| self.tree.nodes[slot]))
+    }
+
+    /// Frees the value in `slot`, which must be the last one that was begun.
+    pub fn discard(&mut self, slot: usize) {
+        self.tree.nodes.truncate(slot);
+    }
+
+    /// How many fields of the object in `slot` have a value, and how many it has.
+    pub fn known_keys(&self, slot: usize) -> (usize, usize) {
+        let object = self.cursor("", Some(slot));
+        match object.node {
+            Node::Object { .. } => {
+                (object.fields().filter(|(_, value)| value.is_started()).count(), object.fields().count())
+            }
+            _ => (0, 1),
+        }
     }
 
     /// Takes `piece`, which has just been added to the text, if it only lengthens a string.
