@@ -47,6 +47,8 @@ pub enum RepairKind {
     Alias,
     /// An `Option` was left out.
     OmittedOption,
+    /// An `Option` that the schema spells as a list came as `null`, or as its item alone.
+    BareItem,
 }
 
 #[derive(Default)]
