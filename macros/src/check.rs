@@ -3,18 +3,18 @@
 use std::collections::HashMap;
 
 use quote::ToTokens;
+use strictly_rules::{Feature, Portability, Target, Value, feature};
 
 use crate::errors::Errors;
-use crate::keyword::{Constraint, Value};
-use crate::model::{Body, Cycle, Field, Item, Name, Notes, Payload, Portability, Tagging, Variant};
-use crate::rules::{self, Feature, Target};
+use crate::keyword::Constraint;
+use crate::model::{Body, Cycle, Field, Item, Name, Notes, Payload, Tagging, Variant};
 
 pub fn item(item: &Item, errors: &mut Errors) {
     let mut checker = Checker { portability: &item.portability, errors };
     checker.notes(&item.notes);
     item.body.fields().for_each(|field| checker.field(field));
     if let Some(field) = item.body.fields().find(|field| field.cycle == Cycle::Certain) {
-        checker.feature(rules::RECURSION, field.sent_type(), "use a flat list, with each item naming its parent");
+        checker.feature(feature::RECURSION, field.sent_type(), "use a flat list, with each item naming its parent");
     }
     match &item.body {
         Body::Value(payload) => checker.keys(None, payload),
@@ -34,15 +34,14 @@ impl Checker<'_> {
         let titles: Vec<&str> = refusing.iter().map(|target| target.title()).collect();
         let Some((last, others)) = titles.split_last() else { return false };
         let names = if others.is_empty() { (*last).to_owned() } else { format!("{} and {last}", others.join(", ")) };
-        let mut message = match refusing[..] {
+        let mut message = match refusing.iter().collect::<Vec<_>>()[..] {
             [Target::OpenWeights] | [_, _, ..] => format!("the strict modes of {names} refuse {}", feature.words),
             _ => format!("{names}'s strict mode refuses {}", feature.words),
         };
         message += &format!("\nhelp: {remedy}");
-        let rest = self.portability.targets.iter().filter(|target| !refusing.contains(target));
-        let rest: Vec<&str> = rest.map(|target| target.name()).collect();
+        let rest = self.portability.targets.without(refusing);
         if !rest.is_empty() {
-            message += &format!("\nhelp: or leave {names} out: `#[structured_output(targets({}))]`", rest.join(", "));
+            message += &format!("\nhelp: or leave {names} out: `#[structured_output(targets({rest}))]`");
         }
         self.errors.at(at, message);
         true
@@ -51,16 +50,16 @@ impl Checker<'_> {
     fn field(&mut self, field: &Field) {
         self.notes(&field.notes);
         for constraint in &field.notes.constraints {
-            let is_never_empty = constraint.keyword.name == "min_items" && constraint.number() > Some(0.0);
+            let is_never_empty = constraint.name() == "min_items" && constraint.meaning.number() > Some(0.0);
             if field.cycle != Cycle::None && constraint.is_sent && is_never_empty {
-                self.feature(rules::ENDLESS_RECURSION, &constraint.tokens, &as_check(constraint));
+                self.feature(feature::ENDLESS_RECURSION, &constraint.tokens, &as_check(constraint));
             }
         }
     }
 
     fn notes(&mut self, notes: &Notes) {
         for constraint in notes.constraints.iter().filter(|constraint| constraint.is_sent) {
-            if let Value::Pattern(pattern) = &constraint.value
+            if let Value::Pattern(pattern) = &constraint.meaning.value
                 && let Some(syntax) = pattern.rust_only
             {
                 let message = format!(
@@ -71,13 +70,14 @@ impl Checker<'_> {
             } else {
                 // One remedy mends them all, so the first is enough.
                 let _ = constraint
+                    .meaning
                     .features()
                     .into_iter()
                     .any(|feature| self.feature(feature, &constraint.tokens, &as_check(constraint)));
             }
         }
         for lower in &notes.constraints {
-            for upper in notes.constraints.iter().filter(|upper| contradicts(lower, upper)) {
+            for upper in notes.constraints.iter().filter(|upper| lower.meaning.contradicts(&upper.meaning)) {
                 self.errors
                     .at(&upper.tokens, format!("no value meets both `{}` and `{}`", lower.written, upper.written));
             }
@@ -107,11 +107,11 @@ impl Checker<'_> {
             if matches!(tagging, Tagging::External) && !matches!(payload, Payload::Unit) {
                 self.key(label);
             } else if label.text.contains(['"', '\n', '\r']) {
-                self.feature(rules::LABEL_CHARACTERS, &label.tokens, rename);
+                self.feature(feature::LABEL_CHARACTERS, &label.tokens, rename);
             }
             let earlier = *by_lower_case.entry(label.text.to_lowercase()).or_insert(&label.text);
             if *earlier != label.text {
-                self.feature(rules::LABEL_CASE, &label.tokens, &format!("`{earlier}` is taken; {rename}"));
+                self.feature(feature::LABEL_CASE, &label.tokens, &format!("`{earlier}` is taken; {rename}"));
             }
         }
     }
@@ -145,14 +145,4 @@ impl Checker<'_> {
 
 fn as_check(constraint: &Constraint) -> String {
     format!("write `check({})` to state it in the description and enforce it on the reply", constraint.written)
-}
-
-fn contradicts(lower: &Constraint, upper: &Constraint) -> bool {
-    match (lower.keyword.name, upper.keyword.name) {
-        ("minimum", "maximum") | ("min_length", "max_length") | ("min_items", "max_items") => {
-            lower.number() > upper.number()
-        }
-        ("minimum" | "exclusive_minimum", "maximum" | "exclusive_maximum") => lower.number() >= upper.number(),
-        _ => false,
-    }
 }

@@ -1,7 +1,7 @@
 //! The macros of `strictly`. Use them through that crate, whose documentation describes them.
 //!
 //! The derive is a pipeline: `read` turns the item into a `model`, `check` holds that against the
-//! table in `rules`, and `emit` writes it out as one constant.
+//! table in `strictly-rules`, and `emit` writes it out as one constant.
 
 mod attribute;
 mod check;
@@ -9,9 +9,7 @@ mod emit;
 mod errors;
 mod keyword;
 mod model;
-mod pattern;
 mod read;
-mod rules;
 
 use proc_macro::TokenStream;
 

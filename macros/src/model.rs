@@ -1,10 +1,10 @@
 //! An item as a model will see it, with serde's attributes applied.
 
 use proc_macro2::TokenStream;
+use strictly_rules::Portability;
 use syn::{Generics, Ident, LitStr, Member, Path, Type, Visibility};
 
 use crate::keyword::Constraint;
-use crate::rules::{Feature, RULES, Target};
 
 pub struct Item {
     pub ident: Ident,
@@ -19,12 +19,6 @@ pub struct Item {
     pub can_fail: bool,
     pub is_opaque: bool,
     pub body: Body,
-}
-
-#[derive(Default)]
-pub struct Portability {
-    pub targets: Vec<Target>,
-    pub allowed: Vec<String>,
 }
 
 pub enum Body {
@@ -104,16 +98,6 @@ pub struct Notes {
     pub constraints: Vec<Constraint>,
     pub choices: Option<LitStr>,
     pub validators: Vec<TokenStream>,
-}
-
-impl Portability {
-    /// The targets for which `feature` is an error.
-    pub fn refusing(&self, feature: Feature) -> Vec<Target> {
-        let applies = |rule: &&crate::rules::Rule| {
-            rule.feature == feature && self.targets.contains(&rule.target) && !self.allowed.contains(&rule.name())
-        };
-        RULES.iter().filter(applies).map(|rule| rule.target).collect()
-    }
 }
 
 impl Body {

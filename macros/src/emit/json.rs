@@ -1,6 +1,8 @@
 //! The fragments of JSON that are cheaper to join here than in a constant.
 
-use crate::keyword::{Constraint, Value};
+use strictly_rules::Value;
+
+use crate::keyword::Constraint;
 
 /// The content of a JSON string.
 pub fn escape(text: &str) -> String {
@@ -25,14 +27,14 @@ pub fn strings<'a>(items: impl Iterator<Item = &'a str>) -> String {
 /// The constraints that are sent, each with a comma before it.
 pub fn keywords(constraints: &[Constraint]) -> String {
     let keyword = |constraint: &Constraint| {
-        let value = match &constraint.value {
+        let value = match &constraint.meaning.value {
             Value::Number { digits, .. } => digits.clone(),
             Value::Count(count) => count.to_string(),
             Value::Pattern(pattern) => format!("\"{}\"", escape(&pattern.explicit)),
-            Value::Format((name, ..)) => format!("\"{name}\""),
+            Value::Format(format) => format!("\"{}\"", format.name()),
             Value::Nothing => "true".into(),
         };
-        format!(",\"{}\":{value}", constraint.keyword.json)
+        format!(",\"{}\":{value}", constraint.meaning.keyword.json)
     };
     constraints.iter().filter(|constraint| constraint.is_sent).map(keyword).collect()
 }

@@ -2,15 +2,14 @@
 //!
 //! Every tagging of an enum is lowered to a union of labels and plain objects.
 
-use proc_macro2::{Literal, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use strictly_rules::feature;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use super::{json, pointing_at};
-use crate::keyword::{Constraint, Value};
+use super::{constraint, json, pointing_at};
 use crate::model::{Body, Cycle, Field, Item, Name, Notes, Payload, Record, Tagging, Variant};
-use crate::rules;
 
 /// An expression for what is wrong, which may use `__shape`, and where to point if anything is.
 pub struct Check {
@@ -32,7 +31,7 @@ pub fn of(item: &Item) -> (TokenStream, Vec<Check>) {
 
     let name = ident.unraw().to_string();
     let (schema_name, text) = (json::schema_name(&name), json::escape(&item.notes.text));
-    let targets: u8 = item.portability.targets.iter().map(|&target| 1 << target as u8).sum();
+    let targets = item.portability.targets.0;
     // Recursion that the macro can see has been reported, or allowed, already.
     let is_reported = item.body.fields().any(|field| field.cycle == Cycle::Certain);
     let waived =
@@ -196,14 +195,9 @@ impl<'a> Emitter<'a> {
         if text.is_empty() && notes.constraints.is_empty() && notes.choices.is_none() && read.is_none() {
             return inner;
         }
-        let constraints = notes.constraints.iter().map(|each| (rule(each), each.keyword.name, each.is_sent, each.span));
-        let choices =
-            notes.choices.iter().map(|name| (quote!(__s::Rule::Choices(#name)), "choices", false, name.span()));
-        let mut rules = Vec::new();
-        for (rule, keyword, is_sent, span) in constraints.chain(choices) {
-            self.check(span, &quote!(rule_problem(#inner, #rule, #keyword, #is_sent)));
-            rules.push(rule);
-        }
+        let (rules, checks): (Vec<_>, Vec<_>) =
+            constraint::rules(notes, &inner, &self.item.portability).into_iter().unzip();
+        self.checks.extend(checks);
         let verdicts = notes.validators.iter().map(|function| {
             let span = pointing_at(function.span());
             let call = quote_spanned!(span=> #function(&__value));
@@ -239,7 +233,7 @@ impl<'a> Emitter<'a> {
             Tagging::External => quote!(Key),
             Tagging::Internal(Name { text, .. }) | Tagging::Adjacent(Name { text, .. }, _) => quote!(Tag(#text)),
             Tagging::Untagged => {
-                let needs_distinct_first_keys = !self.item.portability.refusing(rules::SAME_FIRST_KEY).is_empty();
+                let needs_distinct_first_keys = !self.item.portability.refusing(feature::SAME_FIRST_KEY).is_empty();
                 let names: Vec<String> = variants.iter().map(|variant| variant.ident.to_string()).collect();
                 for (index, variant) in variants.iter().enumerate() {
                     self.check(
@@ -302,25 +296,6 @@ fn labels(variants: &[&Variant], is_described: bool) -> TokenStream {
             text: #text,
         })
     })
-}
-
-fn rule(constraint: &Constraint) -> TokenStream {
-    let (initial, rest) = constraint.keyword.json.split_at(1);
-    let name = format_ident!("{}{rest}", initial.to_uppercase());
-    let value = match &constraint.value {
-        Value::Number { digits, nearest } => {
-            let nearest = Literal::f64_suffixed(*nearest);
-            quote!((__s::Bound { digits: #digits, nearest: #nearest }))
-        }
-        Value::Count(count) => quote!((#count)),
-        Value::Pattern(crate::pattern::Pattern { explicit, .. }) => quote!((#explicit)),
-        Value::Format((_, variant, _)) => {
-            let variant = format_ident!("{variant}");
-            quote!((__s::Format::#variant))
-        }
-        Value::Nothing => TokenStream::new(),
-    };
-    quote!(__s::Rule::#name #value)
 }
 
 fn shape(kind: &TokenStream) -> TokenStream {

@@ -2,15 +2,14 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use strictly_rules::{KEYWORDS, Target, Targets, UNAVAILABLE, rule_names};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Attribute, Error, Ident, LitStr, Path, Token, Type};
 
 use super::{doc_source, docs, values};
 use crate::errors::{Errors, suggestion};
-use crate::keyword::{KEYWORDS, UNAVAILABLE};
 use crate::model::Notes;
-use crate::rules::{LIMITS, RULES, Target};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -50,7 +49,7 @@ pub struct Attributes {
     pub options_as_lists: Option<Ident>,
     pub shared: Option<Ident>,
     pub recursive: Option<Ident>,
-    pub targets: Option<Vec<Target>>,
+    pub targets: Option<Targets>,
     pub allowed: Vec<String>,
     pub runtime: Option<Path>,
     description: Option<syn::Result<String>>,
@@ -71,8 +70,12 @@ impl Attributes {
 
         let description = errors.keep(read.description.take().unwrap_or_else(|| docs::description(attributes)));
         read.is_described = description.as_ref().is_none_or(|text| !text.trim().is_empty());
-        let checks =
-            read.notes.constraints.iter().filter(|constraint| !constraint.is_sent).map(|constraint| constraint.words());
+        let checks = read
+            .notes
+            .constraints
+            .iter()
+            .filter(|constraint| !constraint.is_sent)
+            .map(|constraint| constraint.meaning.words());
         let examples = read.examples.iter().map(|example| format!("Example: {example}"));
         let lines: Vec<String> =
             description.into_iter().chain(checks).chain(examples).filter(|line| !line.is_empty()).collect();
@@ -132,7 +135,7 @@ impl Attributes {
                 once(&mut self.targets, name, targets.collect())?;
             }
             "allow" => {
-                let known: Vec<String> = RULES.iter().map(|rule| rule.name()).chain(LIMITS.map(String::from)).collect();
+                let known: Vec<String> = rule_names().collect();
                 self.allowed.extend(names(name, input, "rule", &known, errors)?);
             }
             _ => self.constraint(name, input, true)?,
@@ -146,7 +149,7 @@ impl Attributes {
             return Err(Error::new(name.span(), unknown(&word, is_sent)));
         };
         let constraint = values::constraint(keyword, name, input, is_sent)?;
-        if self.notes.constraints.iter().any(|earlier| earlier.keyword.name == word && earlier.is_sent == is_sent) {
+        if self.notes.constraints.iter().any(|earlier| earlier.name() == word && earlier.is_sent == is_sent) {
             return Err(twice(name));
         }
         self.notes.constraints.extend(constraint);

@@ -12,13 +12,13 @@ use quote::ToTokens;
 use serde_derive_internals::ast::{self, Container, Data, Style};
 use serde_derive_internals::attr::{Identifier, TagType};
 use serde_derive_internals::{Ctxt, Derive, name};
+use strictly_rules::{Portability, Targets};
 use syn::{DeriveInput, Ident, Type, parse_quote};
 
 pub use values::path;
 
 use crate::errors::Errors;
-use crate::model::{Body, Cycle, Field, Item, Name, Notes, Payload, Portability, Record, Tagging, Variant};
-use crate::rules::Target;
+use crate::model::{Body, Cycle, Field, Item, Name, Notes, Payload, Record, Tagging, Variant};
 use attributes::{Attributes, Place};
 
 pub fn item(mut input: DeriveInput, errors: &mut Errors) -> Item {
@@ -47,7 +47,7 @@ pub fn item(mut input: DeriveInput, errors: &mut Errors) -> Item {
     });
     let is_opaque = own.schema_of.is_some();
     let can_fail = is_opaque || container.is_some_and(|container| container.attrs.type_try_from().is_some());
-    let portability = Portability { targets: own.targets.unwrap_or_else(|| Target::ALL.into()), allowed: own.allowed };
+    let portability = Portability { targets: own.targets.unwrap_or(Targets::ALL), allowed: own.allowed };
     let DeriveInput { ident, vis: visibility, generics, .. } = input;
     Item {
         ident,

@@ -2,12 +2,12 @@
 
 use proc_macro2::{Delimiter, Group, TokenStream};
 use quote::{ToTokens, quote};
+use strictly_rules::{Format, Keyword, Pattern, Takes, Value};
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Error, Ident, Lit, LitBool, LitInt, LitStr, Path, Token, Type};
 
 use crate::errors::suggestion;
-use crate::keyword::{Constraint, FORMATS, Keyword, Takes, Value};
-use crate::pattern;
+use crate::keyword::Constraint;
 
 /// Reads `= value`. `sample` shows the form in the error.
 pub fn assigned<T>(
@@ -81,7 +81,7 @@ pub fn constraint(
         }
         Takes::Pattern => {
             let literal = assigned(name, input, "\"^[A-Z]+$\"", <LitStr as Parse>::parse)?;
-            let pattern = pattern::read(literal.value()).map_err(|problem| Error::new(literal.span(), problem))?;
+            let pattern = Pattern::new(literal.value()).map_err(|problem| Error::new(literal.span(), problem))?;
             (Value::Pattern(pattern), Some(Lit::Str(literal)))
         }
         Takes::Format => {
@@ -100,7 +100,8 @@ pub fn constraint(
         ),
         None => name.to_string(),
     };
-    Ok(Some(Constraint { keyword, value, is_sent, span: name.span(), tokens: quote!(#name #literal), written }))
+    let meaning = strictly_rules::Constraint { keyword, value };
+    Ok(Some(Constraint { meaning, is_sent, span: name.span(), tokens: quote!(#name #literal), written }))
 }
 
 fn number(name: &Ident, literal: &Lit) -> syn::Result<Value> {
@@ -121,8 +122,8 @@ fn number(name: &Ident, literal: &Lit) -> syn::Result<Value> {
 
 fn format(literal: &LitStr) -> syn::Result<Value> {
     let name = literal.value();
-    FORMATS.iter().find(|(known, ..)| *known == name).map(Value::Format).ok_or_else(|| {
-        let help = suggestion(&name, FORMATS.iter().map(|(known, ..)| *known));
+    Format::named(&name).map(Value::Format).ok_or_else(|| {
+        let help = suggestion(&name, Format::ALL.map(Format::name));
         Error::new(literal.span(), format!("OpenAI's and Anthropic's strict modes refuse the format `{name}`\n{help}"))
     })
 }

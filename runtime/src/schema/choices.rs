@@ -126,7 +126,7 @@ impl Choices {
     fn supply<'a>(&'a self, name: &'a str, targets: Targets) -> Result<Supplied<'a>, ChoicesError> {
         let list = self.list(name)?;
         let sent = if list.is_sent_as_enum { &list.names[..] } else { &[] };
-        if sent.len() > MOST_FOR_GEMINI && targets.includes(Targets::GEMINI) {
+        if sent.len() > MOST_FOR_GEMINI && targets.has(strictly_rules::Target::Gemini) {
             return Err(ChoicesError(format!(
                 "the choices {name:?} have {} labels, and Gemini refuses enums of more than about {MOST_FOR_GEMINI}: \
                  give them with `Choices::with_in_description`, or leave `gemini` out of the type's targets",

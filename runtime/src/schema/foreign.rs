@@ -6,7 +6,7 @@ mod dates {
     use serde::de::value::{Error, StrDeserializer};
 
     use crate::schema::standard::parsed;
-    use crate::schema::{Format, Parsed};
+    use crate::schema::{Accepts, Format, Parsed};
 
     /// Whether the value is in the type's range.
     fn reads<T: DeserializeOwned>(text: &str) -> bool {
@@ -59,7 +59,7 @@ mod dates {
     mod with_jiff {
         use jiff::{Span, Timestamp, ZonedDateTime, civil};
 
-        use super::{DATE, Format, LOCAL_DATE_TIME, LOCAL_TIME, Parsed, instant, parsed, reads};
+        use super::{Accepts, DATE, Format, LOCAL_DATE_TIME, LOCAL_TIME, Parsed, instant, parsed, reads};
 
         civil!(civil::Date = DATE, civil::Time = LOCAL_TIME, civil::DateTime = LOCAL_DATE_TIME);
         parsed!(for Timestamp, r#","format":"date-time""#, "", instant::<Self>());
@@ -85,7 +85,7 @@ mod dates {
     mod with_time {
         use time::{Date, OffsetDateTime, PrimitiveDateTime, Time};
 
-        use super::{DATE, Format, LOCAL_DATE_TIME, LOCAL_TIME, Parsed, parsed, reads};
+        use super::{Accepts, DATE, Format, LOCAL_DATE_TIME, LOCAL_TIME, Parsed, parsed, reads};
         use crate::schema::Class;
 
         const fn respelled(parsed: Parsed, respell: fn(&str) -> String) -> Parsed {
@@ -128,7 +128,7 @@ super::standard::parsed!(
     for uuid::Uuid,
     r#","format":"uuid""#,
     "",
-    super::Parsed::new(super::Format::Uuid.expected(), |text| super::Format::Uuid.accepts(text))
+    super::Parsed::new(super::Format::Uuid.expected(), |text| super::Accepts::accepts(super::Format::Uuid, text))
 );
 
 // OpenAI refuses the format `uri`. The URL parser drops line breaks and tabs without a word.

@@ -4,20 +4,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::LazyLock;
 
 use regex::Regex;
-
-#[derive(Clone, Copy)]
-pub enum Format {
-    DateTime,
-    Date,
-    Time,
-    Duration,
-    Email,
-    Hostname,
-    Ipv4,
-    Ipv6,
-    Uuid,
-    Uri,
-}
+use strictly_rules::Format;
 
 macro_rules! matches_pattern {
     ($text:expr, $($piece:literal),+) => {{
@@ -27,23 +14,13 @@ macro_rules! matches_pattern {
     }};
 }
 
-impl Format {
-    pub(crate) const fn expected(self) -> &'static str {
-        match self {
-            Self::DateTime => "a date and time with an offset, like 2030-12-31T23:59:00Z",
-            Self::Date => "a date like 2030-12-31",
-            Self::Time => "a time with an offset, like 23:59:00Z",
-            Self::Duration => "an ISO 8601 duration like P1DT12H",
-            Self::Email => "an email address",
-            Self::Hostname => "a host name",
-            Self::Ipv4 => "an IPv4 address",
-            Self::Ipv6 => "an IPv6 address",
-            Self::Uuid => "a UUID with hyphens",
-            Self::Uri => "an absolute URI",
-        }
-    }
+/// The check is here, and not beside the formats, so that the macros need not build `regex`.
+pub(crate) trait Accepts {
+    fn accepts(self, text: &str) -> bool;
+}
 
-    pub(crate) fn accepts(self, text: &str) -> bool {
+impl Accepts for Format {
+    fn accepts(self, text: &str) -> bool {
         match self {
             Self::DateTime => text.split_once(['T', 't']).is_some_and(|(date, time)| is_date(date) && is_time(time)),
             Self::Date => is_date(text),

@@ -1,65 +1,13 @@
 //! The rules about a whole schema, counted across types and crates.
 
+use strictly_rules::Target;
+use strictly_rules::limit::{CHARACTERS, DEPTH, LIMITS, LONG_ENUM_BEGINS, PROPERTIES, UNIONS};
+
 use super::choices::Supplied;
 use super::definitions::Definitions;
 use super::shape::{Kind, Named, Object, ROOT_KEY, Shape, each, same};
 use super::totals::Totals;
 use super::{Message, Targets};
-
-struct Limit {
-    /// The name that `allow` takes.
-    rule: &'static str,
-    target: Targets,
-    most: usize,
-    what: &'static str,
-    help: &'static str,
-}
-
-// Anthropic's structured outputs guide; in live tests 16 passed and 17 failed.
-const UNIONS: Limit = Limit {
-    rule: "anthropic_unions",
-    target: Targets::ANTHROPIC,
-    most: 16,
-    what: "unions (each `Option` field, and each field of an enum with data, is one)",
-    help: "put `#[strictly(options_as_lists)]` on the types with many `Option`s, which then use none\n\
-           help: put `#[strictly(shared)]` on a type that is used several times, so that it counts once",
-};
-// The rest are from OpenAI's structured outputs guide.
-const DEPTH: Limit = Limit {
-    rule: "openai_depth",
-    target: Targets::OPENAI,
-    most: 10,
-    what: "levels of objects and lists",
-    help: "remove a level, such as with `#[serde(flatten)]`",
-};
-const PROPERTIES: Limit = Limit {
-    rule: "openai_properties",
-    target: Targets::OPENAI,
-    most: 5_000,
-    what: "properties",
-    help: "put `#[strictly(shared)]` on a type that is used several times, so that it counts once",
-};
-const FEWER_LABELS: &str = "put `#[strictly(shared)]` on an enum that is used several times, so that it counts once\n\
-                            help: or use `choices`, and give the labels with `Choices::with_in_description`";
-const ENUM_VALUES: Limit =
-    Limit { rule: "openai_enum_values", target: Targets::OPENAI, most: 1_000, what: "enum labels", help: FEWER_LABELS };
-const CHARACTERS: Limit = Limit {
-    rule: "openai_characters",
-    target: Targets::OPENAI,
-    most: 120_000,
-    what: "characters of keys and labels",
-    help: "shorten them with `#[serde(rename)]`, or put `#[strictly(shared)]` on a type that is used several times",
-};
-const LONG_ENUM: Limit = Limit {
-    rule: "openai_long_enum",
-    target: Targets::OPENAI,
-    most: 15_000,
-    what: "characters in one enum of over 250 labels",
-    help: "shorten the labels, or use `choices` and give them with `Choices::with_in_description`",
-};
-const LONG_ENUM_BEGINS: usize = 250;
-
-const LIMITS: [Limit; 6] = [UNIONS, DEPTH, PROPERTIES, ENUM_VALUES, CHARACTERS, LONG_ENUM];
 
 /// The places in `LIMITS`.
 #[derive(Clone, Copy)]
@@ -199,14 +147,14 @@ impl<'a> Survey<'a> {
         while index < LIMITS.len() {
             let limit = &LIMITS[index];
             if let Some(place) = &self.passed_at[index]
-                && self.targets.includes(limit.target)
+                && self.targets.has(limit.target)
                 && !self.is_waived[index]
             {
                 let earlier = match verdict {
                     Some(earlier) => earlier.and(&["\n"]),
                     None => Message::new(),
                 };
-                let provider = if limit.target.includes(Targets::OPENAI) { "OpenAI" } else { "Anthropic" };
+                let provider = limit.target.title();
                 let message = earlier
                     .and(&[provider, "'s strict mode takes at most "])
                     .number(limit.most)
@@ -214,23 +162,23 @@ impl<'a> Survey<'a> {
                     .and(&[self.name, "` has "])
                     .number(self.counts[index])
                     .and(&["; the limit is passed at `", place.as_str(), "`\nhelp: ", limit.help]);
-                verdict = Some(self.or_leave_out(message, provider, limit.target));
+                verdict = Some(self.or_leave_out(message, limit.target));
             }
             index += 1;
         }
         verdict
     }
 
-    const fn or_leave_out(&self, message: Message, provider: &str, target: Targets) -> Message {
-        let rest = self.targets.without(target);
+    const fn or_leave_out(&self, message: Message, target: Target) -> Message {
+        let rest = self.targets.without(Targets::only(target));
         if rest.0 == 0 {
             return message;
         }
         message.and(&[
             "\nhelp: or leave ",
-            provider,
+            target.title(),
             " out: `#[structured_output(targets(",
-            rest.list().as_str(),
+            Message::targets(rest).as_str(),
             "))]`",
         ])
     }
@@ -319,19 +267,19 @@ impl<'a> Survey<'a> {
             self.is_recursion_waived |= same(rule, "anthropic_recursion");
             let mut index = 0;
             while index < LIMITS.len() {
-                self.is_waived[index] |= same(rule, LIMITS[index].rule);
+                self.is_waived[index] |= same(rule, LIMITS[index].name);
                 index += 1;
             }
         });
         if !named.targets.includes(self.targets) && self.other.is_none() {
             let (missing, common) = (self.targets.without(named.targets), Targets(self.targets.0 & named.targets.0));
-            let mut message = Message::of(&["`", self.name, "` is built for ", missing.list().as_str()])
+            let mut message = Message::of(&["`", self.name, "` is built for ", Message::targets(missing).as_str()])
                 .and(&[", but `", named.name, "` at `", path.spelled().as_str(), "` is not\n"])
                 .and(&["help: add to the targets of `", named.name, "`"]);
             if common.0 != 0 {
                 message = message.and(&["\nhelp: or narrow those of `", self.name, "`: "]).and(&[
                     "`#[structured_output(targets(",
-                    common.list().as_str(),
+                    Message::targets(common).as_str(),
                     "))]`",
                 ]);
             }
@@ -373,11 +321,11 @@ impl<'a> Survey<'a> {
                 "` contains itself with no object or list between, so no JSON can describe it\n",
                 "help: put the inner value in a named field or a `Vec`",
             ]));
-        } else if self.targets.includes(Targets::ANTHROPIC) && !self.is_recursion_waived && self.other.is_none() {
+        } else if self.targets.has(Target::Anthropic) && !self.is_recursion_waived && self.other.is_none() {
             let message = Message::of(&["Anthropic's strict mode refuses recursion, and `", named.name])
                 .and(&["` contains itself at `", path.spelled().as_str(), "`\n"])
                 .and(&["help: use a flat list, with each item naming its parent"]);
-            self.other = Some(self.or_leave_out(message, "Anthropic", Targets::ANTHROPIC));
+            self.other = Some(self.or_leave_out(message, Target::Anthropic));
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Error text built during compilation, where there is no `String`.
 
+use strictly_rules::{Target, Targets};
+
 use super::shape::each;
 
 /// At most a kilobyte of text.
@@ -16,6 +18,17 @@ impl Message {
 
     pub(crate) const fn of(pieces: &[&str]) -> Self {
         Self::new().and(pieces)
+    }
+
+    /// The names of `targets`, as `targets(..)` takes them.
+    pub(crate) const fn targets(targets: Targets) -> Self {
+        let mut list = Self::new();
+        each!(target in &Target::ALL => {
+            if targets.has(*target) {
+                list = list.and(&[if list.len == 0 { "" } else { ", " }, target.name()]);
+            }
+        });
+        list
     }
 
     /// Appends the pieces that fit.

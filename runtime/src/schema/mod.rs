@@ -5,7 +5,6 @@ mod class;
 mod definitions;
 mod fit;
 mod foreign;
-#[expect(missing_docs, reason = "public only for generated code")]
 mod format;
 mod limits;
 mod message;
@@ -13,21 +12,20 @@ mod render;
 #[expect(missing_docs, reason = "public only for generated code")]
 mod shape;
 mod standard;
-mod targets;
 mod totals;
 
 pub use choices::{Choices, ChoicesError, Label};
 pub use class::Class;
 pub use fit::{flatten_problem, rule_problem, untagged_problem, wide_integer_problem};
-pub use format::Format;
 pub use limits::{root_problem, type_problem};
 pub use message::Message;
 pub use render::{capacity, rendered};
 pub use shape::*;
 pub use standard::{Entries, Skippable};
-pub use targets::Targets;
+pub use strictly_rules::{Format, Targets};
 
 pub(crate) use choices::choice_names;
+pub(crate) use format::Accepts;
 
 use serde::de::DeserializeOwned;
 

@@ -7,7 +7,7 @@ use regex::{Regex, RegexBuilder};
 
 use crate::decode::exact::Exact;
 use crate::decode::tree::Node;
-use crate::schema::{Bound, Format, Parsed, Rule, Value};
+use crate::schema::{Accepts, Bound, Format, Parsed, Rule, Value};
 
 /// A broken constraint, in words that do not repeat the value.
 pub(in crate::decode) struct Breach {

@@ -2,80 +2,17 @@
 //!
 //! A target refuses what its vendor calls unsupported, or what has been seen to fail or to corrupt
 //! decoding. What it accepts but ignores is allowed, because every reply is validated anyway.
-//! The limits on a whole schema are in the runtime's `schema/limits.rs`.
+//! The limits on a whole schema are in `limit.rs`.
 
-use Target::{Anthropic, Gemini, OpenAi, OpenWeights};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Target {
-    OpenAi,
-    Anthropic,
-    Gemini,
-    OpenWeights,
-}
-
-impl Target {
-    /// In the order of the runtime's bits.
-    pub const ALL: [Self; 4] = [OpenAi, Anthropic, Gemini, OpenWeights];
-
-    pub fn name(self) -> &'static str {
-        ["openai", "anthropic", "gemini", "open_weights"][self as usize]
-    }
-
-    pub fn title(self) -> &'static str {
-        ["OpenAI", "Anthropic", "Gemini", "open-weight engines"][self as usize]
-    }
-}
-
-/// Something in a schema that a target may refuse.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Feature {
-    /// With the target's name before it, this is what `allow` takes.
-    pub name: &'static str,
-    /// How an error or the manual calls it.
-    pub words: &'static str,
-}
-
-macro_rules! features {
-    ($($constant:ident = $name:literal, $words:literal;)+) => {
-        $(pub const $constant: Feature = Feature { name: $name, words: $words };)+
-        #[cfg(test)]
-        const FEATURES: &[Feature] = &[$($constant),+];
-    };
-}
-
-features! {
-    MINIMUM = "minimum", "`minimum`";
-    MAXIMUM = "maximum", "`maximum`";
-    EXCLUSIVE_MINIMUM = "exclusive_minimum", "`exclusive_minimum`";
-    EXCLUSIVE_MAXIMUM = "exclusive_maximum", "`exclusive_maximum`";
-    HUGE_BOUND = "huge_bound", "a bound at or beyond the ends of `i64`";
-    MULTIPLE_OF = "multiple_of", "`multiple_of`";
-    MIN_LENGTH = "min_length", "`min_length`";
-    MAX_LENGTH = "max_length", "`max_length`";
-    PATTERN = "pattern", "`pattern`";
-    WORD_BOUNDARY = "word_boundary", r"`\b` in a pattern";
-    UNICODE_CLASS = "unicode_class", r"`\p{..}` in a pattern";
-    LARGE_REPEAT = "large_repeat", "a count above 255 in a pattern";
-    PATTERN_QUOTE = "pattern_quote", "a double quote in a pattern";
-    FORMAT = "format", "`format`, other than `uri`";
-    FORMAT_URI = "format_uri", "the format `uri`";
-    MIN_ITEMS_ONE = "min_items_one", "`min_items` of 0 or 1";
-    MIN_ITEMS = "min_items", "`min_items` above 1";
-    MAX_ITEMS = "max_items", "`max_items`";
-    UNIQUE_ITEMS = "unique_items", "`unique_items`";
-    LABEL_CHARACTERS = "label_characters", "a label with a double quote or a line break";
-    LABEL_CASE = "label_case", "labels that differ only by case";
-    SAME_FIRST_KEY = "same_first_key", "untagged variants that begin with the same key";
-    RECURSION = "recursion", "recursion";
-    ENDLESS_RECURSION = "endless_recursion", "`min_items` on a recursive list";
-}
+use crate::Target::{self, Anthropic, Gemini, OpenAi, OpenWeights};
+use crate::feature::*;
+use crate::{LIMITS, Targets};
 
 pub struct Rule {
     pub target: Target,
     pub feature: Feature,
-    #[cfg_attr(not(test), expect(dead_code, reason = "only the manual's table shows it"))]
-    source: &'static str,
+    /// How the refusal is known.
+    pub source: &'static str,
 }
 
 const fn refuses(target: Target, feature: Feature, source: &'static str) -> Rule {
@@ -117,19 +54,41 @@ pub const RULES: &[Rule] = &[
     refuses(Gemini, ENDLESS_RECURSION, REPORTED_400),
 ];
 
-/// The runtime's whole-schema rules, which `allow` takes as well.
-pub const LIMITS: [&str; 6] = [
-    "anthropic_unions",
-    "openai_depth",
-    "openai_properties",
-    "openai_enum_values",
-    "openai_characters",
-    "openai_long_enum",
-];
-
 impl Rule {
+    /// The name that `allow` takes.
     pub fn name(&self) -> String {
         format!("{}_{}", self.target.name(), self.feature.name)
+    }
+}
+
+/// Every name that `allow` takes.
+pub fn rule_names() -> impl Iterator<Item = String> {
+    RULES.iter().map(Rule::name).chain(LIMITS.iter().map(|limit| limit.name.to_owned()))
+}
+
+/// The rules that a schema is held to: those of its targets, less those that are waived.
+pub struct Portability {
+    pub targets: Targets,
+    pub allowed: Vec<String>,
+}
+
+impl Default for Portability {
+    fn default() -> Self {
+        Self { targets: Targets::ALL, allowed: Vec::new() }
+    }
+}
+
+impl Portability {
+    /// The rules that `feature` breaks.
+    pub fn broken_by(&self, feature: Feature) -> impl Iterator<Item = &'static Rule> {
+        RULES.iter().filter(move |rule| {
+            rule.feature == feature && self.targets.has(rule.target) && !self.allowed.contains(&rule.name())
+        })
+    }
+
+    /// The targets for which `feature` is an error.
+    pub fn refusing(&self, feature: Feature) -> Targets {
+        self.broken_by(feature).map(|rule| rule.target).collect()
     }
 }
 
@@ -149,9 +108,10 @@ mod tests {
             let sources: Vec<String> = rules().map(|rule| format!("`{}`: {}", rule.name(), rule.source)).collect();
             table += &format!("| {} | {} | {} |\n", feature.words, cells.join(" | "), sources.join("; "));
         }
-        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/portability.md")).unwrap();
+        let manual =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/portability.md")).unwrap();
         assert!(manual.replace("\r\n", "\n").contains(&table), "docs/portability.md needs this table:\n{table}");
-        for limit in LIMITS {
+        for limit in LIMITS.map(|limit| limit.name) {
             assert!(manual.contains(&format!("`{limit}`")), "docs/portability.md lacks {limit}");
         }
     }

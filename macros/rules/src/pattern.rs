@@ -10,7 +10,7 @@ use regex_syntax::ast::{
 use regex_syntax::ast::{RepetitionKind, RepetitionRange};
 use regex_syntax::hir::translate::Translator;
 
-use crate::rules::{self, Feature};
+use crate::feature::{self, Feature};
 
 pub struct Pattern {
     pub written: String,
@@ -21,39 +21,41 @@ pub struct Pattern {
     pub rust_only: Option<&'static str>,
 }
 
-pub fn read(written: String) -> Result<Pattern, String> {
-    let ast = Parser::new().parse(&written).map_err(|error| match error.kind() {
-        ErrorKind::UnsupportedLookAround => {
-            "OpenAI's, Anthropic's and the open-weight strict modes refuse lookaround in a pattern\n\
+impl Pattern {
+    pub fn new(written: String) -> Result<Pattern, String> {
+        let ast = Parser::new().parse(&written).map_err(|error| match error.kind() {
+            ErrorKind::UnsupportedLookAround => {
+                "OpenAI's, Anthropic's and the open-weight strict modes refuse lookaround in a pattern\n\
              help: rewrite it with classes, or check the string with `validate = path`"
-                .to_owned()
-        }
-        ErrorKind::UnsupportedBackreference => {
-            "Anthropic's and the open-weight strict modes refuse backreferences in a pattern\n\
+                    .to_owned()
+            }
+            ErrorKind::UnsupportedBackreference => {
+                "Anthropic's and the open-weight strict modes refuse backreferences in a pattern\n\
              help: check the string with `validate = path`"
-                .to_owned()
-        }
-        other => format!("this is not a valid regular expression: {other}"),
-    })?;
-    Translator::new()
-        .translate(&written, &ast)
-        .map_err(|error| format!("this is not a valid regular expression: {}", error.kind()))?;
+                    .to_owned()
+            }
+            other => format!("this is not a valid regular expression: {other}"),
+        })?;
+        Translator::new()
+            .translate(&written, &ast)
+            .map_err(|error| format!("this is not a valid regular expression: {}", error.kind()))?;
 
-    let Ok(mut survey) = ast::visit(&ast, Survey::default());
-    if !is_anchored(&ast) || survey.anchors != 2 {
-        return Err(
-            "a pattern needs `^` at its start, `$` at its end and no anchor between: providers disagree on what \
+        let Ok(mut survey) = ast::visit(&ast, Survey::default());
+        if !is_anchored(&ast) || survey.anchors != 2 {
+            return Err(
+                "a pattern needs `^` at its start, `$` at its end and no anchor between: providers disagree on what \
              other patterns match, and llama.cpp refuses them\n\
              help: write `^(…)$`, with `.*` where any text may stand"
-                .into(),
-        );
+                    .into(),
+            );
+        }
+        let mut explicit = written.clone();
+        survey.edits.sort_by_key(|(span, _)| span.start);
+        for (span, replacement) in survey.edits.iter().rev() {
+            explicit.replace_range(span.start.offset..span.end.offset, replacement);
+        }
+        Ok(Pattern { written, explicit, features: survey.features, rust_only: survey.rust_only })
     }
-    let mut explicit = written.clone();
-    survey.edits.sort_by_key(|(span, _)| span.start);
-    for (span, replacement) in survey.edits.iter().rev() {
-        explicit.replace_range(span.start.offset..span.end.offset, replacement);
-    }
-    Ok(Pattern { written, explicit, features: survey.features, rust_only: survey.rust_only })
 }
 
 fn is_anchored(ast: &Ast) -> bool {
@@ -123,7 +125,7 @@ impl ast::Visitor for Survey {
         match ast {
             Ast::Literal(literal) => {
                 if literal.c == '"' {
-                    self.uses(rules::PATTERN_QUOTE);
+                    self.uses(feature::PATTERN_QUOTE);
                 }
                 self.literal(literal, false);
             }
@@ -131,12 +133,12 @@ impl ast::Visitor for Survey {
                 let caret = if class.negated { "^" } else { "" };
                 self.edits.push((class.span, format!("[{caret}{}]", members(&class.kind, false))));
             }
-            Ast::ClassUnicode(_) => self.uses(rules::UNICODE_CLASS),
+            Ast::ClassUnicode(_) => self.uses(feature::UNICODE_CLASS),
             Ast::ClassBracketed(class) if matches!(class.kind, ClassSet::BinaryOp(_)) => {
                 self.rust_only = Some("set operations")
             }
             Ast::Assertion(assertion) => match assertion.kind {
-                AssertionKind::WordBoundary | AssertionKind::NotWordBoundary => self.uses(rules::WORD_BOUNDARY),
+                AssertionKind::WordBoundary | AssertionKind::NotWordBoundary => self.uses(feature::WORD_BOUNDARY),
                 AssertionKind::StartLine | AssertionKind::EndLine => self.anchors += 1,
                 _ => self.rust_only = Some("such assertions"),
             },
@@ -147,7 +149,7 @@ impl ast::Visitor for Survey {
                     | RepetitionRange::Bounded(_, 256..),
                 ) = repetition.op.kind
                 {
-                    self.uses(rules::LARGE_REPEAT);
+                    self.uses(feature::LARGE_REPEAT);
                 }
             }
             Ast::Flags(_) => self.rust_only = Some("inline flags"),
@@ -171,7 +173,7 @@ impl ast::Visitor for Survey {
                 [&range.start, &range.end].into_iter().for_each(|end| self.literal(end, true))
             }
             ClassSetItem::Perl(class) => self.edits.push((class.span, members(&class.kind, class.negated).into())),
-            ClassSetItem::Unicode(_) => self.uses(rules::UNICODE_CLASS),
+            ClassSetItem::Unicode(_) => self.uses(feature::UNICODE_CLASS),
             ClassSetItem::Ascii(_) => self.rust_only = Some("classes such as `[:alpha:]`"),
             ClassSetItem::Bracketed(_) => self.rust_only = Some("nested classes"),
             ClassSetItem::Empty(_) | ClassSetItem::Union(_) => {}
