@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Report, redact};
+use super::Report;
 use crate::{ChoicesError, DecodeError, DecodeErrorKind, Violation};
 
 /// Why a call gave no value.
@@ -147,7 +147,7 @@ impl From<DecodeErrorKind> for ErrorKind {
 
 impl From<DecodeError> for Error {
     fn from(error: DecodeError) -> Self {
-        let mut converted = Self::new(error.kind().into(), redact::without_objections(&error));
+        let mut converted = Self::new(error.kind().into(), error.to_string());
         converted.0.violations = error.violations().to_vec();
         converted
     }

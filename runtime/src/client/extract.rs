@@ -52,7 +52,7 @@ pub(super) async fn judge(checks: Vec<Check<'_>>) -> Result<(), Failure> {
         let Err(Objection { message, is_final }) = check.await else { continue };
         let violation = Violation::objection(String::new(), &message);
         if is_final {
-            let failure = Failure::new(ErrorKind::GaveUp, format!("a validator gave up: {violation}"));
+            let failure = Failure::new(ErrorKind::GaveUp, "a validator gave up, in words that `violations()` gives");
             return Err(Failure { decode_error: Some(DecodeError::wrong_values(vec![violation])), ..failure });
         }
         violations.push(violation);

@@ -1,11 +1,9 @@
-//! Keeps the key, the prompt and the reply out of the words of servers and validators, which may quote them.
+//! Keeps the key, the prompt and the reply out of the words of servers, which may quote them.
 
-use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use super::classify::Failure;
-use crate::decode::{Cursor, printable};
-use crate::{DecodeError, Violation};
+use crate::decode::printable;
 
 const MOST_CHARACTERS: usize = 400;
 const MARK: &str = "[…]";
@@ -17,38 +15,6 @@ pub(super) fn problem(failure: &Failure, key: Option<&str>, private: &[&str], sc
     // Cut first, since each word is searched for. The margin keeps a quotation's last words together.
     let reason = &reason[..reason.floor_char_boundary(MOST_CHARACTERS * 2)];
     format!("{}: {}", failure.cause, printable(without_quotations(reason, private, schema).trim(), MOST_CHARACTERS))
-}
-
-/// `problem`, with the values of `reply` taken out of what validators said in it.
-pub(super) fn without_values(problem: String, error: Option<&DecodeError>, reply: Cursor<'_>) -> String {
-    let violations = error.into_iter().flat_map(DecodeError::violations);
-    let objections: BTreeSet<&str> = violations.filter(|each| each.is_objection).map(|each| each.message()).collect();
-    if objections.is_empty() {
-        return problem;
-    }
-    let said: HashSet<&str> =
-        objections.iter().flat_map(|text| words(text).into_iter().map(|word| &text[word])).collect();
-    let mut quoted = BTreeSet::new();
-    reply.each_scalar(&mut |value| {
-        // A value of one or two characters tells nothing, and is in too many other words.
-        if value.len() > 2 && value.split(|c: char| !c.is_alphanumeric()).any(|word| said.contains(word)) {
-            let forms = [printable(value, usize::MAX), value.escape_debug().to_string()];
-            quoted.extend(forms.map(|form| (std::cmp::Reverse(form.len()), form)));
-        }
-    });
-    objections.into_iter().fold(problem, |problem, objection| {
-        let hide = |text: String, (_, value): &(_, String)| {
-            if has_word(&text, value) { text.replace(value, MARK) } else { text }
-        };
-        problem.replace(objection, &quoted.iter().fold(objection.to_owned(), hide))
-    })
-}
-
-/// With no reply to compare, any of a validator's words may be a value.
-pub(super) fn without_objections(error: &DecodeError) -> String {
-    let hide =
-        |each: &Violation| if each.is_objection { Violation::new(each.path().into(), MARK) } else { each.clone() };
-    error.clone().with(error.violations().iter().map(hide).collect()).to_string()
 }
 
 pub(super) fn without_key(text: &str, key: Option<&str>) -> String {

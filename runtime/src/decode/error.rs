@@ -5,6 +5,9 @@ use std::fmt;
 use serde::Serialize;
 
 /// Why a reply could not be decoded.
+///
+/// `Display` and `Debug` hold no value from the reply, and so none of a validator's words.
+/// [`Self::violations`] has those.
 #[derive(Clone, PartialEq, Eq)]
 pub struct DecodeError(Box<Inner>);
 
@@ -66,12 +69,19 @@ impl DecodeError {
     }
 }
 
+/// Stands for words of the user's code. They can hold a value in any form, which no search would find.
+const WITHHELD: &str = "a validator or a conversion objects, in words that `violations()` gives";
+
 impl fmt::Display for DecodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.summary)?;
         let mut separator = ": ";
         for violation in self.violations() {
-            write!(f, "{separator}{violation}")?;
+            if violation.is_objection {
+                write!(f, "{separator}{}", Violation::new(violation.path.clone(), WITHHELD))?;
+            } else {
+                write!(f, "{separator}{violation}")?;
+            }
             separator = "; ";
         }
         Ok(())
@@ -93,7 +103,7 @@ pub struct Violation {
     message: String,
     /// The words are from the user's code, and so may quote the reply.
     #[serde(skip)]
-    pub(crate) is_objection: bool,
+    is_objection: bool,
 }
 
 impl Violation {

@@ -110,23 +110,53 @@ async fn a_validators_quotation_reaches_the_model_and_not_the_error() {
     let object =
         |shipment: Shipment| async move { Err(Objection::ask_again(format!("{shipment:?} is not in the text"))) };
     let error = router.client().extract(NOTE).validate(object).await.unwrap_err();
-    let masked = r#"Shipment { tracking_number: "[…]", carrier: "[…]", eta_days: Some([…]) } is not in the text"#;
-    assert!(error.to_string().contains(masked) && !format!("{:?}", error.report()).contains("UPS"), "{error}");
+    let logged = format!("{error} {error:?} {:?}", error.report());
+    assert!(logged.contains("`violations()`") && !logged.contains("UPS") && !logged.contains("4471"), "{logged}");
     assert!(router.requests()[1].last_message().contains("4471") && error.violations()[0].message().contains("4471"));
 }
 
-#[test]
-fn an_error_converted_from_a_decode_error_hides_a_validators_words() {
+#[tokio::test]
+async fn no_error_shows_a_value_in_whatever_form_the_users_code_gives_it() {
     #[strictly::structured_output]
     #[derive(Debug, serde::Deserialize)]
     #[expect(dead_code, reason = "it is never built")]
-    struct Names(#[strictly(validate = quote)] Vec<String>);
-    fn quote(names: &[String]) -> Result<(), String> {
-        Err(format!("{names:?} are unknown"))
+    struct Account {
+        /// A note.
+        #[strictly(validate = quote)]
+        note: String,
+        /// Cents.
+        #[strictly(validate = in_dollars)]
+        cents: u64,
+        /// A code.
+        code: Code,
     }
-    let error = strictly::Error::from(strictly::parse::<Names>(r#"{"value":["Quill"]}"#).unwrap_err());
-    assert_eq!(format!("{error}"), "the reply has wrong values: […]");
-    assert!(error.violations()[0].message().contains("Quill"));
+    #[strictly::structured_output]
+    #[derive(Debug, serde::Deserialize)]
+    #[serde(try_from = "String")]
+    struct Code;
+    impl TryFrom<String> for Code {
+        type Error = String;
+        fn try_from(code: String) -> Result<Self, String> {
+            Err(code.to_uppercase())
+        }
+    }
+    fn quote(note: &str) -> Result<(), String> {
+        Err(format!("not in the text: {note}"))
+    }
+    fn in_dollars(cents: &u64) -> Result<(), String> {
+        Err(format!("${}.{} is too much", cents / 100, cents % 100))
+    }
+
+    let reply = format!(r#"{{"note":"{}","cents":987654,"code":"zq"}}"#, "Quill ".repeat(400));
+    let decoded = strictly::parse::<Account>(&reply).unwrap_err();
+    let called = FakeRouter::replying([Reply::text(&reply)]).client().extract::<Account>(NOTE).await.unwrap_err();
+    let converted = strictly::Error::from(decoded.clone());
+    let logged = format!("{decoded} {decoded:?} {converted} {converted:?} {called} {called:?} {:?}", called.report());
+    for (index, secret) in ["Quill", "9876.54", "ZQ"].into_iter().enumerate() {
+        assert!(!logged.contains(secret), "{logged}");
+        assert!([&converted, &called].iter().all(|error| error.violations()[index].message().contains(secret)));
+    }
+    assert!(logged.contains("`cents`"), "{logged}");
 }
 
 #[tokio::test]

@@ -91,7 +91,7 @@ async fn a_validator_borrows_the_source_and_asks_again_or_gives_up() {
         .await
         .unwrap_err();
     assert_eq!((error.kind(), error.reply(), router.request_count()), (ErrorKind::GaveUp, Some(GOOD), 3));
-    assert!(error.to_string().contains("no such parcel"));
+    assert_eq!(error.violations()[0].message(), "no such parcel");
 
     let endless = router.client().extract::<Shipment>(source).deadline(PATIENCE).validate(|_| std::future::pending());
     assert_eq!(endless.await.unwrap_err().kind(), ErrorKind::Deadline);

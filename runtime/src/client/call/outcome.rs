@@ -73,9 +73,7 @@ impl Call<'_> {
             status: exchange.status,
             outcome: failure.map_or(Outcome::Accepted, |failure| Outcome::Failed(failure.kind)),
             problem: failure.map(|failure| {
-                let problem =
-                    redact::problem(failure, key, &self.private_texts(transcript), self.prepared.output.schema());
-                redact::without_values(problem, decode_error, transcript.decoder.cursor())
+                redact::problem(failure, key, &self.private_texts(transcript), self.prepared.output.schema())
             }),
             violations: decode_error.map(|error| error.violations().to_vec()).unwrap_or_default(),
             repairs: transcript.decoder.repairs().to_vec(),
