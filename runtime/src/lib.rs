@@ -84,6 +84,6 @@ pub mod __private {
 
     pub use serde::de::DeserializeOwned;
 
-    pub use crate::decode::{Cursor, HasFields, Partial, read_with, verdict};
+    pub use crate::decode::{Cursor, HasFields, Partial, read_with, same_variant, verdict};
     pub use crate::schema::*;
 }

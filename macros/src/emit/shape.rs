@@ -26,7 +26,7 @@ pub fn of(item: &Item) -> (TokenStream, Vec<Check>) {
     };
     let (ident, (_, type_generics, _)) = (&item.ident, item.generics.split_for_impl());
     let read =
-        (item.can_fail || !item.notes.validators.is_empty()).then(|| quote!(__reader.read::<#ident #type_generics>()));
+        (item.can_fail || !item.notes.validators.is_empty()).then(|| quote!(__reader.build::<#ident #type_generics>()));
     let inner = emitter.noted(body, "", &item.notes, read, item.is_opaque);
 
     let name = ident.unraw().to_string();
@@ -169,7 +169,7 @@ impl<'a> Emitter<'a> {
         }
         let read = (field.schema_of.is_some() || !field.notes.validators.is_empty()).then(|| match &field.reader {
             Some(reader) => quote!(__s::read_with::<#ty>(#reader(__reader))),
-            None => quote!(__reader.read::<#ty>()),
+            None => quote!(__reader.build::<#ty>()),
         });
         let noted = self.noted(inner, text, &field.notes, read, field.schema_of.is_some());
         if field.cycle == Cycle::None {
@@ -227,7 +227,8 @@ impl<'a> Emitter<'a> {
         let mut branches = Vec::from_iter(plain);
         for variant in with_data {
             let branch = self.branch(tagging, variant);
-            branches.push(self.noted(branch, &variant.text, &Notes::default(), None, false));
+            let read = matches!(tagging, Tagging::Untagged).then(|| self.variant_check(variant));
+            branches.push(self.noted(branch, &variant.text, &Notes::default(), read, false));
         }
         let tagging = match tagging {
             Tagging::External => quote!(Key),
@@ -245,6 +246,17 @@ impl<'a> Emitter<'a> {
             }
         };
         shape(&quote!(Union(__s::Union { branches: &[#(#branches),*], tagging: __s::Tagging::#tagging })))
+    }
+
+    /// Builds the enum from a value that was parsed as `variant`, and objects if serde takes another.
+    /// Which one it takes can depend on code of the user's, so no compile-time check is enough.
+    fn variant_check(&self, Variant { ident: variant, .. }: &Variant) -> TokenStream {
+        let (ident, (_, type_generics, _)) = (&self.item.ident, self.item.generics.split_for_impl());
+        let name = variant.unraw().to_string();
+        quote!(__s::same_variant(
+            ::core::matches!(__reader.build::<#ident #type_generics>()?, #ident::#variant { .. }),
+            #name,
+        ))
     }
 
     fn branch(&mut self, tagging: &'a Tagging, variant: &'a Variant) -> TokenStream {

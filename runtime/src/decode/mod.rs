@@ -3,8 +3,11 @@
 //! One engine serves whole replies and streams: `surroundings` finds the object, `parser` checks it
 //! against a `plan` while it fills a `tree`, and `reader` hands that to serde.
 
+mod build_error;
 mod changes;
+mod cursor;
 mod decoder;
+mod effort;
 mod engine;
 mod error;
 mod exact;
@@ -17,14 +20,15 @@ mod repair;
 mod surroundings;
 mod tree;
 
+pub use build_error::{BuildError, read_with, same_variant, verdict};
 pub use changes::Change;
+pub use cursor::Cursor;
 pub use decoder::{Decoded, Decoder, parse, parse_with};
 pub use error::{DecodeError, DecodeErrorKind, Violation};
 pub use options::DecodeOptions;
 pub use partial::{HasFields, HasItems, HasText, Partial};
-pub use reader::{Reader, read_with, verdict};
+pub use reader::Reader;
 pub use repair::{Repair, RepairKind};
-pub use tree::Cursor;
 
 #[cfg(feature = "client")]
 pub(crate) use {changes::changes, decoder::UntypedDecoder, error::printable};

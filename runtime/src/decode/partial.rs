@@ -10,7 +10,8 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde::{Serialize, Serializer};
 
-use super::tree::{Cursor, Node, Status};
+use super::Cursor;
+use super::tree::{Node, Status};
 
 /// What has arrived of a `T`. It borrows the decoder, and costs nothing to make or copy.
 ///

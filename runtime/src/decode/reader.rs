@@ -3,54 +3,55 @@
 //! Each method calls only the visitor method that its hint asks for, which keeps the code that is
 //! generated for each user type small.
 
-use std::fmt::{self, Display};
-
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Expected, Unexpected, Visitor};
 
-use super::plan::Names;
-use super::tree::{Node, Span};
+use super::build_error::BuildError;
+use super::plan::Object;
+use super::tree::{Node, Packing, Span, Tree};
 
 pub(super) struct Source<'a> {
     pub reply: &'a str,
-    pub copied: &'a str,
-    pub nodes: &'a [Node],
+    pub tree: &'a Tree,
 }
 
+/// `'a` is the life of the reply's text, and `'n` that of the node, which may be a passing copy.
 #[derive(Clone, Copy)]
-pub struct Reader<'a> {
+pub struct Reader<'a, 'n> {
     source: &'a Source<'a>,
-    node: &'a Node,
+    node: &'n Node,
 }
 
-impl<'a> Reader<'a> {
+/// An object's keys and values, where those in the tree are not what serde is to be shown.
+type Rearranged = (Vec<&'static str>, Vec<Node>);
+
+impl<'a, 'n> Reader<'a, 'n> {
     #[inline]
-    pub(super) fn new(source: &'a Source<'a>, node: &'a Node) -> Self {
+    pub(super) fn new(source: &'a Source<'a>, node: &'n Node) -> Self {
         Self { source, node }
     }
 
-    pub fn read<T: DeserializeOwned>(self) -> Result<T, String> {
-        Ok(T::deserialize(self)?)
+    pub fn build<T: DeserializeOwned>(self) -> Result<T, BuildError> {
+        T::deserialize(self)
     }
 
+    pub(super) fn read<T: DeserializeOwned>(self) -> Result<T, String> {
+        self.build().map_err(|error| error.to_string())
+    }
+
+    /// How many items a list has.
     pub(crate) fn len(self) -> usize {
         self.children().len()
     }
 
     #[inline]
     fn spanned(self, span: Span) -> &'a str {
-        span.of(self.source.reply, self.source.copied)
+        span.of(self.source.reply, &self.source.tree.copied)
     }
 
     #[inline]
     fn children(self) -> &'a [Node] {
-        let (first, len) = match *self.node {
-            Node::Object { object, first, .. } => (first as usize, object.fields.len()),
-            Node::List { first, len, .. } => (first as usize, len as usize),
-            _ => return &[],
-        };
-        // An empty one may begin in spare room that has since been given back.
-        self.source.nodes.get(first..first + len).unwrap_or_default()
+        self.source.tree.children(self.node)
     }
 
     #[inline]
@@ -63,14 +64,32 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// `is_buffered` says that serde copies the object, to try one variant after another on it.
     #[inline]
-    fn fields(self) -> Option<Fields<'a>> {
-        match *self.node {
-            Node::Object { object, .. } => {
-                Some(Fields { source: self.source, keys: &object.keys, values: self.children(), next: 0 })
-            }
-            _ => None,
+    fn visit_fields<V: Visitor<'a>>(self, visitor: V, is_buffered: bool) -> Result<V::Value, BuildError> {
+        let Node::Object { object, packing, .. } = *self.node else { return Err(Self::mismatch(&visitor)) };
+        let is_steered = is_buffered && object.steering.is_needed();
+        let rearranged;
+        let (keys, values) = if packing == Packing::NONE && !is_steered {
+            (object.keys.texts(), self.children())
+        } else {
+            rearranged = self.rearrange(object, packing, is_steered);
+            (&rearranged.0[..], &rearranged.1[..])
+        };
+        visitor.visit_map(Fields { source: self.source, keys, values, next: 0 })
+    }
+
+    #[cold]
+    fn rearrange(self, object: &'static Object, packing: Packing, is_steered: bool) -> Rearranged {
+        let fields = object.keys.iter().zip(packing.unpack(self.children())).zip(&object.fields);
+        // serde's buffers would take more room for a row of nulls than the whole reply does.
+        let shown = fields.filter(|((_, node), field)| node.is_some() || !field.is_none_if_absent);
+        let mut shown: Vec<_> = shown.map(|((key, node), _)| (key, node.unwrap_or(Node::Null))).collect();
+        if is_steered {
+            shown.sort_by_key(|(key, _)| object.steering.late_keys.contains(key));
+            shown.splice(..0, object.steering.decoys.iter().map(|&key| (key, Node::Decoy)));
         }
+        shown.into_iter().unzip()
     }
 
     #[inline]
@@ -110,14 +129,15 @@ macro_rules! strings {
     )+};
 }
 
-impl<'a> Deserializer<'a> for Reader<'a> {
+impl<'a> Deserializer<'a> for Reader<'a, '_> {
     type Error = BuildError;
 
     #[inline]
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, BuildError> {
         match *self.node {
             Node::Missing | Node::Invalid(_) => Err(Self::mismatch(&visitor)),
-            Node::Null => visitor.visit_unit(),
+            Node::Null | Node::Omitted(_) => visitor.visit_unit(),
+            Node::Decoy => visitor.visit_borrowed_bytes(b"\xFF"),
             Node::Boolean(value) => visitor.visit_bool(value),
             Node::U64(value) => visitor.visit_u64(value),
             Node::I64(value) => visitor.visit_i64(value),
@@ -128,8 +148,8 @@ impl<'a> Deserializer<'a> for Reader<'a> {
                 Err(_) => visitor.visit_i128(self.spanned(digits).parse().map_err(de::Error::custom)?),
             },
             Node::Text(..) | Node::Label(..) | Node::Respelled { .. } => self.deserialize_str(visitor),
-            Node::Object { .. } => self.deserialize_struct("", &[], visitor),
-            Node::List { is_map: true, .. } => visitor.visit_map(self.items()),
+            Node::Object { .. } => self.visit_fields(visitor, true),
+            Node::List { traits, .. } if traits.is_map() => visitor.visit_map(self.items()),
             Node::List { .. } => self.deserialize_seq(visitor),
         }
     }
@@ -161,12 +181,14 @@ impl<'a> Deserializer<'a> for Reader<'a> {
 
     #[inline]
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, BuildError> {
-        let Node::List { is_map: false, .. } = self.node else { return Err(Self::mismatch(&visitor)) };
+        if !matches!(self.node, Node::List { traits, .. } if !traits.is_map()) {
+            return Err(Self::mismatch(&visitor));
+        }
         let mut items = self.items();
         let value = visitor.visit_seq(&mut items)?;
         match items.rest.len() {
             0 => Ok(value),
-            _ => Err(de::Error::custom("expected fewer items, found more than the type holds")),
+            _ => Err(BuildError::ours("expected fewer items, found more than the type holds")),
         }
     }
 
@@ -176,50 +198,54 @@ impl<'a> Deserializer<'a> for Reader<'a> {
 
     #[inline]
     fn deserialize_struct<V: Visitor<'a>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, BuildError> {
-        match self.fields() {
-            Some(fields) => visitor.visit_map(fields),
-            None => Err(Self::mismatch(&visitor)),
+        self.visit_fields(visitor, false)
+    }
+
+    fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, BuildError> {
+        match self.node {
+            Node::List { traits, .. } if traits.is_map() => visitor.visit_map(self.items()),
+            _ => self.visit_fields(visitor, false),
         }
     }
 
     #[inline]
     fn deserialize_enum<V: Visitor<'a>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, BuildError> {
-        visitor.visit_enum(match (self.text(), self.fields()) {
-            (Some(name), _) => Variant { name, content: Self { node: &Node::Null, ..self } },
-            (_, Some(Fields { keys, values: [node], .. })) => {
-                Variant { name: keys.get(0), content: Self { node, ..self } }
+        visitor.visit_enum(match (self.text(), self.node) {
+            (Some(name), _) => Variant { name, content: Reader::new(self.source, &Node::Null) },
+            (_, Node::Object { object, .. }) if object.fields.len() == 1 => {
+                Variant { name: object.keys.get(0), content: Reader::new(self.source, &self.children()[0]) }
             }
-            _ => return Err(de::Error::custom("expected an enum, found another kind of value")),
+            _ => return Err(BuildError::ours("expected an enum, found another kind of value")),
         })
     }
 
     /// serde asks this for a key that the type does not have, whose value would be lost.
     fn deserialize_ignored_any<V: Visitor<'a>>(self, _: V) -> Result<V::Value, BuildError> {
-        Err(de::Error::custom("the type's `Deserialize` ignores a value that its schema asks for"))
+        Err(BuildError::ours("the type's `Deserialize` ignores a value that its schema asks for"))
     }
 
     serde::forward_to_deserialize_any! {
         <W: Visitor<'a>>
-        i128 u128 f32 bytes byte_buf unit unit_struct tuple_struct map
+        i128 u128 f32 bytes byte_buf unit unit_struct tuple_struct
     }
 }
 
-struct Fields<'a> {
+struct Fields<'a, 'n> {
     source: &'a Source<'a>,
-    keys: &'static Names,
-    values: &'a [Node],
+    keys: &'n [&'static str],
+    values: &'n [Node],
     next: usize,
 }
 
-impl<'a> de::MapAccess<'a> for Fields<'a> {
+impl<'a> de::MapAccess<'a> for Fields<'a, '_> {
     type Error = BuildError;
 
     #[inline]
     fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Result<Option<K::Value>, BuildError> {
-        if self.next >= self.values.len() {
-            return Ok(None);
+        match self.keys.get(self.next) {
+            Some(key) => seed.deserialize(BorrowedStrDeserializer::new(key)).map(Some),
+            None => Ok(None),
         }
-        seed.deserialize(BorrowedStrDeserializer::new(self.keys.get(self.next))).map(Some)
     }
 
     #[inline]
@@ -229,10 +255,9 @@ impl<'a> de::MapAccess<'a> for Fields<'a> {
         seed.deserialize(Reader::new(self.source, node))
     }
 
-    /// It sizes the buffer of a tagged enum, which keeps every field but the tag.
     #[inline]
     fn size_hint(&self) -> Option<usize> {
-        Some(self.values.len().saturating_sub(self.next + 1))
+        Some(self.keys.len().saturating_sub(self.next))
     }
 }
 
@@ -264,7 +289,7 @@ impl<'a> de::MapAccess<'a> for Items<'a> {
     type Error = BuildError;
 
     fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Result<Option<K::Value>, BuildError> {
-        let Some([key, value]) = self.rest.next().map(|entry| Reader::new(self.source, entry).children()) else {
+        let Some([key, value, ..]) = self.rest.next().map(|entry| self.source.tree.children(entry)) else {
             return Ok(None);
         };
         self.value = value;
@@ -278,20 +303,20 @@ impl<'a> de::MapAccess<'a> for Items<'a> {
 
 struct Variant<'a> {
     name: &'a str,
-    content: Reader<'a>,
+    content: Reader<'a, 'a>,
 }
 
 impl<'a> de::EnumAccess<'a> for Variant<'a> {
     type Error = BuildError;
-    type Variant = Reader<'a>;
+    type Variant = Reader<'a, 'a>;
 
     #[inline]
-    fn variant_seed<V: DeserializeSeed<'a>>(self, seed: V) -> Result<(V::Value, Reader<'a>), BuildError> {
+    fn variant_seed<V: DeserializeSeed<'a>>(self, seed: V) -> Result<(V::Value, Self::Variant), BuildError> {
         Ok((seed.deserialize(BorrowedStrDeserializer::<BuildError>::new(self.name))?, self.content))
     }
 }
 
-impl<'a> de::VariantAccess<'a> for Reader<'a> {
+impl<'a> de::VariantAccess<'a> for Reader<'a, '_> {
     type Error = BuildError;
 
     #[inline]
@@ -313,52 +338,4 @@ impl<'a> de::VariantAccess<'a> for Reader<'a> {
     fn struct_variant<V: Visitor<'a>>(self, _: &[&str], visitor: V) -> Result<V::Value, BuildError> {
         self.deserialize_struct("", &[], visitor)
     }
-}
-
-/// What a `Deserialize` objects to. serde's own messages quote the value; these do not.
-#[derive(Debug)]
-#[expect(clippy::box_collection, reason = "one word keeps every `Result` on the hot path small")]
-pub struct BuildError(Box<String>);
-
-impl de::Error for BuildError {
-    #[cold]
-    fn custom<T: Display>(message: T) -> Self {
-        Self(Box::new(message.to_string()))
-    }
-
-    fn invalid_type(_: Unexpected<'_>, expected: &dyn Expected) -> Self {
-        Self::custom(format_args!("expected {expected}, found another kind of value"))
-    }
-
-    fn invalid_value(_: Unexpected<'_>, expected: &dyn Expected) -> Self {
-        Self::custom(format_args!("expected {expected}, found another value"))
-    }
-
-    fn unknown_variant(_: &str, expected: &'static [&'static str]) -> Self {
-        Self::custom(format_args!("expected {}, found another string", super::plan::one_of(expected.iter().copied())))
-    }
-}
-
-impl Display for BuildError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for BuildError {}
-
-impl From<BuildError> for String {
-    fn from(error: BuildError) -> Self {
-        *error.0
-    }
-}
-
-/// Fixes the type that a `deserialize_with` function gives.
-pub fn read_with<T>(result: Result<T, BuildError>) -> Result<T, String> {
-    Ok(result?)
-}
-
-/// A validator's result, as a hook's.
-pub fn verdict(result: Result<(), impl Display>) -> Result<(), String> {
-    result.map_err(|objection| objection.to_string())
 }

@@ -1,13 +1,11 @@
-//! A reply's values, normalised, in one flat list.
+//! A reply's values, normalised, in flat lists.
 //!
 //! An object's fields lie side by side in schema order, whatever order they came in, and so do a
-//! list's items. Any part is therefore one step from its parent.
+//! list's items. They are filled in on a stack while their parent is open, and then move to a place
+//! of exactly their size. So the tree never takes much more than eight times the reply.
 
-use serde::ser::{Serialize, SerializeMap, Serializer};
-
-use super::plan::{Kind, Labels, Member, Object, Plan};
-use super::reader::{Reader, Source};
-use crate::schema::{Class, Shape};
+pub(super) use super::Cursor;
+use super::plan::{Labels, Object};
 
 #[derive(Clone, Copy)]
 pub(super) enum Node {
@@ -34,13 +32,72 @@ pub(super) enum Node {
         object: &'static Object,
         first: u32,
         status: Status,
+        packing: Packing,
     },
     List {
         first: u32,
         len: u32,
         status: Status,
-        is_map: bool,
+        traits: ListTraits,
+        /// Its place in [`Tree::long_lists`] counted from one, or zero if it is not kept there.
+        long_list: u32,
     },
+    /// This many fields in a row that were left out. Only a packed object has these.
+    Omitted(u32),
+    /// A value that no type reads. Only serde is ever shown one: see `plan::Steering`.
+    Decoy,
+}
+
+/// Whether an object's fields are packed, with each run of omitted ones in a single node.
+///
+/// Zero means that they are not. Otherwise it is one more than the number of fields to pass over,
+/// because a flattened struct begins somewhere among its parent's fields.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Packing(u16);
+
+impl Packing {
+    pub const NONE: Self = Self(0);
+    const WHOLE: Self = Self(1);
+
+    /// Where the fields begin for a flattened struct that is `offset` fields into an object.
+    pub fn of_part(self, first: u32, offset: u32) -> (u32, Self) {
+        if self == Self::NONE { (first + offset, self) } else { (first, Self(self.0 + offset as u16)) }
+    }
+
+    /// One node for each field in `nodes`, where `None` is a field that was left out.
+    pub fn unpack(self, nodes: &[Node]) -> impl Iterator<Item = Option<Node>> {
+        let fields = nodes.iter().flat_map(|node| match *node {
+            Node::Omitted(count) => std::iter::repeat_n(None, count as usize),
+            given => std::iter::repeat_n(Some(given), 1),
+        });
+        fields.skip(usize::from(self.0.saturating_sub(1)))
+    }
+}
+
+/// What a list's node has to know of its plan, for which it has no room.
+#[derive(Clone, Copy)]
+pub(super) struct ListTraits(u8);
+
+impl ListTraits {
+    pub fn new(is_map: bool, is_unordered: bool, is_untagged: bool) -> Self {
+        Self(u8::from(is_map) | u8::from(is_unordered) << 1 | u8::from(is_untagged) << 2)
+    }
+
+    /// The items are the entries of a map.
+    #[inline]
+    pub fn is_map(self) -> bool {
+        self.0 & 1 != 0
+    }
+
+    /// The type that holds the items forgets their order.
+    pub fn is_unordered(self) -> bool {
+        self.0 & 2 != 0
+    }
+
+    /// The list is a variant of an untagged enum.
+    pub fn is_untagged(self) -> bool {
+        self.0 & 4 != 0
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -90,9 +147,19 @@ impl Span {
 
 #[derive(Default)]
 pub(super) struct Tree {
-    pub nodes: Vec<Node>,
+    /// The fields and items of the objects and lists that are still open, outermost first.
+    pub slots: Vec<Node>,
+    /// The fields and items of those that have closed.
+    pub finished: Vec<Node>,
+    /// The items of each long list, which would take twice the room while they were copied.
+    pub long_lists: Vec<Vec<Node>>,
     pub copied: String,
+    /// The type can contain itself, so the reply alone decides how deep a value is.
+    pub is_recursive: bool,
 }
+
+/// From this many nodes on, memory matters more than the cost of growing often.
+const MANY_NODES: usize = 1 << 12;
 
 impl Tree {
     pub fn copy(&mut self, text: &str) -> Span {
@@ -101,9 +168,98 @@ impl Tree {
         Span::in_copied(start, self.copied.len())
     }
 
-    #[inline]
-    pub fn cursor<'a>(&'a self, reply: &'a str, node: Node) -> Cursor<'a> {
-        Cursor { tree: self, reply, node }
+    /// Adds `count` empty slots, and gives the first.
+    #[inline(always)]
+    pub fn add_slots(&mut self, count: usize) -> u32 {
+        let first = self.slots.len();
+        make_room(&mut self.slots, count);
+        self.slots.extend((0..count).map(|_| Node::Missing));
+        first as u32
+    }
+
+    /// Moves the slots from `first` on to the finished nodes, and gives their new place.
+    #[inline(always)]
+    pub fn finish_slots(&mut self, first: u32) -> u32 {
+        let (place, slots) = (self.finished.len(), &self.slots[first as usize..]);
+        make_room(&mut self.finished, slots.len());
+        self.finished.extend_from_slice(slots);
+        self.slots.truncate(first as usize);
+        place as u32
+    }
+
+    /// Like [`Self::finish_slots`], for an object whose omitted fields are each an `Omitted(1)`.
+    pub fn finish_with_omissions(&mut self, first: u32, omitted: usize) -> (u32, Packing) {
+        let fields = self.slots.len() - first as usize;
+        // A field that is given takes at least six bytes of the reply, which pay for three nodes.
+        if omitted <= 2 * (fields - omitted) || fields >= usize::from(u16::MAX) {
+            for slot in self.slots[first as usize..].iter_mut().filter(|slot| matches!(slot, Node::Omitted(_))) {
+                *slot = Node::Null;
+            }
+            return (self.finish_slots(first), Packing::NONE);
+        }
+        let place = self.finished.len();
+        make_room(&mut self.finished, fields);
+        for node in self.slots.drain(first as usize..) {
+            match (node, self.finished[place..].last_mut()) {
+                (Node::Omitted(_), Some(Node::Omitted(run))) => *run += 1,
+                _ => self.finished.push(node),
+            }
+        }
+        (place as u32, Packing::WHOLE)
+    }
+
+    /// Like [`Self::finish_slots`], for a list. It gives the node's `first` and `long_list`.
+    #[inline(always)]
+    pub fn finish_items(&mut self, first: u32) -> (u32, u32) {
+        if self.slots.len() - (first as usize) < MANY_NODES {
+            (self.finish_slots(first), 0)
+        } else {
+            self.finish_long_list(first as usize)
+        }
+    }
+
+    #[cold]
+    fn finish_long_list(&mut self, first: usize) -> (u32, u32) {
+        // Whichever part of the stack is shorter is the one that is copied.
+        let (mut items, start) = if first < self.slots.len() / 2 {
+            let below = self.slots[..first].to_vec();
+            (std::mem::replace(&mut self.slots, below), first)
+        } else {
+            (self.slots.split_off(first), 0)
+        };
+        items.shrink_to_fit();
+        self.long_lists.push(items);
+        (start as u32, self.long_lists.len() as u32)
+    }
+
+    /// The nodes from the first field or item of `parent` on. A list's end with its last item.
+    #[inline(always)]
+    pub fn children(&self, parent: &Node) -> &[Node] {
+        match *parent {
+            Node::Object { first, status: Status::Open, .. } => &self.slots[first as usize..],
+            Node::Object { first, .. } => &self.finished[first as usize..],
+            Node::List { first, len, status, long_list, .. } => {
+                let nodes = match (status, long_list) {
+                    (Status::Open, _) => &self.slots,
+                    (_, 0) => &self.finished,
+                    (_, number) => &self.long_lists[number as usize - 1],
+                };
+                &nodes[first as usize..][..len as usize]
+            }
+            _ => &[],
+        }
+    }
+}
+
+#[inline(always)]
+fn make_room(nodes: &mut Vec<Node>, count: usize) {
+    #[cold]
+    fn grow(nodes: &mut Vec<Node>, count: usize) {
+        let len = nodes.len();
+        nodes.reserve_exact(count + if len < MANY_NODES { len } else { len / 4 });
+    }
+    if nodes.capacity() - nodes.len() < count {
+        grow(nodes, count);
     }
 }
 
@@ -116,181 +272,5 @@ pub(super) fn append(text: &mut String, piece: &str) {
         3 => text.push_str(piece),
         4 => text.push_str(piece),
         _ => text.push_str(piece),
-    }
-}
-
-/// A place in a tree, with no type.
-#[derive(Clone, Copy)]
-pub struct Cursor<'a> {
-    tree: &'a Tree,
-    reply: &'a str,
-    pub(super) node: Node,
-}
-
-impl<'a> Cursor<'a> {
-    #[inline]
-    fn at(self, slot: usize) -> Self {
-        Self { node: self.tree.nodes.get(slot).copied().unwrap_or(Node::Missing), ..self }
-    }
-
-    #[inline]
-    pub(super) fn missing(self) -> Self {
-        Self { node: Node::Missing, ..self }
-    }
-
-    #[inline]
-    pub(super) fn spanned(self, span: Span) -> &'a str {
-        span.of(self.reply, &self.tree.copied)
-    }
-
-    /// A struct's field, by its place in the declaration.
-    #[inline]
-    pub fn member(self, index: usize) -> Self {
-        let Node::Object { object, first, status } = self.node else { return self.missing() };
-        match object.members.get(index) {
-            None => self.at(first as usize + index),
-            Some(Member::Field(offset)) => self.at((first + offset) as usize),
-            Some(Member::Flattened(part)) => {
-                Self { node: Node::Object { object: part.object, first: first + part.offset, status }, ..self }
-            }
-        }
-    }
-
-    pub(super) fn fields(self) -> impl Iterator<Item = (&'static str, Self)> {
-        let object = match self.node {
-            Node::Object { object, first, .. } => Some(object.keys.iter().zip(first as usize..)),
-            _ => None,
-        };
-        object.into_iter().flatten().map(move |(key, slot)| (key, self.at(slot)))
-    }
-
-    /// How many items have something to show.
-    #[inline]
-    pub(crate) fn len(self) -> usize {
-        match self.node {
-            Node::List { first, len: len @ 1.., .. } => {
-                len as usize - usize::from(!self.at((first + len - 1) as usize).is_started())
-            }
-            _ => 0,
-        }
-    }
-
-    #[inline]
-    pub(crate) fn item(self, index: usize) -> Self {
-        match self.node {
-            Node::List { first, len, .. } if index < len as usize => self.at(first as usize + index),
-            _ => self.missing(),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn is_started(self) -> bool {
-        !matches!(self.node, Node::Missing)
-    }
-
-    #[inline]
-    pub(super) fn status(self) -> Status {
-        match self.node {
-            Node::Missing => Status::Open,
-            Node::Invalid(_) => Status::Faulty,
-            Node::Text(_, status) | Node::Object { status, .. } | Node::List { status, .. } => status,
-            _ => Status::Valid,
-        }
-    }
-
-    #[inline]
-    pub(super) fn text(self) -> Option<&'a str> {
-        match self.node {
-            Node::Text(span, _) | Node::Respelled { written: span, .. } => Some(self.spanned(span)),
-            Node::Label(labels, index) => Some(labels.names.get(index as usize)),
-            _ => None,
-        }
-    }
-
-    /// Whether it is the unit variant with this name.
-    pub fn is_label(self, label: &str) -> bool {
-        matches!(self.node, Node::Label(..)) && self.text() == Some(label)
-    }
-
-    /// Which branch of a tagged enum this value is, unless it is a plain label.
-    #[inline]
-    pub fn tagged_branch(self) -> Option<usize> {
-        match self.node {
-            Node::Object { object, .. } => object.branch,
-            _ => None,
-        }
-    }
-
-    /// Which branch of the untagged enum `shape` this value is.
-    pub fn untagged_branch(self, shape: &'static Shape) -> Option<usize> {
-        let Kind::Union(union) = &Plan::of(shape).kind else { return None };
-        let class = match self.node {
-            Node::Missing | Node::Invalid(_) => return None,
-            Node::Null => Class::NULL,
-            Node::Boolean(_) => Class::BOOLEAN,
-            Node::U64(_) | Node::I64(_) | Node::Wide(_) | Node::F32(_) | Node::F64(_) => Class::NUMBER,
-            Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => Class::STRING,
-            Node::List { .. } => Class::LIST,
-            Node::Object { .. } => Class::OBJECT,
-        };
-        let mut branches = union.branches.iter().filter(|branch| branch.plan.takes().meets(class));
-        let branch = branches.find(|branch| match (&branch.plan.kind, self.node) {
-            (Kind::Object(known), Node::Object { object, .. }) => known.keys.iter().eq(object.keys.iter()),
-            _ => true,
-        });
-        branch.map(|branch| branch.index)
-    }
-
-    /// Calls `visit` with each string and number within, as text.
-    #[cfg(feature = "client")]
-    pub(crate) fn each_scalar(self, visit: &mut dyn FnMut(&str)) {
-        match (self.node, self.text()) {
-            (Node::Label(..) | Node::Missing | Node::Null | Node::Boolean(_), _) => {}
-            (_, Some(text)) => visit(text),
-            (Node::Object { .. }, _) => self.fields().for_each(|(_, value)| value.each_scalar(visit)),
-            (Node::List { .. }, _) => (0..self.len()).for_each(|index| self.item(index).each_scalar(visit)),
-            (Node::Invalid(json), _) => visit(self.spanned(json).trim_matches('"')),
-            _ => visit(self.canonical().trim_end_matches(".0")),
-        }
-    }
-
-    /// Lends the value to serde.
-    #[inline]
-    pub(crate) fn read<R>(self, read: impl FnOnce(Reader<'_>) -> R) -> R {
-        let source = Source { reply: self.reply, copied: &self.tree.copied, nodes: &self.tree.nodes };
-        read(Reader::new(&source, &self.node))
-    }
-
-    /// JSON that is the same for equal values, however they were written.
-    pub(crate) fn canonical(self) -> String {
-        serde_json::to_string(&self).expect("a tree has only string keys and finite numbers")
-    }
-}
-
-impl Serialize for Cursor<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.node {
-            Node::Missing | Node::Invalid(_) | Node::Null => serializer.serialize_none(),
-            Node::Boolean(value) => value.serialize(serializer),
-            Node::U64(value) => value.serialize(serializer),
-            Node::I64(value) => value.serialize(serializer),
-            Node::F32(value) => value.serialize(serializer),
-            Node::F64(value) => value.serialize(serializer),
-            Node::Wide(digits) => match (self.spanned(digits).parse(), self.spanned(digits).parse()) {
-                (Ok(unsigned), _) => serializer.serialize_u128(unsigned),
-                (_, signed) => serializer.serialize_i128(signed.map_err(serde::ser::Error::custom)?),
-            },
-            Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => {
-                serializer.serialize_str(self.text().unwrap_or_default())
-            }
-            Node::List { .. } => serializer.collect_seq((0..self.len()).map(|index| self.item(index))),
-            Node::Object { .. } => {
-                let shown =
-                    || self.fields().filter(|(_, value)| !matches!(value.node, Node::Missing | Node::Invalid(_)));
-                let mut map = serializer.serialize_map(Some(shown().count()))?;
-                shown().try_for_each(|(key, value)| map.serialize_entry(key, &value))?;
-                map.end()
-            }
-        }
     }
 }

@@ -25,7 +25,9 @@ pub use standard::{Entries, Skippable};
 pub use strictly_rules::{Format, Targets};
 
 pub(crate) use choices::choice_names;
+pub(crate) use fit::reads_key;
 pub(crate) use format::Accepts;
+pub(crate) use totals::Totals;
 
 use serde::de::DeserializeOwned;
 

@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 
 use super::totals::Totals;
 use super::{Class, Format, Targets};
-use crate::decode::Reader;
+use crate::decode::{BuildError, Reader};
 
 pub struct Shape {
     pub(crate) kind: Kind,
@@ -71,6 +71,8 @@ pub struct List {
     pub(crate) length: Option<usize>,
     /// The items are the entries of a map.
     pub(crate) is_map: bool,
+    /// The type that holds the items forgets their order.
+    pub(crate) is_unordered: bool,
 }
 
 pub struct Object {
@@ -142,7 +144,7 @@ pub struct Noted {
 }
 
 /// Builds a finished part of a reply, and says what is wrong with it.
-pub type Hook = fn(Reader<'_>) -> Result<(), String>;
+pub type Hook = fn(Reader<'_, '_>) -> Result<(), BuildError>;
 
 #[derive(Clone, Copy)]
 pub enum Rule {

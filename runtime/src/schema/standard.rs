@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 use super::shape::{Field, Hook, Kind, List, Noted, Object, Parsed, Scalar, Shape, Value};
 use super::{Format, StructuredOutput};
-use crate::decode::Reader;
+use crate::decode::{BuildError, Reader};
 
 macro_rules! scalar {
     ($type:ty, $json:literal, $value:expr $(, $text:literal)?) => {
@@ -104,7 +104,11 @@ macro_rules! holders {
 }
 
 const fn list(item: &'static Shape, length: Option<usize>) -> Shape {
-    Shape::new(Kind::List(List { item, length, is_map: false }))
+    Shape::new(Kind::List(List { item, length, is_map: false, is_unordered: false }))
+}
+
+const fn unordered(item: &'static Shape) -> Shape {
+    Shape::new(Kind::List(List { item, length: None, is_map: false, is_unordered: true }))
 }
 
 /// A collection would drop a repeated item, so only its own idea of equality finds them all.
@@ -112,9 +116,12 @@ const fn distinct(inner: &'static Shape, text: &'static str, hook: Hook) -> Shap
     Shape::new(Kind::Noted(Noted { text, hook: Some(hook), ..Noted::around(inner) }))
 }
 
-fn keeps_every_item<C: DeserializeOwned + IntoIterator>(reader: Reader<'_>, complaint: &str) -> Result<(), String> {
-    let kept = reader.read::<C>()?.into_iter().count();
-    if kept == reader.len() { Ok(()) } else { Err(complaint.to_owned()) }
+fn keeps_every_item<C: DeserializeOwned + IntoIterator>(
+    reader: Reader<'_, '_>,
+    complaint: &str,
+) -> Result<(), BuildError> {
+    let kept = reader.build::<C>()?.into_iter().count();
+    if kept == reader.len() { Ok(()) } else { Err(BuildError::ours(complaint)) }
 }
 
 const fn set<C: DeserializeOwned + IntoIterator>(list: &'static Shape) -> Shape {
@@ -131,13 +138,13 @@ holders! {
     for Vec<T> => &list(T::SHAPE, None);
     for VecDeque<T> => Vec::<T>::SHAPE;
     for LinkedList<T> => Vec::<T>::SHAPE;
-    for BinaryHeap<T> => Vec::<T>::SHAPE;
+    for BinaryHeap<T> => &unordered(T::SHAPE);
     for Box<[T]> => Vec::<T>::SHAPE;
     for Rc<[T]> => Vec::<T>::SHAPE;
     for Arc<[T]> => Vec::<T>::SHAPE;
     [const N: usize] for [T; N] => &list(T::SHAPE, Some(N));
-    for BTreeSet<T> => &set::<Self>(Vec::<T>::SHAPE);
-    [S] for HashSet<T, S> => &set::<Self>(Vec::<T>::SHAPE);
+    for BTreeSet<T> => &set::<Self>(&unordered(T::SHAPE));
+    [S] for HashSet<T, S> => &set::<Self>(&unordered(T::SHAPE));
 }
 
 impl<T: StructuredOutput + Clone> StructuredOutput for Cow<'_, T> {
@@ -173,6 +180,7 @@ impl<K: StructuredOutput, V: StructuredOutput> Entry<K, V> {
         })),
         length: None,
         is_map: true,
+        is_unordered: true,
     }));
 }
 

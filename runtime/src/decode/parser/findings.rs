@@ -6,8 +6,12 @@ use super::{Frame, FrameKind, NO_FIELD, Parser};
 use crate::decode::error::push_key;
 use crate::decode::plan::{Breach, Kind, Role};
 use crate::decode::tree::{Node, Status};
-use crate::decode::{RepairKind, Violation};
+use crate::decode::{BuildError, Cursor, RepairKind, Violation};
 use crate::schema::Hook;
+
+/// How many values serde may copy or read again for the recursive untagged enums of one reply.
+const FREE_REPEATS: usize = 1 << 21;
+const REPEATS_FOR_A_VALUE: usize = 8;
 
 impl Parser {
     /// Records a violation by the current value.
@@ -84,8 +88,21 @@ impl Parser {
 
     #[inline(never)]
     pub(super) fn run_hooks(&mut self, text: &str, hooks: &[Hook], slot: u32) {
-        let value = self.tree.cursor(text, self.tree.nodes[slot as usize]);
-        let Some(objection) = hooks.iter().find_map(|&hook| value.read(hook).err()) else { return };
+        let value = Cursor::new(&self.tree, text, self.tree.slots[slot as usize]);
+        let effort = value.effort();
+        self.repeats = self.repeats.saturating_add(effort.repeats);
+        // The allowance goes by what has been read, which is the same however the reply was split.
+        let error =
+            if effort.repeats > 0 && self.repeats > FREE_REPEATS + REPEATS_FOR_A_VALUE * self.tree.finished.len() {
+                BuildError::ours(
+                    "expected less nesting: serde would try the variants of an untagged enum millions of times. \
+                 Give the enum a tag, such as `#[serde(tag = \"kind\")]`",
+                )
+            } else if let Some(error) = hooks.iter().find_map(|&hook| value.read_with_effort(effort, hook).err()) {
+                error
+            } else {
+                return;
+            };
         let mut node = value.node;
         match &mut node {
             Node::Text(_, status) | Node::Object { status, .. } | Node::List { status, .. } => *status = Status::Faulty,
@@ -95,13 +112,13 @@ impl Parser {
             }
         }
         self.set(slot, node);
-        self.objection(&objection);
+        self.refused_by_type(&error);
     }
 
-    /// Records what the user's code has against the current value.
+    /// Records what a `Deserialize` or a validator has against the current value.
     #[cold]
-    pub(super) fn objection(&mut self, message: &str) {
-        self.fault(|parser| Violation::objection(path(&parser.parents, &parser.top), message));
+    pub(super) fn refused_by_type(&mut self, error: &BuildError) {
+        self.fault(|parser| error.at(path(&parser.parents, &parser.top)));
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{FrameKind, Parser, State, Step, Stop};
+use super::{FrameKind, Parser, State, Step};
+use crate::decode::Cursor;
 use crate::decode::plan::{Breach, Kind, List};
 use crate::decode::tree::{Node, Status};
 use crate::schema::Class;
@@ -13,10 +14,9 @@ impl Parser {
         let plan = self.plan_for(Class::LIST);
         match &plan.kind {
             Kind::List(list) => {
-                let first = self.reserve(0)?;
+                let first = self.tree.add_slots(0);
                 self.push(FrameKind::List(list), plan, first)?;
-                self.top.current = 0;
-                self.set(self.slot, Node::List { first, len: 0, status: Status::Open, is_map: list.is_map });
+                self.set(self.slot, open_list(list, first, 0));
             }
             Kind::OptionalAsList(item) => self.push(FrameKind::OptionalAsList(item), plan, 0)?,
             _ => {
@@ -34,13 +34,10 @@ impl Parser {
         }
         match self.top.kind {
             FrameKind::List(list) if !self.is_saturated() => {
-                if self.top.count == self.top.current {
-                    self.make_room()?;
-                }
-                let (first, len) = (self.top.first, self.top.count + 1);
-                self.top.count = len;
-                self.set(self.top.slot, Node::List { first, len, status: Status::Open, is_map: list.is_map });
-                (self.plan, self.slot) = (list.item.get(), first + len - 1);
+                self.plan = list.item.get();
+                self.slot = self.tree.add_slots(1);
+                self.top.count += 1;
+                self.set(self.top.slot, open_list(list, self.top.first, self.top.count));
             }
             // The item stands in the list's own slot, so that serde sees a plain `Option`.
             FrameKind::OptionalAsList(item) if is_first => {
@@ -62,27 +59,11 @@ impl Parser {
         Ok(State::Value)
     }
 
-    /// Grows the list in place if nothing lies behind it, or else moves it to the end.
-    #[inline(always)]
-    fn make_room(&mut self) -> Result<(), Stop> {
-        let (first, len) = (self.top.first as usize, self.top.count as usize);
-        if first + len == self.tree.nodes.len() {
-            self.top.current += 4;
-            return self.reserve(4).map(drop);
-        }
-        self.top.first = self.reserve(2 * len)?;
-        self.top.current *= 2;
-        self.tree.nodes.copy_within(first..first + len, self.top.first as usize);
-        Ok(())
-    }
-
     #[inline(always)]
     pub(super) fn close_list(&mut self, text: &str, list: &List) {
         let frame = self.pop();
-        if (frame.first + frame.current) as usize == self.tree.nodes.len() {
-            self.tree.nodes.truncate((frame.first + frame.count) as usize);
-        }
-        let node = |status| Node::List { first: frame.first, len: frame.count, status, is_map: list.is_map };
+        let (first, long_list) = self.tree.finish_items(frame.first);
+        let node = |status| Node::List { first, len: frame.count, status, traits: list.traits, long_list };
         if let Some(breach) = list.rules.breach(frame.count as usize) {
             self.breach(&breach);
         }
@@ -94,7 +75,7 @@ impl Parser {
 
     #[inline(never)]
     fn check_unique(&mut self, text: &str, list: Node) {
-        let list = self.tree.cursor(text, list);
+        let list = Cursor::new(&self.tree, text, list);
         let mut seen = HashSet::new();
         let mut valid_items =
             (0..list.len()).map(|index| list.item(index)).filter(|item| item.status() == Status::Valid);
@@ -109,4 +90,9 @@ impl Parser {
             self.keep_null(text, frame.plan, frame.slot);
         }
     }
+}
+
+#[inline(always)]
+fn open_list(list: &List, first: u32, len: u32) -> Node {
+    Node::List { first, len, status: Status::Open, traits: list.traits, long_list: 0 }
 }

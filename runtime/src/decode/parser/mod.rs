@@ -16,8 +16,8 @@ use std::convert::Infallible;
 
 use super::plan::{self, Kind, Plan, SKIPPED};
 use super::repair::{RepairKind, Repairs};
-use super::tree::{Cursor, Node, Span, Status, Tree, append};
-use super::{DecodeOptions, Violation};
+use super::tree::{Node, Span, Status, Tree, append};
+use super::{Cursor, DecodeOptions, Violation};
 use crate::schema::Class;
 
 /// Why parsing paused or ended.
@@ -29,7 +29,6 @@ pub(super) enum Stop {
     Closed,
     Syntax,
     TooDeep,
-    TooManyValues,
     EndlessWhitespace,
 }
 
@@ -62,7 +61,7 @@ struct Frame {
     first: u32,
     /// Fields or items so far.
     count: u32,
-    /// The field being read, or `NO_FIELD`; for a list, the items that there is room for.
+    /// The field being read, or `NO_FIELD`.
     current: u32,
     faults_before: usize,
 }
@@ -114,6 +113,8 @@ pub(super) struct Parser {
     is_probing: bool,
     /// The variants that a probe has not ruled out.
     candidates: Vec<(&'static Plan, &'static plan::Object)>,
+    /// How many values serde has copied or read again for untagged enums.
+    repeats: usize,
     /// The key that may be a wrapper.
     wrapper_key: Option<String>,
 }
@@ -141,10 +142,10 @@ impl Parser {
     /// `bytes` is the length of the text, if that is known.
     pub fn new(options: DecodeOptions, bytes: usize) -> Self {
         // Enough for most replies, so that the tree is not moved as it grows.
-        let slots = (bytes.min(1 << 20) / 6).max(48);
+        let finished = Vec::with_capacity((bytes.min(1 << 20) / 8).max(32));
         Self {
             options,
-            tree: Tree { nodes: Vec::with_capacity(slots), copied: String::new() },
+            tree: Tree { slots: Vec::with_capacity(32), finished, ..Tree::default() },
             repairs: Repairs::default(),
             violations: Vec::new(),
             faults: 0,
@@ -161,14 +162,16 @@ impl Parser {
             embedding: 0,
             is_probing: false,
             candidates: Vec::new(),
+            repeats: 0,
             wrapper_key: None,
         }
     }
 
     /// Prepares to read a value at `at`, and gives the slot that it will have.
     pub fn begin(&mut self, plan: &'static Plan, at: usize) -> usize {
-        let slot = self.tree.nodes.len().max(SCRATCH as usize + 1);
-        self.tree.nodes.resize(slot + 1, Node::Missing);
+        let slot = self.tree.slots.len().max(SCRATCH as usize + 1);
+        self.tree.slots.resize(slot + 1, Node::Missing);
+        self.tree.is_recursive |= plan.is_recursive;
         (self.plan, self.slot, self.at, self.state) = (plan, slot as u32, at, State::Value);
         slot
     }
@@ -176,12 +179,12 @@ impl Parser {
     /// The value that [`Self::begin`] gave `slot` to, or a missing value for `None`.
     #[inline]
     pub fn cursor<'a>(&'a self, reply: &'a str, slot: Option<usize>) -> Cursor<'a> {
-        self.tree.cursor(reply, slot.map_or(Node::Missing, |slot| self.tree.nodes[slot]))
+        Cursor::new(&self.tree, reply, slot.map_or(Node::Missing, |slot| self.tree.slots[slot]))
     }
 
     /// Frees the value in `slot`, which must be the last one that was begun.
     pub fn discard(&mut self, slot: usize) {
-        self.tree.nodes.truncate(slot);
+        self.tree.slots.truncate(slot);
     }
 
     /// How many fields of the object in `slot` have a value, and how many it has.
@@ -342,6 +345,10 @@ impl Parser {
                 return step;
             }
             FrameKind::OptionalAsList(_) => self.close_optional(text),
+            FrameKind::Wrapper => {
+                let unused_fields = self.pop().first;
+                self.tree.slots.truncate(unused_fields as usize);
+            }
             _ => drop(self.pop()),
         }
         Ok(State::AfterValue)
@@ -379,7 +386,7 @@ impl Parser {
 
     #[inline(always)]
     fn set(&mut self, slot: u32, node: Node) {
-        self.tree.nodes[slot as usize] = node;
+        self.tree.slots[slot as usize] = node;
     }
 
     /// Keeps a value that meets its constraints, if its hooks agree.

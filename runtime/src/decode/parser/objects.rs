@@ -2,9 +2,9 @@
 
 use super::findings::shown_key;
 use super::{FrameKind, NO_FIELD, Parser, State, Step, Stop};
-use crate::decode::RepairKind;
 use crate::decode::plan::{Kind, Object, Plan, Role};
-use crate::decode::tree::{Node, Span, Status};
+use crate::decode::tree::{Node, Packing, Span, Status};
+use crate::decode::{Cursor, RepairKind};
 use crate::schema::{Class, ROOT_KEY};
 
 impl Parser {
@@ -23,21 +23,10 @@ impl Parser {
 
     #[inline(always)]
     pub(super) fn enter_object(&mut self, plan: &'static Plan, object: &'static Object) -> Step {
-        let first = self.reserve(object.fields.len())?;
+        let first = self.tree.add_slots(object.fields.len());
         self.push(FrameKind::Object(object), plan, first)?;
-        self.set(self.slot, Node::Object { object, first, status: Status::Open });
+        self.set(self.slot, Node::Object { object, first, status: Status::Open, packing: Packing::NONE });
         Ok(State::FirstKey)
-    }
-
-    /// Adds `count` empty slots, and gives the first.
-    #[inline(always)]
-    pub(super) fn reserve(&mut self, count: usize) -> Result<u32, Stop> {
-        let first = self.tree.nodes.len();
-        if first + count >= u32::MAX as usize {
-            return Err(Stop::TooManyValues);
-        }
-        self.tree.nodes.extend((0..count).map(|_| Node::Missing));
-        Ok(first as u32)
     }
 
     #[inline(always)]
@@ -71,6 +60,7 @@ impl Parser {
             }
             FrameKind::Probe(union) => {
                 let (step, resume_at) = self.probe_key(text, union, key, *at);
+                self.forget_string();
                 *at = resume_at;
                 return step;
             }
@@ -80,6 +70,7 @@ impl Parser {
             }
             _ => self.skip_next(),
         }
+        self.forget_string();
         Ok(State::Colon)
     }
 
@@ -96,7 +87,7 @@ impl Parser {
     fn enter_field(&mut self, object: &'static Object, index: usize) {
         let slot = self.top.first + index as u32;
         self.top.current = index as u32;
-        if let Node::Missing = self.tree.nodes[slot as usize] {
+        if let Node::Missing = self.tree.slots[slot as usize] {
             self.top.count += 1;
             (self.plan, self.slot) = (object.fields[index].get(), slot);
         } else {
@@ -163,7 +154,7 @@ impl Parser {
             self.strangers.count += 1;
             self.strangers.echo_schema |= ["properties", "$schema", "$defs"].contains(&key);
         }
-        if let Node::Object { status: status @ Status::Valid, .. } = &mut self.tree.nodes[self.top.slot as usize] {
+        if let Node::Object { status: status @ Status::Valid, .. } = &mut self.tree.slots[self.top.slot as usize] {
             *status = Status::Faulty;
         }
         self.top.current = NO_FIELD;
@@ -173,46 +164,54 @@ impl Parser {
 
     #[inline(always)]
     pub(super) fn close_object(&mut self, text: &str, object: &'static Object) {
-        if (self.top.count as usize) < object.fields.len() {
-            self.absent_fields(text, object);
-        }
+        let (first, packing) = if (self.top.count as usize) < object.fields.len() {
+            let omitted = self.absent_fields(text, object);
+            self.tree.finish_with_omissions(self.top.first, omitted)
+        } else {
+            (self.tree.finish_slots(self.top.first), Packing::NONE)
+        };
         let frame = self.pop();
+        let node = |status| Node::Object { object, first, status, packing };
         if !object.part_hooks.is_empty() && self.faults == frame.faults_before {
-            self.run_part_hooks(text, object, frame.first);
+            self.run_part_hooks(text, object, node(Status::Valid));
         }
-        self.finish(text, &frame, |status| Node::Object { object, first: frame.first, status });
+        self.finish(text, &frame, node);
     }
 
+    /// Judges the fields that did not come, and counts those that are taken as `None`.
     #[cold]
-    fn absent_fields(&mut self, text: &str, object: &'static Object) {
+    fn absent_fields(&mut self, text: &str, object: &'static Object) -> usize {
         let has_strangers = self.strangers.count > 0 && self.faults > self.top.faults_before;
+        let mut omitted = 0;
         for (index, field) in object.fields.iter().enumerate() {
             let (plan, slot) = (field.get(), self.top.first + index as u32);
-            if !matches!(self.tree.nodes[slot as usize], Node::Missing) {
+            if !matches!(self.tree.slots[slot as usize], Node::Missing) {
                 continue;
             }
             self.top.current = index as u32;
             // An empty object is what a broken endpoint answers, not a statement that all is absent.
-            if plan.is_optional && self.top.count > 0 && self.repair(RepairKind::OmittedOption) {
-                // Beside unknown keys, a filled-in field would look like a sign of the right schema.
-                if !has_strangers {
-                    self.keep_null(text, plan, slot);
-                }
-            } else {
+            if !(plan.is_optional && self.top.count > 0 && self.repair(RepairKind::OmittedOption)) {
                 self.violation_at_key(object.keys.get(index), || {
                     format!("expected {}, found that it is missing", plan.expected())
                 });
+            // Beside unknown keys, a filled-in field would look like a sign of the right schema.
+            } else if !has_strangers {
+                self.keep_null(text, plan, slot);
+                // A hook that objects has put something else in the slot.
+                if let Node::Null = self.tree.slots[slot as usize] {
+                    self.set(slot, Node::Omitted(1));
+                    omitted += 1;
+                }
             }
         }
+        omitted
     }
 
     #[inline(never)]
-    fn run_part_hooks(&mut self, text: &str, object: &Object, first: u32) {
-        for (part, hook) in &object.part_hooks {
-            let node = Node::Object { object: part.object, first: first + part.offset, status: Status::Valid };
-            if let Err(objection) = self.tree.cursor(text, node).read(hook) {
-                return self.objection(&objection);
-            }
+    fn run_part_hooks(&mut self, text: &str, object: &Object, node: Node) {
+        let whole = Cursor::new(&self.tree, text, node);
+        if let Some(error) = object.part_hooks.iter().find_map(|&(part, hook)| whole.part(part).read(hook).err()) {
+            self.refused_by_type(&error);
         }
     }
 }

@@ -21,6 +21,15 @@ impl Parser {
         }
     }
 
+    /// Frees the copy of the current string, if it has one. A probe reads a string once for each
+    /// late tag around it, and must not keep them all.
+    #[inline(always)]
+    pub(super) fn forget_string(&mut self) {
+        if let Some(start) = self.copy_start {
+            self.tree.copied.truncate(start);
+        }
+    }
+
     /// Reads up to and over the closing quote.
     #[inline(always)]
     pub(super) fn string_content(&mut self, text: &str, at: &mut usize) -> Result<Span, Stop> {

@@ -44,7 +44,7 @@ impl Parser {
         match (content, &self.plan.kind) {
             (Ok(content), Kind::Text(rules)) => self.text(text, rules, content),
             (Ok(content), Kind::Labels(labels)) => self.label(text, labels, content),
-            (Ok(_), Kind::Skipped) => {}
+            (Ok(_), Kind::Skipped) => self.forget_string(),
             (Ok(content), _) => self.quoted(text, content)?,
             (Err(stop), _) => {
                 self.show_string(*at);
@@ -140,6 +140,7 @@ impl Parser {
     #[cold]
     fn quoted(&mut self, text: &str, content: Span) -> Result<(), Stop> {
         let written = self.spanned(text, content).to_owned();
+        self.forget_string();
         let takes = |class| self.options.repairs && self.plan.takes().meets(class);
         let is_read = match written.trim_start().as_bytes() {
             [b'{', ..] if takes(Class::OBJECT) => self.embedded(&written)?,
@@ -171,6 +172,7 @@ impl Parser {
             return Ok(false);
         }
         let (plan, slot, depth) = (self.plan, self.slot, self.parents.len());
+        let open_slots = self.tree.slots.len();
         let (faults, described) = (self.faults, self.violations.len());
         self.repair(RepairKind::JsonInString);
         self.push(super::FrameKind::Outside, plan, 0)?;
@@ -184,6 +186,7 @@ impl Parser {
 
         let is_whole = stop == Stop::Closed && scan::whitespace(json.as_bytes(), self.at) == json.len();
         self.parents.truncate(depth + 1);
+        self.tree.slots.truncate(open_slots);
         self.pop();
         (self.plan, self.slot, self.blanks, self.is_probing, self.wrapper_key) = (plan, slot, (0, 0), false, None);
         if !is_whole {

@@ -59,7 +59,7 @@ impl Parser {
 
     #[inline(never)]
     pub(super) fn after_tag(&mut self, union: &'static Union, at: usize) -> (Step, usize) {
-        if let Node::Label(_, index) = self.tree.nodes[SCRATCH as usize]
+        if let Node::Label(_, index) = self.tree.slots[SCRATCH as usize]
             && let Some(&variant) = union.tag.as_ref().and_then(|tag| tag.variants.get(index as usize))
         {
             return self.reread_as(variant);

@@ -6,6 +6,7 @@
 mod build;
 mod names;
 mod rules;
+mod steering;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{OnceLock, PoisonError, RwLock};
@@ -13,6 +14,9 @@ use std::sync::{OnceLock, PoisonError, RwLock};
 pub(super) use names::{Name, Names};
 pub(super) use rules::{Breach, ListRules, Number, NumberRules, TextRules};
 
+pub(super) use steering::Steering;
+
+use super::tree::ListTraits;
 use crate::schema::{self, Class, Hook, Shape};
 
 pub(super) struct Plan {
@@ -25,6 +29,8 @@ pub(super) struct Plan {
     pub hooks: Vec<Hook>,
     /// Those of the hooks that stand outside the `Option`.
     pub null_hooks: Vec<Hook>,
+    /// Some type within can contain itself.
+    pub is_recursive: bool,
 }
 
 #[repr(u8)]
@@ -49,7 +55,7 @@ pub(super) struct Labels {
 pub(super) struct List {
     pub item: Edge,
     pub rules: ListRules,
-    pub is_map: bool,
+    pub traits: ListTraits,
 }
 
 pub(super) struct Object {
@@ -63,6 +69,7 @@ pub(super) struct Object {
     pub role: Role,
     /// Its place among the branches of its enum, if that has a tag or a key for each.
     pub branch: Option<usize>,
+    pub steering: Steering,
 }
 
 #[derive(Clone, Copy)]
@@ -112,6 +119,10 @@ pub(super) struct Tag {
 /// The plan of a part, found on first use so that a type can contain itself.
 pub(super) struct Edge {
     shape: &'static Shape,
+    /// Code of the user's reads a value around this one.
+    is_within_opaque: bool,
+    /// It is a field that serde reads as `None` whether it is null or absent.
+    pub is_none_if_absent: bool,
     plan: OnceLock<&'static Plan>,
 }
 
@@ -126,12 +137,23 @@ pub(super) static SKIPPED: Plan = Plan::plain(Kind::Skipped);
 
 impl Plan {
     const fn plain(kind: Kind) -> Self {
-        Self { kind, takes_null: false, is_optional: false, hooks: Vec::new(), null_hooks: Vec::new() }
+        Self {
+            kind,
+            takes_null: false,
+            is_optional: false,
+            hooks: Vec::new(),
+            null_hooks: Vec::new(),
+            is_recursive: false,
+        }
     }
 
     pub fn of(shape: &'static Shape) -> &'static Self {
-        static PLANS: Cache<Plan> = RwLock::new(BTreeMap::new());
-        cached(&PLANS, shape, build::plan)
+        Self::placed(shape, false)
+    }
+
+    fn placed(shape: &'static Shape, is_within_opaque: bool) -> &'static Self {
+        static PLANS: [Cache<Plan>; 2] = [const { RwLock::new(BTreeMap::new()) }; 2];
+        cached(&PLANS[usize::from(is_within_opaque)], shape, |shape| build::plan(shape, is_within_opaque))
     }
 
     pub fn takes(&self) -> Class {
@@ -194,7 +216,7 @@ impl Union {
 impl Edge {
     #[inline(always)]
     pub fn get(&self) -> &'static Plan {
-        self.plan.get_or_init(|| Plan::of(self.shape))
+        self.plan.get_or_init(|| Plan::placed(self.shape, self.is_within_opaque))
     }
 }
 
@@ -212,7 +234,7 @@ impl Root {
 /// Keyed by a shape's address. A constant may have several, which only costs a second entry.
 type Cache<T> = RwLock<BTreeMap<usize, &'static T>>;
 
-fn cached<T: Sync>(cache: &Cache<T>, shape: &'static Shape, build: fn(&'static Shape) -> T) -> &'static T {
+fn cached<T: Sync>(cache: &Cache<T>, shape: &'static Shape, build: impl FnOnce(&'static Shape) -> T) -> &'static T {
     let address = std::ptr::from_ref(shape).addr();
     if let Some(known) = cache.read().unwrap_or_else(PoisonError::into_inner).get(&address) {
         return known;

@@ -8,6 +8,7 @@ use crate::decode::RepairKind;
 
 pub(in crate::decode) struct Names {
     names: Vec<Name>,
+    texts: Vec<&'static str>,
     aliases: Vec<(&'static str, usize)>,
     /// From a hash of a name's first bytes to the likely name.
     guesses: Vec<u16>,
@@ -43,13 +44,18 @@ impl Names {
         let unused = |(guesses, _): &(Vec<u16>, u64)| guesses.iter().filter(|&&guess| guess == u16::MAX).count();
         let (guesses, multiplier) = tables.min_by_key(unused).unwrap_or_default();
         let indices =
-            if texts.len() > Self::MOST_TO_SEARCH { texts.into_iter().zip(0..).collect() } else { HashMap::new() };
-        Self { names, aliases, guesses, multiplier, indices }
+            if texts.len() > Self::MOST_TO_SEARCH { texts.iter().copied().zip(0..).collect() } else { HashMap::new() };
+        Self { names, texts, aliases, guesses, multiplier, indices }
     }
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> &'static str {
         self.names[index].text
+    }
+
+    #[inline(always)]
+    pub fn texts(&self) -> &[&'static str] {
+        &self.texts
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &'static str> {

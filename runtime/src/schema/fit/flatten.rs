@@ -53,7 +53,7 @@ const fn repeated_key(part: &Object, whole: &Object, index: usize) -> Option<&'s
 }
 
 /// Whether serde reads `key` into `object`, leaving out flattened fields from number `before` on.
-pub(super) const fn reads_key(object: &Object, key: &str, before: usize) -> bool {
+pub(crate) const fn reads_key(object: &Object, key: &str, before: usize) -> bool {
     let mut index = 0;
     each!(field in object.fields => {
         let reads = match field.flattened() {

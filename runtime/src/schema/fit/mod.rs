@@ -9,3 +9,5 @@ mod untagged;
 pub use flatten::{flatten_problem, wide_integer_problem};
 pub use keyword::rule_problem;
 pub use untagged::untagged_problem;
+
+pub(crate) use flatten::reads_key;

@@ -1,0 +1,240 @@
+//! Reads a tree from any place in it, without a type.
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::effort::Effort;
+use super::plan::{Kind, Member, Part, Plan};
+use super::reader::{Reader, Source};
+use super::tree::{Node, Packing, Span, Status, Tree};
+use crate::schema::{Class, Shape};
+
+/// A place in a tree, with no type.
+#[derive(Clone, Copy)]
+pub struct Cursor<'a> {
+    tree: &'a Tree,
+    reply: &'a str,
+    pub(super) node: Node,
+}
+
+impl<'a> Cursor<'a> {
+    #[inline]
+    pub(super) fn new(tree: &'a Tree, reply: &'a str, node: Node) -> Self {
+        Self { tree, reply, node }
+    }
+
+    /// The field or item number `index`, where the fields of flattened structs are counted in.
+    #[inline]
+    fn child(self, index: usize) -> Self {
+        let children = self.tree.children(&self.node);
+        let node = match self.node {
+            Node::Object { packing, .. } if packing != Packing::NONE => packed_field(packing, children, index),
+            _ => children.get(index).copied().unwrap_or(Node::Missing),
+        };
+        Self { node, ..self }
+    }
+
+    /// A struct that is flattened into this one.
+    pub(super) fn part(self, part: Part) -> Self {
+        let Node::Object { first, status, packing, .. } = self.node else { return self.missing() };
+        let (first, packing) = packing.of_part(first, part.offset);
+        Self { node: Node::Object { object: part.object, first, status, packing }, ..self }
+    }
+
+    #[inline]
+    pub(super) fn missing(self) -> Self {
+        Self { node: Node::Missing, ..self }
+    }
+
+    #[inline]
+    pub(super) fn spanned(self, span: Span) -> &'a str {
+        span.of(self.reply, &self.tree.copied)
+    }
+
+    /// A struct's field, by its place in the declaration.
+    #[inline]
+    pub fn member(self, index: usize) -> Self {
+        let Node::Object { object, .. } = self.node else { return self.missing() };
+        match object.members.get(index) {
+            None => self.child(index),
+            Some(Member::Field(offset)) => self.child(*offset as usize),
+            Some(Member::Flattened(part)) => self.part(*part),
+        }
+    }
+
+    pub(super) fn fields(self) -> impl Iterator<Item = (&'static str, Self)> {
+        let object = match self.node {
+            Node::Object { object, packing, .. } => {
+                Some(object.keys.iter().zip(packing.unpack(self.tree.children(&self.node))))
+            }
+            _ => None,
+        };
+        object.into_iter().flatten().map(move |(key, node)| (key, Self { node: node.unwrap_or(Node::Null), ..self }))
+    }
+
+    /// The items that have something to show.
+    pub(super) fn items(self) -> impl ExactSizeIterator<Item = Self> {
+        (0..self.len()).map(move |index| self.child(index))
+    }
+
+    /// How many items have something to show.
+    #[inline]
+    pub(crate) fn len(self) -> usize {
+        match self.node {
+            Node::List { len: len @ 1.., status: Status::Open, .. } => {
+                len as usize - usize::from(!self.child(len as usize - 1).is_started())
+            }
+            Node::List { len, .. } => len as usize,
+            _ => 0,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn item(self, index: usize) -> Self {
+        match self.node {
+            Node::List { .. } => self.child(index),
+            _ => self.missing(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_started(self) -> bool {
+        !matches!(self.node, Node::Missing)
+    }
+
+    #[inline]
+    pub(super) fn status(self) -> Status {
+        match self.node {
+            Node::Missing => Status::Open,
+            Node::Invalid(_) => Status::Faulty,
+            Node::Text(_, status) | Node::Object { status, .. } | Node::List { status, .. } => status,
+            _ => Status::Valid,
+        }
+    }
+
+    #[inline]
+    pub(super) fn text(self) -> Option<&'a str> {
+        match self.node {
+            Node::Text(span, _) | Node::Respelled { written: span, .. } => Some(self.spanned(span)),
+            Node::Label(labels, index) => Some(labels.names.get(index as usize)),
+            _ => None,
+        }
+    }
+
+    /// Whether it is the unit variant with this name.
+    pub fn is_label(self, label: &str) -> bool {
+        matches!(self.node, Node::Label(..)) && self.text() == Some(label)
+    }
+
+    /// Which branch of a tagged enum this value is, unless it is a plain label.
+    #[inline]
+    pub fn tagged_branch(self) -> Option<usize> {
+        match self.node {
+            Node::Object { object, .. } => object.branch,
+            _ => None,
+        }
+    }
+
+    /// Which branch of the untagged enum `shape` this value is.
+    pub fn untagged_branch(self, shape: &'static Shape) -> Option<usize> {
+        let Kind::Union(union) = &Plan::of(shape).kind else { return None };
+        let class = match self.node {
+            Node::Missing | Node::Invalid(_) | Node::Decoy => return None,
+            Node::Null | Node::Omitted(_) => Class::NULL,
+            Node::Boolean(_) => Class::BOOLEAN,
+            Node::U64(_) | Node::I64(_) | Node::Wide(_) | Node::F32(_) | Node::F64(_) => Class::NUMBER,
+            Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => Class::STRING,
+            Node::List { .. } => Class::LIST,
+            Node::Object { .. } => Class::OBJECT,
+        };
+        let mut branches = union.branches.iter().filter(|branch| branch.plan.takes().meets(class));
+        let branch = branches.find(|branch| match (&branch.plan.kind, self.node) {
+            (Kind::Object(known), Node::Object { object, .. }) => known.keys.iter().eq(object.keys.iter()),
+            _ => true,
+        });
+        branch.map(|branch| branch.index)
+    }
+
+    /// Lends the value to serde, on a stack that is large enough for it.
+    #[inline]
+    pub(crate) fn read<R>(self, read: impl FnOnce(Reader<'_, '_>) -> R) -> R {
+        self.read_with_effort(self.effort(), read)
+    }
+
+    /// Like [`Self::read`], for a caller that has [`Self::effort`] at hand.
+    #[inline]
+    pub(super) fn read_with_effort<R>(self, effort: Effort, read: impl FnOnce(Reader<'_, '_>) -> R) -> R {
+        let source = Source { reply: self.reply, tree: self.tree };
+        let (mut read, mut result) = (Some(read), None);
+        // Behind `dyn`, the code that changes stacks is compiled once and not for each type.
+        effort.on_enough_stack(&mut || result = read.take().map(|read| read(Reader::new(&source, &self.node))));
+        result.expect("the closure is run once")
+    }
+
+    /// What building the value takes. Only a recursive type lets a reply make that large.
+    #[inline]
+    pub(super) fn effort(self) -> Effort {
+        if self.tree.is_recursive { Effort::of(self.tree, &self.node) } else { Effort::default() }
+    }
+
+    /// The JSON of what has arrived, without the strings and list items that were cut off. A reader
+    /// could not tell those from whole ones.
+    #[cfg(feature = "client")]
+    pub(crate) fn finished_parts(self) -> Option<String> {
+        let parts = |parts: Vec<String>| parts.join(",");
+        match (self.node, self.status()) {
+            (Node::Object { .. }, Status::Open) => {
+                let fields = self.fields().filter(|(_, value)| !matches!(value.node, Node::Invalid(_)));
+                let fields = fields.filter_map(|(key, value)| {
+                    Some(format!("{}:{}", serde_json::Value::from(key), value.finished_parts()?))
+                });
+                Some(format!("{{{}}}", parts(fields.collect())))
+            }
+            (Node::List { .. }, Status::Open) => {
+                let items = self.items().filter(|item| item.status() != Status::Open);
+                Some(format!("[{}]", parts(items.map(Self::canonical).collect())))
+            }
+            (_, Status::Open) => None,
+            _ => Some(self.canonical()),
+        }
+    }
+
+    /// JSON that is the same for equal values, however they were written.
+    pub(crate) fn canonical(self) -> String {
+        serde_json::to_string(&self).expect("a tree has only string keys and finite numbers")
+    }
+}
+
+#[cold]
+fn packed_field(packing: Packing, fields: &[Node], index: usize) -> Node {
+    packing.unpack(fields).nth(index).flatten().unwrap_or(Node::Null)
+}
+
+impl Serialize for Cursor<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.node {
+            Node::Missing | Node::Invalid(_) | Node::Null | Node::Omitted(_) | Node::Decoy => {
+                serializer.serialize_none()
+            }
+            Node::Boolean(value) => value.serialize(serializer),
+            Node::U64(value) => value.serialize(serializer),
+            Node::I64(value) => value.serialize(serializer),
+            Node::F32(value) => value.serialize(serializer),
+            Node::F64(value) => value.serialize(serializer),
+            Node::Wide(digits) => match (self.spanned(digits).parse(), self.spanned(digits).parse()) {
+                (Ok(unsigned), _) => serializer.serialize_u128(unsigned),
+                (_, signed) => serializer.serialize_i128(signed.map_err(serde::ser::Error::custom)?),
+            },
+            Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => {
+                serializer.serialize_str(self.text().unwrap_or_default())
+            }
+            Node::List { .. } => serializer.collect_seq(self.items()),
+            Node::Object { .. } => {
+                let shown =
+                    || self.fields().filter(|(_, value)| !matches!(value.node, Node::Missing | Node::Invalid(_)));
+                let mut map = serializer.serialize_map(Some(shown().count()))?;
+                shown().try_for_each(|(key, value)| map.serialize_entry(key, &value))?;
+                map.end()
+            }
+        }
+    }
+}
