@@ -2,6 +2,7 @@
 
 mod bulk;
 mod client;
+mod cost;
 mod decode;
 mod local_model;
 mod manual;
