@@ -9,4 +9,5 @@ mod manual;
 mod recordings;
 mod schema;
 mod smoke;
+mod strings;
 mod support;

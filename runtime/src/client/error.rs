@@ -126,6 +126,8 @@ impl Error {
     }
 
     /// What had arrived of the last attempt's value, as well-formed JSON. It is not a valid value.
+    ///
+    /// A string or a list's item that was cut off is left out, so that it cannot pass for a whole one.
     pub fn partial(&self) -> Option<&str> {
         self.0.partial.as_deref()
     }

@@ -137,7 +137,7 @@ impl Call<'_> {
         let message = explain::message(failure.kind, &self.report.attempts[self.model.first_attempt + index], &context);
         let rejected =
             self.last_rejected.as_ref().filter(|_| failure.kind == ErrorKind::WrongValues).map(|reply| reply.cursor());
-        let partial = rejected.or(self.cursor()).filter(|value| value.is_started()).map(Cursor::canonical);
+        let partial = rejected.or(self.cursor()).filter(|value| value.is_started()).and_then(Cursor::finished_parts);
         Error::new(failure.kind, message).with_report(std::mem::take(&mut self.report), partial)
     }
 

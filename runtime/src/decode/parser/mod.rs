@@ -3,12 +3,14 @@
 //! It is given the whole text so far and remembers its place. A step either completes or changes
 //! nothing that a repeat would not, so any split of a reply gives the same result.
 
+mod escapes;
 mod findings;
 mod lists;
 mod numbers;
 mod objects;
 mod scan;
 mod strings;
+mod swallowed;
 mod texts;
 mod unions;
 
@@ -106,6 +108,8 @@ pub(super) struct Parser {
     token_start: usize,
     /// Where the current string begins among the copied text, once it has to be rewritten.
     copy_start: Option<usize>,
+    /// The current string has an escape that may have been meant as a backslash.
+    has_doubtful_escape: bool,
     /// The end and the length of the last run of whitespace that reached the end of the text.
     blanks: (usize, usize),
     /// How many strings deep the text is. Such text is not the reply, so nothing may point into it.
@@ -158,6 +162,7 @@ impl Parser {
             parents: Vec::with_capacity(8),
             token_start: 0,
             copy_start: None,
+            has_doubtful_escape: false,
             blanks: (0, 0),
             embedding: 0,
             is_probing: false,
@@ -282,7 +287,15 @@ impl Parser {
 
     #[inline(always)]
     fn value(&mut self, text: &str, at: &mut usize) -> Step {
-        match self.peek(text, at)? {
+        let first = self.peek(text, at)?;
+        // A string may hold the list as JSON text, so it is judged once it has been read.
+        if let Kind::OptionalAsList(item) = self.plan.kind
+            && !matches!(first, b'[' | b'"' | b'n')
+            && self.repair(RepairKind::BareItem)
+        {
+            self.plan = item;
+        }
+        match first {
             b'"' => self.string(text, at),
             b'0'..=b'9' | b'-' => self.number(text, at),
             b'{' => {
@@ -411,7 +424,10 @@ impl Parser {
     #[inline(always)]
     fn null(&mut self, text: &str) {
         let plan = if self.plan.takes_null { self.plan } else { self.plan_for(Class::NULL) };
-        if plan.takes_null || matches!(plan.kind, Kind::Null) {
+        if plan.takes_null
+            || matches!(plan.kind, Kind::Null)
+            || (matches!(plan.kind, Kind::OptionalAsList(_)) && self.repair(RepairKind::BareItem))
+        {
             self.keep_null(text, plan, self.slot);
         } else {
             self.mismatch("null", "null");

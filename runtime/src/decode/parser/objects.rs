@@ -1,7 +1,7 @@
 //! Objects and their keys.
 
 use super::findings::shown_key;
-use super::{FrameKind, NO_FIELD, Parser, State, Step, Stop};
+use super::{FrameKind, NO_FIELD, Parser, State, Step, Stop, swallowed};
 use crate::decode::plan::{Kind, Object, Plan, Role};
 use crate::decode::tree::{Node, Packing, Span, Status};
 use crate::decode::{Cursor, RepairKind};
@@ -182,6 +182,11 @@ impl Parser {
     #[cold]
     fn absent_fields(&mut self, text: &str, object: &'static Object) -> usize {
         let has_strangers = self.strangers.count > 0 && self.faults > self.top.faults_before;
+        let strings = self.tree.slots[self.top.first as usize..].iter().filter_map(|field| match *field {
+            Node::Text(span, _) if self.spanned(text, span).contains(swallowed::AFTER_A_NAME) => Some(span),
+            _ => None,
+        });
+        let strings: Vec<Span> = strings.collect();
         let mut omitted = 0;
         for (index, field) in object.fields.iter().enumerate() {
             let (plan, slot) = (field.get(), self.top.first + index as u32);
@@ -189,8 +194,12 @@ impl Parser {
                 continue;
             }
             self.top.current = index as u32;
+            if plan.is_optional && strings.iter().any(|&span| is_named_in(self.spanned(text, span), object, index)) {
+                self.violation_at_key(object.keys.get(index), || {
+                    format!("expected {}, found its name inside another field's text", plan.expected())
+                });
             // An empty object is what a broken endpoint answers, not a statement that all is absent.
-            if !(plan.is_optional && self.top.count > 0 && self.repair(RepairKind::OmittedOption)) {
+            } else if !(plan.is_optional && self.top.count > 0 && self.repair(RepairKind::OmittedOption)) {
                 self.violation_at_key(object.keys.get(index), || {
                     format!("expected {}, found that it is missing", plan.expected())
                 });
@@ -214,4 +223,10 @@ impl Parser {
             self.refused_by_type(&error);
         }
     }
+}
+
+/// Whether `text` suggests that it swallowed field number `index` of `object`.
+fn is_named_in(text: &str, object: &Object, index: usize) -> bool {
+    let aliases = object.keys.aliases().iter().filter(|(_, of)| *of == index).map(|(alias, _)| *alias);
+    aliases.chain([object.keys.get(index)]).any(|key| swallowed::names_field(text, key))
 }

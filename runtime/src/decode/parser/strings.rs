@@ -1,6 +1,6 @@
 //! Reads a string's content, with its escapes.
 
-use super::{Parser, Stop, scan};
+use super::{Parser, Stop, escapes, scan};
 use crate::decode::RepairKind;
 use crate::decode::tree::Span;
 
@@ -9,6 +9,7 @@ impl Parser {
     #[inline(always)]
     pub(super) fn begin_string(&mut self, at: usize) {
         self.token_start = at;
+        self.has_doubtful_escape = false;
         self.copy_start = (self.embedding > 0).then_some(self.tree.copied.len());
     }
 
@@ -59,7 +60,10 @@ impl Parser {
             let unescaped = match bytes.get(at) {
                 None => Err(Stop::Starved),
                 Some(b'"') => return (Ok(()), at + 1),
-                Some(b'\\') => escape(&bytes[at..]),
+                Some(b'\\') => {
+                    self.has_doubtful_escape |= escapes::may_be_command(&bytes[at + 1..]);
+                    escape(&bytes[at..])
+                }
                 Some(&raw @ (b'\n' | b'\r' | b'\t')) if self.repair(RepairKind::RawWhitespace) => {
                     Ok((char::from(raw), 1))
                 }

@@ -1,6 +1,6 @@
 //! What a string stands for: text, a label, or a value that should not have been in quotes.
 
-use super::{Parser, State, Step, Stop, scan};
+use super::{FrameKind, Parser, State, Step, Stop, escapes, scan, swallowed};
 use crate::decode::RepairKind;
 use crate::decode::exact::Exact;
 use crate::decode::plan::{Breach, Kind, Labels, Plan, TextRules, one_of};
@@ -42,7 +42,19 @@ impl Parser {
     pub(super) fn rest_of_string(&mut self, text: &str, at: &mut usize) -> Step {
         let content = self.string_content(text, at);
         match (content, &self.plan.kind) {
-            (Ok(content), Kind::Text(rules)) => self.text(text, rules, content),
+            (Ok(content), Kind::Text(rules)) => match self.copy_start.and_then(|_| self.garbling(text, *at, content)) {
+                Some(breach) => self.refuse_text(text, rules, content, &[breach]),
+                None => self.text(text, rules, content),
+            },
+            (Ok(content), Kind::OptionalAsList(item))
+                if !self.spanned(text, content).trim_start().starts_with('[') && self.repair(RepairKind::BareItem) =>
+            {
+                // It is the item without its list, so it is read again as that, from its opening quote.
+                self.forget_string();
+                self.plan = item;
+                *at = self.token_start - 1;
+                return Ok(State::Value);
+            }
             (Ok(content), Kind::Labels(labels)) => self.label(text, labels, content),
             (Ok(_), Kind::Skipped) => self.forget_string(),
             (Ok(content), _) => self.quoted(text, content)?,
@@ -52,6 +64,30 @@ impl Parser {
             }
         }
         Ok(State::AfterValue)
+    }
+
+    /// What shows that a string with escapes, which ends at `end`, is not the text that the model meant.
+    #[inline(never)]
+    fn garbling(&self, text: &str, end: usize, content: Span) -> Option<Breach> {
+        if self.has_doubtful_escape && escapes::has_lone_backslash(&text[self.token_start..end]) {
+            return Some(Breach::new(
+                r"each backslash of the text written twice, as in \\frac",
+                "a single one, which JSON reads as a control character",
+            ));
+        }
+        let FrameKind::Object(object) = self.top.kind else { return None };
+        swallowed::holds_rest_of_call(self.spanned(text, content), object.keys.get(self.top.current as usize))
+            .then(|| Breach::new("only this field's value", "the markup of a tool call after it"))
+    }
+
+    fn refuse_text(&mut self, text: &str, rules: &TextRules, content: Span, breaches: &[Breach]) {
+        breaches.iter().for_each(|breach| self.breach(breach));
+        // What has been shown is not taken back.
+        if rules.grows {
+            self.set(self.slot, Node::Text(content, Status::Faulty));
+        } else {
+            self.reject_string(text, content);
+        }
     }
 
     /// Lets a partial value see the string as far as `at`, if it is free text.
@@ -84,13 +120,7 @@ impl Parser {
         breaches.append(&mut rules.breaches(written));
 
         if !breaches.is_empty() {
-            breaches.iter().for_each(|breach| self.breach(breach));
-            // What has been shown is not taken back.
-            return if rules.grows {
-                self.set(self.slot, Node::Text(content, Status::Faulty))
-            } else {
-                self.reject_string(text, content)
-            };
+            return self.refuse_text(text, rules, content, &breaches);
         }
         let node = match rules.respell {
             Some(respell) => {
@@ -175,7 +205,7 @@ impl Parser {
         let open_slots = self.tree.slots.len();
         let (faults, described) = (self.faults, self.violations.len());
         self.repair(RepairKind::JsonInString);
-        self.push(super::FrameKind::Outside, plan, 0)?;
+        self.push(FrameKind::Outside, plan, 0)?;
         (self.at, self.state, self.blanks) = (0, State::Value, (0, 0));
         self.embedding += 1;
         let stop = self.run(json);

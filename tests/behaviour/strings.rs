@@ -1,0 +1,104 @@
+//! Valid JSON whose strings are not what the model meant.
+
+use serde::Deserialize;
+use strictly::testing::{FakeRouter, Reply};
+use strictly::{DecodeOptions, RepairKind, parse, parse_with, structured_output};
+use strictly_tests::properties::hold;
+use strictly_tests::{One, Shipment};
+
+use crate::support::violations;
+
+#[test]
+fn a_backslash_that_was_not_doubled_is_a_violation() {
+    let reply = |text: &str| format!(r#"{{"n":"{text}"}}"#);
+    for garbled in [
+        r"$\frac{1}{2}\beta$",
+        r"C:\\Users\files",
+        r"2 \times 3",
+        r"\\alpha + \theta",
+        r"\\left( x \right)",
+        r"$a \neq b$",
+        r"$$x \to 0$$",
+        r"5\text{ kg}",
+    ] {
+        assert!(violations::<One<String>>(&reply(garbled))[0].contains("backslash"), "{garbled}");
+        hold::<One<String>>(&reply(garbled), || 1);
+    }
+    for (written, meant) in [
+        (r"$\\frac{1}{2}\\beta$", r"$\frac{1}{2}\beta$"),
+        (r"page one\fPage two\b", "page one\u{c}Page two\u{8}"),
+        (r"\u000cfoo", "\u{c}foo"),
+        (r"one\ntwo\tand\text. 12", "one\ntwo\tand\text. 12"),
+        (r"$5 for\neq or $6", "$5 for\neq or $6"),
+    ] {
+        assert_eq!(parse::<One<String>>(&reply(written)).unwrap().n, meant);
+    }
+}
+
+#[test]
+fn a_field_that_a_string_swallowed_is_not_none() {
+    let reply = |carrier: &str, rest: &str| format!(r#"{{"tracking_number":"1Z","carrier":"{carrier}"{rest}}}"#);
+    for carrier in [
+        r#"UPS</carrier>\n<parameter name=\"eta_days\">3"#,
+        "UPS</parameter><parameter=eta_days>3",
+        "UPS<eta_days>3</eta_days>",
+        r#"UPS\", \"eta_days\": \"3"#,
+        "UPS', 'eta_days': 3",
+        "UPS, eta_days = 3",
+    ] {
+        assert!(violations::<Shipment>(&reply(carrier, "")).last().unwrap().starts_with("`eta_days`"), "{carrier}");
+        hold::<Shipment>(&reply(carrier, ""), || 3);
+    }
+    for carrier in [r#"UPS</carrier>\n<parameter name=\"eta_days\">3"#, r"UPS</parameter>\n</invoke>"] {
+        assert!(violations::<Shipment>(&reply(carrier, r#","eta_days":null"#))[0].contains("markup"), "{carrier}");
+    }
+    for (carrier, rest) in [
+        ("UPS: no eta_days given", ""),
+        ("UPS, eta_days = 3", r#","eta_days":null"#),
+        (r"<carrier>UPS</carrier>\n<parameter>", ""),
+    ] {
+        assert_eq!(parse::<Shipment>(&reply(carrier, rest)).unwrap().eta_days, None);
+    }
+}
+
+#[structured_output(options_as_lists)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
+struct Listed {
+    /// A count.
+    count: Option<u8>,
+    /// A name.
+    name: Option<String>,
+    /// An object.
+    inner: Option<One<bool>>,
+    /// A list.
+    list: Option<Vec<u8>>,
+}
+
+#[test]
+fn an_option_that_travels_as_a_list_may_come_without_it() {
+    let bare = r#"{"count":3,"name":"A\nB","inner":{"n":true},"list":null}"#;
+    let decoded = parse_with::<Listed>(bare, &DecodeOptions::new()).unwrap();
+    let value = Listed { count: Some(3), name: Some("A\nB".into()), inner: Some(One { n: true }), list: None };
+    assert_eq!(decoded.value, value);
+    assert_eq!(decoded.repairs.iter().map(|repair| repair.kind).collect::<Vec<_>>(), [RepairKind::BareItem; 4]);
+    hold::<Listed>(bare, || 1);
+    assert!(parse_with::<Listed>(bare, &DecodeOptions::new().repairs(false)).is_err());
+
+    let quoted = parse::<Listed>(r#"{"count":"3","name":"[]"}"#).unwrap();
+    assert_eq!(quoted, Listed { count: Some(3), ..Listed::default() });
+    // One list where two belong could be either of them.
+    assert!(parse::<Listed>(r#"{"list":[1]}"#).is_err());
+}
+
+#[tokio::test]
+async fn what_arrived_before_a_cut_holds_no_half_of_a_string_or_a_row() {
+    let row = r#"{"tracking_number":"1","carrier":"UPS","eta_days":1}"#;
+    for cut in [r#"{"tracking_number":"2","carrier":"Acme Hol"#, r#"{"tracking_number":"2","carrier":"Acme","eta_d"#] {
+        let router = FakeRouter::replying([Reply::text(format!(r#"{{"value":[{row},{cut}"#)).truncated()]);
+        let error = router.client().extract::<Vec<Shipment>>("Two parcels.").await.unwrap_err();
+        assert_eq!(error.partial(), Some(&*format!("[{row}]")));
+    }
+    let router = FakeRouter::replying([Reply::text(r#"{"tracking_number":"2","carrier":"Acme Hol"#).truncated()]);
+    let error = router.client().extract::<Shipment>("A parcel.").await.unwrap_err();
+    assert_eq!(error.partial(), Some(r#"{"tracking_number":"2"}"#));
+}
