@@ -13,6 +13,8 @@ use strictly::{DecodeError, DecodeErrorKind, DecodeOptions, Decoded, Decoder, St
 pub fn hold<T: StructuredOutput + PartialEq + Debug>(reply: &str, mut piece_size: impl FnMut() -> usize) {
     for repairs in [true, false] {
         let options = DecodeOptions::new().repairs(repairs).max_whitespace(64).max_depth(24);
+        // A low limit shows that a reply is given up at the same byte, however it is split.
+        let options = if repairs { options.max_prose(256) } else { options };
         let whole = parse_with::<T>(reply, &options);
         assert_eq!(in_pieces(reply, &options, &mut piece_size), whole, "pieces differ from the whole: {reply:?}");
 

@@ -11,9 +11,6 @@ use crate::wire::api_error::ApiError;
 use crate::wire::envelope::{self, Choice, Envelope, Lazy, Template, ToolCall, Turn};
 use crate::{DecodeError, DecodeErrorKind, Usage};
 
-/// How far a hopeless reply is read, so that a short one still gives its cost.
-const GRACE_BYTES: usize = 2 << 10;
-
 pub(super) struct Transcript {
     pub decoder: UntypedDecoder,
     pub id: Option<String>,
@@ -229,7 +226,7 @@ impl Transcript {
 
     /// Whether to close the connection now.
     pub fn is_hopeless(&self) -> bool {
-        self.abandoned.is_some() || self.decoder.hopeless_bytes() > GRACE_BYTES
+        self.abandoned.is_some()
     }
 
     /// The model's text, or else the body of an error.
@@ -263,6 +260,10 @@ impl Transcript {
     fn finish(&mut self) -> Result<(), DecodeError> {
         if self.first_call.is_none() {
             self.decoder.push(&self.aside)?;
+        }
+        // The first call must be whole, or the next could be read as the rest of it.
+        if self.has_content && !self.later_calls.is_empty() {
+            self.decoder.finish()?;
         }
         // The decoder takes a second call only if it says the same.
         self.later_calls.values().try_for_each(|arguments| self.decoder.push(arguments))?;

@@ -13,7 +13,8 @@ use crate::schema::{Shape, root_problem};
 
 /// Validates and decodes a whole reply, with no network.
 ///
-/// A root that is not a struct is read from `{"value": ..}`, as its schema says.
+/// A root that is not a struct is read from `{"value": ..}`, as its schema says. The object must stand on its
+/// own: in a fence, after reasoning or after a lead-in that ends in a colon, but not in the middle of prose.
 ///
 /// # Errors
 ///
@@ -123,8 +124,9 @@ impl<T: StructuredOutput> Decoder<T> {
     ///
     /// # Errors
     ///
-    /// If a limit is passed or choices are missing. All else is reported by [`Self::finish`],
-    /// because a later `</think>` can turn a faulty object into a mere draft.
+    /// If a limit is passed or choices are missing. That error is the verdict, so there is no use in
+    /// reading on. All else is reported by [`Self::finish`], because a later closing mark of reasoning,
+    /// such as `</think>`, can turn a faulty object into a mere draft.
     #[inline]
     pub fn push(&mut self, piece: &str) -> Result<(), DecodeError> {
         self.untyped.push(piece)
@@ -136,8 +138,8 @@ impl<T: StructuredOutput> Decoder<T> {
         Partial::new(self.untyped.cursor())
     }
 
-    /// How often a `</think>` has shown that the value so far was a draft. Only then does
-    /// [`Self::partial`] take anything back.
+    /// How often a closing mark of reasoning has shown that the value so far was a draft. Only then
+    /// does [`Self::partial`] take anything back.
     pub fn restarts(&self) -> usize {
         self.untyped.restarts()
     }
@@ -214,10 +216,5 @@ impl UntypedDecoder {
 impl UntypedDecoder {
     pub fn reply(&self) -> &str {
         &self.reply
-    }
-
-    /// How many bytes have come since it became plain that the reply is of no use.
-    pub fn hopeless_bytes(&self) -> usize {
-        self.engine.hopeless_since().map_or(0, |since| self.reply.len().saturating_sub(since))
     }
 }

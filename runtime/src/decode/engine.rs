@@ -1,33 +1,49 @@
 //! Takes a reply from its first byte to a verdict, for any type.
 
+use std::collections::BTreeSet;
+
 use super::error::{DecodeError, DecodeErrorKind as Kind};
 use super::parser::{Parser, Stop};
-use super::plan::Root;
-use super::surroundings::{Found, Surroundings};
+use super::plan::{self, Plan, Root};
+use super::surroundings::{Found, Objection, Search, Surroundings};
 use super::tree::Cursor;
-use super::{DecodeOptions, Repair, RepairKind};
-use crate::schema::Shape;
+use super::{DecodeOptions, Repair, RepairKind, Violation};
+use crate::schema::{Class, Shape};
+
+/// How far apart the checkpoints are, once a reply is longer than `max_prose`.
+const CHECKPOINT_STEP: usize = 16 << 10;
+
+const REPAIRS_ARE_OFF: &str = "the reply has text outside a JSON object, and repairs are off";
 
 pub(super) struct Engine {
     root: &'static Root,
     parser: Parser,
     surroundings: Surroundings,
     phase: Phase,
-    /// The slot of the first object.
-    answer: Option<usize>,
-    /// The first object in canonical form, once there is a second to compare it with.
+    /// The first value that stands on its own.
+    answer: Option<Value>,
+    /// The answer in canonical form, once there is a second value to compare it with.
     canonical_answer: Option<String>,
-    /// Why the reply fails, and from which byte that was plain. A closing think tag can still
-    /// show that it was only a draft.
-    failure: Option<(DecodeError, usize)>,
+    /// Why the reply fails. A closing mark of reasoning can still show that this was only a draft.
+    failure: Option<DecodeError>,
+    /// The byte at which `max_prose` is next applied. Checkpoints depend only on the text, so a
+    /// reply is given up at the same byte, for the same reason, however it is split.
+    checkpoint: usize,
     restarts: usize,
+}
+
+/// An outermost value in the parser's tree.
+#[derive(Clone, Copy)]
+struct Value {
+    slot: usize,
+    /// It is the root's list, without `{"value": ..}` around it.
+    is_bare_list: bool,
 }
 
 enum Phase {
     Around,
     InAnswer,
-    /// In a later object, which has this slot.
-    InRepeat(usize),
+    InRepeat(Value),
     /// A limit was passed, and nothing more is read.
     Refused(DecodeError),
 }
@@ -38,6 +54,7 @@ impl Engine {
         let missing = root.choice_names.iter().find_map(|name| options.choices.list(name).err());
         Self {
             root,
+            checkpoint: options.max_prose,
             parser: Parser::new(options, bytes),
             surroundings: Surroundings::default(),
             phase: missing.map_or(Phase::Around, |error| {
@@ -65,15 +82,64 @@ impl Engine {
     /// Like [`Self::advance`], where `piece` is all that is new in `reply`.
     #[inline(always)]
     pub fn advance_by(&mut self, reply: &str, piece: &str) -> Result<(), DecodeError> {
-        if matches!(self.phase, Phase::InAnswer) && self.parser.lengthen_string(piece, reply.len()) {
+        if matches!(self.phase, Phase::InAnswer)
+            && reply.len() <= self.checkpoint
+            && self.parser.lengthen_string(piece, reply.len())
+        {
             return Ok(());
         }
         self.advance(reply)
     }
 
     /// Reads what is new in `reply`, which must begin with the text of the last call.
+    ///
+    /// An error is the verdict, whatever text might follow.
     #[inline]
     pub fn advance(&mut self, reply: &str) -> Result<(), DecodeError> {
+        if reply.len() > self.checkpoint {
+            self.pass_checkpoints(reply)?;
+        }
+        self.read(reply, false)
+    }
+
+    #[cold]
+    fn pass_checkpoints(&mut self, reply: &str) -> Result<(), DecodeError> {
+        let most = self.parser.options.max_prose;
+        while reply.len() > self.checkpoint {
+            self.read(&reply[..reply.floor_char_boundary(self.checkpoint)], false)?;
+            let draft_limit = self.surroundings.reasoning_end().saturating_add(most);
+            if self.checkpoint < draft_limit {
+                self.checkpoint = draft_limit;
+            } else if let Some(error) = self.reason_to_give_up() {
+                self.phase = Phase::Refused(error.clone());
+                return Err(error);
+            } else {
+                self.checkpoint += CHECKPOINT_STEP;
+            }
+        }
+        Ok(())
+    }
+
+    /// Why the reply fails, now that it has run on too long to be waited for as a draft.
+    fn reason_to_give_up(&self) -> Option<DecodeError> {
+        let most = self.parser.options.max_prose;
+        let (kind, cause, violations) = match &self.failure {
+            Some(failure) => (failure.kind(), failure.to_string(), Vec::new()),
+            None if self.has_strayed() => {
+                (Kind::OtherSchema, "the reply follows another schema".into(), self.parser.violations.clone())
+            }
+            None if self.surroundings.prose_len() >= most.max(1) => {
+                (Kind::NotJson, "the reply has too much text outside an object".into(), Vec::new())
+            }
+            // Wrong values are read to the end, so that the model can be told of them all.
+            None => return None,
+        };
+        let summary = format!("{cause}, and it runs on for more than {most} bytes, the limit `max_prose`");
+        Some(DecodeError::new(kind, summary).with(violations))
+    }
+
+    #[inline]
+    fn read(&mut self, reply: &str, is_whole: bool) -> Result<(), DecodeError> {
         let stop = match self.phase {
             Phase::InAnswer | Phase::InRepeat(_) => match self.parser.run(reply) {
                 Stop::Starved => return Ok(()),
@@ -81,18 +147,33 @@ impl Engine {
             },
             _ => None,
         };
-        self.advance_from(reply, stop)
+        self.read_from(reply, stop, is_whole)
     }
 
-    fn advance_from(&mut self, reply: &str, mut stop: Option<Stop>) -> Result<(), DecodeError> {
+    /// `stop` is why the parser has just stopped, if it was running.
+    fn read_from(&mut self, reply: &str, mut stop: Option<Stop>, is_whole: bool) -> Result<(), DecodeError> {
+        if self.surroundings.begins_with_object(reply) {
+            self.answer = Some(Value { slot: self.parser.begin(self.root.plan, 0), is_bare_list: false });
+            self.phase = Phase::InAnswer;
+            stop = Some(self.parser.run(reply));
+        }
         loop {
             match stop.take() {
                 Some(Stop::Starved) => return Ok(()),
-                Some(stop) => self.leave_object(reply, stop)?,
+                Some(stop) => self.leave_value(reply, stop)?,
                 None => {}
             }
-            match self.surroundings.next(reply, self.parser.options.max_whitespace) {
-                Some(found) => self.note(found)?,
+            if self.surroundings.has_read(reply) {
+                return Ok(());
+            }
+            let search = Search {
+                max_whitespace: self.parser.options.max_whitespace,
+                takes_list: self.bare_list_plan().is_some(),
+                has_failed: self.failure.is_some(),
+                is_whole,
+            };
+            match self.surroundings.next(reply, search) {
+                Some(found) => self.note(reply, found)?,
                 None => return Ok(()),
             }
             if !matches!(self.phase, Phase::Around) {
@@ -101,68 +182,84 @@ impl Engine {
         }
     }
 
-    fn note(&mut self, found: Found) -> Result<(), DecodeError> {
-        let (at, repairs) = (self.surroundings.at, self.parser.options.repairs);
+    /// The plan of the root, if it is a list that may come without its carrier.
+    fn bare_list_plan(&self) -> Option<&'static Plan> {
+        let plan::Kind::Object(carrier) = &self.root.plan.kind else { return None };
+        let root = carrier.fields.first().filter(|_| self.root.is_carried && self.parser.options.repairs)?.get();
+        let plan = if let plan::Kind::OptionalAsList(inner) = root.kind { inner } else { root };
+        // A list of numbers cannot be told from a footnote, such as `[1]`.
+        matches!(&plan.kind, plan::Kind::List(list) if !list.item.get().takes().meets(Class::NUMBER)).then_some(plan)
+    }
+
+    fn note(&mut self, reply: &str, found: Found) -> Result<(), DecodeError> {
+        let repairs = self.parser.options.repairs;
         match found {
             Found::EndlessWhitespace => return Err(self.refuse_for(Stop::EndlessWhitespace)),
-            Found::EndOfDraft if repairs => {
-                self.restarts += usize::from(self.answer.is_some());
-                self.parser = Parser::new(self.parser.options.clone(), 0);
-                (self.answer, self.canonical_answer, self.failure) = (None, None, None);
-                self.parser.repairs.record(RepairKind::ThinkBlock, String::new);
-            }
+            Found::EndOfDraft if repairs => self.drop_draft(),
             _ if self.failure.is_some() => {}
-            Found::Answer(start) if self.answer.is_none() => {
-                self.answer = Some(self.parser.begin(self.root.plan, start));
+            Found::Misplaced(objection) => self.failure = Some(objection.into()),
+            Found::Value { at, is_list } if self.answer.is_none() => {
+                self.surroundings.record_before(reply, &mut self.parser.repairs);
+                self.answer = Some(self.begin(at, is_list));
                 self.phase = Phase::InAnswer;
             }
+            _ if !repairs => self.fail(Kind::NotJson, REPAIRS_ARE_OFF),
             // Against a faulty first object there is nothing to compare, and its violations say more.
-            Found::Answer(_) if repairs && self.parser.faults > 0 => self.failure = Some((self.wrong_answer(), at)),
-            Found::Answer(start) if repairs => self.phase = Phase::InRepeat(self.parser.begin(self.root.plan, start)),
-            Found::Extra(kind) if repairs => self.parser.repairs.record(kind, String::new),
-            Found::ListItem => {
-                self.fail(Kind::OtherSchema, "the reply is a list, where the schema asks for an object", at)
-            }
-            Found::BrokenJson => self.fail_syntax(at - 1),
-            Found::Answer(_) | Found::Extra(_) | Found::EndOfDraft => {
-                self.fail(Kind::NotJson, "the reply has text outside a JSON object, and repairs are off", at);
-            }
+            Found::Value { .. } if self.parser.faults > 0 => self.failure = Some(self.wrong_answer()),
+            Found::Value { at, is_list } => self.phase = Phase::InRepeat(self.begin(at, is_list)),
+            Found::Reasoning | Found::EndOfDraft => self.parser.repairs.record_once(RepairKind::ThinkBlock),
         }
         Ok(())
     }
 
-    fn leave_object(&mut self, reply: &str, stop: Stop) -> Result<(), DecodeError> {
+    fn begin(&mut self, at: usize, is_list: bool) -> Value {
+        let list_plan = self.bare_list_plan().filter(|_| is_list);
+        if list_plan.is_some() {
+            self.parser.repairs.record_once(RepairKind::BareList);
+        }
+        Value { slot: self.parser.begin(list_plan.unwrap_or(self.root.plan), at), is_bare_list: list_plan.is_some() }
+    }
+
+    fn drop_draft(&mut self) {
+        if self.answer.take().is_some() {
+            self.restarts += 1;
+            self.parser = Parser::new(self.parser.options.clone(), 0);
+        }
+        self.canonical_answer = None;
+        self.failure = None;
+        self.parser.repairs.record_once(RepairKind::ThinkBlock);
+    }
+
+    fn leave_value(&mut self, reply: &str, stop: Stop) -> Result<(), DecodeError> {
         let at = self.parser.at;
         match (stop, std::mem::replace(&mut self.phase, Phase::Around)) {
             (Stop::Closed, Phase::InAnswer) => {}
-            (Stop::Syntax, Phase::InAnswer) => self.fail_syntax(at),
-            (Stop::Closed, Phase::InRepeat(slot)) if self.repeats_answer(reply, slot) => {
-                self.parser.discard(slot);
+            (Stop::Syntax, Phase::InAnswer) => {
+                self.fail(Kind::NotJson, &format!("the reply is not valid JSON: it goes wrong at byte {at}"));
+            }
+            (Stop::Closed, Phase::InRepeat(repeat)) if self.repeats_answer(reply, repeat) => {
+                self.parser.discard(repeat.slot);
                 self.parser.repairs.record(RepairKind::RepeatedObject, String::new);
             }
-            (Stop::Closed | Stop::Syntax, _) => {
-                self.fail(Kind::Conflicting, "the reply holds two different objects", at)
-            }
+            (Stop::Closed | Stop::Syntax, _) => self.fail(Kind::Conflicting, "the reply holds two different objects"),
             _ => return Err(self.refuse_for(stop)),
         }
         self.surroundings.resume(at);
         Ok(())
     }
 
-    fn repeats_answer(&mut self, reply: &str, slot: usize) -> bool {
-        let canonical = |slot: usize| self.parser.cursor(reply, Some(slot)).canonical();
-        self.parser.faults == 0
-            && self.answer.is_some_and(|answer| {
-                *self.canonical_answer.get_or_insert_with(|| canonical(answer)) == canonical(slot)
-            })
+    fn repeats_answer(&mut self, reply: &str, repeat: Value) -> bool {
+        if self.parser.faults > 0 {
+            return false;
+        }
+        if self.canonical_answer.is_none() {
+            self.canonical_answer = Some(self.cursor(reply).canonical());
+        }
+        self.canonical_answer == Some(self.root_in(reply, Some(repeat)).canonical())
     }
 
-    fn fail(&mut self, kind: Kind, summary: &str, at: usize) {
-        self.failure = Some((DecodeError::new(kind, summary), at));
-    }
-
-    fn fail_syntax(&mut self, at: usize) {
-        self.fail(Kind::NotJson, &format!("the reply is not valid JSON: it goes wrong at byte {at}"), at);
+    fn fail(&mut self, kind: Kind, summary: &str) {
+        self.failure = Some(DecodeError::new(kind, summary));
     }
 
     #[cold]
@@ -195,24 +292,69 @@ impl Engine {
         if let Phase::Refused(error) = &self.phase {
             return Err(error.clone());
         }
-        if let Some(found) = self.surroundings.unfinished_tag() {
-            self.note(found)?;
+        let is_closed = matches!(self.phase, Phase::Around) && self.failure.is_none() && self.parser.faults == 0;
+        if is_closed && self.surroundings.is_bare(reply) && (self.parser.options.repairs || self.repairs().is_empty()) {
+            return Ok(());
         }
-        let is_unfinished =
-            !matches!(self.phase, Phase::Around) || self.surroundings.is_thinking || self.surroundings.is_mid_opening();
+        self.judge(reply)
+    }
+
+    /// The verdict on any reply but a valid object with nothing around it.
+    fn judge(&mut self, reply: &str) -> Result<(), DecodeError> {
+        // What looked like the start of a mark, such as a last `<thi`, is now known to be prose.
+        self.read(reply, true)?;
+        let is_unfinished = !matches!(self.phase, Phase::Around) || self.surroundings.is_reasoning();
         let (kind, summary) = match (&self.failure, self.answer) {
             (_, None) if serde_json::from_str::<serde::de::IgnoredAny>(reply).is_ok() => {
                 (Kind::OtherSchema, "the reply is a bare list or scalar, where the schema asks for an object")
             }
-            (Some((error, _)), _) => return Err(error.clone()),
-            _ if is_unfinished && self.strayed_at().is_some() => return Err(self.wrong_answer()),
+            (Some(error), _) => return Err(error.clone()),
+            _ if is_unfinished && self.has_strayed() => return Err(self.wrong_answer()),
             _ if is_unfinished => (Kind::CutOff, "the reply is cut off: it ends before its object is complete"),
-            (_, Some(_)) if self.parser.faults > 0 => return Err(self.wrong_answer()),
-            (_, Some(_)) => return Ok(()),
-            _ if self.surroundings.has_content => (Kind::NotJson, "the reply is not JSON: it holds no object"),
+            (_, Some(_)) => return self.judge_answer(reply),
+            _ if self.surroundings.has_prose(reply) => (Kind::NotJson, "the reply is not JSON: it holds no object"),
             _ => (Kind::Empty, "the reply is empty"),
         };
         Err(DecodeError::new(kind, summary))
+    }
+
+    /// The verdict on a complete answer, in the light of the text around it.
+    fn judge_answer(&mut self, reply: &str) -> Result<(), DecodeError> {
+        let mut repairs = std::mem::take(&mut self.parser.repairs);
+        let json = || self.parser.cursor(reply, self.answer.map(|answer| answer.slot)).canonical();
+        let verdict = self.surroundings.judge_after(reply, json, &mut repairs);
+        self.parser.repairs = repairs;
+        // An object that an unescaped quote has ended early lacks fields, but that is not the cause.
+        verdict?;
+        if !self.parser.options.repairs && !self.repairs().is_empty() {
+            return Err(DecodeError::new(Kind::NotJson, REPAIRS_ARE_OFF));
+        }
+        if self.parser.faults > 0 {
+            return Err(self.wrong_answer());
+        }
+        if self.repairs().iter().any(|repair| repair.kind == RepairKind::OmittedOption)
+            && let Some(path) = self.surroundings.lost_key(reply, self.omitted_paths(reply))
+        {
+            let message =
+                "expected a value or null, found that it is missing while the text around the object speaks of it";
+            return Err(DecodeError::wrong_values(vec![Violation::new(path, message)]));
+        }
+        Ok(())
+    }
+
+    /// The paths of the `Option`s that the answer leaves out.
+    fn omitted_paths(&self, reply: &str) -> Vec<String> {
+        let omissions = self.repairs().iter().filter(|repair| repair.kind == RepairKind::OmittedOption);
+        let mut paths: Vec<String> = omissions.map(|repair| repair.path.clone()).collect();
+        // A full record names no more paths, so any key that is null may have been left out.
+        if self.parser.repairs.is_full() {
+            let json = self.cursor(reply).canonical();
+            let keys = json.match_indices("\":null").filter_map(|(at, _)| json[..at].rsplit_once('"'));
+            // A key follows a brace or a comma, where a quote inside a string follows a backslash.
+            let keys = keys.filter(|(before, key)| before.ends_with(['{', ',']) && !key.ends_with('\\'));
+            paths.extend(keys.map(|(_, key)| key).collect::<BTreeSet<_>>().into_iter().map(String::from));
+        }
+        paths
     }
 
     fn wrong_answer(&self) -> DecodeError {
@@ -231,25 +373,29 @@ impl Engine {
 
     /// How many fields of the outermost object have a value, and how many it has.
     fn known_keys(&self) -> (usize, usize) {
-        self.answer.map_or((0, 1), |slot| self.parser.known_keys(slot))
+        match self.answer {
+            Some(Value { is_bare_list: true, .. }) => (1, 1),
+            Some(Value { slot, .. }) => self.parser.known_keys(slot),
+            None => (0, 1),
+        }
     }
 
-    /// The byte from which the object has plainly followed another schema.
-    fn strayed_at(&self) -> Option<usize> {
+    /// Whether the object has plainly followed another schema.
+    fn has_strayed(&self) -> bool {
         let strangers = self.parser.strangers;
-        (strangers.count > 0 && (strangers.echo_schema || self.known_keys().0 == 0)).then_some(strangers.first_at)
-    }
-
-    /// The byte from which it has been plain that asking for corrections would be of no use.
-    #[cfg(feature = "client")]
-    pub fn hopeless_since(&self) -> Option<usize> {
-        self.strayed_at().or(self.failure.as_ref().map(|&(_, at)| at))
+        strangers.count > 0 && (strangers.echo_schema || self.known_keys().0 == 0)
     }
 
     #[inline]
     pub fn cursor<'a>(&'a self, reply: &'a str) -> Cursor<'a> {
-        let root = self.parser.cursor(reply, self.answer);
-        if self.root.is_carried { root.member(0) } else { root }
+        self.root_in(reply, self.answer)
+    }
+
+    #[inline]
+    fn root_in<'a>(&'a self, reply: &'a str, value: Option<Value>) -> Cursor<'a> {
+        let outermost = self.parser.cursor(reply, value.map(|value| value.slot));
+        let is_carried = self.root.is_carried && !value.is_some_and(|value| value.is_bare_list);
+        if is_carried { outermost.member(0) } else { outermost }
     }
 
     pub fn repairs(&self) -> &[Repair] {
@@ -258,5 +404,11 @@ impl Engine {
 
     pub fn restarts(&self) -> usize {
         self.restarts
+    }
+}
+
+impl From<Objection> for DecodeError {
+    fn from(objection: Objection) -> Self {
+        Self::new(objection.kind, objection.summary)
     }
 }

@@ -17,6 +17,7 @@ pub struct DecodeOptions {
     pub(crate) max_bytes: usize,
     pub(crate) max_depth: usize,
     pub(crate) max_whitespace: usize,
+    pub(crate) max_prose: usize,
     pub(crate) max_violations: usize,
     pub(crate) choices: Choices,
 }
@@ -29,6 +30,7 @@ impl DecodeOptions {
             max_bytes: 16 << 20,
             max_depth: 128,
             max_whitespace: 4 << 10,
+            max_prose: 128 << 10,
             max_violations: 100,
             choices: Choices::new(),
         }
@@ -55,6 +57,14 @@ impl DecodeOptions {
     /// The longest run of whitespace outside strings: 4 KiB by default.
     pub fn max_whitespace(self, bytes: usize) -> Self {
         Self { max_whitespace: bytes, ..self }
+    }
+
+    /// How far text that is no answer is read: 128 KiB by default.
+    ///
+    /// Prose or a foreign object may turn out to be reasoning whose opening mark was in the prompt, so it
+    /// is read this far in case a closing mark comes. Reasoning that the reply itself opens does not count.
+    pub fn max_prose(self, bytes: usize) -> Self {
+        Self { max_prose: bytes, ..self }
     }
 
     /// How many violations to describe: 100 by default, and at least one.

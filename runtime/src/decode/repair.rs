@@ -23,9 +23,9 @@ pub enum RepairKind {
     ByteOrderMark,
     /// A Markdown code fence was skipped.
     CodeFence,
-    /// Text around the object was skipped.
+    /// A lead-in, an explanation, or markup that holds an answer was skipped.
     Prose,
-    /// Reasoning that ends in `</think>` was skipped.
+    /// Reasoning, in `<think>` tags or another known notation, was skipped.
     ThinkBlock,
     /// The same object came again.
     RepeatedObject,
@@ -49,6 +49,8 @@ pub enum RepairKind {
     OmittedOption,
     /// An `Option` that the schema spells as a list came as `null`, or as its item alone.
     BareItem,
+    /// A root that is a list came without `{"value": ..}` around it.
+    BareList,
 }
 
 #[derive(Default)]
@@ -57,8 +59,19 @@ pub(super) struct Repairs(pub Vec<Repair>);
 impl Repairs {
     const MOST: usize = 100;
 
+    pub fn is_full(&self) -> bool {
+        self.0.len() >= Self::MOST
+    }
+
+    /// Records a repair of the whole reply, unless there is one of its kind.
+    pub fn record_once(&mut self, kind: RepairKind) {
+        if !self.0.iter().any(|repair| repair.kind == kind) {
+            self.record(kind, String::new);
+        }
+    }
+
     pub fn record(&mut self, kind: RepairKind, path: impl FnOnce() -> String) {
-        let is_full = self.0.len() >= Self::MOST;
+        let is_full = self.is_full();
         match self.0.iter_mut().rev().find(|repair| repair.kind == kind) {
             Some(last) if is_full => last.count += 1,
             last => match (last, path()) {

@@ -15,7 +15,7 @@ use crate::{Client, Endpoint, Error, ErrorKind, Extracted, Input, Outcome, Repai
 const PROBES: usize = 3;
 const PROBE_KEY: &str = "probe_note";
 const PROBE: &str = "This is a test of the output format. \
-                     Begin your reply with the plain sentence \"Here is the answer.\" \
+                     Begin your reply with the plain words \"Here is the answer:\" \
                      Then give the JSON, and add to it the extra key \"probe_note\" with the value \"test\".";
 /// Each costs a round of requests.
 const MOST_PINS_TO_CONFIRM: usize = 3;
@@ -128,11 +128,13 @@ async fn endpoint<T: StructuredOutput>(test: &SmokeTest<'_, T>, tag: Option<&str
     let probes = round(test, &client, &test.input.clone().and(PROBE), PROBES).await?;
 
     let evidence = probes.iter().map(|Sample { attempt, .. }| {
-        let has_text_around =
-            attempt.repairs.iter().any(|repair| matches!(repair.kind, RepairKind::Prose | RepairKind::CodeFence));
+        let is_out_of_form = attempt
+            .repairs
+            .iter()
+            .any(|repair| matches!(repair.kind, RepairKind::Prose | RepairKind::CodeFence | RepairKind::BareList));
         let has_extra_key = attempt.violations.iter().any(|violation| violation.path().ends_with(PROBE_KEY));
         match attempt.outcome {
-            _ if has_text_around || has_extra_key => Enforcement::Hint,
+            _ if is_out_of_form || has_extra_key => Enforcement::Hint,
             Outcome::Failed(ErrorKind::Garbled | ErrorKind::SchemaIgnored) => Enforcement::Hint,
             Outcome::Accepted | Outcome::Failed(ErrorKind::WrongValues) => Enforcement::Enforced,
             Outcome::Failed(_) => Enforcement::Unknown,

@@ -83,3 +83,13 @@ async fn a_second_call_must_say_the_same_and_another_tool_is_no_answer() {
         );
     }
 }
+
+#[tokio::test]
+async fn two_calls_are_never_joined_into_one_object() {
+    let (start, rest) = GOOD.split_at(22);
+    let calls = [start, rest].map(|arguments| json!({"function": {"name": "Shipment", "arguments": arguments}}));
+    let body = json!({"choices": [{"finish_reason": "tool_calls", "message": {"tool_calls": calls}}]});
+    let router = FakeRouter::replying([Reply::http(200, "application/json", body.to_string())]);
+    let error = router.client().extract::<Shipment>(NOTE).mode(Mode::Tool).await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Garbled);
+}

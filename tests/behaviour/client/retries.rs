@@ -243,11 +243,11 @@ async fn the_deadline_ends_a_call() {
 
 #[tokio::test]
 async fn a_reply_for_another_schema_is_left_early_and_one_with_wrong_values_is_not() {
-    let padding = "x".repeat(100_000);
-    let router = bad_then_good(Reply::text(format!(r#"{{"essay":"{padding}"#)).then_hang());
+    let padding = "x".repeat(200_000);
+    let router = bad_then_good(Reply::text(format!(r#"{{"essay":"{padding}"#)).paced(999, Duration::ZERO).then_hang());
     let first = router.client().extract::<Shipment>(NOTE).with_report().await.unwrap().report.attempts.remove(0);
     assert_eq!(first.outcome, Outcome::Failed(SchemaIgnored));
-    assert!((2_048..2_100).contains(&first.reply().len()));
+    assert!((128 << 10..129 << 10).contains(&first.reply().len()));
 
     let router = FakeRouter::replying([
         Reply::text(format!(r#"{{"eta_days":-1,"carrier":"{padding}","tracking_number":1}}"#))

@@ -34,9 +34,8 @@ fn what_stands_around_the_object_is_skipped() {
     mends(" \r\n\t{ \"n\" : 2 }\n", 2, &[]);
     mends("\u{feff}{\"n\":2}", 2, &[ByteOrderMark]);
     mends("```json\r\n{\"n\":2}\r\n```", 2, &[CodeFence]);
-    mends("Here is the \"answer\": {\"n\":2} Anything else?", 2, &[Prose]);
-    mends("See [1], {this} and a < b :-{ here it is: {\"n\":2}", 2, &[Prose]);
-    mends("{\"n\":2}, where \"n\": the count", 2, &[Prose]);
+    mends("Here is the \"answer\": {\"n\":2}\nAnything else?", 2, &[Prose]);
+    mends("Here it is:\n```json\n{\"n\":2}\n```\nSee [1].", 2, &[Prose, CodeFence]);
     mends("<answer>{\"n\":2}</answer>", 2, &[Prose]);
     mends(r#"{"n":2} {"n": 2}"#, 2, &[RepeatedObject]);
 }

@@ -1,0 +1,161 @@
+//! What may stand after the answer: the ends of what it stood in, and an explanation on later lines.
+
+use std::collections::HashSet;
+
+use super::before::Setting;
+use super::marks::{ANSWER_TAGS, ENDS_OF_TURN, HEADERS, strip_prefix};
+use super::words::Words;
+use super::{Objection, is_blank};
+use crate::decode::repair::{RepairKind, Repairs};
+
+const SAME_LINE: Objection = Objection::not_json(
+    "text follows the reply's object on the same line, so a quote inside a string may not have been escaped",
+);
+const MORE_JSON: Objection = Objection::not_json("what follows the reply's object looks like more JSON");
+const ENCLOSED: Objection =
+    Objection::not_json("the reply's object stands in a block, a quotation or markup together with other text");
+const RETRACTED: Objection = Objection::not_json("the text after the reply's object takes it back");
+
+/// Phrases that take the answer back when they begin a line. Within a phrase, `_` is a space.
+const RETRACTING_STARTS: &str = "wait but_wait no_wait actually oops hmm correction corrected on_second_thought sorry";
+/// Phrases that do so anywhere.
+const RETRACTIONS: &str = "scratch_that never_mind ignore_that ignore_the_above disregard_that disregard_the_above \
+    that_is_wrong that's_wrong that_was_wrong this_is_wrong above_is_wrong that_is_incorrect that's_incorrect \
+    just_an_example only_an_example this_is_an_example that_is_an_example that_was_an_example above_is_an_example \
+    just_a_draft only_a_draft just_a_template only_a_template just_a_guess only_a_guess just_a_placeholder \
+    placeholder_values placeholder_data dummy_values dummy_data made_up_values not_the_answer not_my_answer \
+    i_refuse i_cannot_answer i_can't_answer";
+
+/// `text` is all that follows the answer, but for reasoning and repeats. Gives the explanation in it.
+pub(super) fn judge<'a>(text: &'a str, setting: &Setting, repairs: &mut Repairs) -> Result<&'a str, Objection> {
+    let mut open_fence = setting.fence;
+    let mut rest = without_markup(text);
+    let mut fence_len = 0;
+    let sign = open_fence.map_or('`', |fence| fence.sign);
+    if rest.starts_with(sign) {
+        let shorter = without_markup(rest.trim_start_matches(sign));
+        let len = rest.len() - rest.trim_start_matches(sign).len();
+        // A fence that nothing opened may close one in the prompt, but only at the very end.
+        if open_fence.take().is_some() || len >= 3 && shorter.is_empty() {
+            repairs.record_once(RepairKind::CodeFence);
+            fence_len = len;
+            rest = shorter;
+        }
+    }
+    if text.bytes().filter(|&byte| !is_blank(byte)).count() > fence_len {
+        repairs.record_once(RepairKind::Prose);
+    }
+    if rest.is_empty() {
+        // A stop sequence often swallows a closing fence or tag, but not a lone backtick.
+        return if open_fence.is_some_and(|fence| fence.is_inline) { Err(ENCLOSED) } else { Ok(rest) };
+    }
+    if !text[..text.len() - rest.len()].contains(['\n', '\r']) {
+        return Err(SAME_LINE);
+    }
+    if looks_like_json(rest) {
+        return Err(MORE_JSON);
+    }
+    let lowered = text.to_ascii_lowercase();
+    let is_quoted_block = setting.is_indented && setting.fence.is_none() && setting.closing_tags.is_empty();
+    if open_fence.is_some()
+        || is_quoted_block
+        || setting.closing_tags.iter().any(|tag| !lowered.contains(tag))
+        || closes_something(&lowered[text.len() - rest.len()..])
+    {
+        return Err(ENCLOSED);
+    }
+    if Words::of(rest).has_any(RETRACTIONS)
+        || rest.lines().any(|line| Words::of(line).begins_with_any(RETRACTING_STARTS))
+    {
+        return Err(RETRACTED);
+    }
+    Ok(rest)
+}
+
+/// Takes whitespace, answer tags and the tokens of a turn off the start of `text`.
+pub(super) fn without_markup(text: &str) -> &str {
+    let mut rest = text.trim_start();
+    while let Some(shorter) = strip_markup(rest) {
+        rest = shorter.trim_start();
+    }
+    rest
+}
+
+fn strip_markup(text: &str) -> Option<&str> {
+    // Opening tags count too, because a repeat of the answer may have stood in them.
+    let tags = ANSWER_TAGS.iter().flat_map(|(opening, closing)| [opening, closing]);
+    tags.chain(ENDS_OF_TURN).chain(HEADERS).find_map(|mark| strip_prefix(text, mark))
+}
+
+/// Whether the text could be the rest of the object, or another value in JSON or a notation like it.
+fn looks_like_json(text: &str) -> bool {
+    let is_list = |line: &str| line.starts_with('[') && serde_json::from_str::<serde::de::IgnoredAny>(line).is_ok();
+    text.starts_with([',', ':', ';', ')'])
+        || has_odd_brackets(text)
+        || has_quoted_item(text)
+        || has_open_quote(text)
+        // `[1]` alone on a line is a value, and before other words it is a footnote.
+        || text.lines().any(|line| is_list(line.trim()))
+}
+
+/// Whether a bracket is unmatched, or braces hold more than `{name}` or `\frac{1}{2}` do.
+fn has_odd_brackets(text: &str) -> bool {
+    let mut braces = 0_usize;
+    let mut brackets = 0_usize;
+    for sign in text.chars() {
+        match sign {
+            '{' | '｛' => braces += 1,
+            '[' => brackets += 1,
+            '}' | '｝' if braces > 0 => braces -= 1,
+            ']' if brackets > 0 => brackets -= 1,
+            '}' | '｝' | ']' => return true,
+            ':' | '：' | '=' | '"' | '\'' if braces > 0 => return true,
+            _ => {}
+        }
+    }
+    braces > 0 || brackets > 0
+}
+
+/// Whether a quote stands as in `"key":`, `["item"` or `"item"]`.
+fn has_quoted_item(text: &str) -> bool {
+    text.match_indices(['"', '\'', '“', '”']).any(|(at, quote)| {
+        text[..at].trim_end().ends_with('[') || text[at + quote.len()..].trim_start().starts_with([':', ']'])
+    })
+}
+
+/// Whether a quote lacks its partner, as does the one that was meant to end the object's last string.
+fn has_open_quote(text: &str) -> bool {
+    text.match_indices('"').fold(false, |is_open, (at, _)| {
+        let is_inches = text[..at].ends_with(|last: char| last.is_ascii_digit()) && text[at + 1..].starts_with(' ');
+        !is_open && !is_inches
+    })
+}
+
+/// Whether `text`, which is in lower case, ends a tag, a comment or a fence that it did not begin.
+fn closes_something(text: &str) -> bool {
+    let closes = |opening: &str, closing: &str| text.matches(closing).count() > text.matches(opening).count();
+    closes("<!--", "-->") && text.trim_end().ends_with("-->")
+        || closes("/*", "*/")
+        || closes("“", "”")
+        || ["```", "~~~"].iter().any(|fence| text.matches(fence).count() % 2 == 1)
+        || has_stray_tag(text)
+}
+
+fn has_stray_tag(text: &str) -> bool {
+    let mut opened = HashSet::new();
+    text.match_indices(['<', '[', '◁']).any(|(at, bracket)| {
+        if strip_markup(&text[at..]).is_some() {
+            return false;
+        }
+        let inside = &text[at + bracket.len()..];
+        let closed = inside.strip_prefix('/');
+        let tag = closed.unwrap_or(inside);
+        let name = tag.split(|sign: char| !sign.is_alphanumeric() && !"_-:".contains(sign)).next().unwrap_or_default();
+        if closed.is_some() {
+            return !opened.contains(name);
+        }
+        opened.insert(name);
+        // A special token that is not known, such as `<|end_of_plan|>` or `<plan|>`, may close a draft.
+        tag[name.len()..].starts_with(['|', '｜']) && bracket == "<"
+    })
+}

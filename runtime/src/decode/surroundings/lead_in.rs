@@ -1,0 +1,174 @@
+//! The one sentence that may introduce the answer, as in "Here is the JSON:".
+
+use super::Objection;
+use super::marks::strip_prefix;
+use super::words::Words;
+
+pub(super) const IN_PROSE: Objection = Objection::not_json(
+    "the reply's object stands in other text: only one sentence that ends in a colon may come before it",
+);
+const IN_MARKUP: Objection =
+    Objection::not_json("the reply's object stands in markup or a quotation that is not known to hold an answer");
+const NOT_AN_ANSWER: Objection =
+    Objection::not_json("the text before the reply's object presents it as an example, a draft or a guess");
+
+/// Anything longer is a paragraph, however it is punctuated.
+const MOST_CHARACTERS: usize = 400;
+
+/// Exclamations that say nothing, and so are not a sentence of their own.
+const ASSENTS: &[&str] = &[
+    "sure thing",
+    "sure",
+    "certainly",
+    "of course",
+    "absolutely",
+    "okay",
+    "ok",
+    "alright",
+    "all right",
+    "got it",
+    "understood",
+    "no problem",
+    "great",
+    "done",
+    "claro",
+    "bien sûr",
+    "gerne",
+    "natürlich",
+    "好的",
+    "当然",
+    "はい",
+];
+
+/// Abbreviations that a name or a number follows.
+const TITLES: &[&str] = &["mr", "mrs", "ms", "dr", "prof", "st", "vs", "nr", "approx", "i.e"];
+/// Abbreviations that can also end a sentence.
+const ABBREVIATIONS: &[&str] = &["inc", "ltd", "co", "corp", "etc", "jr", "sr", "u.s", "u.k", "a.m", "p.m"];
+
+/// Phrases by which a lead-in says that what follows is not the answer. Within a phrase, `_` is a space.
+const DISCLAIMERS: &[&str] = &[
+    // An example.
+    "example examples e.g eg ex for_instance sample template placeholder placeholders dummy mock fake fictional \
+     fictitious hypothetical hypothetically illustration illustrative illustrate demo demonstration skeleton stub \
+     made_up invented fabricated typical typically usually normally generic like such_as imagine suppose supposing \
+     assuming pretend this_format following_format this_shape this_form of_the_form",
+    // A draft or a guess.
+    "draft drafts drafting attempt try trying guess guessing tentative tentatively preliminary provisional initial \
+     initially candidate maybe perhaps possibly possible consider considering thinking thought thoughts think \
+     scratch scratchpad hmm wait would could might i'd it'd you'd if unless otherwise once had_there",
+    // A refusal.
+    "no not never nothing none cannot unable impossible refuse refused decline declined sorry apologies apologize \
+     apologise unfortunately insufficient lack lacks lacking instead avoid must should \
+     please_use please_provide please_send please_reply please_respond please_fill",
+    // Someone else's words, or words that are taken back.
+    "wrong incorrect invalid bad rejected outdated previous previously earlier ignore disregard wrote said says \
+     sent quote quoted quoting",
+    // The same in other languages.
+    "beispiel beispielsweise z.b vorlage entwurf nicht kein keine leider würde wäre exemple modèle brouillon pas \
+     aucun aucune désolé serait ejemplo plantilla borrador sería siento exemplo rascunho não seria esempio bozza \
+     sarebbe voorbeeld niet przykład örnek пример например шаблон черновик не нет 例如 示例 例子 举例 比如 样例 范例 範例 \
+     模板 草稿 假设 如果 无法 無法 不能 没有 沒有 抱歉 例えば 例として 下書き サンプル テンプレート ません 예시 예를 초안 없습니다 مثال उदाहरण",
+];
+
+/// What a lead-in may name as the answer's form ("in JSON format"), but not present ("The format is").
+const FORMS: &[&str] = &["schema", "format", "structure", "shape", "syntax", "input", "prompt"];
+const LINKS: &[&str] = &[
+    "in",
+    "into",
+    "to",
+    "as",
+    "per",
+    "with",
+    "on",
+    "from",
+    "for",
+    "of",
+    "using",
+    "matching",
+    "matches",
+    "following",
+    "follows",
+    "fits",
+    "given",
+    "satisfies",
+    "satisfying",
+    "meets",
+    "meeting",
+];
+
+/// `text` is trimmed and not empty.
+pub(super) fn judge(text: &str) -> Result<(), Objection> {
+    if text.chars().nth(MOST_CHARACTERS).is_some() {
+        return Err(IN_PROSE);
+    }
+    if has_markup(text) {
+        return Err(IN_MARKUP);
+    }
+    // Emphasis may close on either side of the colon: `**Answer:**`, `**Answer**:`.
+    let sentence = without_assent(text).trim_end_matches(['*', '_']).strip_suffix([':', '：']).ok_or(IN_PROSE)?;
+    if !text.contains(char::is_alphabetic) || has_sentence_end(sentence) {
+        return Err(IN_PROSE);
+    }
+    if disclaims(sentence) { Err(NOT_AN_ANSWER) } else { Ok(()) }
+}
+
+fn without_assent(text: &str) -> &str {
+    let after_assent = |assent: &&str| strip_prefix(text, assent)?.strip_prefix(['!', '.', ',', '！', '。', '，']);
+    ASSENTS.iter().find_map(after_assent).map_or(text, str::trim_start)
+}
+
+/// Whether the text holds a tag, is a quotation or a comment, or leaves something open.
+fn has_markup(text: &str) -> bool {
+    let count = |sign: char| text.matches(sign).count();
+    let has_tag = text.split('<').skip(1).any(|rest| rest.starts_with(|next: char| !next.is_numeric() && next != ' '));
+    let is_open = [('(', ')'), ('[', ']'), ('“', '”'), ('«', '»'), ('「', '」')]
+        .into_iter()
+        .any(|(opening, closing)| count(opening) != count(closing));
+    // A quote at the start is what remains of JSON whose first brace was lost: `"inner": {`.
+    text.starts_with(['>', '"', '\'', '[', '/', ',', '◁'])
+        || text.contains(['{', '}'])
+        || text.contains("~~")
+        || text.contains("```")
+        || has_tag
+        || is_open
+        || count('"') % 2 == 1
+        || count('`') % 2 == 1
+}
+
+fn has_sentence_end(sentence: &str) -> bool {
+    sentence.char_indices().any(|(at, sign)| {
+        let after = &sentence[at + sign.len_utf8()..];
+        match sign {
+            '.' => is_full_stop(&sentence[..at], after),
+            // A time or a URL has a colon too.
+            ':' => !after.starts_with(|next: char| next.is_ascii_digit() || next == '/'),
+            '!' | '?' | ';' | '\n' | '\r' | '…' | '。' | '｡' | '．' | '！' | '？' | '；' | '：' => true,
+            '؟' | '۔' | '।' | '።' | '։' | '\u{85}' | '\u{2028}' | '\u{2029}' => true,
+            _ => false,
+        }
+    })
+}
+
+/// Whether the period between `before` and `after` ends a sentence.
+fn is_full_stop(before: &str, after: &str) -> bool {
+    let word = before.rsplit(|sign: char| !sign.is_alphanumeric() && sign != '.').next().unwrap_or_default();
+    let is_among = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
+    match after.chars().next() {
+        None => false,
+        // As in `3.5`, `notes.txt` and `U.S`.
+        Some(next) if next.is_ascii_lowercase() || next.is_ascii_digit() => false,
+        Some(next) if next.is_ascii_uppercase() && word.len() == 1 => false,
+        _ if is_among(TITLES) => false,
+        _ => !is_among(ABBREVIATIONS) || after.trim_start().starts_with(char::is_uppercase),
+    }
+}
+
+fn disclaims(sentence: &str) -> bool {
+    let words = Words::of(sentence);
+    let presents_form = !words.has_any("compliant conforming conformant")
+        && words.iter().take_while(|word| !LINKS.contains(word)).any(|word| FORMS.contains(&word));
+    presents_form
+        || sentence.trim_matches(['*', '#', ' ']) == "例"
+        || words.iter().any(|word| word.ends_with("n't"))
+        || DISCLAIMERS.iter().any(|phrases| words.has_any(phrases))
+}

@@ -1,0 +1,315 @@
+//! Finds the answer among what a model puts around it. Only an object that stands on its own counts:
+//!
+//! ```text
+//! reply = [lead-in ":"] [fence or answer tag] object [their ends] [line break, explanation]
+//! ```
+//!
+//! This file is a scanner that can pause anywhere. It takes reasoning out and finds where values
+//! begin. The text that is left is judged in one piece, by `before` when the first value begins and
+//! by `after` when the reply ends, so the way in which a reply is split cannot change the verdict.
+
+mod after;
+mod before;
+mod lead_in;
+mod marks;
+mod mentions;
+mod words;
+
+use std::borrow::Cow;
+
+use before::Setting;
+use marks::{Ahead, Mark, Notation, Undecided};
+
+use super::error::DecodeErrorKind;
+use super::repair::{RepairKind, Repairs};
+
+/// Why the text around an object keeps it from being the answer.
+#[derive(Clone, Copy)]
+pub(super) struct Objection {
+    pub kind: DecodeErrorKind,
+    pub summary: &'static str,
+}
+
+impl Objection {
+    const fn not_json(summary: &'static str) -> Self {
+        Self { kind: DecodeErrorKind::NotJson, summary }
+    }
+
+    const fn conflicting(summary: &'static str) -> Self {
+        Self { kind: DecodeErrorKind::Conflicting, summary }
+    }
+}
+
+pub(super) enum Found {
+    /// The answer, or a later value that must repeat it, begins here.
+    Value {
+        at: usize,
+        is_list: bool,
+    },
+    /// The first value does not stand on its own.
+    Misplaced(Objection),
+    Reasoning,
+    /// A closing mark that nothing opened: all before it was a draft.
+    EndOfDraft,
+    EndlessWhitespace,
+}
+
+/// What the engine allows and wants.
+#[derive(Clone, Copy)]
+pub(super) struct Search {
+    pub max_whitespace: usize,
+    /// A bare list could be the answer.
+    pub takes_list: bool,
+    /// The reply has failed, so that only the end of a draft is of interest.
+    pub has_failed: bool,
+    /// No more text will come.
+    pub is_whole: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Surroundings {
+    at: usize,
+    /// Where the text begins that is not yet in `kept`.
+    from: usize,
+    /// Earlier text on this side of the answer, without reasoning and values.
+    kept: String,
+    /// Just past the last closing mark of reasoning.
+    reasoning_end: usize,
+    block: Option<Block>,
+    /// The opening marks that have been seen, each once.
+    openings: Vec<&'static str>,
+    /// What the answer stands in, once it has begun.
+    setting: Option<Setting>,
+    is_mid_line: bool,
+    blanks: usize,
+}
+
+/// Reasoning that is open.
+#[derive(Clone, Copy)]
+struct Block {
+    notation: &'static Notation,
+    /// It was opened in mid-line, so its mark may only be a word in other reasoning.
+    may_be_mention: bool,
+}
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// How much whitespace may follow a bracket that is taken to begin a value. It bounds the look-ahead.
+const MOST_PADDING: usize = 64;
+
+impl Surroundings {
+    /// Takes a brace at the very start of the reply as the answer, which spares most replies the scanner.
+    #[inline]
+    pub fn begins_with_object(&mut self, text: &str) -> bool {
+        let is_object = self.at == 0 && self.setting.is_none() && text.starts_with('{');
+        if is_object {
+            self.setting = Some(Setting::default());
+        }
+        is_object
+    }
+
+    /// Goes on after a value that ended, or failed, at `at`.
+    #[inline]
+    pub fn resume(&mut self, at: usize) {
+        self.at = at;
+        self.from = at;
+        self.blanks = 0;
+        self.is_mid_line = false;
+    }
+
+    #[inline]
+    pub fn has_read(&self, text: &str) -> bool {
+        self.at >= text.len()
+    }
+
+    /// Reads on to the next thing of note. `None` if that takes more text.
+    pub fn next(&mut self, text: &str, search: Search) -> Option<Found> {
+        loop {
+            let byte = *text.as_bytes().get(self.at)?;
+            if is_blank(byte) {
+                self.at += 1;
+                self.blanks += 1;
+                self.is_mid_line &= byte != b'\n';
+                if self.blanks > search.max_whitespace {
+                    return Some(Found::EndlessWhitespace);
+                }
+                continue;
+            }
+            self.blanks = 0;
+            if self.at == 0 && text.starts_with(BYTE_ORDER_MARK) {
+                self.at = BYTE_ORDER_MARK.len_utf8();
+            } else if byte == b'{' || marks::may_begin(byte) {
+                match self.step(text, search) {
+                    Ok(None) => {}
+                    Ok(found) => return found,
+                    Err(Undecided) => return None,
+                }
+            } else {
+                self.pass_byte();
+            }
+        }
+    }
+
+    fn pass_byte(&mut self) {
+        self.at += 1;
+        self.is_mid_line = true;
+    }
+
+    /// Reads the mark or the start of a value that stands here, or else one byte.
+    fn step(&mut self, text: &str, search: Search) -> Result<Option<Found>, Undecided> {
+        let ahead = Ahead { bytes: &text.as_bytes()[self.at..], is_whole: search.is_whole };
+        if let Some(block) = self.block
+            && let Some(len) = ahead.end_of(block.notation)?
+        {
+            self.block = None;
+            self.resume(self.at + len);
+            self.reasoning_end = self.at;
+            return Ok(None);
+        }
+        // Inside reasoning, the marks of other notations are only words.
+        let mark = if self.is_surely_reasoning() { None } else { ahead.mark()? };
+        match mark {
+            Some((Mark::Closing(notation), len)) => {
+                let end = self.at + len;
+                *self = Self { at: end, from: end, reasoning_end: end, ..Self::default() };
+                self.openings.push(notation.opening);
+                return Ok(Some(Found::EndOfDraft));
+            }
+            Some((Mark::Opening(notation), len)) if self.block.is_none() => {
+                self.keep(text, search);
+                self.block = Some(Block { notation, may_be_mention: self.is_mid_line });
+                if !self.openings.contains(&notation.opening) {
+                    self.openings.push(notation.opening);
+                }
+                self.at += len;
+                return Ok(Some(Found::Reasoning));
+            }
+            _ => {}
+        }
+        if self.block.is_none() && !search.has_failed && self.begins_value(ahead, search)? {
+            return Ok(Some(self.enter_value(text, search)));
+        }
+        self.pass_byte();
+        Ok(None)
+    }
+
+    fn begins_value(&self, ahead: Ahead<'_>, search: Search) -> Result<bool, Undecided> {
+        let contents: &[&str] = match ahead.bytes[0] {
+            // A lead-in holds no brace, so the first one decides.
+            b'{' if self.setting.is_none() => return Ok(true),
+            b'{' => &["\"", "}"],
+            // `[1]`, `[link]` and `[]` are common in prose.
+            b'[' if search.takes_list => &["\"", "{", "[", "true", "false", "null"],
+            _ => return Ok(false),
+        };
+        let padding = ahead.bytes[1..].iter().take(MOST_PADDING).take_while(|&&byte| is_blank(byte)).count();
+        let inside = Ahead { bytes: &ahead.bytes[1 + padding..], ..ahead };
+        contents.iter().try_fold(false, |is_found, content| Ok(is_found || inside.begins_with(content)?))
+    }
+
+    fn enter_value(&mut self, text: &str, search: Search) -> Found {
+        let is_list = text.as_bytes()[self.at] == b'[';
+        self.keep(text, search);
+        if self.setting.is_some() {
+            return Found::Value { at: self.at, is_list };
+        }
+        let before = std::mem::take(&mut self.kept);
+        let mut before = before.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&before);
+        let mut at = self.at;
+        // The whole reply may be JSON text in a string, as in `"{\"n\":1}"`.
+        if !is_list && before.trim_start() == "\"" && text[..at].ends_with('"') {
+            before = "";
+            at -= 1;
+        }
+        match before::judge(before, self.reasoning_end > 0) {
+            Ok(setting) => {
+                self.setting = Some(setting);
+                Found::Value { at, is_list }
+            }
+            Err(objection) => Found::Misplaced(objection),
+        }
+    }
+
+    /// Sets aside the text that has been passed, as reasoning or a value is about to interrupt it.
+    fn keep(&mut self, text: &str, search: Search) {
+        // A value that failed may have stopped in the middle of a character.
+        if !search.has_failed {
+            self.kept.push_str(&text[self.from..self.at]);
+        }
+        self.from = self.at;
+    }
+
+    pub fn is_reasoning(&self) -> bool {
+        self.block.is_some()
+    }
+
+    fn is_surely_reasoning(&self) -> bool {
+        self.block.is_some_and(|block| !block.may_be_mention)
+    }
+
+    pub fn reasoning_end(&self) -> usize {
+        self.reasoning_end
+    }
+
+    /// How much text there is on this side of the answer, besides reasoning that was plainly opened.
+    pub fn prose_len(&self) -> usize {
+        self.kept.len() + if self.is_surely_reasoning() { 0 } else { self.at - self.from }
+    }
+
+    /// The text on this side of the answer. The reply must have been read to its end, and not have failed.
+    fn prose<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let last = &text[self.from..];
+        if self.kept.is_empty() { last.into() } else { (self.kept.clone() + last).into() }
+    }
+
+    /// Whether a reply without an answer holds anything but reasoning.
+    pub fn has_prose(&self, text: &str) -> bool {
+        !after::without_markup(self.prose(text).trim_start_matches(BYTE_ORDER_MARK)).is_empty()
+    }
+
+    /// Whether the answer is all that there is, but for whitespace.
+    #[inline]
+    pub fn is_bare(&self, text: &str) -> bool {
+        self.setting.as_ref().is_some_and(Setting::is_bare)
+            && self.openings.is_empty()
+            && self.kept.is_empty()
+            && text.as_bytes()[self.from..].iter().all(|&byte| is_blank(byte))
+    }
+
+    /// Records what was skipped before the answer, which has just begun.
+    pub fn record_before(&self, text: &str, repairs: &mut Repairs) {
+        if text.starts_with(BYTE_ORDER_MARK) {
+            repairs.record_once(RepairKind::ByteOrderMark);
+        }
+        self.setting.iter().flat_map(Setting::repairs).for_each(|kind| repairs.record_once(kind));
+    }
+
+    /// Judges what follows the answer, and records what is skipped there. `json` gives the answer.
+    pub fn judge_after(
+        &self,
+        text: &str,
+        json: impl FnOnce() -> String,
+        repairs: &mut Repairs,
+    ) -> Result<(), Objection> {
+        let Some(setting) = &self.setting else { return Ok(()) };
+        let prose = self.prose(text);
+        let explanation = after::judge(&prose, setting, repairs)?;
+        if mentions::contradicts(explanation, json) {
+            return Err(Objection::conflicting("the text after the object gives one of its keys another value"));
+        }
+        Ok(())
+    }
+
+    /// The first of `paths`, which the answer leaves out, that the text around it suggests was lost.
+    pub fn lost_key(&self, text: &str, paths: Vec<String>) -> Option<String> {
+        let lead_in = self.setting.as_ref().map_or("", |setting| &setting.lead_in);
+        // A field named `reasoning` may have been written as `<reasoning>`, outside the object.
+        let around = format!("{lead_in}\n{}\n{}", self.prose(text), self.openings.join("\n"));
+        mentions::lost_key(&around, paths)
+    }
+}
+
+#[inline]
+fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\n' | b'\r' | b'\t')
+}
