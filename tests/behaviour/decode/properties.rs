@@ -10,7 +10,7 @@ use crate::schema::generator;
 use crate::support::schema;
 
 /// Valid replies, with keys in any order and whitespace anywhere.
-fn replies(count: usize, random: &mut Rng) -> Vec<(String, Medley)> {
+pub fn replies(count: usize, random: &mut Rng) -> Vec<(String, Medley)> {
     let schema = schema::<Medley>();
     let valid = std::iter::repeat_with(|| {
         let value = generator::value(&schema, &schema, random, 2);
@@ -90,6 +90,13 @@ const FRAGMENTS: &[&str] = &[
     "\\\"",
     "<think>",
     "</think>",
+    "[THINK]",
+    "[/THINK]",
+    "<|channel|>final",
+    "◁",
+    "<answer>",
+    "So:",
+    "\u{a0}",
     "word",
     "\"kind\"",
 ];
@@ -117,5 +124,6 @@ fn arbitrary_fragments_never_panic_and_keep_serde_jsons_grammar() {
         let middle: String = (0..random.usize(..7)).map(|_| *random.choice(FRAGMENTS).unwrap()).collect();
         let reply = if round % 2 == 0 { middle } else { format!("{{\"n\":{middle}}}") };
         hold::<One<Option<Vec<f64>>>>(&reply, || random.usize(1..4));
+        hold::<Vec<Option<String>>>(&reply, || random.usize(1..4));
     }
 }
