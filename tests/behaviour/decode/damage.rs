@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use serde_json::json;
-use strictly::parse;
+use strictly::{DecodeOptions, RepairKind, parse, parse_with};
 use strictly_tests::properties::hold;
 use strictly_tests::{Medley, One};
 
@@ -35,9 +35,12 @@ fn an_unescaped_quote_never_gives_a_part_of_the_string() {
         let object = framed(&GOOD_FRAMES, &format!(r#"{{"n":"{text}"}}"#), &mut random);
         assert!(parse::<One<String>>(&object).ok().is_none_or(|value| value.n == text), "{object}");
         let list = framed(&GOOD_FRAMES, &format!(r#"["{text}"]"#), &mut random);
-        // `["a"]</think>["b"]` is, byte for byte, a good reply with a draft and an answer.
-        let is_two_lists = text.rsplit_once("</think>").is_some_and(|(_, rest)| rest.contains('['));
-        assert!(is_two_lists || parse::<Vec<String>>(&list).ok().is_none_or(|value| value == [&*text]), "{list}");
+        // The damage can spell a good reply of two lists: a draft and the answer, or the answer twice.
+        let is_draft_and_answer = text.rsplit_once("</think>").is_some_and(|(_, rest)| rest.contains('['));
+        if let Ok(decoded) = parse_with::<Vec<String>>(&list, &DecodeOptions::new()) {
+            let is_repeat = decoded.repairs.iter().any(|repair| repair.kind == RepairKind::RepeatedObject);
+            assert!(is_draft_and_answer || is_repeat || decoded.value == [&*text], "{list}");
+        }
         let escaped = framed(&GOOD_FRAMES, &json!({"n": text}).to_string(), &mut random);
         assert_eq!(parse::<One<String>>(&escaped).expect(&escaped).n, text);
     }
