@@ -19,6 +19,8 @@ pub struct Item {
     pub can_fail: bool,
     pub is_opaque: bool,
     pub body: Body,
+    /// The descriptions that come from files or from the environment.
+    pub outside_texts: Vec<syn::Expr>,
 }
 
 pub enum Body {

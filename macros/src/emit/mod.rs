@@ -14,12 +14,15 @@ use crate::model::Item;
 pub fn item(item: &Item) -> TokenStream {
     let runtime = item.runtime.as_ref().map_or_else(|| quote!(::strictly), ToTokens::to_token_stream);
     let (structured_output, view) = (structured_output(item), view::impls(item));
+    let outside_texts = &item.outside_texts;
     quote! {
         #[allow(dead_code, deprecated, non_snake_case, private_interfaces)]
         const _: () = {
             use #runtime::__private as __s;
             #structured_output
             #view
+            // Cargo builds again after a change only to what the compiler itself has read.
+            #(const _: &__s::str = #outside_texts;)*
         };
     }
 }

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use strictly_rules::{KEYWORDS, Target, Targets, UNAVAILABLE, rule_names};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
-use syn::{Attribute, Error, Ident, LitStr, Path, Token, Type};
+use syn::{Attribute, Error, Expr, Ident, LitStr, Path, Token, Type};
 
 use super::{doc_source, docs, values};
 use crate::errors::{Errors, suggestion};
@@ -28,6 +28,7 @@ const OPTIONS: &[(&str, &[Place])] = &[
     ("validate", ON_VALUES),
     ("skip", &[Place::Variant, Place::Field]),
     ("schema_of", ON_VALUES),
+    ("schema_of_own_types", &[Place::Type]),
     ("entries", ON_VALUES),
     ("choices", ON_VALUES),
     ("options_as_lists", ON_VALUES),
@@ -45,6 +46,7 @@ pub struct Attributes {
     pub is_described: bool,
     pub skip: Option<Ident>,
     pub schema_of: Option<Type>,
+    pub schema_of_own_types: Option<Ident>,
     pub entries: Option<Ident>,
     pub options_as_lists: Option<Ident>,
     pub shared: Option<Ident>,
@@ -52,6 +54,8 @@ pub struct Attributes {
     pub targets: Option<Targets>,
     pub allowed: Vec<String>,
     pub runtime: Option<Path>,
+    /// The `description`, if it reads a file or a variable.
+    pub outside_text: Option<Expr>,
     description: Option<syn::Result<String>>,
     examples: Vec<String>,
 }
@@ -106,7 +110,9 @@ impl Attributes {
                 self.constraint(name, input, false)
             }),
             "description" => {
-                let text = doc_source::evaluate(&values::assigned(name, input, "\"text\"", Parse::parse)?);
+                let expression = values::assigned(name, input, "\"text\"", Parse::parse)?;
+                let text = doc_source::evaluate(&expression);
+                self.outside_text = text.as_ref().is_ok_and(|source| source.is_from_outside).then_some(expression);
                 once(&mut self.description, name, text.map(|source| source.text.trim().to_owned()))?;
             }
             "example" => self.examples.push(values::assigned(name, input, "\"text\"", values::example)?),
@@ -124,6 +130,7 @@ impl Attributes {
                 once(&mut self.runtime, name, values::assigned(name, input, "path::to::strictly", values::path)?)?
             }
             "skip" => once(&mut self.skip, name, name.clone())?,
+            "schema_of_own_types" => once(&mut self.schema_of_own_types, name, name.clone())?,
             "entries" => once(&mut self.entries, name, name.clone())?,
             "options_as_lists" => once(&mut self.options_as_lists, name, name.clone())?,
             "shared" => once(&mut self.shared, name, name.clone())?,

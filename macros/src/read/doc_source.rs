@@ -9,11 +9,13 @@ use syn::{Error, Expr, ExprLit, Lit, Token};
 pub struct Source {
     pub text: String,
     pub is_from_file: bool,
+    /// A file or a variable of the environment has a part in it.
+    pub is_from_outside: bool,
 }
 
 impl From<String> for Source {
     fn from(text: String) -> Self {
-        Self { text, is_from_file: false }
+        Self { text, ..Self::default() }
     }
 }
 
@@ -45,11 +47,15 @@ pub fn evaluate(expression: &Expr) -> syn::Result<Source> {
     let first_argument = || Ok::<_, Error>(arguments()?.into_iter().next().ok_or_else(unreadable)?.text);
     match call.path.segments.last().map(|segment| segment.ident.to_string()).as_deref() {
         Some("stringify") => Ok(call.tokens.to_string().into()),
-        Some("env") => Ok(std::env::var(first_argument()?).map_err(|_| unreadable())?.into()),
+        Some("env") => {
+            let text = std::env::var(first_argument()?).map_err(|_| unreadable())?;
+            Ok(Source { is_from_outside: true, ..text.into() })
+        }
         Some("include_str") => include(&first_argument()?, call.path.span()),
         Some("concat") => Ok(arguments()?.into_iter().fold(Source::default(), |all, part| Source {
             text: all.text + &part.text,
             is_from_file: all.is_from_file || part.is_from_file,
+            is_from_outside: all.is_from_outside || part.is_from_outside,
         })),
         _ => Err(unreadable()),
     }
@@ -64,6 +70,7 @@ fn include(path: &str, span: Span) -> syn::Result<Source> {
         Ok(text) => Ok(Source {
             text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"),
             is_from_file: true,
+            is_from_outside: true,
         }),
         Err(error) => Err(Error::new(span, format!("cannot read {path:?} as UTF-8 text: {error}"))),
     }

@@ -4,6 +4,7 @@ mod attributes;
 mod doc_source;
 mod docs;
 mod values;
+mod variants;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -13,12 +14,12 @@ use serde_derive_internals::ast::{self, Container, Data, Style};
 use serde_derive_internals::attr::{Identifier, TagType};
 use serde_derive_internals::{Ctxt, Derive, name};
 use strictly_rules::{Portability, Targets};
-use syn::{DeriveInput, Ident, Type, parse_quote};
+use syn::{Attribute, DeriveInput, Expr, Ident, Type, parse_quote};
 
 pub use values::path;
 
 use crate::errors::Errors;
-use crate::model::{Body, Cycle, Field, Item, Name, Notes, Payload, Record, Tagging, Variant};
+use crate::model::{Body, Cycle, Field, Item, Name, Notes, Payload, Record, Tagging};
 use attributes::{Attributes, Place};
 
 pub fn item(mut input: DeriveInput, errors: &mut Errors) -> Item {
@@ -30,8 +31,9 @@ pub fn item(mut input: DeriveInput, errors: &mut Errors) -> Item {
     let container = errors.keep(serde_errors.check()).and(container);
 
     let is_generic = !input.generics.params.is_empty();
+    let mut outside_texts = Vec::from_iter(own.outside_text.clone());
     let body = container.as_ref().map_or(Body::Value(Payload::Unit), |container| {
-        Reader { container, own: &own, is_generic, errors: &mut *errors }.body()
+        Reader { container, own: &own, is_generic, outside_texts: &mut outside_texts, errors: &mut *errors }.body()
     });
     if is_generic && let Some(shared) = &own.shared {
         errors.at(
@@ -60,6 +62,7 @@ pub fn item(mut input: DeriveInput, errors: &mut Errors) -> Item {
         can_fail,
         is_opaque,
         body,
+        outside_texts,
     }
 }
 
@@ -67,6 +70,7 @@ struct Reader<'a> {
     container: &'a Container<'a>,
     own: &'a Attributes,
     is_generic: bool,
+    outside_texts: &'a mut Vec<Expr>,
     errors: &'a mut Errors,
 }
 
@@ -99,7 +103,7 @@ impl Reader<'_> {
                     TagType::Adjacent { tag, content } => Tagging::Adjacent(name(tag), name(content)),
                     TagType::None => Tagging::Untagged,
                 };
-                let variants: Vec<_> = variants.iter().filter_map(|variant| self.variant(variant, &tagging)).collect();
+                let variants = self.variants(variants, &tagging);
                 if variants.is_empty() {
                     self.errors.at(
                         ident,
@@ -130,49 +134,10 @@ impl Reader<'_> {
         }
     }
 
-    fn variant(&mut self, variant: &ast::Variant<'_>, tagging: &Tagging) -> Option<Variant> {
-        let ast::Variant { ident, attrs, style, fields, original } = variant;
-        let own = Attributes::read(&original.attrs, Place::Variant, &self.container.ident, self.errors);
-        let is_untagged = matches!(tagging, Tagging::Untagged);
-        if attrs.skip_deserializing() {
-            return None;
-        }
-        // Data can fail under serde's buffering, and would then fall through to an untagged variant.
-        let is_fallback = attrs.untagged() && self.container.data.all_fields().count() > fields.len();
-        if let Some(skip) = &own.skip {
-            if is_untagged || is_fallback {
-                self.errors.at(
-                    skip,
-                    "serde would still try this variant, and could take another's value\n\
-                     help: use `#[serde(skip_deserializing)]`",
-                );
-            }
-            return None;
-        }
-        if attrs.untagged() && !is_untagged {
-            let skip = if is_fallback { "serde(skip_deserializing)" } else { "strictly(skip)" };
-            self.errors.at(
-                ident,
-                format!(
-                    "serde tries an untagged variant whenever a tagged one fails, which no schema can express\n\
-                     help: give this variant a tag too, or keep it from the model with `#[{skip}]`"
-                ),
-            );
-        }
-        if let Some(reader) = attrs.deserialize_with() {
-            self.errors.at(
-                reader,
-                "what this function reads is unknown\n\
-                 help: move it to the variant's field, and add `#[strictly(schema_of = Type)]` there",
-            );
-        }
-        let label = name(attrs.name().deserialize_name());
-        let aliases = attrs.aliases().iter().filter(|alias| alias.value != label.text).map(name).collect();
-        let mut payload = self.payload(*style, fields, ident, true);
-        if let (Tagging::Internal(_), Payload::Single(field)) = (tagging, &mut payload) {
-            self.merge(field);
-        }
-        Some(Variant { ident: ident.clone(), label, aliases, text: own.notes.text, payload })
+    fn attributes(&mut self, attributes: &[Attribute], place: Place) -> Attributes {
+        let mut read = Attributes::read(attributes, place, &self.container.ident, self.errors);
+        self.outside_texts.extend(read.outside_text.take());
+        read
     }
 
     fn payload(&mut self, style: Style, fields: &[ast::Field<'_>], owner: &Ident, is_variant: bool) -> Payload {
@@ -189,7 +154,7 @@ impl Reader<'_> {
     }
 
     fn single(&mut self, field: &ast::Field<'_>, is_variant: bool) -> Payload {
-        let own = Attributes::read(&field.original.attrs, Place::Field, &self.container.ident, self.errors);
+        let own = self.attributes(&field.original.attrs, Place::Field);
         if field.attrs.skip_deserializing() || own.skip.is_some() {
             self.errors.at(field.ty, "the only field cannot be skipped\nhelp: give it a name, in braces");
             return Payload::Unit;
@@ -201,7 +166,7 @@ impl Reader<'_> {
         let denies_unknown = self.container.attrs.deny_unknown_fields();
         let mut record = Record { fields: Vec::new(), hidden: Vec::new(), must_be_options: Vec::new(), denies_unknown };
         for field in fields {
-            let own = Attributes::read(&field.original.attrs, Place::Field, &self.container.ident, self.errors);
+            let own = self.attributes(&field.original.attrs, Place::Field);
             if field.attrs.skip_deserializing() {
                 continue;
             }
@@ -277,11 +242,19 @@ impl Reader<'_> {
             is_option_as_list: self.own.options_as_lists.is_some() || own.options_as_lists.is_some(),
             cycle: Cycle::None,
         };
+        if read.reader.is_some() && self.own.schema_of_own_types.is_some() {
+            read.schema_of.get_or_insert_with(|| field.ty.clone());
+        }
         if let (Some(reader), None) = (&read.reader, &read.schema_of) {
             self.errors.at(
                 reader,
-                "what this function reads is unknown, so the field has no schema\n\
-                 help: name a type that reads the same JSON: `#[strictly(schema_of = String)]`",
+                format!(
+                    "what this function reads is unknown, so the field has no schema\n\
+                     help: if it reads the usual JSON of the field's type, write `#[strictly(schema_of = {})]`\n\
+                     help: `#[strictly(schema_of_own_types)]` on the type says that of all such fields\n\
+                     help: if it reads another notation, give `schema_of` a type that has that notation",
+                    spelled(field.ty)
+                ),
             );
             read.stand_in();
         } else if let Some(lifetime) = field.attrs.borrowed_lifetimes().first() {
@@ -363,4 +336,10 @@ fn mentions(ty: TokenStream, name: &Ident) -> Cycle {
 
 fn name(name: &name::Name) -> Name {
     Name { text: name.value.clone(), tokens: name.to_token_stream() }
+}
+
+/// A type as a person would write it, without the spaces that printing tokens puts in.
+fn spelled(ty: &Type) -> String {
+    let spaced = ty.to_token_stream().to_string();
+    [" <", "< ", " >", " ,", " ::", ":: ", " ;"].iter().fold(spaced, |text, mark| text.replace(mark, mark.trim()))
 }

@@ -54,8 +54,9 @@ use serde::de::DeserializeOwned;
     note = "if the type is yours, put `#[structured_output]` on it",
     note = "if it is from chrono, jiff, time, uuid, url or rust_decimal, turn on strictly's feature of that name",
     note = "OpenAI and Anthropic refuse maps: put `#[strictly(entries)]` on the field to send keys and values",
+    note = "for a map as the whole reply, ask for a newtype: `struct Entries(#[strictly(entries)] HashMap<K, V>);`",
     note = "they also refuse tuples and `serde_json::Value`: use a struct, or JSON text in a `String`",
-    note = "for any other type, name one that reads the same JSON, on the field: `#[strictly(schema_of = String)]`"
+    note = "for any other type, name one that reads the same JSON, on the field: `#[strictly(schema_of = Type)]`"
 )]
 pub trait StructuredOutput: DeserializeOwned {
     #[doc(hidden)]

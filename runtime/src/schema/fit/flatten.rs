@@ -19,6 +19,9 @@ pub const fn flatten_problem(object: &'static Shape, index: usize, how: &str) ->
                 .and(&["\nhelp: nest the value in a named field"]),
         });
     };
+    if let Some(problem) = unknown_keys_problem(object, index, inner) {
+        return Some(problem);
+    }
     match repeated_key(inner, object, index) {
         Some(key) => Some(
             Message::of(&["the key `", key, "` appears twice after ", how])
@@ -26,6 +29,40 @@ pub const fn flatten_problem(object: &'static Shape, index: usize, how: &str) ->
         ),
         None => wide_integer_problem(field.shape, how),
     }
+}
+
+/// serde shows a flattened struct that flattens another all the keys that are left, and takes none of
+/// them away. `deny_unknown_fields` then finds keys unknown that belong to the schema.
+const fn unknown_keys_problem(whole: &Object, index: usize, part: &Object) -> Option<Message> {
+    let (mut has_other_keys_left, mut position) = (false, 0);
+    each!(field in whole.fields => {
+        if let Some(other) = field.flattened() {
+            has_other_keys_left |= position > index || (position < index && flattens(other));
+        }
+        position += 1;
+    });
+    if (whole.denies_unknown && flattens(part)) || (has_other_keys_left && denies_while_flattening(part)) {
+        return Some(Message::of(&[
+            "serde would refuse every reply here, because `deny_unknown_fields` misses the keys of a nested `flatten`\n",
+            "help: remove `deny_unknown_fields`; a model's reply is refused for an unknown key without it",
+        ]));
+    }
+    None
+}
+
+const fn flattens(object: &Object) -> bool {
+    object.required.is_none()
+}
+
+const fn denies_while_flattening(object: &Object) -> bool {
+    each!(field in object.fields => {
+        if let Some(part) = field.flattened()
+            && (object.denies_unknown || denies_while_flattening(part))
+        {
+            return true;
+        }
+    });
+    false
 }
 
 /// A key of `part` that `whole` has outside its field number `index` and later flattened fields.
