@@ -62,6 +62,7 @@ pub use {
 /// | `validate = path` | A `fn(&T) -> Result<(), impl Display>` that checks a field or a type |
 /// | `skip` | Keeps a variant, or a field that serde can default, from the model |
 /// | `schema_of = Type` | For `serde(with)` and foreign types |
+/// | `schema_of_own_types` | Gives each field that has `serde(with)` the schema of its own type |
 /// | `entries` | A map travels as a list of keys and values |
 /// | `choices = "name"` | Labels given at run time, with [`Choices`] |
 /// | `options_as_lists` | `Option`s travel as lists, and use none of Anthropic's 16 unions |
@@ -84,6 +85,7 @@ pub mod __private {
 
     pub use serde::de::DeserializeOwned;
 
+    pub use crate::decode::{ByEquality, ByNothing, ByOrder, Distinct};
     pub use crate::decode::{Cursor, HasFields, Partial, read_with, same_variant, verdict};
     pub use crate::schema::*;
 }

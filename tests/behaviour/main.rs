@@ -11,3 +11,4 @@ mod schema;
 mod smoke;
 mod strings;
 mod support;
+mod variants;

@@ -167,10 +167,20 @@ impl<'a> Emitter<'a> {
         if field.is_option_as_list {
             inner = quote!(&__s::Shape::option_as_list(#inner));
         }
-        let read = (field.schema_of.is_some() || !field.notes.validators.is_empty()).then(|| match &field.reader {
+        // In a recursive list, building and hashing each level anew would cost the reply times its depth.
+        let compares_items = field.cycle == Cycle::None
+            && field.notes.constraints.iter().any(|constraint| constraint.name() == "unique_items");
+        let is_built = compares_items || field.schema_of.is_some() || !field.notes.validators.is_empty();
+        let mut read = is_built.then(|| match &field.reader {
             Some(reader) => quote!(__s::read_with::<#ty>(#reader(__reader))),
             None => quote!(__reader.build::<#ty>()),
         });
+        if compares_items {
+            read = Some(quote!(#read.and_then(|__list| {
+                use __s::{ByEquality as _, ByNothing as _, ByOrder as _};
+                (&&&__s::Distinct(&__list)).check().map(|()| __list)
+            })));
+        }
         let noted = self.noted(inner, text, &field.notes, read, field.schema_of.is_some());
         if field.cycle == Cycle::None {
             return noted;

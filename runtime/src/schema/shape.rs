@@ -2,6 +2,7 @@
 //!
 //! Every `text` is JSON-escaped already, so that rendering only concatenates.
 
+use std::hash::DefaultHasher;
 use std::mem::MaybeUninit;
 
 use super::totals::Totals;
@@ -51,6 +52,8 @@ pub struct Parsed {
     pub(crate) accepts: fn(&str) -> bool,
     /// Respells an accepted string for a `Deserialize` that wants another notation.
     pub(crate) respell: Option<fn(&str) -> String>,
+    /// Hashes the value that an accepted string stands for. `false` if the type cannot be hashed.
+    pub(crate) hash: fn(Reader<'_, '_>, &mut DefaultHasher) -> bool,
     pub(crate) is_decimal: bool,
     /// What the type's `Deserialize` reads besides strings.
     pub(crate) also_takes: Class,

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
+use std::hash::{DefaultHasher, Hash};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -65,7 +66,14 @@ macro_rules! parsed {
         {
             const SHAPE: &'static $crate::schema::Shape =
                 &$crate::schema::Shape::new($crate::schema::Kind::Scalar(&$crate::schema::Scalar {
-                    value: $crate::schema::Value::Parsed($parsed),
+                    value: $crate::schema::Value::Parsed($crate::schema::Parsed {
+                        hash: |reader, hasher| {
+                            #[allow(unused_imports, reason = "only a type without `Hash` needs it")]
+                            use $crate::schema::standard::Unhashable;
+                            reader.build::<Self>().is_ok_and(|value| $crate::schema::standard::Hashed(value).feed(hasher))
+                        },
+                        ..$parsed
+                    }),
                     keywords: concat!(r#""type":"string""#, $keywords),
                     field_tail: None,
                     text: $text,
@@ -78,9 +86,28 @@ pub(super) use parsed;
 
 impl Parsed {
     pub(super) const fn new(expected: &'static str, accepts: fn(&str) -> bool) -> Self {
-        Self { expected, accepts, respell: None, is_decimal: false, also_takes: super::Class::NONE }
+        Self { expected, accepts, respell: None, hash: |_, _| false, is_decimal: false, also_takes: super::Class::NONE }
     }
 }
+
+/// Its `feed` hashes a value if the type allows that. Otherwise method lookup finds [`Unhashable::feed`].
+pub(super) struct Hashed<T>(pub T);
+
+impl<T: Hash> Hashed<T> {
+    pub fn feed(&self, hasher: &mut DefaultHasher) -> bool {
+        self.0.hash(hasher);
+        true
+    }
+}
+
+#[cfg_attr(not(feature = "jiff"), expect(dead_code, reason = "only jiff's `Span` has no `Hash`"))]
+pub(super) trait Unhashable {
+    fn feed(&self, _: &mut DefaultHasher) -> bool {
+        false
+    }
+}
+
+impl<T> Unhashable for Hashed<T> {}
 
 fn parses<T: std::str::FromStr>(text: &str) -> bool {
     text.parse::<T>().is_ok()

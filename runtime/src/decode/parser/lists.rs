@@ -1,7 +1,5 @@
 //! Lists, and `Option`s that travel as lists.
 
-use std::collections::HashSet;
-
 use super::{FrameKind, Parser, State, Step};
 use crate::decode::Cursor;
 use crate::decode::plan::{Breach, Kind, List};
@@ -68,18 +66,14 @@ impl Parser {
             self.breach(&breach);
         }
         if list.rules.is_unique {
-            self.check_unique(text, node(Status::Valid));
+            self.check_unique(text, list, node(Status::Valid));
         }
         self.finish(text, &frame, node);
     }
 
     #[inline(never)]
-    fn check_unique(&mut self, text: &str, list: Node) {
-        let list = Cursor::new(&self.tree, text, list);
-        let mut seen = HashSet::new();
-        let mut valid_items =
-            (0..list.len()).map(|index| list.item(index)).filter(|item| item.status() == Status::Valid);
-        if !valid_items.all(|item| seen.insert(item.canonical())) {
+    fn check_unique(&mut self, text: &str, list: &List, node: Node) {
+        if self.duplicates.get_or_insert_default().any_in(Cursor::new(&self.tree, text, node), list.item.get()) {
             self.breach(&Breach::new("no item twice", "a duplicate"));
         }
     }

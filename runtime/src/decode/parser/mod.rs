@@ -3,6 +3,7 @@
 //! It is given the whole text so far and remembers its place. A step either completes or changes
 //! nothing that a repeat would not, so any split of a reply gives the same result.
 
+mod duplicates;
 mod escapes;
 mod findings;
 mod lists;
@@ -117,6 +118,7 @@ pub(super) struct Parser {
     is_probing: bool,
     /// The variants that a probe has not ruled out.
     candidates: Vec<(&'static Plan, &'static plan::Object)>,
+    duplicates: Option<Box<duplicates::Duplicates>>,
     /// How many values serde has copied or read again for untagged enums.
     repeats: usize,
     /// The key that may be a wrapper.
@@ -167,6 +169,7 @@ impl Parser {
             embedding: 0,
             is_probing: false,
             candidates: Vec::new(),
+            duplicates: None,
             repeats: 0,
             wrapper_key: None,
         }
