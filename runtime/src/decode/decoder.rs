@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::engine::Engine;
 use super::tree::append;
-use super::{Cursor, DecodeError, DecodeOptions, Partial, Repair, Violation};
+use super::{Cursor, DecodeError, DecodeOptions, Partial, Repair};
 use crate::StructuredOutput;
 use crate::schema::{Shape, root_problem};
 
@@ -79,12 +79,8 @@ fn checked_shape<T: StructuredOutput>() -> &'static Shape {
 impl Cursor<'_> {
     /// Builds a value that the engine has found valid.
     pub(crate) fn build<T: DeserializeOwned>(self) -> Result<T, DecodeError> {
-        self.read(|reader| reader.read()).map_err(refused_by_serde)
+        self.read(|reader| reader.build()).map_err(|error| DecodeError::wrong_values(vec![error.at(String::new())]))
     }
-}
-
-fn refused_by_serde(message: String) -> DecodeError {
-    DecodeError::wrong_values(vec![Violation::objection(String::new(), &message)])
 }
 
 /// Decodes a reply that arrives in pieces, in time linear in its length.

@@ -6,8 +6,7 @@ use super::error::{DecodeError, DecodeErrorKind as Kind};
 use super::parser::{Parser, Stop};
 use super::plan::{self, Plan, Root};
 use super::surroundings::{Found, Objection, Search, Surroundings};
-use super::tree::Cursor;
-use super::{DecodeOptions, Repair, RepairKind, Violation};
+use super::{Cursor, DecodeOptions, Repair, RepairKind, Violation};
 use crate::schema::{Class, Shape};
 
 /// How far apart the checkpoints are, once a reply is longer than `max_prose`.
@@ -278,12 +277,11 @@ impl Engine {
             Stop::TooDeep => self.refuse(Kind::TooDeep, || {
                 format!("the reply nests deeper than {max_depth} levels, the limit `max_depth`")
             }),
-            Stop::EndlessWhitespace => self.refuse(Kind::EndlessWhitespace, || {
+            _ => self.refuse(Kind::EndlessWhitespace, || {
                 format!(
                     "the reply has more than {max_whitespace} bytes of whitespace in a row, the limit `max_whitespace`"
                 )
             }),
-            _ => self.refuse(Kind::TooLarge, || "the reply is too large: it has over four billion values".into()),
         }
     }
 

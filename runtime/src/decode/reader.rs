@@ -35,10 +35,6 @@ impl<'a, 'n> Reader<'a, 'n> {
         T::deserialize(self)
     }
 
-    pub(super) fn read<T: DeserializeOwned>(self) -> Result<T, String> {
-        self.build().map_err(|error| error.to_string())
-    }
-
     /// How many items a list has.
     pub(crate) fn len(self) -> usize {
         self.children().len()

@@ -4,7 +4,6 @@
 //! list's items. They are filled in on a stack while their parent is open, and then move to a place
 //! of exactly their size. So the tree never takes much more than eight times the reply.
 
-pub(super) use super::Cursor;
 use super::plan::{Labels, Object};
 
 #[derive(Clone, Copy)]

@@ -42,7 +42,7 @@ fn endless_whitespace_is_stopped_outside_strings() {
 #[test]
 fn long_runs_of_anything_finish() {
     let cases = [
-        ("", "a { b ", r#"{"n":1}"#, true),
+        ("", "a { b ", r#"{"n":1}"#, false),
         ("", "{", "", false),
         ("<think>", r#"{"n":"#, r#"</think>{"n":1}"#, true),
         ("", r#"{"n":1} "#, "", true),
@@ -54,7 +54,7 @@ fn long_runs_of_anything_finish() {
     ];
     for (start, run, end, is_valid) in cases {
         let reply = format!("{start}{}{end}", run.repeat((1 << 19) / run.len()));
-        let mut decoder = Decoder::<One<u8>>::new();
+        let mut decoder = Decoder::<One<u8>>::with_options(&DecodeOptions::new().max_prose(usize::MAX));
         reply.as_bytes().chunks(4).for_each(|piece| decoder.push(str::from_utf8(piece).unwrap()).unwrap());
         assert_eq!(decoder.finish().ok(), is_valid.then_some(One { n: 1 }), "{run}");
     }

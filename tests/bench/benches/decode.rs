@@ -7,7 +7,7 @@ use std::hint::black_box;
 use common::{Article, Invoice, Ledger, SIZES, Series, Workload, pieces, race, shown, shuffled};
 use fastrand::Rng;
 use serde_json::Value;
-use strictly::{Decoder, parse};
+use strictly::{DecodeOptions, Decoder, parse, parse_with};
 
 fn main() {
     let seed = std::env::var("SEED").map_or(1, |seed| seed.parse().expect("SEED is a number"));
@@ -93,11 +93,12 @@ fn stream<T: Workload>(pieces: &[&str]) -> T {
 }
 
 fn hostile_prose() {
+    let options = DecodeOptions::new().max_prose(usize::MAX);
     println!("\n| Before the object | ns a byte at 1 MiB | at 16 MiB |\n|---|---|---|");
     for run in ["a { b ", "{", "{\"value\":1}</think>", "[ { ] "].into_iter().filter(|_| is_wanted("hostile")) {
         let [small, large] = [1 << 20, 16 << 20].map(|bytes: usize| {
             let reply = run.repeat((bytes - 20) / run.len()) + r#"{"value":1}"#;
-            race(3, [&mut || drop(black_box(parse::<u8>(&reply)))])[0] * 1e9 / bytes as f64
+            race(3, [&mut || drop(black_box(parse_with::<u8>(&reply, &options)))])[0] * 1e9 / bytes as f64
         });
         println!("| `{run}` | {small:.1} | {large:.1} |");
     }

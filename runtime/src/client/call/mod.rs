@@ -57,7 +57,7 @@ pub(super) enum Step {
 pub enum Restart {
     /// The attempt failed, and another follows.
     Retry(ErrorKind),
-    /// A `</think>` showed that the value so far was a draft.
+    /// A closing mark of reasoning, such as `</think>`, showed that the value so far was a draft.
     Draft,
 }
 
