@@ -8,12 +8,12 @@ use serde_json::Value;
 
 use super::policy::Route;
 use super::{Client, Error, Input, Turn};
-use crate::decode::UntypedDecoder;
+use crate::decode::{LongNumbers, UntypedDecoder};
 use crate::schema::{ROOT_KEY, Shape};
 use crate::wire::message::{Message, Part};
 use crate::wire::prompt;
 use crate::wire::request::{Request, STRICT_TOOLS_BETA};
-use crate::{DecodeError, Mode, OutputSchema};
+use crate::{DecodeError, DecodeOptions, Mode, OutputSchema};
 
 /// A type with its type erased, so that one copy of the client serves all.
 #[derive(Clone, Copy)]
@@ -28,6 +28,7 @@ pub(super) struct Prepared {
     pub messages: Vec<Message>,
     /// Tells this schema and mode from others, for provider health.
     pub fingerprint: u64,
+    pub decoding: DecodeOptions,
 }
 
 /// What a retry adds to the original request.
@@ -64,7 +65,10 @@ impl Prepared {
 
         let mut hasher = DefaultHasher::new();
         (output.schema(), settings.parameters.mode).hash(&mut hasher);
-        Ok(Self { output, messages, fingerprint: hasher.finish() })
+        let may_be_llama_cpp = !client.is_router() && !client.shared.server.host().ends_with("api.openai.com");
+        let long_numbers = LongNumbers::new(messages.iter().flat_map(Message::users_texts).collect(), may_be_llama_cpp);
+        let decoding = DecodeOptions { long_numbers: Some(long_numbers.into()), ..settings.decoding.clone() };
+        Ok(Self { output, messages, fingerprint: hasher.finish(), decoding })
     }
 
     pub fn request(&self, client: &Client, model: &str, route: &Route, additions: &Additions<'_>) -> RequestBuilder {

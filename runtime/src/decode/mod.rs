@@ -6,6 +6,7 @@
 mod build_error;
 mod changes;
 mod cursor;
+mod cut_numbers;
 mod decoder;
 mod distinct;
 mod effort;
@@ -33,4 +34,4 @@ pub use reader::Reader;
 pub use repair::{Repair, RepairKind};
 
 #[cfg(feature = "client")]
-pub(crate) use {changes::changes, decoder::UntypedDecoder, error::printable};
+pub(crate) use {changes::changes, cut_numbers::LongNumbers, decoder::UntypedDecoder, error::printable};

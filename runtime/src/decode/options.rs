@@ -1,5 +1,8 @@
 //! Limits and switches for decoding.
 
+use std::sync::Arc;
+
+use super::cut_numbers::LongNumbers;
 use crate::Choices;
 
 /// How a reply is decoded.
@@ -20,6 +23,8 @@ pub struct DecodeOptions {
     pub(crate) max_prose: usize,
     pub(crate) max_violations: usize,
     pub(crate) choices: Choices,
+    /// Only a call knows the input and the server, and so can set this.
+    pub(crate) long_numbers: Option<Arc<LongNumbers>>,
 }
 
 impl DecodeOptions {
@@ -33,6 +38,7 @@ impl DecodeOptions {
             max_prose: 128 << 10,
             max_violations: 100,
             choices: Choices::new(),
+            long_numbers: None,
         }
     }
 

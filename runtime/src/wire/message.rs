@@ -66,6 +66,14 @@ impl Message {
         })
     }
 
+    /// The text that the user wrote, if the message is the user's.
+    pub fn users_texts(&self) -> impl Iterator<Item = Arc<str>> {
+        self.content.iter().filter_map(|part| match part {
+            Part::Text { text } if self.role == "user" => Some(text.clone()),
+            _ => None,
+        })
+    }
+
     pub fn has_file(&self) -> bool {
         self.content.iter().any(|part| matches!(part, Part::File { .. }))
     }

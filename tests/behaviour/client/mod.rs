@@ -2,6 +2,7 @@ mod blocking;
 mod errors;
 mod health;
 mod inputs;
+mod long_numbers;
 mod lookups;
 mod modes;
 mod request;

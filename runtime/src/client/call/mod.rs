@@ -228,7 +228,7 @@ impl<'a> Call<'a> {
         let settings = &client.settings;
         let tool = (settings.parameters.mode == Mode::Tool).then(|| self.prepared.output.name().to_owned());
         let transcript = Transcript::new(
-            UntypedDecoder::new(self.order.output.shape, &settings.decoding),
+            UntypedDecoder::new(self.order.output.shape, &self.prepared.decoding),
             tool,
             settings.decoding.max_bytes,
         );

@@ -3,7 +3,7 @@
 use super::{Parser, State, Step, Stop};
 use crate::decode::RepairKind;
 use crate::decode::exact::Exact;
-use crate::decode::plan::{Kind, Number, NumberRules};
+use crate::decode::plan::{Breach, Kind, Number, NumberRules};
 use crate::decode::tree::Node;
 use crate::schema::Class;
 
@@ -38,7 +38,17 @@ impl Parser {
             self.keep(text, plan, self.slot, node);
         } else {
             let digits = &text[self.token_start..end];
-            self.any_number(text, digits, &Exact::from_json(digits).ok_or(Stop::Syntax)?);
+            let number = Exact::from_json(digits).ok_or(Stop::Syntax)?;
+            let is_cut = self.options.long_numbers.as_ref().is_some_and(|source| source.may_be_cut(digits));
+            if is_cut && !matches!(plan.kind, Kind::Skipped) {
+                self.breach(&Breach::new(
+                    "all the digits of the number",
+                    "just 16, where some servers' grammars stop. A `String` or `Decimal` field has no such limit",
+                ));
+                self.reject(digits);
+            } else {
+                self.any_number(text, digits, &number);
+            }
         }
         Ok(State::AfterValue)
     }

@@ -63,7 +63,8 @@ impl Steering {
         }
         let decoy = surest.or_else(|| foreign.next()).filter(|_| takes_decoys);
         self.decoys.extend(decoy.map(|field| field.key).filter(|key| !self.decoys.contains(key)));
-        self.tries += usize::from(!descents.is_empty() && !(takes_decoys && surest.is_some()));
+        let is_stopped = takes_decoys && surest.is_some();
+        self.tries += usize::from(!descents.is_empty() && !is_stopped);
     }
 }
 
