@@ -9,6 +9,7 @@ mod constraint;
 pub mod feature;
 mod format;
 mod keyword;
+pub mod label;
 pub mod limit;
 mod pattern;
 mod rule;

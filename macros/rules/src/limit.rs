@@ -20,7 +20,7 @@ pub const UNIONS: Limit = Limit {
     help: "put `#[strictly(options_as_lists)]` on the types with many `Option`s, which then use none\n\
            help: put `#[strictly(shared)]` on a type that is used several times, so that it counts once",
 };
-// The rest are from OpenAI's structured outputs guide.
+// Up to `LONG_ENUM`, these are from OpenAI's structured outputs guide.
 pub const DEPTH: Limit = Limit {
     name: "openai_depth",
     target: Target::OpenAi,
@@ -55,4 +55,18 @@ pub const LONG_ENUM: Limit = Limit {
 };
 pub const LONG_ENUM_BEGINS: usize = 250;
 
-pub const LIMITS: [Limit; 6] = [UNIONS, DEPTH, PROPERTIES, ENUM_VALUES, CHARACTERS, LONG_ENUM];
+// Gemini's budget is not published. In public tests, about 90 long labels failed and 2,048 short ones passed.
+pub const GEMINI_LABELS: Limit = Limit {
+    name: "gemini_enum_labels",
+    target: Target::Gemini,
+    most: 100,
+    what: "labels of over 3 bytes in one enum",
+    help: "use `choices`, and give the labels with `Choices::with_in_description`\n\
+           help: or, if Gemini takes this enum, waive the rule: `#[strictly(allow(gemini_enum_labels))]`",
+};
+
+pub const LIMITS: [Limit; 7] = [UNIONS, DEPTH, PROPERTIES, ENUM_VALUES, CHARACTERS, LONG_ENUM, GEMINI_LABELS];
+
+/// No schema is built past these two, whatever its targets and waivers. They bound the compiler's work.
+pub const MOST_PROPERTIES: usize = 15_000;
+pub const MOST_BYTES: usize = 8 << 20;

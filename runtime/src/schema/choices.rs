@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
-use super::shape::{Kind, Noted, Shape, each, same};
-use super::{Targets, limits, render};
+use strictly_rules::label;
 
-/// Reports put the size at which Gemini refuses an enum at about this.
-const MOST_FOR_GEMINI: usize = 100;
+use super::shape::{Kind, Noted, Shape, each, same};
+use super::totals::EnumSize;
+use super::{limits, render};
 
 /// The labels for fields that have `#[strictly(choices = "name")]`. Cheap to clone.
 ///
@@ -61,6 +61,7 @@ pub(super) struct Supplied<'a> {
     pub keywords: &'a str,
     pub text: &'a str,
     pub sent_labels: usize,
+    pub size: EnumSize,
     pub sent_characters: usize,
 }
 
@@ -85,7 +86,7 @@ impl Choices {
     ///
     /// # Errors
     ///
-    /// As for [`Self::with`].
+    /// As for [`Self::with`], except that a label may hold a quote.
     pub fn with_in_description(
         self,
         name: &str,
@@ -96,7 +97,7 @@ impl Choices {
 
     /// The schema of `root` with these labels in it, or `fixed` if it has no choices.
     pub(crate) fn schema(&self, root: &'static Shape, fixed: &'static str) -> Result<Cow<'static, str>, ChoicesError> {
-        let supplied = choice_names(root).into_iter().map(|name| self.supply(name, root.totals.targets));
+        let supplied = choice_names(root).into_iter().map(|name| self.supply(name));
         let supplied = supplied.collect::<Result<Vec<_>, _>>()?;
         if supplied.is_empty() {
             return Ok(fixed.into());
@@ -123,18 +124,19 @@ impl Choices {
         })
     }
 
-    fn supply<'a>(&'a self, name: &'a str, targets: Targets) -> Result<Supplied<'a>, ChoicesError> {
+    fn supply<'a>(&'a self, name: &'a str) -> Result<Supplied<'a>, ChoicesError> {
         let list = self.list(name)?;
         let sent = if list.is_sent_as_enum { &list.names[..] } else { &[] };
-        if sent.len() > MOST_FOR_GEMINI && targets.has(strictly_rules::Target::Gemini) {
-            return Err(ChoicesError(format!(
-                "the choices {name:?} have {} labels, and Gemini refuses enums of more than about {MOST_FOR_GEMINI}: \
-                 give them with `Choices::with_in_description`, or leave `gemini` out of the type's targets",
-                sent.len()
-            )));
-        }
         let sent_characters = sent.iter().map(|label| label.chars().count()).sum();
-        Ok(Supplied { name, keywords: &list.keywords, text: &list.text, sent_labels: sent.len(), sent_characters })
+        let size = EnumSize::of(&sent.iter().map(String::as_str).collect::<Vec<_>>(), sent_characters);
+        Ok(Supplied {
+            name,
+            keywords: &list.keywords,
+            text: &list.text,
+            sent_labels: sent.len(),
+            size,
+            sent_characters,
+        })
     }
 
     fn add(mut self, name: &str, labels: Vec<Label>, is_sent_as_enum: bool) -> Result<Self, ChoicesError> {
@@ -147,12 +149,17 @@ impl Choices {
             if label.is_empty() || label.trim() != label {
                 return refuse(format!("have the label {label:?}, which is blank or has space around it"));
             }
-            if label.contains(|c: char| c == '"' || c == '\u{feff}' || c.is_control()) {
+            // A list that was read from a file often has these by mistake.
+            if label.contains(|c: char| c == '\u{feff}' || c.is_control()) {
+                return refuse(format!("have the label {label:?}, with an invisible character"));
+            }
+            if is_sent_as_enum && label::has_refused_characters(label) {
                 return refuse(format!(
-                    "have the label {label:?}, with a quote or an invisible character that providers refuse"
+                    "have the label {label:?}, with a quote that OpenAI refuses in an enum: \
+                     give them with `Choices::with_in_description`"
                 ));
             }
-            if let Some(earlier) = by_lower_case.insert(label.to_lowercase(), index) {
+            if let Some(earlier) = by_lower_case.insert(label::without_case(label), index) {
                 return refuse(format!(
                     "have both {:?} and {label:?}, which a model cannot tell apart",
                     labels[earlier].name
@@ -188,7 +195,7 @@ impl Choices {
 impl ChoiceList {
     /// The label that `text` is, in any letter case.
     pub fn find(&self, text: &str) -> Option<&str> {
-        self.by_lower_case.get(&text.to_lowercase()).map(|&index| &*self.names[index])
+        self.by_lower_case.get(&label::without_case(text)).map(|&index| &*self.names[index])
     }
 }
 
@@ -209,10 +216,12 @@ impl<'a> Supplied<'a> {
 pub(crate) fn choice_names(root: &'static Shape) -> BTreeSet<&'static str> {
     let (mut names, mut seen, mut pending) = (BTreeSet::new(), HashSet::new(), vec![root]);
     while let Some(shape) = pending.pop() {
-        match &shape.kind {
-            Kind::Noted(noted) => names.extend(noted.choices()),
-            Kind::Named(named) if named.definition.is_some_and(|identity| !seen.insert(identity)) => continue,
-            _ => {}
+        // A type is one constant however often it is used, so its address tells that it was seen.
+        if !seen.insert(std::ptr::from_ref(shape)) {
+            continue;
+        }
+        if let Kind::Noted(noted) = &shape.kind {
+            names.extend(noted.choices());
         }
         pending.extend((0..).map_while(|index| shape.child(index)));
     }

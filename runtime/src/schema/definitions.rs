@@ -4,6 +4,8 @@ use super::shape::{Named, same};
 
 pub(super) struct Definitions {
     types: [Option<&'static Named>; Self::MOST],
+    /// The first bytes of each identity, because comparing strings in a constant is slow.
+    prefixes: [u64; Self::MOST],
     len: usize,
 }
 
@@ -11,7 +13,7 @@ impl Definitions {
     pub const MOST: usize = 128;
 
     pub const fn new() -> Self {
-        Self { types: [None; Self::MOST], len: 0 }
+        Self { types: [None; Self::MOST], prefixes: [0; Self::MOST], len: 0 }
     }
 
     pub const fn len(&self) -> usize {
@@ -24,9 +26,15 @@ impl Definitions {
 
     /// The place of `named`, which is added if it is new. `None` if there is no room.
     pub const fn place(&mut self, named: &'static Named) -> Option<usize> {
+        let Some(wanted) = named.definition else { return None };
+        let prefix = match wanted.as_bytes().first_chunk() {
+            Some(bytes) => u64::from_ne_bytes(*bytes),
+            None => 0,
+        };
         let mut index = 0;
-        while let Some(known) = self.get(index) {
-            if let (Some(known), Some(wanted)) = (known.definition, named.definition)
+        while index < self.len {
+            if self.prefixes[index] == prefix
+                && let Some(Named { definition: Some(known), .. }) = self.types[index]
                 && same(known, wanted)
             {
                 return Some(index);
@@ -37,6 +45,7 @@ impl Definitions {
             return None;
         }
         self.types[index] = Some(named);
+        self.prefixes[index] = prefix;
         self.len += 1;
         Some(index)
     }

@@ -4,16 +4,16 @@ use strictly_rules::{Target, Targets};
 
 use super::shape::each;
 
-/// At most a kilobyte of text.
+/// At most two kilobytes of text.
 #[derive(Clone, Copy)]
 pub struct Message {
-    bytes: [u8; 1024],
+    bytes: [u8; 2048],
     len: usize,
 }
 
 impl Message {
     pub(crate) const fn new() -> Self {
-        Self { bytes: [0; 1024], len: 0 }
+        Self { bytes: [0; 2048], len: 0 }
     }
 
     pub(crate) const fn of(pieces: &[&str]) -> Self {

@@ -8,9 +8,11 @@ use super::shape::{Field, Kind, Named, Object, ROOT_KEY, Scalar, Shape, Union, e
 use super::totals::Totals;
 use super::{Class, Message, StructuredOutput, root_problem};
 
-/// Room enough for the schema of `root`.
+/// Room enough for the schema of `root`, or none for one that is too large and so has a compile error.
 pub const fn capacity(root: &'static Shape) -> usize {
-    if root.totals.flags & Totals::HAS_REFERENCES == 0 {
+    if super::limits::is_too_large(root) {
+        0
+    } else if root.totals.flags & Totals::HAS_REFERENCES == 0 {
         // With room for the object around a root of another kind.
         root.totals.bytes + 128
     } else {
@@ -48,6 +50,10 @@ impl<T: StructuredOutput, const N: usize, const ABOVE: usize> Rendered<T, N, ABO
 pub(super) const fn generic_schema<T: StructuredOutput>() -> &'static str {
     if let Some(problem) = root_problem(T::SHAPE) {
         panic!("{}", problem.as_str());
+    }
+    if super::limits::is_too_large(T::SHAPE) {
+        // A type inside has reported it.
+        return "";
     }
     let size_classes = [
         Rendered::<T, { 1 << 12 }>::TEXT,

@@ -1,21 +1,51 @@
-//! Cheap upper bounds, carried in each shape so that most types need no walk.
+//! Counts of what a schema holds, carried in each shape so that most types need no walk.
 
-use super::shape::{Kind, Scalar, Value, each};
+use strictly_rules::label;
+use strictly_rules::limit::{GEMINI_LABELS, LIMITS, LONG_ENUM_BEGINS, MOST_BYTES};
+
+use super::shape::{FieldAttributes, Kind, Scalar, Value, each, same};
 use super::{Shape, Targets};
 
-/// Every use of a type is counted, and nothing behind a [`super::Deferred`].
+/// Every use of a type is counted, and nothing behind a [`super::Deferred`]. Of a type in `$defs`,
+/// only the depth is. Counting stops once `bytes` has passed [`MOST_BYTES`].
 #[derive(Clone, Copy)]
 pub(crate) struct Totals {
-    /// Of the rendered schema, for a shape without references.
+    /// An upper bound on the rendered schema, for a shape without references.
     pub bytes: usize,
+    /// The properties that are unions. The shape itself counts only once it is one's value.
     pub unions: usize,
     pub properties: usize,
     pub enum_values: usize,
     pub characters: usize,
     pub depth: usize,
+    pub longest_enum: EnumSize,
+    /// The limits that types within waive, one bit for each of `LIMITS`.
+    pub waived: u8,
     /// The targets that the outermost types within share.
     pub targets: Targets,
     pub flags: u8,
+}
+
+/// What the limits on one enum count.
+#[derive(Clone, Copy)]
+pub(crate) struct EnumSize {
+    pub openai_characters: usize,
+    pub gemini_labels: usize,
+}
+
+impl EnumSize {
+    const NONE: Self = Self { openai_characters: 0, gemini_labels: 0 };
+
+    pub const fn of(names: &[&str], characters: usize) -> Self {
+        let mut size = Self::NONE;
+        if names.len() > LONG_ENUM_BEGINS {
+            size.openai_characters = characters;
+        }
+        if names.len() > GEMINI_LABELS.most {
+            each!(name in names => { size.gemini_labels += label::is_longer_than_code(name) as usize });
+        }
+        size
+    }
 }
 
 /// More than the punctuation and fixed words that rendering adds to one shape or field.
@@ -27,6 +57,8 @@ impl Totals {
     pub const HAS_WIDE_INTEGERS: u8 = 4;
     /// Some type within holds one that has fewer targets.
     pub const HAS_NARROWER_PART: u8 = 8;
+    /// The shape itself is an `Option` or an enum with data.
+    const IS_UNION: u8 = 16;
 
     const NONE: Self = Self {
         bytes: 0,
@@ -35,6 +67,8 @@ impl Totals {
         enum_values: 0,
         characters: 0,
         depth: 0,
+        longest_enum: EnumSize::NONE,
+        waived: 0,
         targets: Targets::ALL,
         flags: 0,
     };
@@ -54,16 +88,19 @@ impl Totals {
                 totals.bytes = labels.json.len() + labels.text.len();
                 totals.enum_values = labels.names.len();
                 totals.characters = labels.characters;
+                totals.longest_enum = EnumSize::of(labels.names, labels.characters);
             }
             Kind::Optional(inner) => {
                 totals = inner.totals;
-                totals.unions += 1;
+                totals.flags |= Self::IS_UNION;
             }
             Kind::OptionalAsList(item) | Kind::List(super::List { item, .. }) => {
                 totals = item.totals;
+                totals.flags &= !Self::IS_UNION;
                 totals.depth += 1;
             }
             Kind::Object(object) => {
+                let mut flattened = 0;
                 each!(field in object.fields => {
                     match field.shape {
                         // The common case, kept short because constants are interpreted.
@@ -71,17 +108,26 @@ impl Totals {
                             kind: Kind::Scalar(Scalar { field_tail: Some(_), .. }),
                             totals: Self { flags: 0, .. },
                         } => {}
-                        shape => totals.include(&shape.totals),
+                        shape if matches!(field.serde, Some(FieldAttributes { is_flattened: true, .. })) => {
+                            // Its fields count as this object's own.
+                            totals.include(&Self { depth: shape.totals.depth.saturating_sub(1), ..shape.totals });
+                            flattened += 1;
+                        }
+                        shape => {
+                            totals.include(&shape.totals);
+                            totals.unions += (shape.totals.flags & Self::IS_UNION != 0) as usize;
+                        }
                     }
                 });
                 totals.bytes += object.bytes + object.fields.len() * FRAMING / 2;
-                totals.properties += object.fields.len();
+                totals.properties += object.fields.len() - flattened;
+                totals.flags &= !Self::IS_UNION;
                 totals.characters += object.characters;
                 totals.depth += 1;
             }
             Kind::Union(union) => {
                 each!(branch in union.branches => { totals.include(&branch.totals) });
-                totals.unions += 1;
+                totals.flags |= Self::IS_UNION;
             }
             Kind::Named(named) => {
                 totals = named.inner.totals;
@@ -90,9 +136,11 @@ impl Totals {
                     totals.flags |= Self::HAS_NARROWER_PART;
                 }
                 totals.targets = named.targets;
+                each!(rule in named.waived => { totals.waive(rule) });
                 if named.definition.is_some() {
-                    totals.characters += named.schema_name.len();
-                    totals.flags |= Self::HAS_REFERENCES;
+                    let Self { depth, targets, waived, flags, .. } = totals;
+                    let flags = flags & !Self::IS_UNION | Self::HAS_REFERENCES;
+                    totals = Self { depth, targets, waived, flags, ..Self::NONE };
                 }
             }
             Kind::Noted(noted) => {
@@ -109,15 +157,35 @@ impl Totals {
         self.flags & flag != 0
     }
 
+    const fn waive(&mut self, rule: &str) {
+        let mut index = 0;
+        while index < LIMITS.len() {
+            self.waived |= (same(rule, LIMITS[index].name) as u8) << index;
+            index += 1;
+        }
+    }
+
     const fn include(&mut self, part: &Self) {
-        self.bytes += part.bytes;
-        self.unions += part.unions;
-        self.properties += part.properties;
-        self.enum_values += part.enum_values;
-        self.characters += part.characters;
+        // No other count exceeds `bytes`, so this keeps them all from overflowing.
+        if self.bytes + part.bytes > MOST_BYTES {
+            self.bytes = MOST_BYTES + 1;
+        } else {
+            self.bytes += part.bytes;
+            self.unions += part.unions;
+            self.properties += part.properties;
+            self.enum_values += part.enum_values;
+            self.characters += part.characters;
+        }
         if part.depth > self.depth {
             self.depth = part.depth;
         }
+        if part.longest_enum.openai_characters > self.longest_enum.openai_characters {
+            self.longest_enum.openai_characters = part.longest_enum.openai_characters;
+        }
+        if part.longest_enum.gemini_labels > self.longest_enum.gemini_labels {
+            self.longest_enum.gemini_labels = part.longest_enum.gemini_labels;
+        }
+        self.waived |= part.waived;
         self.targets.0 &= part.targets.0;
         self.flags |= part.flags;
     }

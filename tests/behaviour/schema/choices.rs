@@ -127,3 +127,25 @@ fn labels_that_cannot_work_are_named() {
         assert!(problem(&[label]).contains(&format!("{label:?}")), "{label:?}");
     }
 }
+
+#[test]
+fn geminis_limit_spares_short_codes_and_can_be_waived() {
+    #[structured_output(allow(gemini_enum_labels))]
+    #[derive(Deserialize)]
+    #[allow(dead_code)]
+    struct Waived(Ticket);
+    let labels = |count| Choices::new().with("queues", many(count)).unwrap();
+    assert!(OutputSchema::with_choices::<Ticket>(&labels(100)).is_ok());
+    let error = OutputSchema::with_choices::<Ticket>(&labels(101)).unwrap_err().to_string();
+    assert!(error.contains("at most 100 labels") && error.contains("`Ticket.queue`"), "{error}");
+    assert!(OutputSchema::with_choices::<Waived>(&labels(101)).is_ok());
+    let codes = Choices::new().with("queues", (100..400).map(|code| code.to_string())).unwrap();
+    assert!(OutputSchema::with_choices::<Ticket>(&codes).is_ok());
+}
+
+#[test]
+fn a_label_with_a_quote_can_go_in_the_description() {
+    assert!(Choices::new().with("queues", ["12\""]).unwrap_err().to_string().contains("with_in_description"));
+    let options = DecodeOptions::new().choices(&Choices::new().with_in_description("queues", ["12\""]).unwrap());
+    assert_eq!(parse_with::<Ticket>(r#"{"queue":"12\"","summary":""}"#, &options).unwrap().value.queue, "12\"");
+}

@@ -7,6 +7,7 @@ mod contradictory_bounds;
 mod fewer_targets;
 mod flatten;
 mod hidden_labels;
+mod huge_schema;
 mod keywords_by_target;
 mod labels;
 mod large_invoice;

@@ -1,12 +1,16 @@
 //! The rules about a whole schema, counted across types and crates.
 
+mod size;
+
+pub(super) use size::is_too_large;
+
 use strictly_rules::Target;
-use strictly_rules::limit::{CHARACTERS, DEPTH, LIMITS, LONG_ENUM_BEGINS, PROPERTIES, UNIONS};
+use strictly_rules::limit::{CHARACTERS, DEPTH, GEMINI_LABELS, LIMITS, PROPERTIES, UNIONS};
 
 use super::choices::Supplied;
 use super::definitions::Definitions;
 use super::shape::{Kind, Named, Object, ROOT_KEY, Shape, each, same};
-use super::totals::Totals;
+use super::totals::{EnumSize, Totals};
 use super::{Message, Targets};
 
 /// The places in `LIMITS`.
@@ -18,6 +22,7 @@ enum Count {
     EnumValues,
     Characters,
     LongEnum,
+    GeminiLabels,
 }
 
 /// What is wrong with a user's type, wherever it stands.
@@ -39,20 +44,32 @@ pub(super) const fn choices_problem(root: &'static Shape, choices: &[Supplied<'_
 }
 
 const fn problem(shape: &'static Shape, is_wrapped: bool) -> Option<Message> {
-    let totals = &shape.totals;
-    // These bounds leave room for the object around a root.
-    let is_plainly_fine = totals.flags & (Totals::HAS_REFERENCES | Totals::HAS_NARROWER_PART) == 0
-        && totals.unions <= UNIONS.most
-        && totals.depth < DEPTH.most
-        && totals.properties < PROPERTIES.most
-        && totals.enum_values <= LONG_ENUM_BEGINS
-        && totals.characters < CHARACTERS.most / 2;
-    if is_plainly_fine {
+    if is_too_large(shape) {
+        return size::problem(shape, name(shape), is_wrapped);
+    }
+    if is_plainly_fine(&shape.totals) {
         return None;
     }
     match Survey::run(shape, is_wrapped, &[]) {
         Some(problem) if !has_faulty_part(shape, is_wrapped) => Some(problem),
         _ => None,
+    }
+}
+
+const fn is_plainly_fine(totals: &Totals) -> bool {
+    // These bounds leave room for the object around a root.
+    totals.flags & (Totals::HAS_REFERENCES | Totals::HAS_NARROWER_PART) == 0
+        && totals.unions < UNIONS.most
+        && totals.depth < DEPTH.most
+        && totals.properties < PROPERTIES.most
+        && totals.enum_values <= GEMINI_LABELS.most
+        && totals.characters < CHARACTERS.most / 2
+}
+
+const fn name(root: &'static Shape) -> &'static str {
+    match root.subject() {
+        Some(named) => named.name,
+        None => ROOT_KEY,
     }
 }
 
@@ -63,6 +80,7 @@ const fn has_faulty_part(shape: &'static Shape, counts_itself: bool) -> bool {
             return Survey::run(shape, false, &[]).is_some();
         }
         Kind::Deferred(_) => return false,
+        _ if is_plainly_fine(&shape.totals) => return false,
         _ => {}
     }
     let mut index = 0;
@@ -98,7 +116,8 @@ struct Survey<'a> {
     counts: [usize; LIMITS.len()],
     /// Where each limit was first passed.
     passed_at: [Option<Message>; LIMITS.len()],
-    is_waived: [bool; LIMITS.len()],
+    /// One bit for each of `LIMITS`.
+    waived: u8,
     is_recursion_waived: bool,
     definitions: Definitions,
     /// The identity of the root, if it has a definition too.
@@ -111,17 +130,14 @@ struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     const fn run(root: &'static Shape, is_wrapped: bool, choices: &'a [Supplied<'a>]) -> Option<Message> {
-        let name = match root.subject() {
-            Some(named) => named.name,
-            None => ROOT_KEY,
-        };
+        let name = name(root);
         let mut survey = Self {
             name,
             targets: root.totals.targets,
             choices,
             counts: [0; LIMITS.len()],
             passed_at: [None; LIMITS.len()],
-            is_waived: [false; LIMITS.len()],
+            waived: root.totals.waived,
             is_recursion_waived: false,
             definitions: Definitions::new(),
             root_definition: None,
@@ -148,7 +164,7 @@ impl<'a> Survey<'a> {
             let limit = &LIMITS[index];
             if let Some(place) = &self.passed_at[index]
                 && self.targets.has(limit.target)
-                && !self.is_waived[index]
+                && self.waived & (1 << index) == 0
             {
                 let earlier = match verdict {
                     Some(earlier) => earlier.and(&["\n"]),
@@ -200,7 +216,7 @@ impl<'a> Survey<'a> {
     const fn visit(&mut self, shape: &'static Shape, depth: usize, path: &Path<'_>) {
         match &shape.kind {
             Kind::Scalar(_) => {}
-            Kind::Labels(labels) => self.labels(labels.names.len(), labels.characters, path),
+            Kind::Labels(labels) => self.labels(labels.names.len(), labels.characters, shape.totals.longest_enum, path),
             Kind::OptionalAsList(item) | Kind::List(super::List { item, .. }) => {
                 self.reach(Count::Depth, depth + 1, path);
                 self.visit(item, depth + 1, path);
@@ -212,6 +228,7 @@ impl<'a> Survey<'a> {
             Kind::Union(union) => {
                 each!(branch in union.branches => { self.visit(branch, depth, path) });
             }
+            Kind::Named(_) if self.skips(&shape.totals, depth) => {}
             Kind::Named(named) => {
                 self.note_type(named, path);
                 if named.definition.is_some() {
@@ -222,21 +239,56 @@ impl<'a> Survey<'a> {
             }
             Kind::Noted(noted) => {
                 if let Some(supplied) = Supplied::find(self.choices, noted) {
-                    self.labels(supplied.sent_labels, supplied.sent_characters, path);
+                    self.labels(supplied.sent_labels, supplied.sent_characters, supplied.size, path);
                 }
                 self.visit(noted.inner, depth, path);
             }
             Kind::Optional(inner) => self.visit(inner, depth, path),
-            Kind::Deferred(deferred) => self.visit(deferred.target(), depth, path),
+            Kind::Deferred(deferred) => {
+                self.waived |= deferred.target().totals.waived;
+                self.visit(deferred.target(), depth, path);
+            }
         }
     }
 
-    const fn labels(&mut self, count: usize, characters: usize, path: &Path<'_>) {
+    const fn labels(&mut self, count: usize, characters: usize, size: EnumSize, path: &Path<'_>) {
         self.add(Count::EnumValues, count, path);
         self.add(Count::Characters, characters, path);
-        if count > LONG_ENUM_BEGINS {
-            self.reach(Count::LongEnum, characters, path);
+        self.reach(Count::LongEnum, size.openai_characters, path);
+        self.reach(Count::GeminiLabels, size.gemini_labels, path);
+    }
+
+    /// Counts a whole part from its totals, and says whether that could be done. It cannot where an
+    /// error would need a path into the part.
+    const fn skips(&mut self, totals: &Totals, depth: usize) -> bool {
+        if totals.flags & Totals::HAS_REFERENCES != 0 || !self.choices.is_empty() {
+            return false;
         }
+        let lacks_targets = totals.has(Totals::HAS_NARROWER_PART) || !totals.targets.includes(self.targets);
+        if lacks_targets && self.other.is_none() {
+            return false;
+        }
+        let [unions, _, properties, enum_values, characters, ..] = self.counts;
+        let mut counts = [
+            unions + totals.unions,
+            depth + totals.depth,
+            properties + totals.properties,
+            enum_values + totals.enum_values,
+            characters + totals.characters,
+            totals.longest_enum.openai_characters,
+            totals.longest_enum.gemini_labels,
+        ];
+        let mut index = 0;
+        while index < counts.len() {
+            if counts[index] <= self.counts[index] {
+                counts[index] = self.counts[index];
+            } else if counts[index] > LIMITS[index].most && self.passed_at[index].is_none() {
+                return false;
+            }
+            index += 1;
+        }
+        self.counts = counts;
+        true
     }
 
     const fn fields(&mut self, object: &'static Object, depth: usize, path: &Path<'_>) {
@@ -263,14 +315,7 @@ impl<'a> Survey<'a> {
     }
 
     const fn note_type(&mut self, named: &Named, path: &Path<'_>) {
-        each!(rule in named.waived => {
-            self.is_recursion_waived |= same(rule, "anthropic_recursion");
-            let mut index = 0;
-            while index < LIMITS.len() {
-                self.is_waived[index] |= same(rule, LIMITS[index].name);
-                index += 1;
-            }
-        });
+        each!(rule in named.waived => { self.is_recursion_waived |= same(rule, "anthropic_recursion") });
         if !named.targets.includes(self.targets) && self.other.is_none() {
             let (missing, common) = (self.targets.without(named.targets), Targets(self.targets.0 & named.targets.0));
             let mut message = Message::of(&["`", self.name, "` is built for ", Message::targets(missing).as_str()])

@@ -1,0 +1,33 @@
+use serde::Deserialize;
+use strictly::structured_output;
+
+macro_rules! levels {
+    ($inner:ident) => {};
+    ($inner:ident $name:ident $($outer:ident)*) => {
+        #[structured_output(targets(gemini), shared)]
+        #[derive(Deserialize)]
+        struct $name {
+            /// Text.
+            a: Vec<$inner>,
+            /// Text.
+            b: Vec<$inner>,
+            /// Text.
+            c: Vec<$inner>,
+            /// Text.
+            d: Vec<$inner>,
+            /// Text.
+            e: Vec<$inner>,
+            /// Text.
+            f: Vec<$inner>,
+            /// Text.
+            g: Vec<$inner>,
+            /// Text.
+            h: Vec<$inner>,
+        }
+        levels!($name $($outer)*);
+    };
+}
+
+levels!(u8 A B C D E F G H);
+
+const _: &str = <H as strictly::StructuredOutput>::SCHEMA;
