@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 
 use quote::ToTokens;
-use strictly_rules::{Feature, Portability, Target, Value, feature};
+use strictly_rules::{Feature, Portability, Value, feature, label};
 
 use crate::errors::Errors;
-use crate::keyword::Constraint;
 use crate::model::{Body, Cycle, Field, Item, Name, Notes, Payload, Tagging, Variant};
 
 pub fn item(item: &Item, errors: &mut Errors) {
@@ -28,23 +27,11 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    /// Reports `feature` if a target refuses it, and says whether one does.
-    fn feature(&mut self, feature: Feature, at: impl ToTokens, remedy: &str) -> bool {
-        let refusing = self.portability.refusing(feature);
-        let titles: Vec<&str> = refusing.iter().map(|target| target.title()).collect();
-        let Some((last, others)) = titles.split_last() else { return false };
-        let names = if others.is_empty() { (*last).to_owned() } else { format!("{} and {last}", others.join(", ")) };
-        let mut message = match refusing.iter().collect::<Vec<_>>()[..] {
-            [Target::OpenWeights] | [_, _, ..] => format!("the strict modes of {names} refuse {}", feature.words),
-            _ => format!("{names}'s strict mode refuses {}", feature.words),
-        };
-        message += &format!("\nhelp: {remedy}");
-        let rest = self.portability.targets.without(refusing);
-        if !rest.is_empty() {
-            message += &format!("\nhelp: or leave {names} out: `#[structured_output(targets({rest}))]`");
+    /// Reports `feature` if a target refuses it.
+    fn feature(&mut self, feature: Feature, at: impl ToTokens, remedy: &str) {
+        if let Some(message) = self.portability.refusal(feature, remedy) {
+            self.errors.at(at, message);
         }
-        self.errors.at(at, message);
-        true
     }
 
     fn field(&mut self, field: &Field) {
@@ -52,7 +39,7 @@ impl Checker<'_> {
         for constraint in &field.notes.constraints {
             let is_never_empty = constraint.name() == "min_items" && constraint.meaning.number() > Some(0.0);
             if field.cycle != Cycle::None && constraint.is_sent && is_never_empty {
-                self.feature(feature::ENDLESS_RECURSION, &constraint.tokens, &as_check(constraint));
+                self.feature(feature::ENDLESS_RECURSION, &constraint.tokens, &constraint.as_check());
             }
         }
     }
@@ -64,16 +51,11 @@ impl Checker<'_> {
             {
                 let message = format!(
                     "providers read a pattern as JavaScript does, which has no {syntax}\nhelp: {}",
-                    as_check(constraint)
+                    constraint.as_check()
                 );
                 self.errors.at(&constraint.tokens, message);
-            } else {
-                // One remedy mends them all, so the first is enough.
-                let _ = constraint
-                    .meaning
-                    .features()
-                    .into_iter()
-                    .any(|feature| self.feature(feature, &constraint.tokens, &as_check(constraint)));
+            } else if let Some(message) = constraint.refusal(self.portability, None) {
+                self.errors.at(&constraint.tokens, message);
             }
         }
         for lower in &notes.constraints {
@@ -106,10 +88,10 @@ impl Checker<'_> {
             let rename = "choose another with `#[serde(rename = \"..\")]`";
             if matches!(tagging, Tagging::External) && !matches!(payload, Payload::Unit) {
                 self.key(label);
-            } else if label.text.contains(['"', '\n', '\r']) {
+            } else if label::has_refused_characters(&label.text) {
                 self.feature(feature::LABEL_CHARACTERS, &label.tokens, rename);
             }
-            let earlier = *by_lower_case.entry(label.text.to_lowercase()).or_insert(&label.text);
+            let earlier = *by_lower_case.entry(label::without_case(&label.text)).or_insert(&label.text);
             if *earlier != label.text {
                 self.feature(feature::LABEL_CASE, &label.tokens, &format!("`{earlier}` is taken; {rename}"));
             }
@@ -125,7 +107,7 @@ impl Checker<'_> {
     }
 
     fn key(&mut self, key: &Name) {
-        if key.text.contains(|character: char| character == '"' || character == '\\' || character.is_control()) {
+        if label::is_refused_key(&key.text) {
             let message = "OpenAI's strict mode refuses a quote or a line break in a key, and grammar engines \
                            misread escapes there\n\
                            help: choose another with `#[serde(rename = \"..\")]`";
@@ -141,8 +123,4 @@ impl Checker<'_> {
             self.errors.at(&name.tokens, message);
         }
     }
-}
-
-fn as_check(constraint: &Constraint) -> String {
-    format!("write `check({})` to state it in the description and enforce it on the reply", constraint.written)
 }

@@ -1,6 +1,6 @@
 //! A keyword with its value.
 
-use crate::feature::{self, Feature};
+use crate::feature::{self, Feature, MOST_REPEATS};
 use crate::{Format, Keyword, Pattern};
 
 pub struct Constraint {
@@ -20,14 +20,33 @@ pub enum Value {
     Nothing,
 }
 
+/// The kind of number that a constraint stands on.
+#[derive(Clone, Copy)]
+pub enum Numeric {
+    Integer,
+    Float,
+}
+
 impl Constraint {
-    /// What it puts in a schema, if it is sent as a keyword.
-    pub fn features(&self) -> Vec<Feature> {
+    /// What it puts in a schema, if it is sent as a keyword. `on` is `None` for what is no number,
+    /// and where the type is not known yet.
+    pub fn features(&self, on: Option<Numeric>) -> Vec<Feature> {
         let own = self.keyword.feature;
         match &self.value {
             Value::Count(0 | 1) if own == feature::MIN_ITEMS => vec![feature::MIN_ITEMS_ONE],
+            Value::Count(count) if *count > MOST_REPEATS => vec![own, feature::HUGE_COUNT],
             Value::Format(Format::Uri) => vec![feature::FORMAT_URI],
-            Value::Number { nearest, .. } if nearest.abs() >= i64::MAX as f64 => vec![own, feature::HUGE_BOUND],
+            Value::Number { nearest, .. } => {
+                let by_type = match on {
+                    Some(Numeric::Float) => Some(feature::FLOAT_BOUND),
+                    Some(Numeric::Integer) if nearest.fract() != 0.0 => Some(feature::FRACTIONAL_BOUND),
+                    _ => None,
+                };
+                [Some(own), is_huge(own, *nearest).then_some(feature::HUGE_BOUND), by_type]
+                    .into_iter()
+                    .flatten()
+                    .collect()
+            }
             Value::Pattern(pattern) => [&[own][..], &pattern.features].concat(),
             _ => vec![own],
         }
@@ -67,5 +86,18 @@ impl Constraint {
             ("minimum" | "exclusive_minimum", "maximum" | "exclusive_maximum") => self.number() >= upper.number(),
             _ => false,
         }
+    }
+}
+
+/// Whether the keyword of `feature`, with this number, is past what the grammar engines can hold.
+fn is_huge(feature: Feature, number: f64) -> bool {
+    match feature {
+        // llguidance keeps ten times a remainder in 32 bits.
+        feature::MULTIPLE_OF => number > 1e8,
+        // llama.cpp allocates without end if the valid number nearest to zero has 16 digits.
+        feature::MINIMUM | feature::EXCLUSIVE_MINIMUM if number >= 1e15 => true,
+        feature::MAXIMUM | feature::EXCLUSIVE_MAXIMUM if number <= -1e15 => true,
+        // llguidance keeps a bound as a float.
+        _ => number.abs() >= (1u64 << 53) as f64,
     }
 }

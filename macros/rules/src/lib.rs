@@ -15,7 +15,7 @@ mod pattern;
 mod rule;
 mod target;
 
-pub use constraint::{Constraint, Value};
+pub use constraint::{Constraint, Numeric, Value};
 pub use feature::Feature;
 pub use format::Format;
 pub use keyword::{KEYWORDS, Keyword, Takes, UNAVAILABLE};

@@ -22,6 +22,7 @@ const fn refuses(target: Target, feature: Feature, source: &'static str) -> Rule
 const GUIDE: &str = "the vendor's guide";
 const GUIDE_AND_400: &str = "the vendor's guide, and reported 400s";
 const REPORTED_400: &str = "reported 400s";
+const GRAMMAR_DROPPED: &str = "llama.cpp silently drops the whole grammar";
 const XGRAMMAR_ESCAPES: &str = "xgrammar then makes every escape impossible";
 
 pub const RULES: &[Rule] = &[
@@ -29,7 +30,9 @@ pub const RULES: &[Rule] = &[
     refuses(Anthropic, MAXIMUM, GUIDE_AND_400),
     refuses(Anthropic, EXCLUSIVE_MINIMUM, REPORTED_400),
     refuses(Anthropic, EXCLUSIVE_MAXIMUM, REPORTED_400),
-    refuses(OpenWeights, HUGE_BOUND, "xgrammar and llguidance fail to compile it"),
+    refuses(OpenWeights, HUGE_BOUND, "llguidance refuses valid numbers, and llama.cpp can run out of memory"),
+    refuses(OpenWeights, FLOAT_BOUND, "xgrammar then allows only six decimals, and llguidance refuses valid multiples"),
+    refuses(OpenWeights, FRACTIONAL_BOUND, "xgrammar or llguidance fails to compile it"),
     refuses(Anthropic, MULTIPLE_OF, GUIDE_AND_400),
     refuses(Anthropic, MIN_LENGTH, GUIDE),
     refuses(OpenWeights, MIN_LENGTH, XGRAMMAR_ESCAPES),
@@ -40,10 +43,17 @@ pub const RULES: &[Rule] = &[
     refuses(OpenAi, UNICODE_CLASS, REPORTED_400),
     refuses(OpenWeights, UNICODE_CLASS, "xgrammar fails to compile it"),
     refuses(Anthropic, LARGE_REPEAT, "the vendor's guide, which gives no number"),
+    refuses(OpenWeights, HUGE_REPEAT, GRAMMAR_DROPPED),
     refuses(OpenWeights, PATTERN_QUOTE, "llama.cpp answers 500"),
+    refuses(
+        OpenWeights,
+        PATTERN_ESCAPES,
+        "llama.cpp and xgrammar leave these unescaped, which changes or breaks the JSON",
+    ),
     refuses(OpenAi, FORMAT_URI, REPORTED_400),
     refuses(Anthropic, MIN_ITEMS, GUIDE_AND_400),
     refuses(Anthropic, MAX_ITEMS, GUIDE_AND_400),
+    refuses(OpenWeights, HUGE_COUNT, GRAMMAR_DROPPED),
     refuses(OpenAi, UNIQUE_ITEMS, REPORTED_400),
     refuses(Anthropic, UNIQUE_ITEMS, REPORTED_400),
     refuses(OpenWeights, UNIQUE_ITEMS, "llguidance fails to compile it"),
@@ -89,6 +99,25 @@ impl Portability {
     /// The targets for which `feature` is an error.
     pub fn refusing(&self, feature: Feature) -> Targets {
         self.broken_by(feature).map(|rule| rule.target).collect()
+    }
+
+    /// The error for `feature`, if a target refuses it: who does, `remedy`, and the targets to keep.
+    pub fn refusal(&self, feature: Feature, remedy: &str) -> Option<String> {
+        let refusing = self.refusing(feature);
+        let titles: Vec<&str> = refusing.iter().map(Target::title).collect();
+        let (last, others) = titles.split_last()?;
+        let names = if others.is_empty() { (*last).to_owned() } else { format!("{} and {last}", others.join(", ")) };
+        let mut message = if others.is_empty() && !refusing.has(OpenWeights) {
+            format!("{names}'s strict mode refuses {}", feature.words)
+        } else {
+            format!("the strict modes of {names} refuse {}", feature.words)
+        };
+        message += &format!("\nhelp: {remedy}");
+        let rest = self.targets.without(refusing);
+        if !rest.is_empty() {
+            message += &format!("\nhelp: or leave {names} out: `#[structured_output(targets({rest}))]`");
+        }
+        Some(message)
     }
 }
 

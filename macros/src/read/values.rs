@@ -81,8 +81,7 @@ pub fn constraint(
         }
         Takes::Pattern => {
             let literal = assigned(name, input, "\"^[A-Z]+$\"", <LitStr as Parse>::parse)?;
-            let pattern = Pattern::new(literal.value()).map_err(|problem| Error::new(literal.span(), problem))?;
-            (Value::Pattern(pattern), Some(Lit::Str(literal)))
+            (pattern(&literal)?, Some(Lit::Str(literal)))
         }
         Takes::Format => {
             let literal = assigned(name, input, "\"date\"", <LitStr as Parse>::parse)?;
@@ -118,6 +117,19 @@ fn number(name: &Ident, literal: &Lit) -> syn::Result<Value> {
         return refuse("a number above zero, of at most 19 significant digits");
     }
     Ok(Value::Number { digits, nearest })
+}
+
+fn pattern(literal: &LitStr) -> syn::Result<Value> {
+    let pattern = Pattern::new(literal.value()).map_err(|problem| Error::new(literal.span(), problem))?;
+    // Also inside `check(..)`, where a pattern meant for the whole string would pass on any part of it.
+    if !pattern.is_anchored {
+        let message = "a pattern needs `^` at its start, `$` at its end and no anchor between: providers disagree on \
+                       what other patterns match, and llama.cpp refuses them\n\
+                       help: write `^(…)$` to match the whole string\n\
+                       help: to match a part of it, write `check(pattern = \"^.*(…).*$\")`";
+        return Err(Error::new(literal.span(), message));
+    }
+    Ok(Value::Pattern(pattern))
 }
 
 fn format(literal: &LitStr) -> syn::Result<Value> {

@@ -156,13 +156,23 @@ fn recursion_goes_through_defs() {
 
 #[test]
 fn patterns_are_sent_with_explicit_classes_and_no_needless_escapes() {
-    #[structured_output]
+    #[structured_output(targets(openai))]
     #[derive(Debug, Deserialize)]
     struct Code(#[strictly(pattern = r"^\d{2}\-[\w\-\.]\s\/(?<rest>\D)[a-z-]\.$")] String);
-    let sent = r"^[0-9]{2}-[0-9A-Za-z_\x2D.][ \x09-\x0D]/([^0-9])[a-z-]\.$";
+    let sent = r"^[0-9]{2}-[0-9A-Za-z_\x2D.][\x20\x09-\x0D]/([^0-9])[a-z-]\.$";
     assert_eq!(schema::<Code>()["properties"]["value"]["pattern"], sent);
     assert!(parse::<Code>(r#"{"value":"12-. /x-."}"#).is_ok());
     assert_eq!(violations::<Code>(r#"{"value":"١٢-. /x-."}"#).len(), 1);
+}
+
+#[test]
+fn the_patterns_of_built_in_types_are_respelled_and_portable() {
+    use chrono::{NaiveDateTime, NaiveTime};
+    for schema in [schema::<NaiveTime>(), schema::<NaiveDateTime>()] {
+        let sent = schema["properties"]["value"]["pattern"].as_str().unwrap();
+        let pattern = strictly_rules::Pattern::new(sent.into()).unwrap();
+        assert_eq!((&*pattern.explicit, pattern.features, pattern.is_anchored), (sent, vec![], true));
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod colliding_keys;
 mod contradictory_bounds;
 mod fewer_targets;
 mod flatten;
+mod grammar_engines;
 mod hidden_labels;
 mod huge_schema;
 mod keywords_by_target;

@@ -2,8 +2,19 @@
 
 use crate::schema::{Kind, List, Message, Named, Rule, Scalar, Shape, Value, same};
 
-/// Why `rule`, spelled `keyword`, cannot stand on `shape`. `is_sent` is false inside `check(..)`.
-pub const fn rule_problem(shape: &'static Shape, rule: Rule, keyword: &str, is_sent: bool) -> Option<Message> {
+/// Why `rule`, spelled `keyword`, cannot stand on `shape`.
+///
+/// `sent_as` is how it begins in the schema, such as `,"minItems":`, and is empty inside `check(..)`.
+/// `if_integer` and `if_float` are the errors, if any, of the targets that refuse it on such a type.
+pub const fn rule_problem(
+    shape: &'static Shape,
+    rule: Rule,
+    keyword: &str,
+    sent_as: &str,
+    if_integer: &str,
+    if_float: &str,
+) -> Option<Message> {
+    let is_sent = !sent_as.is_empty();
     let core = shape.innermost();
     let value = match core.kind {
         Kind::Scalar(scalar) => Some(&scalar.value),
@@ -38,7 +49,12 @@ pub const fn rule_problem(shape: &'static Shape, rule: Rule, keyword: &str, is_s
             "`\nhelp: change the bound or the type",
         ]));
     }
-    if is_sent { conflict(shape, rule, keyword) } else { None }
+    match value {
+        Some(Value::Integer { .. }) if !if_integer.is_empty() => Some(Message::of(&[if_integer])),
+        Some(Value::Float { .. }) if !if_float.is_empty() => Some(Message::of(&[if_float])),
+        _ if is_sent => conflict(shape, sent_as, keyword),
+        _ => None,
+    }
 }
 
 const fn only_as_check(keyword: &str, reason: &str) -> Message {
@@ -100,38 +116,23 @@ const fn excludes_every_value(core: &Shape, rule: Rule) -> bool {
 }
 
 /// A JSON object can hold each keyword once, and none beside a `$ref`.
-const fn conflict(shape: &'static Shape, rule: Rule, keyword: &str) -> Option<Message> {
+const fn conflict(shape: &'static Shape, sent_as: &str, keyword: &str) -> Option<Message> {
     let is_taken = match &shape.kind {
         Kind::Named(Named { definition: Some(_), .. }) => {
             return Some(only_as_check(keyword, "nothing may stand beside a reference to a shared type"));
         }
-        Kind::Scalar(scalar) => sends(scalar.keywords, rule),
-        Kind::Noted(noted) => sends(noted.keywords, rule),
+        Kind::Scalar(scalar) => sends(scalar.keywords, sent_as),
+        Kind::Noted(noted) => sends(noted.keywords, sent_as),
         _ => false,
     };
     match shape.held() {
         _ if is_taken => Some(only_as_check(keyword, "the type sends its own")),
-        Some(inner) => conflict(inner, rule, keyword),
+        Some(inner) => conflict(inner, sent_as, keyword),
         None => None,
     }
 }
 
-const fn sends(mut keywords: &str, rule: Rule) -> bool {
-    let key = match rule {
-        Rule::Minimum(_) => r#","minimum":"#,
-        Rule::Maximum(_) => r#","maximum":"#,
-        Rule::ExclusiveMinimum(_) => r#","exclusiveMinimum":"#,
-        Rule::ExclusiveMaximum(_) => r#","exclusiveMaximum":"#,
-        Rule::MultipleOf(_) => r#","multipleOf":"#,
-        Rule::MinLength(_) => r#","minLength":"#,
-        Rule::MaxLength(_) => r#","maxLength":"#,
-        Rule::Pattern(_) => r#","pattern":"#,
-        Rule::Format(_) => r#","format":"#,
-        Rule::MinItems(_) => r#","minItems":"#,
-        Rule::MaxItems(_) => r#","maxItems":"#,
-        Rule::UniqueItems => r#","uniqueItems":"#,
-        Rule::Choices(_) => return false,
-    };
+const fn sends(mut keywords: &str, key: &str) -> bool {
     while keywords.len() >= key.len() {
         if let Some((start, _)) = keywords.split_at_checked(key.len())
             && same(start, key)
