@@ -2,5 +2,6 @@ mod agreement;
 mod attributes;
 mod choices;
 mod descriptions;
+mod engines;
 pub mod generator;
 mod spelling;
