@@ -86,3 +86,18 @@ enum Hidden {
     #[strictly(skip)]
     Rest(String),
 }
+
+#[structured_output]
+#[derive(Deserialize)]
+enum Label {
+    Red,
+    Green,
+}
+
+#[structured_output]
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum OpenLabel {
+    Known(Label),
+    Other(String),
+}

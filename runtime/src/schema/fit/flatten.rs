@@ -6,6 +6,10 @@ use crate::schema::{Kind, Message, Object, Shape, each, same};
 
 /// Why field number `index` of `object` cannot be merged into it. `how` is what asked for that.
 pub const fn flatten_problem(object: &'static Shape, index: usize, how: &str) -> Option<Message> {
+    // The size is reported elsewhere, and comparing the keys of so large a type takes very long.
+    if crate::schema::limits::is_too_large(object) {
+        return None;
+    }
     let Some(object) = object.as_object() else { return None };
     let field = &object.fields[index];
     let Some(inner) = field.shape.as_object() else {

@@ -11,6 +11,10 @@ pub const fn untagged_problem(
     names: &[&str],
     needs_distinct_first_keys: bool,
 ) -> Option<Message> {
+    // The size is reported elsewhere, and comparing the variants of so large a type takes very long.
+    if crate::schema::limits::is_too_large(shape) {
+        return None;
+    }
     let Kind::Union(Union { branches, tagging: Tagging::Untagged }) = shape.unwrapped().kind else { return None };
     let mut earlier = 0;
     while earlier < later {
@@ -23,8 +27,7 @@ pub const fn untagged_problem(
                     "` as the earlier variant `",
                     names[earlier],
                 ])
-                .and(&["`\nhelp: tag the enum: `#[serde(tag = \"kind\")]`\nhelp: or put lists before structs, "])
-                .and(&["and give each struct a required field that the later ones lack"]),
+                .and(&["`\n", help(first, second)]),
             );
         }
         if needs_distinct_first_keys
@@ -51,6 +54,24 @@ pub const fn untagged_problem(
     wide_integer_problem(branches[later], "`untagged`")
 }
 
+/// What to write instead, by the kind of value that both variants take.
+const fn help(earlier: &'static Shape, later: &'static Shape) -> &'static str {
+    let overlap = overlap(earlier, later);
+    if overlap.meets(Class::NUMBER) {
+        "help: keep one variant for numbers, with a type that holds them all, such as `f64` or `i64`\n\
+         help: or remove `untagged`, so that the model names the variant"
+    } else if overlap.meets(Class::STRING) {
+        "help: keep one variant for strings, such as a `String`, and tell them apart in your own code\n\
+         help: or remove `untagged`, so that the model names the variant"
+    } else if overlap.meets(Class::OBJECT) || Class::sent_by(earlier).meets(Class::OBJECT) {
+        "help: tag the enum: `#[serde(tag = \"kind\")]`\n\
+         help: or put lists before structs, and give each struct a required field that the later ones lack"
+    } else {
+        "help: keep only one of the two variants\n\
+         help: or remove `untagged`, so that the model names the variant"
+    }
+}
+
 const fn first_key(object: &Object) -> Option<&'static str> {
     match object.fields {
         [field, ..] => match field.flattened() {
@@ -61,9 +82,14 @@ const fn first_key(object: &Object) -> Option<&'static str> {
     }
 }
 
-const fn can_take(earlier: &'static Shape, later: &'static Shape) -> bool {
+/// The kinds of value that could be read as either variant.
+const fn overlap(earlier: &'static Shape, later: &'static Shape) -> Class {
     let for_serde = Class::of(earlier, View::Taken, 0).0 & Class::of(later, View::Handed, 0).0;
-    let overlap = Class(for_serde | (Class::sent_by(earlier).0 & Class::sent_by(later).0));
+    Class(for_serde | (Class::sent_by(earlier).0 & Class::sent_by(later).0))
+}
+
+const fn can_take(earlier: &'static Shape, later: &'static Shape) -> bool {
+    let overlap = overlap(earlier, later);
     if overlap.0 != Class::OBJECT.0 {
         return overlap.0 != 0;
     }
