@@ -53,7 +53,9 @@ async fn a_stream_shows_the_value_growing() {
 async fn a_cut_off_reply_and_a_long_prompt_fail_at_once() {
     let cut_off = client().extract::<Shipment>(NOTE).max_tokens(14).await.unwrap_err();
     assert_eq!((cut_off.kind(), cut_off.report().attempts.len()), (ErrorKind::TokenLimit, 1));
-    assert!(cut_off.partial().unwrap().contains("tracking_number"));
+    // Wherever the cut falls, half of a string is left out.
+    let partial = cut_off.partial().unwrap();
+    assert!(["{}", r#"{"tracking_number":"1Z999AA1"}"#].contains(&partial), "{partial}");
     let too_long = client().extract::<Shipment>(NOTE.repeat(400)).await.unwrap_err();
     assert_eq!((too_long.kind(), too_long.report().attempts.len()), (ErrorKind::ContextTooLong, 1), "{too_long}");
 }
