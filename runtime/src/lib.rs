@@ -3,34 +3,38 @@
 #![warn(missing_docs)]
 
 #[cfg(feature = "client")]
-mod bulk;
+mod api;
+#[cfg(feature = "client")]
+mod call;
 #[cfg(feature = "client")]
 mod client;
 mod decode;
-mod schema;
 #[cfg(feature = "client")]
-mod smoke;
+mod jobs;
+mod schema;
 #[cfg(feature = "testing")]
 pub mod testing;
-mod wire;
 
 pub use decode::{Change, DecodeError, DecodeErrorKind, DecodeOptions, Decoded, Decoder, parse, parse_with};
 pub use decode::{HasFields, HasItems, HasText, Partial, Repair, RepairKind, Violation};
-pub use schema::{Choices, ChoicesError, Label, StructuredOutput};
-pub use wire::OutputSchema;
+pub use schema::{Choices, ChoicesError, Label, OutputSchema, StructuredOutput};
 
 #[cfg(feature = "blocking")]
 pub use client::blocking;
 #[cfg(feature = "client")]
 pub use {
-    bulk::{Bulk, BulkRun, Job, Totals},
-    client::{Attachment, Attempt, Client, ClientBuilder, Error, ErrorKind, Event, Extract, ExtractStream},
-    client::{Extracted, Input, Objection, Outcome, Report, Restart, Snapshot},
-    smoke::{EndpointResult, Enforcement, SmokeReport, SmokeTest, Tally, Verdict},
-    wire::catalogue::{Endpoint, Generation},
-    wire::envelope::Usage,
-    wire::options::{Effort, Mode, PdfEngine, Reasoning},
-    wire::routing::{Percentile, Price, Quantization, Routing, Sort},
+    api::choice::Api,
+    api::openrouter::catalogue::{Endpoint, Generation},
+    api::openrouter::routing::{Percentile, Price, Quantization, Routing, Sort},
+    api::options::{Effort, Mode, PdfEngine, Reasoning},
+    call::report::{Attempt, Extracted, Outcome, Report, Usage},
+    call::{error::Error, kind::ErrorKind, signal::Restart},
+    client::input::{Attachment, Input},
+    client::stream::events::{Event, ExtractStream},
+    client::stream::snapshots::Snapshot,
+    client::{builder::ClientBuilder, extract::Extract, handle::Client, objection::Objection},
+    jobs::bulk::{Bulk, BulkRun, Job, Totals},
+    jobs::smoke::{EndpointResult, Enforcement, SmokeReport, SmokeTest, Tally, Verdict},
 };
 
 /// Gives a struct or an enum a strict schema, and refuses to compile what its targets refuse.

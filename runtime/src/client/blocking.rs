@@ -15,12 +15,16 @@ use std::sync::Arc;
 use futures_util::{Stream, StreamExt};
 use tokio::runtime::{Builder, Runtime};
 
-use crate::{Error, Input, StructuredOutput};
+use super::builder::ClientBuilder;
+use super::handle::Client as AsyncClient;
+use super::input::Input;
+use crate::call::error::Error;
+use crate::schema::StructuredOutput;
 
 /// A [`Client`](crate::Client) with a background thread for its connections. Clones share both.
 #[derive(Clone, Debug)]
 pub struct Client {
-    inner: crate::Client,
+    inner: AsyncClient,
     background: Arc<Background>,
 }
 
@@ -34,7 +38,7 @@ impl Client {
     ///
     /// As there, and if the thread cannot be started.
     pub fn new(model: impl Into<String>) -> Result<Self, Error> {
-        crate::Client::builder(model).build_blocking()
+        AsyncClient::builder(model).build_blocking()
     }
 
     /// Asks for a `T` from `input`, with the client's options.
@@ -47,7 +51,7 @@ impl Client {
     }
 
     /// Makes the requests that [`Self::wait`] and [`Self::iter`] run.
-    pub fn as_async(&self) -> &crate::Client {
+    pub fn as_async(&self) -> &AsyncClient {
         &self.inner
     }
 
@@ -65,7 +69,7 @@ impl Client {
     }
 }
 
-impl crate::ClientBuilder {
+impl ClientBuilder {
     /// Makes a client for code that is not async.
     ///
     /// # Errors

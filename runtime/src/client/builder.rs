@@ -3,8 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::handle::{Client, Shared};
+use super::options::request_options;
 use super::server::{Server, ServerOptions};
-use super::{Client, Error, Settings, Shared, request_options};
+use super::settings::Settings;
+use crate::api::choice::Api;
+use crate::call::error::Error;
 
 /// The options of a [`Client`]. All but those about the server can also be set on one request.
 ///
@@ -23,25 +27,50 @@ use super::{Client, Error, Settings, Shared, request_options};
 pub struct ClientBuilder {
     server: ServerOptions,
     settings: Settings,
+    keys: Keys,
+}
+
+/// Where the key comes from, if `api_key` gives none.
+#[derive(Clone, Copy, PartialEq)]
+enum Keys {
+    Environment,
+    Nowhere,
+    EachRequest,
+}
+
+impl Client {
+    /// A client for `model` on OpenRouter, from `OPENROUTER_API_KEY` and, if it is set, `OPENROUTER_BASE_URL`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`ClientBuilder::build`].
+    pub fn new(model: impl Into<String>) -> Result<Self, Error> {
+        Self::builder(model).build()
+    }
+
+    /// A client with options.
+    pub fn builder(model: impl Into<String>) -> ClientBuilder {
+        ClientBuilder {
+            server: ServerOptions::default(),
+            settings: Settings::new(model.into()),
+            keys: Keys::Environment,
+        }
+    }
 }
 
 impl ClientBuilder {
-    pub(super) fn new(model: String) -> Self {
-        Self { server: ServerOptions::default(), settings: Settings::new(model) }
-    }
-
-    /// The key, in place of `OPENROUTER_API_KEY`.
-    pub fn api_key(mut self, key: impl Into<String>) -> Self {
-        self.server.key = Some(key.into());
+    /// The protocol, with its usual address and the variable that holds its key. It is OpenRouter's by default.
+    pub fn api(mut self, api: Api) -> Self {
+        self.server.api = api;
         self
     }
 
-    /// A server that speaks OpenRouter's protocol, in place of `OPENROUTER_BASE_URL`.
+    /// Another address for the protocol.
     ///
-    /// It gets the key from the environment only if it is one of OpenRouter's hosts, or the one in
-    /// `OPENROUTER_BASE_URL`.
+    /// It gets the key from the environment only if it is one of the vendor's own hosts, or the one
+    /// that a variable such as `OPENROUTER_BASE_URL` names.
     pub fn base_url(mut self, url: impl Into<String>) -> Self {
-        (self.server.url, self.server.is_plain) = (Some(url.into()), false);
+        self.server.url = Some(url.into());
         self
     }
 
@@ -49,8 +78,16 @@ impl ClientBuilder {
     ///
     /// It gets none of OpenRouter's fields, and no key but one given with [`Self::api_key`].
     pub fn openai_compatible(mut self, base_url: impl Into<String>) -> Self {
-        (self.server.url, self.server.is_plain) = (Some(base_url.into()), true);
-        self
+        if self.keys == Keys::Environment {
+            self.keys = Keys::Nowhere;
+        }
+        self.api(Api::OpenAi).base_url(base_url)
+    }
+
+    /// Gives the client no key from the environment, so that each request has to bring its own with
+    /// `api_key`. A service then cannot bill one tenant's call to itself by mistake.
+    pub fn key_for_each_request(self) -> Self {
+        Self { keys: Keys::EachRequest, ..self }
     }
 
     /// Your own HTTP client, such as for a proxy.
@@ -68,14 +105,21 @@ impl ClientBuilder {
     ///
     /// # Errors
     ///
-    /// [`MissingKey`](super::ErrorKind::MissingKey) if the server is OpenRouter and there is no key.
-    /// [`InvalidOptions`](super::ErrorKind::InvalidOptions) for a bad URL or option, or if a key
+    /// [`MissingKey`](crate::ErrorKind::MissingKey) if the server is a vendor's own and there is no key.
+    /// [`InvalidOptions`](crate::ErrorKind::InvalidOptions) for a bad URL or option, or if a key
     /// would travel over plain HTTP to another machine.
     pub fn build(self) -> Result<Client, Error> {
-        let server = Server::new(self.server)?;
-        self.settings.check(server.is_router).map_err(Error::invalid_options)?;
-        let shared = Shared { server, health: Default::default(), catalogue: Default::default() };
-        Ok(Client { shared: Arc::new(shared), settings: Arc::new(self.settings) })
+        let Self { server, mut settings, keys } = self;
+        let server = Server::new(server)?;
+        if keys == Keys::Environment && !settings.is_key_given {
+            server.key_from_environment().inspect(|key| settings.set_key(key));
+        }
+        settings.check(server.protocol())?;
+        if keys == Keys::Environment || settings.key.is_some() {
+            server.check_key(settings.key.as_ref())?;
+        }
+        let shared = Shared { server, memory: Arc::default(), catalogue: Default::default() };
+        Ok(Client { shared: Arc::new(shared), settings: Arc::new(settings) })
     }
 
     fn settings_mut(&mut self) -> &mut Settings {

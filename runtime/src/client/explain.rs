@@ -1,20 +1,51 @@
 //! The message of a call that failed: the cause, who was involved, and the remedy.
 
-use super::policy::capable;
-use super::{Attempt, ErrorKind, Report, Settings};
+use super::handle::Client;
+use crate::api::openrouter::catalogue::Endpoint;
+use crate::api::openrouter::roster::{capabilities, capable};
+use crate::api::options::Mode;
+use crate::call::error::Error;
+use crate::call::kind::ErrorKind;
+use crate::call::report::{Attempt, Report};
+use crate::call::signal::Defeat;
 use crate::decode::printable;
 use crate::schema::{Shape, choice_names};
-use crate::{Endpoint, Mode};
 
-pub(super) struct Context<'a> {
-    pub settings: &'a Settings,
-    pub shape: &'static Shape,
-    pub catalogue: &'a [Endpoint],
-    pub report: &'a Report,
+struct Context<'a> {
+    client: &'a Client,
+    shape: &'static Shape,
+    catalogue: &'a [Endpoint],
+    report: &'a Report,
+}
+
+pub(super) async fn error(
+    Defeat { decisive, partial }: Defeat,
+    report: Report,
+    client: Client,
+    shape: &'static Shape,
+) -> Error {
+    let Some((failure, record)) = decisive else { return out_of_time(report) };
+    let attempt = &report.attempts[record];
+    let catalogue = match failure.kind {
+        ErrorKind::NoEndpoint => client.cached_endpoints(&attempt.model).await,
+        _ => Default::default(),
+    };
+    let context = Context { client: &client, shape, catalogue: &catalogue, report: &report };
+    // Servers put a wait on errors that no wait cures.
+    let retry_after = failure.retry_after.filter(|_| failure.needs_rest());
+    let error = Error::new(failure.kind, message(failure.kind, attempt, &context));
+    error.with_source(failure.source).with_retry_after(retry_after).with_report(report, partial)
+}
+
+fn out_of_time(report: Report) -> Error {
+    let problem = report.attempts.last().and_then(|last| last.problem.as_ref());
+    let before = problem.map(|problem| format!("; before that, {problem}")).unwrap_or_default();
+    let message = format!("the call's deadline passed between attempts{before}. Raise `deadline`.");
+    Error::new(ErrorKind::Deadline, message).with_report(report, None)
 }
 
 /// `attempt` is the one whose failure decided the call.
-pub(super) fn message(kind: ErrorKind, attempt: &Attempt, context: &Context<'_>) -> String {
+fn message(kind: ErrorKind, attempt: &Attempt, context: &Context<'_>) -> String {
     let problem = attempt.problem.as_deref().unwrap_or_default();
     let mut message = format!("{} [model {}", problem.trim_end_matches(['.', ' ']), printable(&attempt.model, 120));
     if let Some(provider) = &attempt.provider {
@@ -38,7 +69,10 @@ fn remedy(kind: ErrorKind, attempt: &Attempt, context: &Context<'_>) -> String {
             return format!("The server asks for a wait of {} s: try again then, or raise `deadline`", wait.as_secs());
         }
         ErrorKind::RateLimited => "Send fewer requests at once, or add `fallback_models`",
-        ErrorKind::BadKey => "Check OPENROUTER_API_KEY, or the key given to `api_key`",
+        ErrorKind::BadKey => {
+            let variable = context.client.shared.server.protocol().home().key_variables[0];
+            return format!("Check the key given to `api_key`, or else {variable}");
+        }
         ErrorKind::NoCredit => "Add credit or raise the key's limit, or set a lower `max_tokens`",
         ErrorKind::UnknownModel => "Check the model's id, which on OpenRouter looks like `openai/gpt-4o`",
         ErrorKind::ContextTooLong => "Send less at a time, lower `max_tokens`, or choose a model with a longer context",
@@ -73,21 +107,23 @@ fn rejected_schema(attempt: &Attempt, shape: &'static Shape) -> String {
 }
 
 /// The router does not say which parameter left no endpoint, but the catalogue shows it.
-fn no_endpoint(Context { settings, catalogue, .. }: &Context<'_>) -> String {
-    let mut sent = settings.parameters.capabilities();
-    sent.extend(settings.parameters.max_tokens.map(|_| "max_tokens"));
+fn no_endpoint(Context { client, catalogue, .. }: &Context<'_>) -> String {
+    let parameters = &client.settings.parameters;
+    let mut sent = capabilities(parameters);
+    sent.extend(parameters.max_tokens.map(|_| "max_tokens"));
     let names = sent
         .iter()
         .map(|name| if *name == "structured_outputs" { "response_format (structured_outputs)" } else { name });
     let listed = if sent.is_empty() { "none".to_owned() } else { names.collect::<Vec<_>>().join(", ") };
 
-    let mut left: Vec<&Endpoint> = catalogue.iter().filter(|endpoint| settings.routing.allows(&endpoint.tag)).collect();
+    let mut left: Vec<&Endpoint> =
+        catalogue.iter().filter(|endpoint| parameters.routing.allows(&endpoint.tag)).collect();
     let finding = if catalogue.is_empty() {
         "Each rules out the endpoints that lack it: drop one, or loosen `routing`".to_owned()
     } else if left.is_empty() {
         let tags: Vec<&str> = catalogue.iter().map(|endpoint| &*endpoint.tag).collect();
         format!("The routing rules allow none of the model's endpoints, which are {}", printable(&tags.join(", "), 400))
-    } else if !capable(catalogue, settings).1.is_empty() {
+    } else if !capable(catalogue, parameters).is_empty() {
         "Some endpoints take them all, so the cause is a rule on data, price or quantization in `routing` or in \
          the account"
             .to_owned()
@@ -97,7 +133,7 @@ fn no_endpoint(Context { settings, catalogue, .. }: &Context<'_>) -> String {
             left.is_empty()
         });
         match culprit {
-            Some(&culprit) if settings.parameters.mode != Mode::Prompt && culprit == sent[0] => {
+            Some(&culprit) if parameters.mode != Mode::Prompt && culprit == sent[0] => {
                 format!("No allowed endpoint supports `{culprit}`: choose another model, or another `mode`")
             }
             culprit => format!("`{}` left no endpoint: do not set it", culprit.unwrap_or(&"one")),

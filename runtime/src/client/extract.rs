@@ -7,67 +7,41 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
-use super::call::{Call, Order, Step};
-use super::classify::Failure;
+use super::driver::Step;
+use super::handle::Client;
+use super::input::Input;
+use super::objection::Objection;
+use super::options::request_options;
+use super::pacer::Pacer;
 use super::prepared::Output;
-use super::{Client, Error, ErrorKind, Extracted, Input, Settings, Supervisor, request_options};
-use crate::decode::Cursor;
-use crate::{DecodeError, StructuredOutput, Violation};
+use super::session::{Question, Session};
+use super::settings::Settings;
+use crate::call::error::Error;
+use crate::call::report::Extracted;
+use crate::schema::StructuredOutput;
 
 /// A request for a `T`. Await it for the value, or stream it.
 ///
 /// `'a` is how long its [validators](Self::validate) borrow.
 #[must_use = "nothing is sent until the request is awaited or streamed"]
 pub struct Extract<'a, T> {
-    pub(super) order: Order<'a>,
+    pub(super) question: Question<'a>,
     output: PhantomData<fn() -> T>,
 }
 
-/// What a [validator](Extract::validate) has against a value. The model gets its words as they are.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Objection {
-    message: String,
-    is_final: bool,
-}
-
-impl Objection {
-    /// Shows the model `message`, and asks it again.
-    pub fn ask_again(message: impl Into<String>) -> Self {
-        Self { message: message.into(), is_final: false }
+impl Client {
+    /// Asks for a `T` from `input`. Nothing is sent until the request is awaited or streamed.
+    pub fn extract<'a, T: StructuredOutput>(&self, input: impl Into<Input>) -> Extract<'a, T> {
+        let output = Output { shape: T::SHAPE, schema: T::SCHEMA };
+        let question =
+            Question { client: self.clone(), input: input.into(), output, validators: Vec::new(), pacer: None };
+        Extract { question, output: PhantomData }
     }
-
-    /// Ends the call with [`ErrorKind::GaveUp`].
-    pub fn give_up(message: impl Into<String>) -> Self {
-        Self { message: message.into(), is_final: true }
-    }
-}
-
-type Check<'a> = BoxFuture<'a, Result<(), Objection>>;
-pub(super) type Validator<'a> = Box<dyn Fn(Cursor<'_>) -> Check<'a> + Send + Sync + 'a>;
-
-/// Runs every check, so that one follow-up can name all that is wrong.
-pub(super) async fn judge(checks: Vec<Check<'_>>) -> Result<(), Failure> {
-    let mut violations = Vec::new();
-    for check in checks {
-        let Err(Objection { message, is_final }) = check.await else { continue };
-        let violation = Violation::objection(String::new(), &message);
-        if is_final {
-            let failure = Failure::new(ErrorKind::GaveUp, "a validator gave up, in words that `violations()` gives");
-            return Err(Failure { decode_error: Some(DecodeError::wrong_values(vec![violation])), ..failure });
-        }
-        violations.push(violation);
-    }
-    if violations.is_empty() { Ok(()) } else { Err(Failure::of_reply(DecodeError::wrong_values(violations))) }
 }
 
 impl<'a, T: StructuredOutput> Extract<'a, T> {
-    pub(super) fn new(client: Client, input: Input) -> Self {
-        let output = Output { shape: T::SHAPE, schema: T::SCHEMA };
-        Self { order: Order { client, input, output, validators: Vec::new(), supervisor: None }, output: PhantomData }
-    }
-
-    pub(crate) fn supervised(mut self, supervisor: Arc<dyn Supervisor>) -> Self {
-        self.order.supervisor = Some(supervisor);
+    pub(crate) fn paced_by(mut self, pacer: Arc<dyn Pacer>) -> Self {
+        self.question.pacer = Some(pacer);
         self
     }
 
@@ -91,7 +65,7 @@ impl<'a, T: StructuredOutput> Extract<'a, T> {
     where
         F: Future<Output = Result<(), Objection>> + Send + 'a,
     {
-        self.order.validators.push(Box::new(move |value| match value.build() {
+        self.question.validators.push(Box::new(move |value| match value.build() {
             Ok(value) => check(value).boxed(),
             // Building the real value fails in the same way, and is reported then.
             Err(_) => std::future::ready(Ok(())).boxed(),
@@ -107,12 +81,11 @@ impl<'a, T: StructuredOutput> Extract<'a, T> {
     ///
     /// If no attempt gave a valid value. The error has the record too.
     pub fn with_report(self) -> impl Future<Output = Result<Extracted<T>, Error>> + Send + use<'a, T> {
-        let order = self.order;
+        let mut session = Session::new(self.question, false);
         async move {
-            let mut call = Call::begin(order).await?;
             loop {
-                if let Step::Candidate = call.advance(None).await?
-                    && let Some(extracted) = take_candidate(&mut call)
+                if let Step::Candidate = session.next().await?
+                    && let Some(extracted) = session.take_candidate()
                 {
                     return Ok(extracted);
                 }
@@ -121,18 +94,7 @@ impl<'a, T: StructuredOutput> Extract<'a, T> {
     }
 
     fn settings_mut(&mut self) -> &mut Settings {
-        self.order.client.settings_mut()
-    }
-}
-
-/// `None` if the type's own `Deserialize` objects, which counts as a violation like any other.
-pub(super) fn take_candidate<T: StructuredOutput>(call: &mut Call<'_>) -> Option<Extracted<T>> {
-    match call.cursor()?.build() {
-        Ok(value) => Some(Extracted { value, report: call.accept() }),
-        Err(error) => {
-            call.reject(Failure::of_reply(error));
-            None
-        }
+        self.question.client.settings_mut()
     }
 }
 
@@ -148,8 +110,8 @@ impl<'a, T: StructuredOutput + 'a> IntoFuture for Extract<'a, T> {
 impl<T> fmt::Debug for Extract<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Extract")
-            .field("client", &self.order.client)
-            .field("input", &self.order.input)
+            .field("client", &self.question.client)
+            .field("input", &self.question.input)
             .finish_non_exhaustive()
     }
 }

@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use tokio::io::AsyncReadExt;
 
-use super::{Error, ErrorKind};
-use crate::wire::message::{File, Image, Location, Part};
+use crate::api::message::{Location, Part};
+use crate::call::error::Error;
+use crate::call::kind::ErrorKind;
 
 const MOST_BYTES: usize = 64 << 20;
 const PDF: &str = "application/pdf";
@@ -64,8 +65,8 @@ impl Input {
         for piece in &self.0 {
             match piece {
                 Piece::Text(text) if text.trim_start_matches('\u{feff}').trim().is_empty() => {}
-                Piece::Text(text) => parts.push(Part::Text { text: text.clone() }),
-                Piece::Attachment(attachment) => parts.push(attachment.load(parts.len() + 1).await.map_err(invalid)?),
+                Piece::Text(text) => parts.push(Part::Text(text.clone())),
+                Piece::Attachment(attachment) => parts.push(attachment.load(parts.len() + 1).await?),
             }
         }
         if parts.is_empty() {
@@ -101,20 +102,23 @@ impl Attachment {
         Self(Source::PdfUrl(url.into()))
     }
 
-    async fn load(&self, number: usize) -> Result<Part, String> {
+    async fn load(&self, number: usize) -> Result<Part, Error> {
         let unnamed = format!("document-{number}.pdf");
-        match &self.0 {
-            Source::ImageUrl(url) => Ok(Part::ImageUrl { image_url: Image { url: remote(url)? } }),
-            Source::PdfUrl(url) => Ok(Part::File { file: File { filename: unnamed, file_data: remote(url)? } }),
+        let part = match &self.0 {
+            Source::ImageUrl(url) => remote(url).map(Part::Image),
+            Source::PdfUrl(url) => remote(url).map(|location| Part::Pdf { name: unnamed.into(), location }),
             Source::Bytes(bytes) => {
                 inline(bytes.clone(), unnamed).map_err(|problem| format!("the attachment {problem}"))
             }
             Source::Path(path) => {
                 let name = path.file_name().map_or(unnamed, |name| name.to_string_lossy().into_owned());
-                let bytes = read(path).await.map_err(|error| format!("{path:?} cannot be read: {error}"))?;
+                let bytes = read(path).await.map_err(|error| {
+                    invalid(format!("{path:?} cannot be read: {error}")).with_source(Some(Arc::new(error)))
+                })?;
                 inline(Arc::new(bytes), name).map_err(|problem| format!("{path:?} {problem}"))
             }
-        }
+        };
+        part.map_err(invalid)
     }
 }
 
@@ -151,8 +155,8 @@ fn inline(bytes: Arc<Vec<u8>>, filename: String) -> Result<Part, &'static str> {
     };
     let location = Location::Inline { media_type, bytes };
     Ok(match media_type {
-        PDF => Part::File { file: File { filename, file_data: location } },
-        _ => Part::ImageUrl { image_url: Image { url: location } },
+        PDF => Part::Pdf { name: filename.into(), location },
+        _ => Part::Image(location),
     })
 }
 

@@ -2,18 +2,22 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use reqwest::header::{CONTENT_TYPE, HeaderValue};
-use reqwest::{Method, RequestBuilder};
-use serde_json::Value;
-
-use super::policy::Route;
-use super::{Client, Error, Input, Turn};
-use crate::decode::{LongNumbers, UntypedDecoder};
-use crate::schema::{ROOT_KEY, Shape};
-use crate::wire::message::{Message, Part};
-use crate::wire::prompt;
-use crate::wire::request::{Request, STRICT_TOOLS_BETA};
-use crate::{DecodeError, DecodeOptions, Mode, OutputSchema};
+use super::handle::Client;
+use super::input::Input;
+use super::settings::Turn;
+use crate::api::message::{Message, Part, Role};
+use crate::api::openrouter::catalogue::Endpoint;
+use crate::api::options::Mode;
+use crate::api::prompt;
+use crate::api::protocol::{Habits, Request, Written};
+use crate::call::error::Error;
+use crate::call::kind::ErrorKind;
+use crate::call::machine::Call;
+use crate::call::redact::Secrets;
+use crate::call::route::Route;
+use crate::call::setup::{Model, Setup};
+use crate::decode::{DecodeOptions, LongNumbers, UntypedDecoder};
+use crate::schema::{OutputSchema, ROOT_KEY, Shape};
 
 /// A type with its type erased, so that one copy of the client serves all.
 #[derive(Clone, Copy)]
@@ -23,91 +27,129 @@ pub(super) struct Output {
 }
 
 pub(super) struct Prepared {
-    pub output: OutputSchema,
-    /// Earlier turns, and the input.
-    pub messages: Vec<Message>,
-    /// Tells this schema and mode from others, for provider health.
-    pub fingerprint: u64,
-    pub decoding: DecodeOptions,
-}
-
-/// What a retry adds to the original request.
-pub(super) struct Additions<'a> {
-    pub rejected: Option<(&'a str, &'a DecodeError)>,
-    pub annotations: &'a [Value],
-    pub is_retry: bool,
+    pub client: Client,
+    pub output: Output,
+    /// The schema with its run-time labels.
+    schema: OutputSchema,
+    /// The earlier turns, and the input.
+    messages: Vec<Message>,
 }
 
 impl Prepared {
-    pub async fn new(client: &Client, Output { shape, schema }: Output, input: &Input) -> Result<Self, Error> {
-        let settings = &client.settings;
-        settings.check(client.is_router()).map_err(Error::invalid_options)?;
-        let output = OutputSchema::new(shape, schema, settings.choices())?;
+    /// Checks the options, and reads the files.
+    pub async fn new(client: Client, output: Output, input: &Input) -> Result<Self, Error> {
+        let (settings, server) = (&client.settings, &client.shared.server);
+        settings.check(server.protocol())?;
+        server.check_key(settings.key.as_ref())?;
+        let schema = OutputSchema::new(output.shape, output.schema, settings.choices())?;
 
         let mut messages = Vec::new();
         for turn in &settings.earlier_turns {
             messages.push(match turn {
                 Turn::User(input) => Message::user(input.load().await?),
-                Turn::Assistant(text) => Message::assistant(text, Vec::new()),
-                Turn::Answer(json) => {
-                    let reply =
-                        if shape.as_object().is_some() { json.clone() } else { format!(r#"{{"{ROOT_KEY}":{json}}}"#) };
-                    let mut decoder = UntypedDecoder::new(shape, &settings.decoding);
-                    let verdict = decoder.push(&reply).and_then(|()| decoder.finish());
-                    verdict.map_err(|error| {
-                        Error::invalid_options(format!("a worked example is not a valid answer: {error}"))
-                    })?;
-                    Message::assistant(&reply, Vec::new())
-                }
+                Turn::Assistant(text) => Message::assistant(text),
+                Turn::Answer(json) => Message::assistant(&worked_answer(json, output.shape, &settings.decoding)?),
             });
         }
         messages.push(Message::user(input.load().await?));
-
-        let mut hasher = DefaultHasher::new();
-        (output.schema(), settings.parameters.mode).hash(&mut hasher);
-        let may_be_llama_cpp = !client.is_router() && !client.shared.server.host().ends_with("api.openai.com");
-        let long_numbers = LongNumbers::new(messages.iter().flat_map(Message::users_texts).collect(), may_be_llama_cpp);
-        let decoding = DecodeOptions { long_numbers: Some(long_numbers.into()), ..settings.decoding.clone() };
-        Ok(Self { output, messages, fingerprint: hasher.finish(), decoding })
+        let mut parts = messages.iter().flat_map(|message| &message.parts);
+        parts
+            .try_for_each(|part| server.protocol().check_part(part))
+            .map_err(|problem| Error::new(ErrorKind::InvalidInput, problem))?;
+        Ok(Self { client, output, schema, messages })
     }
 
-    pub fn request(&self, client: &Client, model: &str, route: &Route, additions: &Additions<'_>) -> RequestBuilder {
-        let (settings, is_router) = (&client.settings, client.is_router());
+    pub fn model(&self, index: usize) -> &str {
+        self.client.settings.models().nth(index).unwrap_or_default()
+    }
+
+    pub fn has_pdf(&self) -> bool {
+        self.messages.iter().any(Message::has_pdf)
+    }
+
+    fn habits(&self, model: &str) -> Habits {
+        let server = &self.client.shared.server;
+        server.protocol().habits(&server.base, model, &self.client.settings.parameters)
+    }
+
+    pub fn setup(&self, is_watched: bool, is_paced: bool) -> Setup {
+        let Client { shared, settings } = &self.client;
+        let parameters = &settings.parameters;
+        let model = |name: &str| Model {
+            name: name.to_owned(),
+            is_silent: !parameters.streams() || self.habits(name).reasons_silently,
+            // The catalogue says whether a tool may be forced, and what the token cap is called.
+            needs_roster: self.client.is_router()
+                && (parameters.mode == Mode::Tool || (parameters.max_tokens.is_some() && shared.catalogue.knows(name))),
+        };
+        let users_texts = self.messages.iter().filter(|message| message.role == Role::User).flat_map(Message::texts);
+        let long_numbers =
+            LongNumbers::new(users_texts.cloned().collect(), self.habits(&settings.model).may_cut_numbers);
+        let sent = self.messages.iter().flat_map(Message::secrets).cloned();
+        // The labels of `choices` are left out, or a provider's faults would be learnt anew for each list.
+        let mut task = DefaultHasher::new();
+        (self.output.schema, parameters.mode).hash(&mut task);
+        Setup {
+            models: settings.models().map(model).collect(),
+            limits: settings.limits,
+            shape: self.output.shape,
+            decoding: DecodeOptions { long_numbers: Some(long_numbers.into()), ..settings.decoding.clone() },
+            tool: (parameters.mode == Mode::Tool).then(|| self.schema.name().to_owned()),
+            needs_finish_reason: parameters.heals,
+            is_watched,
+            is_paced,
+            secrets: Secrets {
+                key: settings.key.as_ref().map(|key| key.text.clone()),
+                texts: sent.chain(settings.system.as_deref().map(Into::into)).collect(),
+                schema: self.schema.schema().into(),
+            },
+            memory: shared.memory.clone(),
+            task: task.finish(),
+            account: settings.key.as_ref().map_or(0, |key| key.account),
+            seed: fastrand::u64(..),
+        }
+    }
+
+    /// The request for the attempt of `call` on `route`.
+    pub fn write(&self, call: &Call, model: &str, route: &Route, catalogue: &[Endpoint]) -> Written {
+        let (settings, server) = (&self.client.settings, &self.client.shared.server);
         let mode = settings.parameters.mode;
         let lists_fields = matches!(mode, Mode::JsonObject | Mode::Prompt)
-            || settings.lists_fields.unwrap_or(!(is_router && prompt::is_shown_schema(model)));
-        let system = settings
-            .instructs
-            .then(|| Message::system(&prompt::system(settings.system.as_deref(), &self.output, mode, lists_fields)));
-        let exchange = match (additions.rejected, additions.annotations) {
+            || settings.lists_fields.unwrap_or_else(|| !self.habits(model).is_shown_schema);
+        let system = (!settings.omits_instructions)
+            .then(|| prompt::system(settings.system.as_deref(), &self.schema, mode, lists_fields));
+
+        let rejection =
+            call.rejection(route).and_then(|(reply, failure)| Some((reply, failure.decode_error.as_ref()?)));
+        let exchange = match (rejection, call.parsed_files()) {
             (Some((reply, error)), _) => Some((reply, prompt::follow_up(error))),
             (None, [_, ..]) => Some((prompt::FILES_READ, prompt::GO_ON.to_owned())),
             (None, []) => None,
         };
         let later = exchange.map(|(said, answer)| {
-            [Message::assistant(said, additions.annotations.to_vec()), Message::user(vec![Part::text(&answer)])]
+            let said = Message { parsed_files: call.parsed_files().to_vec(), ..Message::assistant(said) };
+            [said, Message::user(vec![Part::Text(answer.into())])]
         });
-        let messages: Vec<&Message> = system.iter().chain(&self.messages).chain(later.iter().flatten()).collect();
-        let body = Request {
+        server.protocol().write(&Request {
+            base: &server.base,
             model,
-            messages: &messages,
-            output: &self.output,
+            system: system.as_deref(),
+            messages: &self.messages.iter().chain(later.iter().flatten()).collect::<Vec<_>>(),
+            output: &self.schema,
             parameters: &settings.parameters,
-            routing: is_router.then(|| route.narrow(&settings.routing)),
-            streams: route.streams,
-            forces_tool: route.forces_tool,
-            token_cap: route.token_cap,
-        };
+            route,
+            catalogue,
+            is_retry: !call.report().attempts.is_empty(),
+        })
+    }
+}
 
-        let mut headers = settings.headers.clone();
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        if is_router && mode == Mode::Tool {
-            headers.append("x-anthropic-beta", HeaderValue::from_static(STRICT_TOOLS_BETA));
-        }
-        if is_router && additions.is_retry {
-            // An account's response cache would give the same bad reply back.
-            headers.insert("x-openrouter-cache", HeaderValue::from_static("false"));
-        }
-        client.shared.server.request(Method::POST, ["chat", "completions"], &[]).headers(headers).body(body.to_bytes())
+/// A worked example's answer as the model would have written it.
+fn worked_answer(json: &str, shape: &'static Shape, options: &DecodeOptions) -> Result<String, Error> {
+    let reply = if shape.as_object().is_some() { json.to_owned() } else { format!(r#"{{"{ROOT_KEY}":{json}}}"#) };
+    let mut decoder = UntypedDecoder::new(shape, options);
+    match decoder.push(&reply).and_then(|()| decoder.finish()) {
+        Ok(()) => Ok(reply),
+        Err(error) => Err(Error::invalid_options(format!("a worked example is not a valid answer: {error}"))),
     }
 }

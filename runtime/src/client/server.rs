@@ -1,82 +1,86 @@
 //! Where requests go, and who may see the key.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use reqwest::header::{AUTHORIZATION, HeaderValue};
+use reqwest::header::AUTHORIZATION;
 use reqwest::{Method, RequestBuilder, Response, Url, redirect};
 
-use super::{Error, ErrorKind};
+use super::key::Key;
+use crate::api::choice::Api;
+use crate::api::protocol::{Home, Protocol, is_within};
+use crate::call::error::{Error, Source};
+use crate::call::kind::ErrorKind;
+use crate::decode::printable;
 
-const KEY_VARIABLE: &str = "OPENROUTER_API_KEY";
-const URL_VARIABLE: &str = "OPENROUTER_BASE_URL";
-const DEFAULT_URL: &str = "https://openrouter.ai/api/v1";
 /// A connection that was closed already fails within about one round trip.
 const STALE_WITHIN: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Default)]
 pub(super) struct ServerOptions {
+    pub api: Api,
     pub url: Option<String>,
-    pub key: Option<String>,
-    pub is_plain: bool,
     pub http: Option<reqwest::Client>,
 }
 
 pub(super) struct Server {
+    pub api: Api,
+    pub base: Url,
     http: reqwest::Client,
-    base: Url,
-    authorization: Option<HeaderValue>,
-    pub is_router: bool,
+    /// It is the vendor's own host, or the one that the environment names in its place.
+    may_have_key_from_environment: bool,
     /// A response has come since a request last failed, so its connection may be in the pool.
     may_reuse: AtomicBool,
 }
 
 impl Server {
-    pub fn new(options: ServerOptions) -> Result<Self, Error> {
-        let from_environment = variable(URL_VARIABLE).filter(|_| !options.is_plain);
-        let base = match (&options.url, &from_environment) {
-            (Some(url), _) => base_url(url, "the base URL")?,
-            (None, Some(url)) => base_url(url, URL_VARIABLE)?,
-            (None, None) => base_url(DEFAULT_URL, "the base URL")?,
-        };
-        let host = base.host_str().unwrap_or_default();
-        let is_openrouter = host == "openrouter.ai" || host.ends_with(".openrouter.ai");
-        let is_named_in_environment =
-            from_environment.and_then(|url| Url::parse(&url).ok()).is_some_and(|url| url.origin() == base.origin());
-        let may_have_own_key = !options.is_plain && (is_openrouter || is_named_in_environment);
-
-        let key = options.key.or_else(|| variable(KEY_VARIABLE).filter(|_| may_have_own_key));
-        let key = key.as_deref().map(str::trim).filter(|key| !key.is_empty());
-        if key.is_none() && is_openrouter {
-            let message =
-                format!("there is no key for OpenRouter: set {KEY_VARIABLE}, or use `Client::builder(..).api_key(..)`");
-            return Err(Error::new(ErrorKind::MissingKey, message));
-        }
-        let is_loopback = host == "localhost"
-            || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback());
-        if key.is_some() && base.scheme() == "http" && !is_loopback {
-            return Err(Error::invalid_options(format!(
-                "the key would travel to {host} unencrypted: use https, or no key"
-            )));
-        }
-
-        let http = options.http.map_or_else(|| http_client(is_loopback), Ok)?;
+    pub fn new(ServerOptions { api, url, http }: ServerOptions) -> Result<Self, Error> {
+        let home = api.protocol().home();
+        let from_environment = home.url_variable.and_then(|name| Some(base_url(&variable(name)?, name, home)));
+        let base = match (&url, &from_environment) {
+            (Some(url), _) => base_url(url, "the base URL", home),
+            (None, Some(url)) => url.clone(),
+            (None, None) => base_url(home.url, "the base URL", home),
+        }?;
+        let is_named = from_environment.and_then(Result::ok).is_some_and(|url| url.origin() == base.origin());
         Ok(Self {
-            http,
-            authorization: key.map(authorization).transpose()?,
-            base,
-            is_router: !options.is_plain,
+            api,
+            http: http.map_or_else(|| http_client(&base), Ok)?,
+            may_have_key_from_environment: is_named || is_within(&base, home.domain),
             may_reuse: false.into(),
+            base,
         })
+    }
+
+    pub fn protocol(&self) -> &'static dyn Protocol {
+        self.api.protocol()
     }
 
     pub fn host(&self) -> &str {
         self.base.host_str().unwrap_or_default()
     }
 
-    pub fn key(&self) -> Option<&str> {
-        self.authorization.as_ref()?.to_str().ok()?.strip_prefix("Bearer ")
+    /// The key in the environment, if this server is one that may see it.
+    pub fn key_from_environment(&self) -> Option<String> {
+        let names = self.protocol().home().key_variables.iter().filter(|_| self.may_have_key_from_environment);
+        names.copied().find_map(variable)
+    }
+
+    /// Refuses a key that is needed and missing, or that others could read on its way.
+    pub fn check_key(&self, key: Option<&Key>) -> Result<(), Error> {
+        let Home { vendor, key_variables, domain, .. } = self.protocol().home();
+        match key {
+            None if is_within(&self.base, domain) => Err(Error::new(
+                ErrorKind::MissingKey,
+                format!("there is no key for {vendor}: set {}, or give one with `api_key`", key_variables[0]),
+            )),
+            Some(_) if self.base.scheme() == "http" && !is_loopback(&self.base) => Err(Error::invalid_options(
+                format!("the key would travel to {} unencrypted: use https, or no key", self.host()),
+            )),
+            _ => Ok(()),
+        }
     }
 
     /// Sends `request`, and once more if it went into a kept connection that the server had closed.
@@ -96,23 +100,10 @@ impl Server {
         response
     }
 
-    /// Each segment and value is escaped, so that no name can reach another path.
-    pub fn request<'a>(
-        &self,
-        method: Method,
-        path: impl IntoIterator<Item = &'a str>,
-        query: &[(&str, &str)],
-    ) -> RequestBuilder {
-        let mut url = self.base.clone();
-        if let Ok(mut segments) = url.path_segments_mut() {
-            segments.pop_if_empty().extend(path);
-        }
-        if !query.is_empty() {
-            url.query_pairs_mut().extend_pairs(query);
-        }
+    pub fn request(&self, method: Method, url: Url, key: Option<&Key>) -> RequestBuilder {
         let request = self.http.request(method, url);
-        match &self.authorization {
-            Some(authorization) => request.header(AUTHORIZATION, authorization),
+        match key {
+            Some(key) => request.header(AUTHORIZATION, &key.authorization),
             None => request,
         }
     }
@@ -123,34 +114,38 @@ fn variable(name: &str) -> Option<String> {
 }
 
 /// The errors do not repeat the URL, which may hold a secret.
-fn base_url(text: &str, source: &str) -> Result<Url, Error> {
+fn base_url(text: &str, source: &str, home: &Home) -> Result<Url, Error> {
     let problem = match Url::parse(text) {
         Ok(url) if !matches!(url.scheme(), "http" | "https") => "does not begin with https:// or http://".into(),
         Ok(url) if !url.username().is_empty() || url.password().is_some() => {
             "holds credentials; give the key with `api_key`".into()
         }
         Ok(url) => return Ok(url),
-        Err(error) => format!("is not a URL like {DEFAULT_URL}: {error}"),
+        Err(error) => format!("is not a URL like {}: {error}", home.url),
     };
     Err(Error::invalid_options(format!("{source} {problem}")))
 }
 
-fn authorization(key: &str) -> Result<HeaderValue, Error> {
-    let header =
-        HeaderValue::try_from(format!("Bearer {key}")).ok().filter(|_| key.bytes().all(|byte| byte.is_ascii_graphic()));
-    let mut header = header
-        .ok_or_else(|| Error::invalid_options("the key has a space or an unusual character in it: copy it again"))?;
-    header.set_sensitive(true);
-    Ok(header)
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
-fn http_client(is_loopback: bool) -> Result<reqwest::Client, Error> {
+fn http_client(base: &Url) -> Result<reqwest::Client, Error> {
     let builder = reqwest::Client::builder()
         .redirect(redirect::Policy::none())
         .user_agent(concat!("strictly/", env!("CARGO_PKG_VERSION")));
     // A proxy from the environment would carry the key off the machine in plain HTTP.
-    let builder = if is_loopback { builder.no_proxy() } else { builder };
+    let builder = if is_loopback(base) { builder.no_proxy() } else { builder };
     builder.build().map_err(|error| {
-        Error::invalid_options(format!("no HTTP client could be made: {}", super::exchange::describe(error)))
+        let (cause, source) = describe(error);
+        Error::invalid_options(format!("no HTTP client could be made: {cause}")).with_source(Some(source))
     })
+}
+
+/// The innermost cause, which says the most, and the error without its URL, which may hold a secret.
+pub(super) fn describe(error: reqwest::Error) -> (String, Source) {
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
+    (printable(&causes.last().map(ToString::to_string).unwrap_or_default(), 300), Arc::new(error))
 }

@@ -4,7 +4,8 @@
 use tracing::field::Empty;
 use tracing::{Span, info_span};
 
-use super::{Attempt, Client, Outcome};
+use super::handle::Client;
+use crate::call::report::{Attempt, Outcome};
 
 pub(super) fn call(client: &Client) -> Span {
     info_span!("extract", model = ?client.settings.model)
@@ -37,10 +38,10 @@ pub(super) fn attempt(call: &Span, client: &Client, model: &str) -> Span {
     )
 }
 
-pub(super) fn record(span: &Span, attempt: &Attempt, finish_reason: Option<&str>) {
+pub(super) fn record(span: &Span, attempt: &Attempt) {
     span.record("gen_ai.response.id", attempt.generation_id.as_deref());
     span.record("gen_ai.response.model", attempt.served_model.as_deref());
-    span.record("gen_ai.response.finish_reasons", finish_reason);
+    span.record("gen_ai.response.finish_reasons", attempt.finish_reason.as_deref());
     span.record("gen_ai.usage.input_tokens", attempt.usage.map(|usage| usage.prompt_tokens));
     span.record("gen_ai.usage.output_tokens", attempt.usage.map(|usage| usage.completion_tokens));
     span.record("strictly.provider", attempt.provider.as_deref());

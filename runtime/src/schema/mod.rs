@@ -3,11 +3,13 @@
 mod choices;
 mod class;
 mod definitions;
+mod field_list;
 mod fit;
 mod foreign;
 mod format;
 mod limits;
 mod message;
+mod output;
 mod render;
 #[expect(missing_docs, reason = "public only for generated code")]
 mod shape;
@@ -19,6 +21,7 @@ pub use class::Class;
 pub use fit::{flatten_problem, rule_problem, untagged_problem, wide_integer_problem};
 pub use limits::{root_problem, type_problem};
 pub use message::Message;
+pub use output::OutputSchema;
 pub use render::{capacity, rendered};
 pub use shape::*;
 pub use standard::{Entries, Skippable};

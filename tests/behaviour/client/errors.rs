@@ -31,7 +31,9 @@ async fn these_fail_at_once_with_the_cause_and_the_remedy() {
     for (reply, kind, words) in cases {
         let router = bad_then_good(reply);
         let error = router.client().extract::<Shipment>(NOTE).fallback_models(["b/b"]).await.unwrap_err();
-        assert_eq!((error.kind(), router.request_count()), (kind, 1), "{error}");
+        // Another model may exist, or have a longer context.
+        let requests = if matches!(kind, UnknownModel | ContextTooLong) { 2 } else { 1 };
+        assert_eq!((error.kind(), router.request_count()), (kind, requests), "{error}");
         assert!(error.to_string().contains(words), "{error}");
     }
 }

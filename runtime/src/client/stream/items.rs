@@ -3,11 +3,15 @@
 use futures_util::stream::{self, BoxStream, StreamExt};
 use serde::de::DeserializeOwned;
 
-use super::Pending;
-use crate::client::call::{Call, Step};
-use crate::client::extract::take_candidate;
-use crate::decode::Cursor;
-use crate::{Error, ErrorKind, Extract, HasItems, Partial, Report, StructuredOutput};
+use crate::call::error::Error;
+use crate::call::kind::ErrorKind;
+use crate::call::report::Report;
+use crate::call::signal::News;
+use crate::client::driver::Step;
+use crate::client::extract::Extract;
+use crate::client::session::Session;
+use crate::decode::{Cursor, HasItems, Partial};
+use crate::schema::StructuredOutput;
 
 impl<'a, T: StructuredOutput + 'a> Extract<'a, T> {
     /// The items of a list, as a `futures::Stream`, each as soon as it is complete and valid.
@@ -32,20 +36,19 @@ impl<'a, T: StructuredOutput + 'a> Extract<'a, T> {
         L: HasItems<Item: DeserializeOwned> + 'a,
     {
         let ledger = Ledger { given: Vec::new(), matched: 0, accepted: None };
-        stream::try_unfold((Pending::Order(Box::new(self.order)), ledger), move |(pending, mut ledger)| async move {
-            let mut call = pending.call().await?;
+        stream::try_unfold((Session::new(self.question, true), ledger), move |(mut session, mut ledger)| async move {
             loop {
-                if let Some(value) = call.cursor()
+                if let Some(value) = session.value()
                     && let Some(item) =
-                        ledger.next_item(list(Partial::new(value)).cursor).map_err(|()| ledger.changed(&call))?
+                        ledger.next_item(list(Partial::new(value)).cursor).map_err(|()| ledger.changed(&session))?
                 {
-                    return Ok(Some((item, (Pending::Call(call), ledger))));
+                    return Ok(Some((item, (session, ledger))));
                 }
                 if ledger.accepted.is_some() {
-                    let len = call.cursor().map_or(0, |value| list(Partial::new(value)).cursor.len());
-                    return if len == ledger.given.len() { Ok(None) } else { Err(ledger.changed(&call)) };
+                    let len = session.value().map_or(0, |value| list(Partial::new(value)).cursor.len());
+                    return if len == ledger.given.len() { Ok(None) } else { Err(ledger.changed(&session)) };
                 }
-                ledger.advance::<T>(&mut call).await?;
+                ledger.advance::<T>(&mut session).await?;
             }
         })
         .boxed()
@@ -62,16 +65,16 @@ struct Ledger {
 
 impl Ledger {
     /// Goes on until the current reply has more text, or has been accepted.
-    async fn advance<T: StructuredOutput>(&mut self, call: &mut Call<'_>) -> Result<(), Error> {
+    async fn advance<T: StructuredOutput>(&mut self, session: &mut Session<'_>) -> Result<(), Error> {
         loop {
-            match call.advance(None).await? {
-                Step::Text => return Ok(()),
-                Step::Restart(_) => self.matched = 0,
+            match session.next().await? {
+                Step::News(News::Text) => return Ok(()),
+                Step::News(News::Restart(_)) => self.matched = 0,
                 Step::Candidate => {
-                    self.accepted = take_candidate::<T>(call).map(|extracted| extracted.report);
+                    self.accepted = session.take_candidate::<T>().map(|extracted| extracted.report);
                     return Ok(());
                 }
-                Step::Reasoning(_) | Step::Tick => {}
+                Step::News(News::Reasoning(_)) => {}
             }
         }
     }
@@ -93,13 +96,13 @@ impl Ledger {
         }
     }
 
-    fn changed(&self, call: &Call<'_>) -> Error {
+    fn changed(&self, session: &Session<'_>) -> Error {
         let message = format!(
             "after a restart, the reply did not repeat the {} items already delivered. Discard them, or await \
              the whole list instead.",
             self.given.len()
         );
         Error::new(ErrorKind::ItemsChanged, message)
-            .with_report(self.accepted.as_ref().unwrap_or(call.report()).clone(), None)
+            .with_report(self.accepted.clone().unwrap_or_else(|| session.report()), None)
     }
 }

@@ -5,13 +5,16 @@ use std::time::Duration;
 use futures_util::stream::{self, BoxStream, StreamExt};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 
-use super::Pending;
-use crate::client::call::{Restart, Step};
-use crate::client::extract::take_candidate;
-use crate::client::later;
-use crate::{Error, Extract, Extracted, Report, StructuredOutput};
+use crate::call::error::Error;
+use crate::call::report::{Extracted, Report};
+use crate::call::signal::{News, Restart};
+use crate::call::timing::later;
+use crate::client::driver::Step;
+use crate::client::extract::Extract;
+use crate::client::session::Session;
+use crate::schema::StructuredOutput;
 
 /// What [`Extract::snapshots`] gives.
 ///
@@ -60,39 +63,42 @@ impl<'a, T: StructuredOutput + 'a> Extract<'a, T> {
     /// Each is a whole copy, so the interval is what keeps a long reply cheap. The stream is
     /// `'static` unless a validator borrows, and dropping it closes the connection.
     pub fn snapshots(self, interval: Duration) -> BoxStream<'a, Result<Snapshot<T>, Error>> {
-        let start = (Pending::Order(Box::new(self.order)), Pace { interval, next_at: None, has_news: false });
+        let start = (Session::new(self.question, true), Pace { interval, next_at: None, has_news: false });
         stream::try_unfold(Some(start), next::<T>).boxed()
     }
 }
 
-type State<'a> = Option<(Pending<'a>, Pace)>;
+type State<'a> = Option<(Session<'a>, Pace)>;
 
 async fn next<T: StructuredOutput>(state: State<'_>) -> Result<Option<(Snapshot<T>, State<'_>)>, Error> {
-    let Some((pending, mut pace)) = state else { return Ok(None) };
-    let mut call = pending.call().await?;
+    let Some((mut session, mut pace)) = state else { return Ok(None) };
     loop {
-        let step = call.advance(pace.next_at.filter(|_| pace.has_news)).await?;
-        let json = || call.cursor().filter(|value| value.is_started()).and_then(|value| to_raw_value(&value).ok());
+        let step = match pace.next_at.filter(|_| pace.has_news) {
+            // Text that was held back is shown when its time comes, even if no more follows.
+            Some(next_at) => timeout_at(next_at, session.next()).await.unwrap_or(Ok(Step::News(News::Text)))?,
+            None => session.next().await?,
+        };
+        let json = || session.value().filter(|value| value.is_started()).and_then(|value| to_raw_value(&value).ok());
         let snapshot = match step {
-            Step::Restart(reason) => {
+            Step::News(News::Restart(reason)) => {
                 pace.has_news = false;
                 Snapshot::Restart { reason }
             }
-            Step::Candidate => match (json(), take_candidate(&mut call)) {
+            Step::Candidate => match (json(), session.take_candidate()) {
                 (Some(json), Some(Extracted { value, report })) => {
                     return Ok(Some((Snapshot::Done { json, value, report }, None)));
                 }
                 _ => continue,
             },
-            Step::Reasoning(_) => continue,
-            Step::Text | Step::Tick => {
+            Step::News(News::Reasoning(_)) => continue,
+            Step::News(News::Text) => {
                 let now = Instant::now();
                 pace.has_news = pace.next_at.is_some_and(|next_at| now < next_at);
                 let Some(json) = (!pace.has_news).then(json).flatten() else { continue };
-                pace.next_at = Some(later(now, pace.interval));
+                pace.next_at = Some(later(now.into_std(), pace.interval).into());
                 Snapshot::Partial { json }
             }
         };
-        return Ok(Some((snapshot, Some((Pending::Call(call), pace)))));
+        return Ok(Some((snapshot, Some((session, pace)))));
     }
 }

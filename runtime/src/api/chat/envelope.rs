@@ -1,0 +1,140 @@
+//! A whole chat reply, or one event of a streamed one: they differ only in `message` and `delta`.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use crate::api::json::Lazy;
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(super) struct Envelope<'a> {
+    pub id: Lazy<'a>,
+    pub model: Lazy<'a>,
+    pub provider: Lazy<'a>,
+    pub system_fingerprint: Lazy<'a>,
+    pub choices: Option<FirstChoice<'a>>,
+    pub usage: Lazy<'a>,
+    /// Groq may give the usage only in here.
+    pub x_groq: Lazy<'a>,
+    pub error: Lazy<'a>,
+    /// A flat error has these in place of `error`.
+    pub message: Lazy<'a>,
+    pub detail: Lazy<'a>,
+}
+
+/// The choice with the index 0. Others belong to other answers, and are not kept.
+#[derive(Default)]
+pub(super) struct FirstChoice<'a>(pub Option<Choice<'a>>);
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(super) struct Choice<'a> {
+    index: Lazy<'a>,
+    pub delta: Option<Turn<'a>>,
+    pub message: Option<Turn<'a>>,
+    pub finish_reason: Lazy<'a>,
+    /// The provider's own word, which shows endings that a router's hides.
+    pub native_finish_reason: Lazy<'a>,
+    pub error: Lazy<'a>,
+}
+
+#[derive(Default)]
+pub(super) struct Turn<'a> {
+    pub content: Lazy<'a>,
+    pub refusal: Lazy<'a>,
+    /// The same text comes under several names, so only the first counts.
+    pub reasoning: Lazy<'a>,
+    pub reasoning_details: Lazy<'a>,
+    pub annotations: Lazy<'a>,
+    pub tool_calls: Lazy<'a>,
+    /// A field with some other output in it.
+    pub other: Lazy<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(super) struct ToolCall<'a> {
+    pub index: Lazy<'a>,
+    pub id: Lazy<'a>,
+    pub function: Option<Function<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(super) struct Function<'a> {
+    pub name: Lazy<'a>,
+    pub arguments: Lazy<'a>,
+}
+
+/// An item of a list that stands for content, or of `reasoning_details`.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(super) struct Chunk<'a> {
+    pub r#type: Lazy<'a>,
+    pub text: Lazy<'a>,
+    pub summary: Lazy<'a>,
+    pub refusal: Lazy<'a>,
+    pub thinking: Lazy<'a>,
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for FirstChoice<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de: 'a, 'a> Visitor<'de> for FirstChoice<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of choices")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut choices: A) -> Result<Self, A::Error> {
+        while let Some(choice) = choices.next_element::<Option<Choice<'a>>>()? {
+            let is_first = |choice: &Choice<'_>| choice.index.json().is_none_or(|index| index.trim_matches('"') == "0");
+            self.0 = self.0.or(choice.filter(is_first));
+        }
+        Ok(self)
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Turn<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de: 'a, 'a> Visitor<'de> for Turn<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a message")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<Self, A::Error> {
+        #[derive(Deserialize)]
+        struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+        while let Some((Key(key), value)) = fields.next_entry::<Key<'de>, Lazy<'a>>()? {
+            let place = match &*key {
+                "content" => &mut self.content,
+                "refusal" => &mut self.refusal,
+                "reasoning" | "reasoning_content" | "reasoning_text" | "thinking" => &mut self.reasoning,
+                "reasoning_details" => &mut self.reasoning_details,
+                "annotations" => &mut self.annotations,
+                "tool_calls" => &mut self.tool_calls,
+                // These label the output, and come in empty events too.
+                "role" | "channel" | "index" => continue,
+                _ => &mut self.other,
+            };
+            if place.is_blank() {
+                *place = value;
+            }
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,5 @@
+//! Chat completions, which OpenRouter and every OpenAI-compatible server share.
+
+mod envelope;
+pub(crate) mod reply;
+pub(crate) mod request;

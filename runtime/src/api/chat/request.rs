@@ -1,0 +1,188 @@
+//! The body of a chat request. It holds nothing that was not asked for, since each parameter
+//! filters providers out.
+
+use reqwest::header::HeaderMap;
+use serde::ser::{SerializeMap, SerializeSeq};
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+use super::reply::ChatReply;
+use crate::api::json::Lazy;
+use crate::api::message::{Location, Message, Part, Role};
+use crate::api::options::Mode;
+use crate::api::prompt;
+use crate::api::protocol::{Request, Written, joined};
+use crate::call::adaptation::Adaptations;
+
+/// The two names of the token cap: the one that most servers know, and the one that OpenAI has moved to.
+pub(crate) const TOKEN_CAPS: [&str; 2] = ["max_tokens", "max_completion_tokens"];
+
+/// A request, with the choices in which servers differ.
+pub(crate) struct ChatRequest<'a, E> {
+    pub request: &'a Request<'a>,
+    /// What forces the tool's call, if the server is likely to take that.
+    pub tool_choice: Option<Value>,
+    /// Whether the server is likely to want the newer name of the token cap.
+    pub prefers_newer_cap: bool,
+    /// A struct of the fields that only this server has.
+    pub extra: E,
+}
+
+#[derive(Serialize)]
+struct Body<'a, E> {
+    #[serde(flatten)]
+    shared: Shared<'a>,
+    #[serde(flatten)]
+    extra: &'a E,
+    #[serde(flatten)]
+    fields: &'a serde_json::Map<String, Value>,
+}
+
+struct Shared<'a> {
+    request: &'a Request<'a>,
+    tool_choice: Option<Value>,
+    token_cap: &'static str,
+}
+
+impl<E: Serialize> ChatRequest<'_, E> {
+    pub fn write(self, headers: HeaderMap) -> Written {
+        let Self { request, tool_choice, prefers_newer_cap, extra } = self;
+        let (parameters, made) = (request.parameters, request.route.adaptations);
+        // Claude stops reasoning, without a word, when its tool call is forced.
+        let stops_reasoning = parameters.reasons() && request.model.to_lowercase().contains("claude");
+        let may_force = parameters.mode == Mode::Tool && !made.has(Adaptations::NO_FORCED_TOOL) && !stops_reasoning;
+        let tool_choice = tool_choice.filter(|_| may_force);
+        let possible = Adaptations::NONE
+            .and_if(request.streams(), Adaptations::NO_STREAM)
+            .and_if(request.system.is_some(), Adaptations::NO_SYSTEM_ROLE)
+            .and_if(tool_choice.is_some(), Adaptations::NO_FORCED_TOOL)
+            .and_if(parameters.max_tokens.is_some(), Adaptations::OTHER_TOKEN_CAP);
+
+        let token_cap = TOKEN_CAPS[usize::from(prefers_newer_cap != made.has(Adaptations::OTHER_TOKEN_CAP))];
+        let shared = Shared { request, tool_choice, token_cap };
+        let mut body = Vec::with_capacity(request.size());
+        serde_json::to_writer(&mut body, &Body { shared, extra: &extra, fields: &parameters.fields })
+            .expect("a request has only string keys");
+        let url = joined(request.base, ["chat", "completions"]);
+        Written { url, headers, body, possible: possible.without(made), dialect: Box::new(ChatReply::default()) }
+    }
+}
+
+impl Serialize for Shared<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Request { model, parameters, output, .. } = self.request;
+        let mut body = serializer.serialize_map(None)?;
+        body.serialize_entry("model", model)?;
+        body.serialize_entry("messages", &Messages(self.request))?;
+        match parameters.mode {
+            Mode::JsonSchema => body.serialize_entry("response_format", &output.response_format())?,
+            Mode::JsonObject => body.serialize_entry("response_format", &json!({"type": "json_object"}))?,
+            Mode::Tool => body.serialize_entry("tools", &[output.tool(prompt::TOOL_DESCRIPTION)])?,
+            Mode::Prompt => {}
+        }
+        if let Some(choice) = &self.tool_choice {
+            body.serialize_entry("tool_choice", choice)?;
+        }
+        if self.request.streams() {
+            body.serialize_entry("stream", &true)?;
+        }
+        if let Some(tokens) = parameters.max_tokens {
+            body.serialize_entry(self.token_cap, &tokens)?;
+        }
+        body.end()
+    }
+}
+
+struct Messages<'a>(&'a Request<'a>);
+
+impl Serialize for Messages<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct System<'a> {
+            role: &'static str,
+            content: &'a str,
+        }
+
+        let Request { system, messages, route, .. } = self.0;
+        let mut list = serializer.serialize_seq(None)?;
+        let mut rest = *messages;
+        match (system, messages) {
+            // Such servers also want the roles to alternate, so the prompt cannot be a turn of its own.
+            (Some(system), [first, others @ ..]) if route.adaptations.has(Adaptations::NO_SYSTEM_ROLE) => {
+                for message in with_preface(system, first) {
+                    list.serialize_element(&Turn::of(&message))?;
+                }
+                rest = others;
+            }
+            (Some(content), _) => list.serialize_element(&System { role: "system", content })?,
+            (None, _) => {}
+        }
+        rest.iter().try_for_each(|message| list.serialize_element(&Turn::of(message)))?;
+        list.end()
+    }
+}
+
+/// The opening of a conversation whose first message was `first`, with `preface` as the user's first words.
+fn with_preface(preface: &str, first: &Message) -> Vec<Message> {
+    let mut parts = first.parts.clone();
+    match (first.role, &mut parts[..]) {
+        (Role::Assistant, _) => return vec![Message::user(vec![Part::Text(preface.into())]), first.clone()],
+        (Role::User, [Part::Text(text), ..]) => *text = format!("{preface}\n\n{text}").into(),
+        (Role::User, _) => parts.insert(0, Part::Text(preface.into())),
+    }
+    vec![Message::user(parts)]
+}
+
+#[derive(Serialize)]
+struct Turn<'a> {
+    role: Role,
+    content: Content<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    annotations: Vec<Lazy<'a>>,
+}
+
+/// Every server takes a string, and not every server takes a list.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Content<'a> {
+    Text(&'a str),
+    Parts(Vec<ContentPart<'a>>),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum ContentPart<'a> {
+    Text { text: &'a str },
+    ImageUrl { image_url: Image<'a> },
+    File { file: File<'a> },
+}
+
+#[derive(Serialize)]
+struct Image<'a> {
+    url: &'a Location,
+}
+
+#[derive(Serialize)]
+struct File<'a> {
+    filename: &'a str,
+    file_data: &'a Location,
+}
+
+impl<'a> Turn<'a> {
+    fn of(message: &'a Message) -> Self {
+        let part = |part: &'a Part| match part {
+            Part::Text(text) => ContentPart::Text { text },
+            Part::Image(url) => ContentPart::ImageUrl { image_url: Image { url } },
+            Part::Pdf { name, location } => ContentPart::File { file: File { filename: name, file_data: location } },
+        };
+        let content = match &message.parts[..] {
+            [Part::Text(text)] => Content::Text(text),
+            parts => Content::Parts(parts.iter().map(part).collect()),
+        };
+        Self {
+            role: message.role,
+            content,
+            annotations: message.parsed_files.iter().map(|json| Lazy::of(json)).collect(),
+        }
+    }
+}

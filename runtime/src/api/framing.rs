@@ -1,0 +1,176 @@
+//! Cuts a response's body into messages.
+//!
+//! Servers mislabel their bodies, so the framing is told from the first byte and not from the content
+//! type: one JSON value, one on each line, or server-sent events.
+
+use std::borrow::Cow;
+use std::num::NonZeroUsize;
+
+use sse_core::{SseDecoder, SseEvent};
+
+pub(super) struct Framing {
+    buffer: Vec<u8>,
+    /// How much of the buffer has been given out or handed to the event decoder.
+    taken: usize,
+    /// The end of the last whole line in the buffer.
+    lines_end: usize,
+    has_ended: bool,
+    form: Form,
+    most_bytes: usize,
+}
+
+enum Form {
+    /// There has been only whitespace so far.
+    Unknown,
+    /// The body is one message.
+    Whole,
+    /// Each line so far has been a JSON object of its own.
+    Lines,
+    Events(Box<SseDecoder>),
+}
+
+pub(super) enum Frame<'a> {
+    Message(Cow<'a, str>),
+    /// A message that the server has marked as an error.
+    Error(Cow<'a, str>),
+    /// Replacing the bad bytes would change the answer.
+    NotUtf8,
+    TooLarge,
+    NeedsMore,
+    End,
+}
+
+impl Framing {
+    /// No message may be longer than `most_bytes`.
+    pub fn new(most_bytes: usize) -> Self {
+        Self { buffer: Vec::new(), taken: 0, lines_end: 0, has_ended: false, form: Form::Unknown, most_bytes }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.buffer.drain(..self.taken);
+        self.lines_end = self.lines_end.saturating_sub(self.taken);
+        self.taken = 0;
+        if let Some(last) = memchr::memrchr2(b'\n', b'\r', bytes) {
+            self.lines_end = self.buffer.len() + last + 1;
+        }
+        self.buffer.extend_from_slice(bytes);
+    }
+
+    pub fn end(&mut self) {
+        // A last event may lack the blank line that ends it.
+        self.push(b"\n\n");
+        self.has_ended = true;
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    pub fn next(&mut self) -> Frame<'_> {
+        if let Form::Unknown = self.form {
+            self.find_form();
+        }
+        match self.form {
+            _ if self.buffer.len() - self.lines_end.max(self.taken) > self.most_bytes => Frame::TooLarge,
+            Form::Events(_) => self.next_event(),
+            Form::Lines => self.next_line(),
+            Form::Whole | Form::Unknown => self.whole(),
+        }
+    }
+
+    fn find_form(&mut self) {
+        const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+        const EVENT_STARTS: [&[u8]; 6] = [b":", b"data:", b"event:", b"id:", b"retry:", b"error:"];
+        let rest = &self.buffer[self.taken..];
+        let rest = rest.strip_prefix(BYTE_ORDER_MARK).unwrap_or(rest).trim_ascii_start();
+        // Keep-alives of whitespace can go on for ever, and are not kept.
+        self.taken = self.buffer.len() - rest.len();
+        let is_undecided = EVENT_STARTS
+            .iter()
+            .chain([&BYTE_ORDER_MARK])
+            .any(|start| start.len() > rest.len() && start.starts_with(rest));
+        self.form = match rest {
+            _ if is_undecided => Form::Unknown,
+            [b'{', ..] => Form::Lines,
+            _ if EVENT_STARTS.iter().any(|start| rest.starts_with(start)) => {
+                Form::Events(Box::new(SseDecoder::with_limit(NonZeroUsize::MIN.saturating_add(self.most_bytes))))
+            }
+            _ => Form::Whole,
+        };
+    }
+
+    fn whole(&mut self) -> Frame<'_> {
+        let rest = &self.buffer[self.taken..];
+        match self.has_ended {
+            _ if rest.len() > self.most_bytes => Frame::TooLarge,
+            false => Frame::NeedsMore,
+            true if rest.trim_ascii().is_empty() => Frame::End,
+            true => {
+                self.taken = self.buffer.len();
+                message(rest)
+            }
+        }
+    }
+
+    /// The place of the next whole line, with its line break.
+    fn line(&self) -> Option<std::ops::Range<usize>> {
+        let len = memchr::memchr2(b'\n', b'\r', self.buffer.get(self.taken..self.lines_end)?)?;
+        Some(self.taken..self.taken + len + 1)
+    }
+
+    fn next_line(&mut self) -> Frame<'_> {
+        while let Some(line) = self.line() {
+            match self.buffer[line.clone()].trim_ascii() {
+                [] => self.taken = line.end,
+                // The first line of a value that spans several ends in a brace only if it is oddly laid out.
+                text @ [b'{', .., b'}'] if self.is_last(line.end) || is_json(text) => {
+                    self.taken = line.end;
+                    return message(&self.buffer[line]);
+                }
+                _ => {
+                    self.form = Form::Whole;
+                    return self.whole();
+                }
+            }
+        }
+        if self.has_ended { Frame::End } else { Frame::NeedsMore }
+    }
+
+    fn is_last(&self, line_end: usize) -> bool {
+        self.has_ended && self.buffer[line_end..].trim_ascii_start().is_empty()
+    }
+
+    fn next_event(&mut self) -> Frame<'_> {
+        while let Some(line) = self.line() {
+            self.taken = line.end;
+            let (line, Form::Events(decoder)) = (&self.buffer[line], &mut self.form) else { break };
+            if str::from_utf8(line).is_err() {
+                return Frame::NotUtf8;
+            }
+            // Some servers put an error in a field of their own making, or on a bare line. The standard
+            // has a decoder drop both.
+            match line {
+                [b'e', b'r', b'r', b'o', b'r', b':', error @ ..] => {
+                    return Frame::Error(String::from_utf8_lossy(error.trim_ascii()));
+                }
+                [b'{', ..] => return message(line),
+                _ => {}
+            }
+            match decoder.next(&mut { line }) {
+                Some(Ok(SseEvent::Message(event))) if event.event == "error" => return Frame::Error(event.data.into()),
+                Some(Ok(SseEvent::Message(event))) => return Frame::Message(event.data.into()),
+                Some(Err(_)) => return Frame::TooLarge,
+                Some(Ok(SseEvent::Retry(_))) | None => {}
+            }
+        }
+        if self.has_ended { Frame::End } else { Frame::NeedsMore }
+    }
+}
+
+fn message(bytes: &[u8]) -> Frame<'_> {
+    str::from_utf8(bytes).map_or(Frame::NotUtf8, |text| Frame::Message(text.into()))
+}
+
+fn is_json(bytes: &[u8]) -> bool {
+    serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok()
+}

@@ -1,0 +1,98 @@
+//! OpenAI's chat completions, and the many servers that copy them.
+
+use reqwest::Url;
+use reqwest::header::HeaderMap;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::chat::request::ChatRequest;
+use super::options::Effort;
+use super::parameters::Parameters;
+use super::protocol::{Habits, Home, Protocol, Request, Written, is_within};
+use crate::call::adaptation::Adaptations;
+
+pub(crate) struct OpenAi;
+
+const HOME: Home = Home {
+    vendor: "OpenAI",
+    url: "https://api.openai.com/v1",
+    url_variable: None,
+    key_variables: &["OPENAI_API_KEY"],
+    domain: "api.openai.com",
+};
+
+#[derive(Serialize)]
+struct Extra<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stream_options: Option<StreamOptions>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasoning_effort: Option<Effort>,
+    /// llama.cpp's name for `repetition_penalty`, which it would ignore in silence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    repeat_penalty: Option<&'a Value>,
+}
+
+#[derive(Serialize)]
+struct StreamOptions {
+    include_usage: bool,
+}
+
+impl Protocol for OpenAi {
+    fn home(&self) -> &'static Home {
+        &HOME
+    }
+
+    fn check(&self, _: &str, parameters: &Parameters) -> Result<(), String> {
+        const SERVER: &str = "a plain OpenAI-compatible server";
+        parameters.refuse_router_options(SERVER)?;
+        if parameters.reasoning.is_some_and(|reasoning| reasoning.effort.is_none()) {
+            return Err(format!(
+                "reasoning other than an effort is among OpenRouter's options, and this client is for {SERVER}"
+            ));
+        }
+        Ok(())
+    }
+
+    fn habits(&self, base: &Url, model: &str, parameters: &Parameters) -> Habits {
+        let is_openai = is_within(base, HOME.domain);
+        Habits {
+            is_shown_schema: is_openai,
+            reasons_silently: parameters
+                .reasoning
+                .map_or_else(|| reasons_by_default(model), |reasoning| reasoning.is_on()),
+            may_cut_numbers: !is_openai,
+        }
+    }
+
+    fn write(&self, request: &Request<'_>) -> Written {
+        let (fields, made) = (&request.parameters.fields, request.route.adaptations);
+        let asks_for_usage = request.streams() && !made.has(Adaptations::NO_STREAM_OPTIONS);
+        let may_add_synonym = !made.has(Adaptations::NO_SYNONYMS) && !fields.contains_key("repeat_penalty");
+        let extra = Extra {
+            stream_options: asks_for_usage.then_some(StreamOptions { include_usage: true }),
+            reasoning_effort: request.parameters.reasoning.and_then(|reasoning| reasoning.effort),
+            repeat_penalty: fields.get("repetition_penalty").filter(|_| may_add_synonym),
+        };
+        let added = Adaptations::NONE
+            .and_if(asks_for_usage, Adaptations::NO_STREAM_OPTIONS)
+            .and_if(extra.repeat_penalty.is_some(), Adaptations::NO_SYNONYMS);
+        let chat = ChatRequest {
+            request,
+            // With one tool this means the same as naming it, and llama.cpp knows only the word.
+            tool_choice: Some(json!("required")),
+            prefers_newer_cap: is_within(request.base, HOME.domain),
+            extra,
+        };
+        let written = chat.write(HeaderMap::new());
+        Written { possible: written.possible.and(added), ..written }
+    }
+}
+
+/// Whether `model` is one of OpenAI's that reason unasked: `o1` and its successors, and GPT from 5 on.
+pub(crate) fn reasons_by_default(model: &str) -> bool {
+    let name = model.rsplit('/').next().unwrap_or_default();
+    let version = |rest: &str| rest.split(|next: char| !next.is_ascii_digit()).next()?.parse::<u32>().ok();
+    // Azure spells GPT-3.5 as `gpt-35`.
+    name.strip_prefix('o').and_then(version).is_some()
+        || matches!(name.strip_prefix("gpt-").and_then(version), Some(5..35))
+}

@@ -1,0 +1,6 @@
+//! OpenRouter: chat completions, with a choice of providers for each model.
+
+pub(crate) mod catalogue;
+pub(crate) mod protocol;
+pub(crate) mod roster;
+pub(crate) mod routing;

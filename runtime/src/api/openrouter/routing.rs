@@ -1,0 +1,314 @@
+//! OpenRouter's `provider` object.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::call::route::Route;
+
+/// The last part of the tag of an endpoint that is a service tier, which has prices of its own.
+const SERVICE_TIERS: [&str; 5] = ["flex", "priority", "fast", "scale", "ultrafast"];
+
+/// Which providers may serve a request, and in what order.
+///
+/// Providers are named by slug (`deepinfra`), or one endpoint by its tag (`deepinfra/fp4`). A service
+/// tier (`openai/flex`) is used only if it is named in full. Retries only ever narrow what this allows.
+///
+/// ```
+/// use strictly::{Routing, Sort};
+///
+/// let routing = Routing::new().zero_data_retention(true).sort(Sort::Price).ignore(["novita"]);
+/// assert_eq!(serde_json::to_string(&routing)?, r#"{"ignore":["novita"],"zdr":true,"sort":"price"}"#);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[must_use]
+pub struct Routing {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) require_parameters: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    order: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    only: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ignore: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) allow_fallbacks: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data_collection: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    zdr: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tee: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    enforce_distillable_text: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    quantizations: Option<Vec<Quantization>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sort: Option<Sort>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    max_price: BTreeMap<Price, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    preferred_min_throughput: BTreeMap<Percentile, f64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    preferred_max_latency: BTreeMap<Percentile, f64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    options: BTreeMap<String, Value>,
+}
+
+/// What providers are sorted by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Sort {
+    /// The cheapest first.
+    Price,
+    /// The most tokens a second first.
+    Throughput,
+    /// The quickest to begin first.
+    Latency,
+    /// OpenRouter's ranking by quality.
+    Exacto,
+}
+
+/// The precision of an endpoint's weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is the name of a number format")]
+pub enum Quantization {
+    Int4,
+    Int8,
+    Fp4,
+    Mxfp4,
+    Nvfp4,
+    Fp6,
+    Fp8,
+    Mxfp8,
+    Fp16,
+    Bf16,
+    Fp32,
+    Unknown,
+}
+
+/// What a price is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Price {
+    /// A million tokens of input.
+    Prompt,
+    /// A million tokens of output.
+    Completion,
+    /// One request.
+    Request,
+    /// One image.
+    Image,
+    /// One unit of audio.
+    Audio,
+}
+
+/// The share of an endpoint's recent requests that should meet a threshold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Percentile {
+    /// Half.
+    P50,
+    /// Three in four.
+    P75,
+    /// Nine in ten.
+    P90,
+    /// All but one in a hundred.
+    P99,
+}
+
+fn names(providers: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    providers.into_iter().map(Into::into).collect()
+}
+
+impl Routing {
+    /// No preferences.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Only this provider or endpoint.
+    pub fn pin(self, provider: impl Into<String>) -> Self {
+        let provider = [provider.into()];
+        self.order(provider.clone()).only(provider).allow_fallbacks(false)
+    }
+
+    /// Tries these first, in order. This turns off load balancing.
+    pub fn order(self, providers: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { order: Some(names(providers)), ..self }
+    }
+
+    /// Only these.
+    pub fn only(self, providers: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { only: Some(names(providers)), ..self }
+    }
+
+    /// Never these, nor those ignored before.
+    pub fn ignore(mut self, providers: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.ignore.extend(names(providers));
+        self
+    }
+
+    /// With `false`, only those in [`Self::order`], or else only the first choice.
+    pub fn allow_fallbacks(self, allow: bool) -> Self {
+        Self { allow_fallbacks: Some(allow), ..self }
+    }
+
+    /// With `false`, also endpoints that would drop the schema or another parameter. On by default.
+    pub fn require_parameters(self, require: bool) -> Self {
+        Self { require_parameters: Some(require), ..self }
+    }
+
+    /// With `false`, no provider that stores data.
+    pub fn allow_data_collection(self, allow: bool) -> Self {
+        Self { data_collection: Some(if allow { "allow" } else { "deny" }), ..self }
+    }
+
+    /// Only endpoints that retain nothing.
+    pub fn zero_data_retention(self, only: bool) -> Self {
+        Self { zdr: Some(only), ..self }
+    }
+
+    /// Only endpoints that run in a trusted enclave.
+    pub fn trusted_enclave(self, only: bool) -> Self {
+        Self { tee: Some(only), ..self }
+    }
+
+    /// Only models whose text may be used for distillation.
+    pub fn distillable(self, only: bool) -> Self {
+        Self { enforce_distillable_text: Some(only), ..self }
+    }
+
+    /// Only endpoints with one of these precisions.
+    pub fn quantizations(self, allowed: impl IntoIterator<Item = Quantization>) -> Self {
+        Self { quantizations: Some(allowed.into_iter().collect()), ..self }
+    }
+
+    /// Tries providers in this order. This turns off load balancing.
+    pub fn sort(self, by: Sort) -> Self {
+        Self { sort: Some(by), ..self }
+    }
+
+    /// No endpoint that charges more US dollars than this.
+    pub fn max_price(mut self, of: Price, dollars: f64) -> Self {
+        self.max_price.insert(of, dollars.to_string());
+        self
+    }
+
+    /// Prefers endpoints that reach this speed.
+    pub fn prefer_throughput(mut self, at: Percentile, tokens_per_second: f64) -> Self {
+        self.preferred_min_throughput.insert(at, tokens_per_second);
+        self
+    }
+
+    /// Prefers endpoints that begin within this time.
+    pub fn prefer_latency(mut self, at: Percentile, latency: std::time::Duration) -> Self {
+        self.preferred_max_latency.insert(at, latency.as_secs_f64());
+        self
+    }
+
+    /// Options in one provider's own terms.
+    pub fn provider_options(mut self, slug: impl Into<String>, options: Value) -> Self {
+        self.options.insert(slug.into(), options);
+        self
+    }
+
+    /// What `newer` leaves unset stays, so that a request cannot drop a client's privacy rule by accident.
+    pub(crate) fn overlay(&mut self, newer: Self) {
+        macro_rules! merge {
+            ($($replaced:ident)+; $($extended:ident)+) => {
+                let Self { $($replaced,)+ $($extended,)+ } = newer;
+                $(self.$replaced = $replaced.or(self.$replaced.take());)+
+                $(self.$extended.extend($extended);)+
+            };
+        }
+        merge!(
+            require_parameters order only allow_fallbacks data_collection zdr tee
+            enforce_distillable_text quantizations sort;
+            ignore max_price preferred_min_throughput preferred_max_latency options
+        );
+    }
+
+    /// The lists that an endpoint has to be on.
+    pub(crate) fn allow_lists(&self) -> impl Iterator<Item = &[String]> {
+        let order = self.order.as_deref().filter(|_| self.allow_fallbacks == Some(false));
+        self.only.as_deref().into_iter().chain(order).filter(|list| !list.is_empty())
+    }
+
+    /// The first mistake in it.
+    pub(crate) fn check(&self) -> Result<(), &'static str> {
+        let is_price =
+            |dollars: &String| dollars.parse().is_ok_and(|dollars: f64| dollars.is_finite() && dollars >= 0.0);
+        if self.only.as_ref().is_some_and(Vec::is_empty) {
+            Err("`Routing::only` names no provider")
+        } else if !self.max_price.values().all(is_price) {
+            Err("`max_price` needs a finite price of at least 0")
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The names by which the user has asked for providers.
+    fn named(&self) -> impl Iterator<Item = &str> {
+        self.only.iter().chain(&self.order).flatten().map(String::as_str)
+    }
+
+    /// Whether a request may go to the endpoint `tag`.
+    pub(crate) fn allows(&self, tag: &str) -> bool {
+        let is_on = |list: &[String]| list.iter().any(|name| selects(name, tag));
+        let is_opted_in = !is_service_tier(tag) || self.named().any(|name| selects(name, tag));
+        is_opted_in && !is_on(&self.ignore) && self.allow_lists().all(is_on)
+    }
+
+    /// The names that select the provider `slug`, and no endpoint of it that is not allowed already.
+    pub(crate) fn names_within(&self, slug: &str) -> Vec<String> {
+        let own = self.named().filter(|name| slug_of_tag(name) == slug);
+        let allowed: BTreeSet<&str> = own.chain([slug]).filter(|name| self.allows(name)).collect();
+        allowed.into_iter().map(str::to_owned).collect()
+    }
+
+    /// What is sent for an attempt: the user's rules, less what `route` rules out.
+    pub(crate) fn narrowed(&self, route: &Route) -> Self {
+        let ignored_tiers =
+            self.named().filter(|name| is_service_tier(name) && route.ignored.contains(&slug_of_tag(name)));
+        let mut routing = self.clone().ignore(&route.ignored).ignore(ignored_tiers.collect::<BTreeSet<_>>());
+        routing.require_parameters.get_or_insert(true);
+        if let Some(slug) = &route.pinned {
+            return routing.only(self.names_within(slug));
+        }
+        match route.preferred.as_ref().map(|slug| self.names_within(slug)) {
+            Some(first) if !first.is_empty() => {
+                let usual = self.order.iter().flatten().filter(|name| !first.contains(name)).cloned();
+                routing.order(first.iter().cloned().chain(usual))
+            }
+            _ => routing,
+        }
+    }
+}
+
+fn is_service_tier(tag: &str) -> bool {
+    tag.rsplit_once('/').is_some_and(|(_, last)| SERVICE_TIERS.contains(&last))
+}
+
+/// Whether `name`, a slug or a tag, selects the endpoint `tag`.
+fn selects(name: &str, tag: &str) -> bool {
+    let (name, tag) = (slug_like(name), slug_like(tag));
+    tag.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || (rest.starts_with('/') && !is_service_tier(&tag)))
+}
+
+/// The provider that a tag or a slug belongs to.
+pub(crate) fn slug_of_tag(tag: &str) -> String {
+    slug_like(tag.split('/').next().unwrap_or_default())
+}
+
+/// Most slugs are their provider's display name in this form.
+pub(crate) fn slug_like(name: &str) -> String {
+    name.to_lowercase().replace(' ', "-")
+}

@@ -1,0 +1,40 @@
+//! Our own words to the model.
+
+use super::options::Mode;
+use crate::decode::DecodeError;
+use crate::schema::OutputSchema;
+
+const HONESTY: &str = "Report what the source says, and never invent a value.";
+
+pub fn system(own: Option<&str>, output: &OutputSchema, mode: Mode, lists_fields: bool) -> String {
+    let mut prompt = own.map(|own| format!("{own}\n\n")).unwrap_or_default();
+    prompt += &match mode {
+        Mode::Tool => format!("Answer by calling the tool {} once.", output.name()),
+        _ => "Answer with one JSON object and nothing else.".to_owned(),
+    };
+    prompt += &format!(" {HONESTY}");
+    if lists_fields {
+        prompt += &format!(" Give every key below, and no other.\n\n{}", output.field_list());
+    }
+    prompt
+}
+
+/// A model must not be bullied out of a true answer: an invoice's lines may really not add up.
+pub fn follow_up(error: &DecodeError) -> String {
+    let problems: String = match error.violations() {
+        [] => format!("\n- {error}"),
+        violations => violations.iter().map(|violation| format!("\n- {violation}")).collect(),
+    };
+    format!(
+        "That answer was not accepted:{problems}\n\n\
+         Read the source again, and give the whole answer again as JSON in the required form. \
+         Correct only what you misread or wrote in the wrong form. \
+         If the source really says what you reported, keep it. {HONESTY}"
+    )
+}
+
+/// Parsed files can only be sent back on an assistant's turn, so a plain retry needs one.
+pub const FILES_READ: &str = "I have read the files.";
+pub const GO_ON: &str = "Now give the answer.";
+
+pub const TOOL_DESCRIPTION: &str = "Takes the answer.";

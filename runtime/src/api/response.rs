@@ -1,0 +1,167 @@
+//! Turns the bytes of one response into pieces.
+
+use std::time::SystemTime;
+
+use reqwest::header::HeaderMap;
+
+use super::framing::{Frame, Framing};
+use super::json::Lazy;
+use super::protocol::Dialect;
+use super::sink::{Circumstances, Sink};
+use crate::call::adaptation::Adaptations;
+use crate::call::failure::Failure;
+use crate::call::kind::ErrorKind;
+use crate::call::piece::Piece;
+
+/// What a body or an event may hold beyond twice the reply's limit, which allows for escaping.
+const ENVELOPE_BYTES: usize = 1 << 20;
+/// A stream may take this many times as much, since each token has an envelope of its own.
+const STREAM_FACTOR: u64 = 64;
+/// With these, the provider may have run on and billed for it.
+const TIMEOUT_STATUSES: [u16; 3] = [408, 504, 524];
+
+pub(crate) struct Response {
+    dialect: Box<dyn Dialect>,
+    framing: Framing,
+    circumstances: Circumstances,
+    /// The request has a file, whose parsing is billed even if the request is then refused.
+    has_pdf: bool,
+    bytes_left: u64,
+    has_message: bool,
+}
+
+/// What became of one step through a response.
+pub(crate) enum Read {
+    /// One message was read.
+    Message,
+    NeedsMore,
+    /// The response is over, with the reason if that is not its orderly end.
+    Over(Option<Failure>),
+}
+
+/// What a response is read against.
+pub(crate) struct Expectation {
+    pub is_router: bool,
+    pub has_pdf: bool,
+    pub possible: Adaptations,
+    /// The limit on the reply's text.
+    pub max_bytes: usize,
+}
+
+impl Response {
+    pub fn new(
+        dialect: Box<dyn Dialect>,
+        Expectation { is_router, has_pdf, possible, max_bytes }: Expectation,
+    ) -> Self {
+        let most_bytes = 2 * max_bytes + ENVELOPE_BYTES;
+        let circumstances = Circumstances {
+            status: 0,
+            headers: HeaderMap::new(),
+            received: SystemTime::UNIX_EPOCH,
+            is_router,
+            possible,
+        };
+        let bytes_left = most_bytes as u64 * STREAM_FACTOR;
+        Self { dialect, framing: Framing::new(most_bytes), circumstances, has_pdf, bytes_left, has_message: false }
+    }
+
+    pub fn handle_head(
+        &mut self,
+        status: u16,
+        headers: HeaderMap,
+        received: SystemTime,
+        out: &mut dyn FnMut(Piece<'_>),
+    ) {
+        out(Piece::Status(status));
+        if let Some(id) = headers.get("x-generation-id").and_then(|id| id.to_str().ok()) {
+            out(Piece::Id(id));
+        }
+        if status >= 400 && !TIMEOUT_STATUSES.contains(&status) && !self.has_pdf {
+            out(Piece::Cost(0.0));
+        }
+        self.circumstances = Circumstances { status, headers, received, ..self.circumstances };
+    }
+
+    pub fn handle_bytes(&mut self, bytes: &[u8]) {
+        self.bytes_left = self.bytes_left.saturating_sub(bytes.len() as u64);
+        self.framing.push(bytes);
+    }
+
+    /// Says that the body has ended, in good order or not.
+    pub fn handle_end(&mut self) {
+        self.framing.end();
+    }
+
+    /// Whether the status alone says that the attempt has failed, whatever becomes of the body.
+    pub fn is_error(&self) -> bool {
+        self.circumstances.status >= 300
+    }
+
+    /// Reads the next message of what has arrived.
+    pub fn read(&mut self, out: &mut dyn FnMut(Piece<'_>)) -> Read {
+        let (is_error, is_last) = (self.is_error(), self.framing.has_ended());
+        let circumstances = &self.circumstances;
+        let text = match self.framing.next() {
+            _ if self.bytes_left == 0 => return Read::Over(Some(too_large())),
+            Frame::TooLarge => return Read::Over(Some(too_large())),
+            Frame::NeedsMore => return Read::NeedsMore,
+            Frame::End | Frame::NotUtf8 if is_error => {
+                Sink::new(circumstances, "", out).error("");
+                return Read::Over(None);
+            }
+            Frame::End if self.has_message => return Read::Over(None),
+            Frame::End => return Read::Over(Some(Failure::cut_off("the body holds no message"))),
+            Frame::NotUtf8 => {
+                let failure = Failure::new(ErrorKind::Garbled, "the response is not valid UTF-8");
+                Sink::new(circumstances, "", out).fail(failure);
+                return Read::Over(None);
+            }
+            Frame::Error(text) => {
+                Sink::new(circumstances, &text, out).error(&text);
+                return Read::Message;
+            }
+            Frame::Message(text) => text,
+        };
+
+        let (mut sink, is_first) = (Sink::new(circumstances, &text, out), !self.has_message);
+        self.has_message = true;
+        let json = text.trim();
+        if is_error {
+            // An error's body may have the usage and the ID beside it.
+            sink.error(json);
+            self.dialect.read(json, &mut sink);
+        } else if !read_all(&mut *self.dialect, json, &mut sink) {
+            match json.starts_with(['{', '[']) {
+                // Such as the sign-in page of a proxy.
+                false if is_first && is_last => sink.error(json),
+                _ if is_last => return Read::Over(Some(Failure::cut_off("its last message is incomplete"))),
+                // The event may have held a part of the answer.
+                _ => sink.fail(Failure::new(ErrorKind::Garbled, "an event of the stream is not valid JSON")),
+            }
+        }
+        Read::Message
+    }
+}
+
+/// Reads a message, or the several that a server has put in one frame. `false` if any cannot be read.
+fn read_all(dialect: &mut dyn Dialect, text: &str, sink: &mut Sink<'_>) -> bool {
+    let mut is_read = true;
+    match text.as_bytes() {
+        [] => {}
+        b"[DONE]" => sink.put(Piece::EndMark),
+        [b'[', ..] => {
+            let is_list =
+                Lazy::of(text).each_item(|item| is_read &= item.json().is_some_and(|json| dialect.read(json, sink)));
+            is_read &= is_list;
+        }
+        _ if dialect.read(text, sink) => {}
+        // Events without a blank line between them arrive as the lines of one.
+        _ if text.contains('\n') => is_read = text.lines().all(|line| read_all(dialect, line.trim(), sink)),
+        _ => is_read = false,
+    }
+    is_read
+}
+
+fn too_large() -> Failure {
+    Failure::new(ErrorKind::ReplyTooLarge, "the response is far longer than `max_bytes` allows a reply to be")
+}

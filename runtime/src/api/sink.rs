@@ -1,0 +1,69 @@
+//! Where a dialect puts what it has read.
+
+use std::time::SystemTime;
+
+use reqwest::header::HeaderMap;
+
+use super::json::Lazy;
+use super::server_error::ServerError;
+use super::{errors, finish};
+use crate::call::adaptation::Adaptations;
+use crate::call::failure::Failure;
+use crate::call::piece::Piece;
+
+/// What it takes to judge an error, besides its body.
+pub(crate) struct Circumstances {
+    /// The response's own status, which is 200 for an error inside a stream.
+    pub status: u16,
+    pub headers: HeaderMap,
+    /// When the response came. A server may give its wait as a date.
+    pub received: SystemTime,
+    pub is_router: bool,
+    /// The changes that can still be made to the request.
+    pub possible: Adaptations,
+}
+
+pub(crate) struct Sink<'a> {
+    circumstances: &'a Circumstances,
+    /// The message that is being read.
+    message: &'a str,
+    out: &'a mut dyn FnMut(Piece<'_>),
+    has_error: bool,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(circumstances: &'a Circumstances, message: &'a str, out: &'a mut dyn FnMut(Piece<'_>)) -> Self {
+        Self { circumstances, message, out, has_error: false }
+    }
+
+    #[inline]
+    pub fn put(&mut self, piece: Piece<'_>) {
+        (self.out)(piece);
+    }
+
+    /// Passes on the server's word for why the model stopped.
+    pub fn finish(&mut self, word: &str) {
+        self.put(Piece::Finish { word, failure: finish::failure(word) });
+    }
+
+    pub fn fail(&mut self, failure: Failure) {
+        self.put(Piece::Failed { failure, body: self.message.trim() });
+    }
+
+    /// Passes on an error of the server's, which is `text`: JSON of any shape, or plain words.
+    /// Only the first in a message counts.
+    pub fn error(&mut self, text: &str) {
+        if std::mem::replace(&mut self.has_error, true) {
+            return;
+        }
+        let error = ServerError::read(text);
+        if let Some(provider) = error.provider() {
+            self.put(Piece::Provider(provider));
+        }
+        let files = Lazy::of(text).field("error").field("metadata").field("file_annotations");
+        files.or(|| Lazy::of(text).field("metadata").field("file_annotations")).each_item(|file| {
+            file.json().into_iter().for_each(|json| self.put(Piece::ParsedFile(json)));
+        });
+        self.fail(errors::failure(&error, self.circumstances));
+    }
+}

@@ -1,0 +1,44 @@
+//! The other forms in which a request can be sent, if a server refuses the usual one.
+
+/// A set of changes to a request. Each takes back or respells something that the client added, and
+/// none drops what the user set. A call only keeps count of them; the protocol carries them out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Adaptations(u16);
+
+impl Adaptations {
+    pub const NONE: Self = Self(0);
+    // A refusal that names several is met in this order, so the lesser changes come first.
+    /// Does not ask for the usage at the end of a stream.
+    pub const NO_STREAM_OPTIONS: Self = Self(1);
+    /// Sends a parameter under only the name that the user gave it.
+    pub const NO_SYNONYMS: Self = Self(1 << 1);
+    /// Sends the token cap under the other of its two names.
+    pub const OTHER_TOKEN_CAP: Self = Self(1 << 2);
+    pub const NO_FORCED_TOOL: Self = Self(1 << 3);
+    /// Puts the system prompt at the start of the first message.
+    pub const NO_SYSTEM_ROLE: Self = Self(1 << 4);
+    pub const NO_STREAM: Self = Self(1 << 5);
+
+    pub const fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// Adds `other` if `condition` holds.
+    pub fn and_if(self, condition: bool, other: Self) -> Self {
+        if condition { self.and(other) } else { self }
+    }
+
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    pub fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    /// The first change that is in both sets, or none.
+    pub fn first_shared_with(self, other: Self) -> Self {
+        let shared = self.0 & other.0;
+        Self(shared & shared.wrapping_neg())
+    }
+}

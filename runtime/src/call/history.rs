@@ -1,0 +1,120 @@
+//! The failed attempts on one model, and what they say about its providers.
+
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use super::adaptation::Adaptations;
+use super::failure::{Blame, Failure};
+use super::kind::ErrorKind;
+use super::memory::Lesson;
+use super::route::{Roster, Route};
+use super::signal::AttemptId;
+
+pub(super) struct Tried {
+    pub id: AttemptId,
+    /// Its place in the report.
+    pub record: usize,
+    pub route: Route,
+    pub failure: Failure,
+    /// The display name, if the reply gave one.
+    pub provider: Option<String>,
+    /// The server answered, if only with an error.
+    pub was_answered: bool,
+    pub sent: Instant,
+    /// Whoever is to blame is not asked again before this time.
+    pub rested_at: Instant,
+    pub is_worth_showing: bool,
+    /// The model was asked again, and gave the same wrong answer.
+    pub is_repeat: bool,
+    /// Whether the run that the call is a part of took the failure on itself. `None` until it is asked.
+    pub is_excused: Option<bool>,
+}
+
+impl Tried {
+    /// Whether it counts against `max_attempts`.
+    fn is_spent(&self) -> bool {
+        !self.failure.is_adaptable() && self.is_excused != Some(true)
+    }
+
+    /// No provider was left because of the client's own exclusions.
+    pub fn is_too_narrow(&self) -> bool {
+        self.failure.blame == Blame::Routing && (self.route.pinned.is_some() || !self.route.ignored.is_empty())
+    }
+
+    pub fn was_cancelled(&self) -> bool {
+        self.failure.kind == ErrorKind::Cancelled
+    }
+
+    fn may_be_providers_fault(&self) -> bool {
+        match self.failure.blame {
+            _ if self.failure.is_adaptable() => false,
+            Blame::Sample | Blame::Provider => true,
+            Blame::Outage => self.was_answered,
+            // A limit that names no provider is the account's.
+            Blame::Limit => self.provider.is_some(),
+            _ => false,
+        }
+    }
+
+    /// A provider may have failed, and only pinning one at a time can tell which.
+    pub fn has_unknown_culprit(&self) -> bool {
+        self.may_be_providers_fault() && self.provider.is_none() && self.route.pinned.is_none()
+    }
+
+    /// The slug of the provider at fault.
+    pub fn culprit(&self, roster: &Roster) -> Option<String> {
+        let named = || self.provider.as_ref().map(|name| roster.slug_of(name));
+        self.may_be_providers_fault().then(|| named().or_else(|| self.route.pinned.clone())).flatten()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct History(pub Vec<Tried>);
+
+impl History {
+    pub fn spent(&self) -> usize {
+        self.0.iter().filter(|tried| tried.is_spent()).count()
+    }
+
+    /// The last failure that was not of the client's own making.
+    pub fn decisive(&self) -> Option<&Tried> {
+        let is_our_doing =
+            |tried: &Tried| tried.is_too_narrow() || tried.was_cancelled() || tried.failure.is_adaptable();
+        self.0.iter().rfind(|tried| !is_our_doing(tried)).or(self.0.last())
+    }
+
+    /// Whether the next request depends on who else can serve it.
+    pub fn needs_roster(&self) -> bool {
+        self.0.iter().any(|tried| tried.may_be_providers_fault() || tried.failure.blame == Blame::Routing)
+    }
+
+    pub fn adaptations(&self) -> Adaptations {
+        self.0.iter().fold(Adaptations::NONE, |all, tried| all.and(tried.failure.adaptation))
+    }
+
+    /// The providers at fault in the attempts that `counts` picks.
+    pub fn culprits(&self, roster: &Roster, counts: impl Fn(&Tried) -> bool) -> BTreeSet<String> {
+        self.0.iter().filter(|tried| counts(tried)).filter_map(|tried| tried.culprit(roster)).collect()
+    }
+
+    /// Once attempt `id` has been answered on `route`, those who failed the very same request were at fault.
+    pub fn lesson(&self, id: AttemptId, route: &Route, healthy: Option<String>, roster: &Roster) -> Lesson {
+        // A rival that started later and lost has done nothing wrong.
+        let failed = || {
+            let is_evidence = move |tried: &&Tried| !tried.was_cancelled() || tried.id < id;
+            self.0.iter().filter(is_evidence).filter(|tried| tried.route.rejected == route.rejected)
+        };
+        // An outage that names nobody may have been the server's, whatever was pinned.
+        let is_certain = |tried: &&Tried| tried.provider.is_some() || !tried.failure.needs_rest();
+        let blamed = |tried: &Tried| Some((tried.culprit(roster)?, tried.failure.is_for_one_account));
+        let found = self.adaptations();
+        Lesson {
+            healthy: healthy.filter(|_| !self.0.is_empty()),
+            faulty: failed().filter(is_certain).filter_map(blamed).collect(),
+            prefers_healthy: failed().filter(is_certain).any(Tried::has_unknown_culprit),
+            is_rescue: failed().any(Tried::was_cancelled),
+            adaptations: (found != Adaptations::NONE).then(|| route.adaptations.without(roster.adaptations).and(found)),
+            ..Lesson::default()
+        }
+    }
+}

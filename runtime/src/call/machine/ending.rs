@@ -1,0 +1,172 @@
+//! How an attempt ends, and how the call does.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::{Call, Stage};
+use crate::call::failure::Failure;
+use crate::call::history::Tried;
+use crate::call::kind::ErrorKind;
+use crate::call::memory::Lesson;
+use crate::call::route::Roster;
+use crate::call::running::Running;
+use crate::call::signal::{Action, AttemptId, Defeat, News};
+use crate::call::timing::{backoff, later};
+use crate::decode::{UntypedDecoder, changes};
+
+const OUTRUN: &str = "because another attempt answered first";
+
+impl Call {
+    /// Says that no more will come of an attempt. `interruption` is why, unless its body ended in good order.
+    pub fn handle_end(&mut self, id: AttemptId, interruption: Option<Failure>, now: Instant) {
+        let Some(place) = self.open.iter().position(|attempt| attempt.id == id) else { return };
+        let mut attempt = self.open.remove(place);
+        if let Err(failure) = attempt.transcript.conclude(interruption, self.setup.needs_finish_reason) {
+            if failure.is_answer() {
+                // A silent attempt is not worth waiting for once a working provider is known.
+                self.close_where(|other| now >= other.too_silent_at(), OUTRUN, now);
+            }
+            return self.fail(attempt, failure, now);
+        }
+        self.close_where(|_| true, OUTRUN, now);
+        if self.setup.is_watched {
+            let mut tell = |news| self.actions.push_back(Action::Show(news));
+            // In tool mode, the last of the text may have been decoded only now.
+            if self.screen.show(&attempt, &mut tell) {
+                tell(News::Text);
+            }
+        }
+        self.stage = Stage::Judging(Box::new(attempt));
+        self.actions.push_back(Action::Judge);
+    }
+
+    /// Ends the call with the reply that is being judged.
+    pub fn accept(&mut self, now: Instant) {
+        let Some(attempt) = self.take_candidate() else { return };
+        self.learn(&attempt, now);
+        self.record(&attempt, None, now);
+        if let Some(before) = &self.first_rejected {
+            self.report.changes = changes(before.cursor(), attempt.transcript.decoder.cursor());
+        }
+        // Rivals are wasted only if the first attempt would have done without them.
+        if attempt.is_rival {
+            self.race.lost = 0;
+        }
+        self.finish(Some(attempt));
+    }
+
+    /// Refuses the reply that is being judged.
+    pub fn reject(&mut self, failure: Failure, now: Instant) {
+        if let Some(attempt) = self.take_candidate() {
+            self.fail(*attempt, failure, now);
+        }
+    }
+
+    /// Ends the call where it stands, and records the attempts that were open.
+    pub fn cancel(&mut self, now: Instant) {
+        if !matches!(self.stage, Stage::Over(_)) {
+            let candidate = self.take_candidate();
+            self.open.extend(candidate.map(|attempt| *attempt));
+            self.close_where(|_| true, "because the call was dropped", now);
+            self.finish(None);
+        }
+    }
+
+    /// Ends the call without a value. Unless `is_decided`, it was only the deadline that stopped it.
+    pub(super) fn give_up(&mut self, is_decided: bool) {
+        let decisive = self.model.history.decisive().filter(|_| is_decided);
+        self.actions.push_back(Action::Fail(Box::new(Defeat {
+            decisive: decisive.map(|tried| (tried.failure.clone(), tried.record)),
+            partial: self.last_failed.as_ref().and_then(|reply| reply.cursor().finished_parts()),
+        })));
+        self.finish(None);
+    }
+
+    /// Closes the open attempts that `is_closed` picks. `why` completes "the attempt was closed".
+    pub(super) fn close_where(&mut self, is_closed: impl Fn(&Running) -> bool, why: &str, now: Instant) {
+        while let Some(place) = self.open.iter().position(&is_closed) {
+            let attempt = self.open.remove(place);
+            self.race.lost += usize::from(attempt.is_rival);
+            self.fail(attempt, Failure::new(ErrorKind::Cancelled, format!("the attempt was closed {why}")), now);
+        }
+    }
+
+    fn take_candidate(&mut self) -> Option<Box<Running>> {
+        match std::mem::replace(&mut self.stage, Stage::Asking) {
+            Stage::Judging(attempt) => Some(attempt),
+            other => {
+                self.stage = other;
+                None
+            }
+        }
+    }
+
+    fn finish(&mut self, accepted: Option<Box<Running>>) {
+        if self.race.has_stake || self.race.lost > 0 {
+            self.setup.memory.settle_race(self.race.has_stake, self.race.lost);
+        }
+        self.stage = Stage::Over(accepted);
+    }
+
+    /// Adds an attempt to the report, and gives its place there.
+    fn record(&mut self, attempt: &Running, failure: Option<&Failure>, now: Instant) -> usize {
+        let (model, record) = (&self.setup.models[self.model.index], self.report.attempts.len());
+        self.report.attempts.push(attempt.record(failure, &self.setup, model, &self.report.attempts, now));
+        self.actions.push_back(Action::Close { id: attempt.id, record });
+        record
+    }
+
+    fn learn(&self, answered: &Running, now: Instant) {
+        let unneeded = Roster::single();
+        let roster = self.model.roster.as_ref().unwrap_or(&unneeded);
+        let lasts = self.setup.limits.avoids_for;
+        let healthy = answered.slug(roster).filter(|_| !lasts.is_zero());
+        let lesson = self.model.history.lesson(answered.id, &answered.route, healthy, roster);
+        self.setup.memory.learn(self.subject(), Lesson { lasts, first_wait: answered.first_wait, ..lesson }, now);
+    }
+
+    fn fail(&mut self, mut attempt: Running, failure: Failure, now: Instant) {
+        if failure.is_answer() {
+            self.learn(&attempt, now);
+        }
+        let record = self.record(&attempt, Some(&failure), now);
+        self.screen.fail(attempt.id, failure.kind, self.open.is_empty());
+        if self.parsed_files.is_empty() {
+            self.parsed_files = std::mem::take(&mut attempt.transcript.parsed_files);
+        }
+
+        let earlier_rests = self.model.history.0.iter().filter(|tried| tried.failure.needs_rest()).count();
+        let rest = backoff(self.setup.limits.backoff, earlier_rests, self.random.f64());
+        let reply = Arc::new(attempt.transcript.decoder);
+        let is_repeat = self.is_repeat(attempt.route.rejected, &failure, &reply);
+        if failure.kind == ErrorKind::WrongValues {
+            self.first_rejected.get_or_insert_with(|| reply.clone());
+            self.last_rejected = Some(reply.clone());
+        }
+        let tried = Tried {
+            id: attempt.id,
+            record,
+            route: attempt.route,
+            provider: attempt.transcript.provider,
+            was_answered: attempt.transcript.status.is_some(),
+            sent: attempt.sent,
+            rested_at: later(now, rest.max(failure.retry_after.unwrap_or_default())),
+            is_worth_showing: failure.is_worth_showing(reply.reply()),
+            is_repeat,
+            is_excused: None,
+            failure,
+        };
+        if !tried.was_cancelled() && !tried.is_too_narrow() {
+            self.last_failed = Some(reply);
+        }
+        self.model.history.0.push(tried);
+    }
+
+    /// Whether the model was shown the attempt at `rejected`, and has given the same wrong answer.
+    fn is_repeat(&self, rejected: Option<usize>, failure: &Failure, reply: &UntypedDecoder) -> bool {
+        let shown = self.model.history.0.iter().find(|tried| Some(tried.record) == rejected);
+        failure.kind == ErrorKind::WrongValues
+            && shown.is_some_and(|shown| shown.failure.decode_error == failure.decode_error)
+            && self.last_rejected.as_ref().is_some_and(|last| changes(last.cursor(), reply.cursor()).is_empty())
+    }
+}

@@ -1,0 +1,281 @@
+//! The state of one call, and what can happen to it.
+//!
+//! The driver reports with the `handle_*` methods, and then calls [`Call::poll`] until that says to wait.
+
+mod ending;
+mod racing;
+mod retrying;
+
+use std::collections::VecDeque;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::failure::Failure;
+use super::history::History;
+use super::kind::ErrorKind;
+use super::memory::{Advice, Subject};
+use super::piece::Piece;
+use super::planner::Planner;
+use super::report::Report;
+use super::route::{Roster, Route};
+use super::running::{Clocks, Running};
+use super::screen::Screen;
+use super::setup::Setup;
+use super::signal::{Action, AttemptId, News};
+use super::timing::later;
+use crate::decode::{Cursor, UntypedDecoder};
+
+pub(crate) struct Call {
+    setup: Setup,
+    deadline: Instant,
+    random: fastrand::Rng,
+    model: ModelState,
+    /// At most two, oldest first.
+    open: Vec<Running>,
+    stage: Stage,
+    race: Race,
+    screen: Screen,
+    actions: VecDeque<Action>,
+    report: Report,
+    next_id: AttemptId,
+    parsed_files: Vec<String>,
+    /// The first and the latest reply that had wrong values, to tell what the model changed.
+    first_rejected: Option<Arc<UntypedDecoder>>,
+    last_rejected: Option<Arc<UntypedDecoder>>,
+    /// The reply of the last attempt that failed by itself.
+    last_failed: Option<Arc<UntypedDecoder>>,
+}
+
+/// What is known about the model that is being asked.
+struct ModelState {
+    index: usize,
+    /// Stands for this model with this schema in the memory.
+    topic: u64,
+    history: History,
+    roster: Option<Roster>,
+    is_looking_up: bool,
+}
+
+enum Stage {
+    Asking,
+    /// An attempt is ready, and waits for the run to admit it.
+    Admitting {
+        launch: Launch,
+        since: Instant,
+    },
+    /// This attempt's reply meets the schema, and the driver is judging it.
+    Judging(Box<Running>),
+    /// With the attempt that gave the value, if one did.
+    Over(Option<Box<Running>>),
+}
+
+/// An attempt that is about to be sent.
+struct Launch {
+    route: Route,
+    /// The open attempt that has to make room for it.
+    replaces: Option<AttemptId>,
+}
+
+#[derive(Default)]
+struct Race {
+    /// A part of the client's budget for rivals is set aside for this call.
+    has_stake: bool,
+    /// How many rivals were closed without an answer.
+    lost: usize,
+    /// No rival is considered before this time.
+    not_before: Option<Instant>,
+}
+
+impl Call {
+    /// `started` is when the deadline began to run.
+    pub fn new(setup: Setup, started: Instant) -> Self {
+        setup.memory.count_call();
+        Self {
+            deadline: later(started, setup.limits.deadline),
+            random: fastrand::Rng::with_seed(setup.seed),
+            model: ModelState::new(&setup, 0),
+            open: Vec::with_capacity(1),
+            stage: Stage::Asking,
+            race: Race::default(),
+            screen: Screen::default(),
+            actions: VecDeque::new(),
+            report: Report::default(),
+            next_id: 0,
+            parsed_files: Vec::new(),
+            first_rejected: None,
+            last_rejected: None,
+            last_failed: None,
+            setup,
+        }
+    }
+
+    /// What to do next.
+    pub fn poll(&mut self, now: Instant) -> Action {
+        if let Some(action) = self.actions.pop_front() {
+            return action;
+        }
+        let wake_at = self.decide(now);
+        self.actions.pop_front().unwrap_or(Action::Wait(wake_at))
+    }
+
+    /// The next action that is due whatever the time is.
+    pub fn take_action(&mut self) -> Option<Action> {
+        self.actions.pop_front()
+    }
+
+    /// Queues an action, or else gives the time at which one may be due.
+    fn decide(&mut self, now: Instant) -> Option<Instant> {
+        let is_late = now >= self.deadline;
+        match self.stage {
+            Stage::Over(_) | Stage::Admitting { .. } => return None,
+            Stage::Judging(_) if is_late => {
+                self.reject(Failure::new(ErrorKind::Deadline, "the call's deadline passed while a validator ran"), now);
+                return None;
+            }
+            Stage::Judging(_) => return Some(self.deadline),
+            Stage::Asking => {}
+        }
+        if let Some(expired) = self.open.iter().find(|attempt| is_late || now >= attempt.expires_at()) {
+            let failure = if is_late {
+                Failure::new(ErrorKind::Deadline, "the call's deadline passed")
+            } else {
+                expired.expiry()
+            };
+            self.handle_end(expired.id, Some(failure), now);
+            return None;
+        }
+        let next = if self.open.is_empty() { self.retry(now) } else { self.consider_rival(now) };
+        self.open.iter().map(Running::expires_at).chain(next).chain([self.deadline]).min()
+    }
+
+    pub fn handle_piece(&mut self, id: AttemptId, piece: Piece<'_>, now: Instant) {
+        let Some(attempt) = self.open.iter_mut().find(|attempt| attempt.id == id) else { return };
+        let reasoning = match piece {
+            Piece::Reasoning(text) if self.setup.is_watched => Some(text.to_owned()),
+            _ => None,
+        };
+        let length_before = attempt.transcript.decoder.reply().len();
+        attempt.absorb(piece, now);
+        let has_text = attempt.transcript.decoder.reply().len() > length_before;
+        if self.setup.is_watched && (has_text || reasoning.is_some()) {
+            let mut tell = |news| self.actions.push_back(Action::Show(news));
+            if self.screen.update(attempt, &mut tell) {
+                tell(reasoning.map_or(News::Text, News::Reasoning));
+            }
+        }
+    }
+
+    /// Says that one message of the server is over. A failure in it ends the attempt only now, because
+    /// the same message may also hold the finish reason and the cost.
+    pub fn handle_message_end(&mut self, id: AttemptId, now: Instant) {
+        if self.open.iter().any(|attempt| attempt.id == id && attempt.transcript.failure.is_some()) {
+            self.handle_end(id, None, now);
+        }
+    }
+
+    pub fn handle_roster(&mut self, model: usize, roster: Roster) {
+        if model == self.model.index {
+            self.model.roster = Some(roster);
+        }
+    }
+
+    /// Says that the caller did not ask for more during this time, so that it was no provider's silence.
+    pub fn handle_absence(&mut self, time: Duration) {
+        self.open.iter_mut().for_each(|attempt| attempt.silent_since = later(attempt.silent_since, time));
+    }
+
+    /// Answers [`Action::Admit`]. If the run has stopped, the driver cancels the call instead.
+    pub fn handle_admission(&mut self, is_admitted: bool, now: Instant) {
+        match std::mem::replace(&mut self.stage, Stage::Asking) {
+            Stage::Admitting { launch, since } if is_admitted => {
+                self.deadline = later(self.deadline, now.saturating_duration_since(since));
+                self.send(launch, now);
+            }
+            Stage::Admitting { .. } => self.postpone_rival(now),
+            other => self.stage = other,
+        }
+    }
+
+    /// The value that the caller sees, as far as it has come.
+    pub fn value(&self) -> Option<Cursor<'_>> {
+        let attempt = match &self.stage {
+            Stage::Judging(attempt) | Stage::Over(Some(attempt)) => attempt,
+            _ => self.open.iter().find(|attempt| Some(attempt.id) == self.screen.shown())?,
+        };
+        Some(attempt.transcript.decoder.cursor())
+    }
+
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    pub fn take_report(&mut self) -> Report {
+        std::mem::take(&mut self.report)
+    }
+
+    /// The JSON of the files that the server has parsed for an earlier attempt.
+    pub fn parsed_files(&self) -> &[String] {
+        &self.parsed_files
+    }
+
+    /// The reply that `route` shows to the model, and the failure that it caused.
+    pub fn rejection(&self, route: &Route) -> Option<(&str, &Failure)> {
+        let tried = self.model.history.0.iter().find(|tried| Some(tried.record) == route.rejected)?;
+        Some((self.report.attempts[tried.record].reply(), &tried.failure))
+    }
+
+    fn subject(&self) -> Subject<'_> {
+        Subject {
+            model: &self.setup.models[self.model.index].name,
+            topic: self.model.topic,
+            account: self.setup.account,
+        }
+    }
+
+    fn planner<'a>(&'a self, roster: &'a Roster, advice: &'a Advice, now: Instant) -> Planner<'a> {
+        Planner {
+            history: &self.model.history,
+            open_routes: self.open.iter().map(|attempt| &attempt.route).collect(),
+            asks_again: self.setup.limits.asks_again,
+            deadline: self.deadline,
+            roster,
+            advice,
+            now,
+        }
+    }
+
+    fn look_up(&mut self) {
+        if !std::mem::replace(&mut self.model.is_looking_up, true) {
+            self.actions.push_back(Action::LookUp { model: self.model.index });
+        }
+    }
+
+    fn launch(&mut self, launch: Launch, now: Instant) {
+        if self.setup.is_paced {
+            self.actions.push_back(Action::Admit { is_rival: !self.open.is_empty() });
+            self.stage = Stage::Admitting { launch, since: now };
+        } else {
+            self.send(launch, now);
+        }
+    }
+
+    fn send(&mut self, Launch { route, replaces }: Launch, now: Instant) {
+        let is_rival = !self.open.is_empty();
+        self.close_where(|attempt| Some(attempt.id) == replaces, "to make room for another attempt", now);
+        let first_race_delay = self.setup.memory.first_race_delay(self.model.topic);
+        let clocks = Clocks { now, deadline: self.deadline, first_race_delay };
+        let (id, model) = (self.next_id, self.model.index);
+        self.next_id += 1;
+        self.open.push(Running::new(id, route.clone(), is_rival, &self.setup, &self.setup.models[model], &clocks));
+        self.actions.push_back(Action::Send { id, model, route });
+    }
+}
+
+impl ModelState {
+    fn new(setup: &Setup, index: usize) -> Self {
+        let mut topic = DefaultHasher::new();
+        (&setup.models[index].name, setup.task).hash(&mut topic);
+        Self { index, topic: topic.finish(), history: History::default(), roster: None, is_looking_up: false }
+    }
+}

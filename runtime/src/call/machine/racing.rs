@@ -1,0 +1,92 @@
+//! What a call does about a silence.
+//!
+//! A healthy model is silent too, while it reasons or holds back a long argument. So a silence only
+//! starts a rival attempt and leaves the first one open. Whichever answers first wins.
+
+use std::time::Instant;
+
+use super::retrying::Outlook;
+use super::{Call, Launch};
+use crate::call::planner::{Plan, Planner};
+use crate::call::running::Running;
+use crate::call::signal::AttemptId;
+use crate::call::timing::{OLDEST_IS_KEPT_FOR, RIVAL_RETRY, later};
+
+impl Call {
+    /// Starts a rival if one is due, or else gives the time at which one may be.
+    pub(super) fn consider_rival(&mut self, now: Instant) -> Option<Instant> {
+        let limits = &self.setup.limits;
+        if !limits.races || self.model.history.spent() + self.open.len() >= limits.max_attempts {
+            return None;
+        }
+        // While any open attempt is doing well, there is no need for another.
+        let overdue_at = self.open.iter().try_fold(now, |latest, attempt| Some(latest.max(attempt.overdue_at()?)))?;
+        let due_at = overdue_at.max(self.race.not_before.unwrap_or(now));
+        if due_at > now {
+            return Some(due_at);
+        }
+        if self.outlook() != Outlook::SameModel {
+            return None;
+        }
+        let Some(roster) = &self.model.roster else {
+            self.look_up();
+            return None;
+        };
+
+        let advice = self.setup.memory.recall(self.subject(), now);
+        let Some((plan, replaces)) = self.plan_rival(&self.planner(roster, &advice, now), now) else {
+            // What is ruled out now may be allowed once one of these times has come.
+            let times = self.open.iter().flat_map(|attempt| [attempt.too_silent_at(), kept_until(attempt)]);
+            return times.filter(|&time| time > now).min();
+        };
+        if plan.not_before > now {
+            return Some(plan.not_before);
+        }
+        // Another call has just been saved from a hang, so this silence is most likely one as well.
+        let is_likely_hung = advice.rescued_at.is_some_and(|rescued_at| rescued_at >= self.open[0].sent);
+        self.race.has_stake = self.race.has_stake || (!is_likely_hung && self.setup.memory.take_stake());
+        if self.race.has_stake || is_likely_hung {
+            self.launch(Launch { route: plan.route, replaces }, now);
+        } else {
+            self.postpone_rival(now);
+        }
+        self.race.not_before.filter(|&time| time > now)
+    }
+
+    pub(super) fn postpone_rival(&mut self, now: Instant) {
+        self.race.not_before = Some(now + RIVAL_RETRY);
+    }
+
+    /// The rival, with the open attempt that has to make room for it.
+    fn plan_rival(&self, planner: &Planner<'_>, now: Instant) -> Option<(Plan, Option<AttemptId>)> {
+        let slug = |attempt: &Running| attempt.slug(planner.roster);
+        let is_silent = |attempt: &Running| now >= attempt.too_silent_at();
+        match &self.open[..] {
+            [only] => {
+                let is_paused = only.transcript.has_content && is_silent(only);
+                let elsewhere = planner.rival(&[slug(only)], false).or_else(|| planner.rival(&[slug(only)], true));
+                // Before any output, a second request to the same provider would only queue behind the first.
+                Some((elsewhere.or_else(|| is_paused.then(|| planner.retry()).flatten())?, None))
+            }
+            [oldest, newest] => {
+                if let Some(plan) = planner.rival(&[slug(oldest), slug(newest)], false) {
+                    // An attempt that has begun to answer is the better one to keep.
+                    let weakest = [newest, oldest]
+                        .into_iter()
+                        .filter(|each| is_silent(each))
+                        .min_by_key(|each| each.has_output());
+                    return Some((plan, Some(weakest?.id)));
+                }
+                // Every provider has had a turn, but one was closed early. If the oldest attempt names no
+                // provider, it may be on the same one as the newest, and then it is of no use.
+                let may_be_double = slug(oldest).is_none() && is_silent(oldest) && now >= kept_until(oldest);
+                Some((planner.rival(&[slug(newest)], true).filter(|_| may_be_double)?, Some(oldest.id)))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn kept_until(attempt: &Running) -> Instant {
+    later(attempt.silent_since, OLDEST_IS_KEPT_FOR)
+}

@@ -1,0 +1,190 @@
+//! What the calls of one client learn for each other.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::adaptation::Adaptations;
+use super::timing::{FIRST_RACE_DELAY, SHORTEST_RACE_DELAY, USUAL_WAITS_TO_RACE, later};
+
+/// A server may come to take what it refused, so the usual form is tried again after this long.
+const ADAPTATIONS_LAST: Duration = Duration::from_secs(3_600);
+/// The usual wait is known from this many calls, and goes by the last `WAITS_KEPT`.
+const FEWEST_WAITS: usize = 8;
+const WAITS_KEPT: usize = 32;
+/// A service may have a schema for each customer, so the older half is forgotten at this many.
+const MOST_TOPICS: usize = 1_024;
+
+/// The budget for rivals that lose is kept in tenths of one, and each call adds a tenth.
+const RIVAL: i32 = 10;
+const FIRST_BUDGET: i32 = 2 * RIVAL;
+const FULL_BUDGET: i32 = 10 * RIVAL;
+/// A race may need a second rival, if the first goes to the very provider that hangs.
+const STAKE: i32 = 2 * RIVAL;
+
+pub(crate) struct Memory(Mutex<State>);
+
+struct State {
+    records: HashMap<u64, Record>,
+    /// For each model, the form that the server takes and until when that is trusted.
+    adaptations: HashMap<String, (Adaptations, Instant)>,
+    budget: i32,
+}
+
+/// What a call is about. `topic` stands for a model with a schema, and `account` for a key.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'a> {
+    pub model: &'a str,
+    pub topic: u64,
+    pub account: u64,
+}
+
+struct Record {
+    faults: Vec<Fault>,
+    /// One that answered after a failure that named nobody, and until when it goes first.
+    preferred: Option<(String, Instant)>,
+    /// When a rival last saved a call from a silent provider.
+    rescued_at: Option<Instant>,
+    waits: VecDeque<Duration>,
+    used_at: Instant,
+}
+
+struct Fault {
+    slug: String,
+    until: Instant,
+    /// Set if the provider fails only for this account, as with a rate limit.
+    account: Option<u64>,
+}
+
+/// What earlier calls have learnt about a subject.
+#[derive(Default)]
+pub(super) struct Advice {
+    pub faulty: BTreeSet<String>,
+    pub preferred: Option<String>,
+    pub rescued_at: Option<Instant>,
+    pub adaptations: Adaptations,
+}
+
+/// What an attempt that was answered shows.
+#[derive(Default)]
+pub(super) struct Lesson {
+    /// The provider that answered, if it is known and others failed.
+    pub healthy: Option<String>,
+    /// The providers that failed the same request, each with whether it did so for this account only.
+    pub faulty: Vec<(String, bool)>,
+    /// A provider that was not named failed, so there is nobody to avoid and `healthy` goes first.
+    pub prefers_healthy: bool,
+    /// How long `faulty` and the preference hold.
+    pub lasts: Duration,
+    pub is_rescue: bool,
+    pub first_wait: Option<Duration>,
+    /// The form of the request, if this call had to find it.
+    pub adaptations: Option<Adaptations>,
+}
+
+impl Default for Memory {
+    fn default() -> Self {
+        Self(Mutex::new(State { records: HashMap::new(), adaptations: HashMap::new(), budget: FIRST_BUDGET }))
+    }
+}
+
+impl Memory {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn recall(&self, subject: Subject<'_>, now: Instant) -> Advice {
+        let state = self.state();
+        let adaptations = state.adaptations.get(subject.model).filter(|(_, until)| *until > now);
+        let adaptations = adaptations.map_or(Adaptations::NONE, |&(adaptations, _)| adaptations);
+        let Some(record) = state.records.get(&subject.topic) else {
+            return Advice { adaptations, ..Advice::default() };
+        };
+        let applies =
+            |fault: &&Fault| fault.until > now && fault.account.is_none_or(|account| account == subject.account);
+        Advice {
+            faulty: record.faults.iter().filter(applies).map(|fault| fault.slug.clone()).collect(),
+            preferred: record.preferred.as_ref().filter(|(_, until)| *until > now).map(|(slug, _)| slug.clone()),
+            rescued_at: record.rescued_at,
+            adaptations,
+        }
+    }
+
+    /// How long a silence before any output may last without a rival.
+    pub(super) fn first_race_delay(&self, topic: u64) -> Duration {
+        let usual_wait = self.state().records.get(&topic).and_then(Record::usual_wait);
+        usual_wait.map_or(FIRST_RACE_DELAY, |wait| (wait * USUAL_WAITS_TO_RACE).max(SHORTEST_RACE_DELAY))
+    }
+
+    pub(super) fn learn(&self, subject: Subject<'_>, lesson: Lesson, now: Instant) {
+        let mut state = self.state();
+        if let Some(adaptations) = lesson.adaptations {
+            state.adaptations.retain(|_, (_, until)| *until > now);
+            state.adaptations.insert(subject.model.to_owned(), (adaptations, now + ADAPTATIONS_LAST));
+        }
+        if state.records.len() >= MOST_TOPICS && !state.records.contains_key(&subject.topic) {
+            let mut times: Vec<Instant> = state.records.values().map(|record| record.used_at).collect();
+            let median = *times.select_nth_unstable(MOST_TOPICS / 2).1;
+            state.records.retain(|_, record| record.used_at > median);
+        }
+        let blank =
+            || Record { faults: Vec::new(), preferred: None, rescued_at: None, waits: VecDeque::new(), used_at: now };
+        state.records.entry(subject.topic).or_insert_with(blank).learn(lesson, subject.account, now);
+    }
+
+    /// Adds one call's share to the budget for rivals.
+    pub(super) fn count_call(&self) {
+        let mut state = self.state();
+        state.budget = (state.budget + 1).min(FULL_BUDGET);
+    }
+
+    /// Sets a part of the budget aside for a race, if there is any left.
+    pub(super) fn take_stake(&self) -> bool {
+        let mut state = self.state();
+        let has_budget = state.budget >= RIVAL;
+        if has_budget {
+            state.budget -= STAKE;
+        }
+        has_budget
+    }
+
+    /// Ends a race. `had_stake` says whether it was paid for, and `wasted` counts the rivals that lost.
+    pub(super) fn settle_race(&self, had_stake: bool, wasted: usize) {
+        let mut state = self.state();
+        let spent = i32::try_from(wasted).map_or(FULL_BUDGET, |wasted| wasted.saturating_mul(RIVAL));
+        let budget = state.budget + if had_stake { STAKE } else { 0 };
+        state.budget = budget.saturating_sub(spent).clamp(-FULL_BUDGET, FULL_BUDGET);
+    }
+}
+
+impl Record {
+    fn learn(&mut self, lesson: Lesson, account: u64, now: Instant) {
+        self.used_at = now;
+        self.rescued_at = lesson.is_rescue.then_some(now).or(self.rescued_at);
+        if let Some(wait) = lesson.first_wait {
+            self.waits.truncate(WAITS_KEPT - 1);
+            self.waits.push_front(wait);
+        }
+        let Some(healthy) = lesson.healthy else { return };
+        let until = later(now, lesson.lasts);
+        for (slug, is_for_one_account) in lesson.faulty {
+            let account = is_for_one_account.then_some(account);
+            self.preferred.take_if(|(preferred, _)| *preferred == slug && account.is_none());
+            self.faults.retain(|fault| fault.slug != slug || fault.account != account);
+            self.faults.push(Fault { slug, until, account });
+        }
+        let is_disproved = |fault: &Fault| fault.slug == healthy && fault.account.is_none_or(|other| other == account);
+        self.faults.retain(|fault| fault.until > now && !is_disproved(fault));
+        if lesson.prefers_healthy {
+            self.preferred = Some((healthy, until));
+        }
+    }
+
+    /// The wait that nine calls in ten stay within. The median would race every long input.
+    fn usual_wait(&self) -> Option<Duration> {
+        let mut waits = [Duration::ZERO; WAITS_KEPT];
+        let waits = &mut waits[..self.waits.len()];
+        waits.iter_mut().zip(&self.waits).for_each(|(place, wait)| *place = *wait);
+        (waits.len() >= FEWEST_WAITS).then(|| *waits.select_nth_unstable(waits.len() * 9 / 10 - 1).1)
+    }
+}

@@ -1,0 +1,26 @@
+//! One call as a state machine. Nothing here opens a socket, reads a clock or knows a vendor.
+//!
+//! A [`machine::Call`] is told what happened and when, and says what it wants done next. Each
+//! request is an attempt, whose [`piece`]s add up in a [`transcript`]. After a [`failure`], the
+//! [`planner`] chooses the next [`route`]. During a silence, [`timing`] says when a rival starts.
+//! [`memory`] carries what one call has learnt over to the next.
+
+pub(crate) mod adaptation;
+pub(crate) mod error;
+pub(crate) mod failure;
+mod history;
+pub(crate) mod kind;
+pub(crate) mod machine;
+pub(crate) mod memory;
+pub(crate) mod piece;
+mod planner;
+pub(crate) mod redact;
+mod repetition;
+pub(crate) mod report;
+pub(crate) mod route;
+mod running;
+mod screen;
+pub(crate) mod setup;
+pub(crate) mod signal;
+pub(crate) mod timing;
+mod transcript;

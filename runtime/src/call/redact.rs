@@ -1,0 +1,93 @@
+//! Keeps the key, the prompt and the reply out of the words of servers, which may quote them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::failure::Failure;
+use crate::decode::printable;
+
+const MOST_CHARACTERS: usize = 400;
+const MARK: &str = "[…]";
+
+/// What a server's words must not repeat.
+#[derive(Default)]
+pub(crate) struct Secrets {
+    pub key: Option<Arc<str>>,
+    /// Everything that is sent to the model.
+    pub texts: Vec<Arc<str>>,
+    /// Words of the schema are not secret, and a refusal of it is of no use without them.
+    pub schema: Arc<str>,
+}
+
+impl Secrets {
+    /// A failure in words that are safe to log. `replies` is what the model has said so far.
+    pub fn describe<'a>(&'a self, failure: &'a Failure, replies: impl Iterator<Item = &'a str>) -> String {
+        let Some(reason) = &failure.reason else { return failure.cause.clone() };
+        let private: Vec<&str> =
+            self.texts.iter().map(|text| &**text).chain(replies).chain(failure.echo.as_deref()).collect();
+        let reason = self.without_key(reason);
+        // Cut first, since each word is searched for. The margin keeps a quotation's last words together.
+        let reason =
+            without_quotations(&reason[..reason.floor_char_boundary(MOST_CHARACTERS * 2)], &private, &self.schema);
+        format!("{}: {}", failure.cause, printable(reason.trim(), MOST_CHARACTERS))
+    }
+
+    pub fn without_key(&self, text: &str) -> String {
+        // A placeholder such as `x`, for a server that checks none, is in too many other words.
+        self.key
+            .as_deref()
+            .filter(|key| key.len() > 5)
+            .map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"))
+    }
+}
+
+fn without_quotations(reason: &str, private: &[&str], schema: &str) -> String {
+    let words = words(reason);
+    let is_private = |text: &str| private.iter().any(|private| has_word(private, text)) && !has_word(schema, text);
+    let is_pair = |first: usize| match (words.get(first), words.get(first.wrapping_add(1))) {
+        (Some(left), Some(right)) => left.len() + right.len() > 6 && is_private(&reason[left.start..right.end]),
+        _ => false,
+    };
+
+    let (mut shown, mut end, mut is_hiding) = (String::new(), 0, false);
+    for (index, word) in words.iter().enumerate() {
+        let (gap, text) = (&reason[end..word.start], &reason[word.clone()]);
+        let is_in_phrase = is_pair(index) || is_pair(index.wrapping_sub(1));
+        // An ordinary word that the prompt happens to have too says nothing about it.
+        let is_ordinary = text.chars().skip(usize::from(index == 0)).all(char::is_lowercase) && text.len() < 16;
+        let is_set_off = gap.ends_with(['\'', '"', '`', '@']) || gap.contains([':', '=']);
+        let is_encoded = text.len() >= 40;
+        let hides = is_in_phrase || is_encoded || ((!is_ordinary || is_set_off || is_hiding) && is_private(text));
+        match (hides, is_hiding) {
+            (true, true) => {}
+            (true, false) => shown.extend([gap, MARK]),
+            (false, _) => shown.extend([gap, text]),
+        }
+        (end, is_hiding) = (word.end, hides);
+    }
+    shown + &reason[end..]
+}
+
+/// The runs of letters and digits. An escape such as `\n` separates them too.
+fn words(text: &str) -> Vec<Range<usize>> {
+    let (mut words, mut previous) = (Vec::<Range<usize>>::new(), ' ');
+    for (at, character) in text.char_indices() {
+        let is_escape = std::mem::replace(&mut previous, character) == '\\' && "nrt".contains(character);
+        match words.last_mut() {
+            _ if !character.is_alphanumeric() || is_escape => {}
+            Some(word) if word.end == at => word.end += character.len_utf8(),
+            _ => words.push(at..at + character.len_utf8()),
+        }
+    }
+    words
+}
+
+/// A longer word counts wherever it stands, since a quotation may begin or end inside one.
+fn has_word(text: &str, word: &str) -> bool {
+    let is_part = |character: char| character.is_ascii_alphanumeric();
+    if word.len() > 4 {
+        return text.contains(word);
+    }
+    text.match_indices(word)
+        .any(|(at, _)| !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part))
+}

@@ -1,0 +1,158 @@
+//! The record of a call.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Serialize, Serializer};
+
+use super::kind::ErrorKind;
+use crate::decode::{Change, Repair, Violation};
+
+/// A valid value, with how it was got.
+#[derive(Clone, Debug, Serialize)]
+pub struct Extracted<T> {
+    /// The value.
+    pub value: T,
+    /// Every attempt; the last is the one that gave the value.
+    pub report: Report,
+}
+
+/// Every attempt of one call.
+///
+/// `Debug` shows no replies or values. Serialising it gives everything.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// One for each request, in the order in which they ended.
+    pub attempts: Vec<Attempt>,
+    /// The values that differ between the first reply that had wrong values and the accepted one.
+    pub changes: Vec<Change>,
+}
+
+/// One request and what came of it.
+#[derive(Clone, Serialize)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// The model that was asked for.
+    pub model: String,
+    /// The model that ran, which may have a dated name.
+    pub served_model: Option<String>,
+    /// The provider's display name, or the slug that was pinned if the reply named none.
+    pub provider: Option<String>,
+    /// For [`Client::generation`](crate::Client::generation).
+    pub generation_id: Option<String>,
+    /// The HTTP status, if one came.
+    pub status: Option<u16>,
+    /// Whether it gave the value.
+    pub outcome: Outcome,
+    /// What went wrong, in words that are safe to log.
+    pub problem: Option<String>,
+    /// Where the reply broke the schema.
+    pub violations: Vec<Violation>,
+    /// What was mended in the reply.
+    pub repairs: Vec<Repair>,
+    /// From sending to the end. Serialised as seconds.
+    #[serde(serialize_with = "seconds")]
+    pub elapsed: Duration,
+    /// The tokens, if the server said.
+    pub usage: Option<Usage>,
+    /// US dollars. `None` is unknown, not free: a stream that is closed early never gives its cost.
+    pub cost: Option<f64>,
+    pub(super) reply: String,
+    #[serde(skip)]
+    pub(super) is_from_model: bool,
+    /// The server's own word for how the reply ended.
+    #[serde(skip)]
+    pub(crate) finish_reason: Option<String>,
+    #[serde(skip)]
+    pub(crate) retry_after: Option<Duration>,
+    /// The reply was JSON, of whatever shape.
+    #[serde(skip)]
+    pub(crate) is_json: bool,
+}
+
+/// The tokens of one attempt, or of several.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Usage {
+    /// Tokens of input.
+    pub prompt_tokens: u64,
+    /// Tokens of output, with reasoning.
+    pub completion_tokens: u64,
+    /// Of the output, the tokens of reasoning.
+    pub reasoning_tokens: u64,
+    /// Of the input, the tokens that were read from a cache.
+    pub cached_tokens: u64,
+}
+
+impl Usage {
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self {
+            prompt_tokens: self.prompt_tokens.saturating_add(other.prompt_tokens),
+            completion_tokens: self.completion_tokens.saturating_add(other.completion_tokens),
+            reasoning_tokens: self.reasoning_tokens.saturating_add(other.reasoning_tokens),
+            cached_tokens: self.cached_tokens.saturating_add(other.cached_tokens),
+        }
+    }
+}
+
+/// What came of an [`Attempt`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// It gave the value.
+    Accepted,
+    /// It did not.
+    Failed(ErrorKind),
+}
+
+/// Leaves out the reply, and the violations, whose safe form is in `problem`.
+impl fmt::Debug for Attempt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Attempt")
+            .field("model", &self.model)
+            .field("provider", &self.provider)
+            .field("generation_id", &self.generation_id)
+            .field("status", &self.status)
+            .field("outcome", &self.outcome)
+            .field("problem", &self.problem)
+            .field("repairs", &self.repairs)
+            .field("elapsed", &self.elapsed)
+            .field("usage", &self.usage)
+            .field("cost", &self.cost)
+            .finish_non_exhaustive()
+    }
+}
+
+pub(crate) fn seconds<S: Serializer>(time: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(time.as_secs_f64())
+}
+
+impl Attempt {
+    /// The model's text as it came, or the body of an error.
+    pub fn reply(&self) -> &str {
+        &self.reply
+    }
+}
+
+impl Report {
+    /// The provider of the last attempt.
+    pub fn provider(&self) -> Option<&str> {
+        self.attempts.last()?.provider.as_deref()
+    }
+
+    /// The tokens of the attempts that reported theirs.
+    pub fn usage(&self) -> Usage {
+        self.attempts.iter().filter_map(|attempt| attempt.usage).fold(Usage::default(), Usage::plus)
+    }
+
+    /// US dollars for all attempts, or `None` if the cost of any is unknown.
+    pub fn cost(&self) -> Option<f64> {
+        self.attempts.iter().try_fold(0.0, |sum, attempt| Some(sum + attempt.cost?))
+    }
+
+    /// US dollars for the attempts whose cost is known: a lower bound.
+    pub fn known_cost(&self) -> f64 {
+        self.attempts.iter().filter_map(|attempt| attempt.cost).fold(0.0, |sum, cost| sum + cost)
+    }
+}

@@ -1,0 +1,164 @@
+//! An attempt that is open, and its clocks.
+
+use std::time::{Duration, Instant};
+
+use super::adaptation::Adaptations;
+use super::failure::Failure;
+use super::kind::ErrorKind;
+use super::piece::Piece;
+use super::repetition::Repetition;
+use super::report::{Attempt, Outcome};
+use super::route::{Roster, Route};
+use super::setup::{LONGEST_SILENCE, Model, Setup};
+use super::signal::AttemptId;
+use super::timing::{CLOSE_TIMEOUT, PAUSE_RACE_DELAY, USAGE_TIMEOUT, later};
+use super::transcript::Transcript;
+use crate::decode::DecodeErrorKind;
+
+pub(super) struct Running {
+    pub id: AttemptId,
+    pub route: Route,
+    pub transcript: Transcript,
+    pub sent: Instant,
+    /// It was sent while another attempt was open.
+    pub is_rival: bool,
+    /// How long the first output took, once there has been any.
+    pub first_wait: Option<Duration>,
+    /// When the present silence began. It moves on by the time that the caller spends elsewhere.
+    pub silent_since: Instant,
+    first_token_timeout: Duration,
+    stall_timeout: Duration,
+    first_race_delay: Duration,
+    /// When half of the time that was left at the start is gone.
+    half_time: Instant,
+    repetition: Repetition,
+}
+
+/// The times by which an attempt is measured.
+pub(super) struct Clocks {
+    pub now: Instant,
+    pub deadline: Instant,
+    pub first_race_delay: Duration,
+}
+
+impl Running {
+    pub fn new(id: AttemptId, route: Route, is_rival: bool, setup: &Setup, model: &Model, clocks: &Clocks) -> Self {
+        let is_silent = model.is_silent || route.adaptations.has(Adaptations::NO_STREAM);
+        let default_timeout = if is_silent { Duration::MAX } else { LONGEST_SILENCE };
+        Self {
+            id,
+            route,
+            transcript: Transcript::new(setup),
+            sent: clocks.now,
+            is_rival,
+            first_wait: None,
+            silent_since: clocks.now,
+            first_token_timeout: setup.limits.first_token_timeout.unwrap_or(default_timeout),
+            stall_timeout: setup.limits.stall_timeout,
+            first_race_delay: clocks.first_race_delay,
+            half_time: clocks.now + clocks.deadline.saturating_duration_since(clocks.now) / 2,
+            repetition: Repetition::default(),
+        }
+    }
+
+    pub fn absorb(&mut self, piece: Piece<'_>, now: Instant) {
+        let is_progress = match &piece {
+            Piece::ToolCall { name: Some(output), arguments: "", .. }
+            | Piece::ToolCall { arguments: output, .. }
+            | Piece::Text(output)
+            | Piece::Reasoning(output)
+            | Piece::OtherOutput(output)
+            | Piece::Refusal(output) => !output.trim_start().is_empty() && self.repetition.is_new(output, now),
+            // A server may repeat these for ever, so only the first counts.
+            Piece::Finish { .. } => self.transcript.finish_reason.is_none(),
+            Piece::EndMark => !self.transcript.has_end_mark,
+            _ => false,
+        };
+        if is_progress {
+            self.first_wait.get_or_insert_with(|| now.saturating_duration_since(self.silent_since));
+            self.silent_since = now;
+        }
+        self.transcript.absorb(piece);
+    }
+
+    pub fn has_output(&self) -> bool {
+        self.first_wait.is_some()
+    }
+
+    /// The provider that serves it, if the reply or our own pin says.
+    pub fn slug(&self, roster: &Roster) -> Option<String> {
+        self.transcript.provider.as_ref().map(|name| roster.slug_of(name)).or_else(|| self.route.pinned.clone())
+    }
+
+    fn allowed_silence(&self) -> Duration {
+        match &self.transcript {
+            Transcript { has_end_mark: true, .. } => CLOSE_TIMEOUT,
+            Transcript { finish_reason: Some(_), .. } => self.stall_timeout.min(USAGE_TIMEOUT),
+            Transcript { has_content: true, .. } => self.stall_timeout,
+            _ => self.first_token_timeout,
+        }
+    }
+
+    /// When the present silence ends the attempt.
+    pub fn expires_at(&self) -> Instant {
+        later(self.silent_since, self.allowed_silence())
+    }
+
+    pub fn expiry(&self) -> Failure {
+        let limit = self.allowed_silence();
+        let cause = if self.transcript.has_content {
+            format!("the reply stalled for {limit:?}, the `stall_timeout`")
+        } else {
+            format!("no answer began within {limit:?}, the `first_token_timeout`")
+        };
+        Failure::new(ErrorKind::Stalled, cause)
+    }
+
+    /// When the present silence calls for a rival.
+    pub fn too_silent_at(&self) -> Instant {
+        later(self.silent_since, if self.has_output() { PAUSE_RACE_DELAY } else { self.first_race_delay })
+    }
+
+    /// When it calls for a rival, by its silence or by taking so long. `None` if it has all but ended.
+    pub fn overdue_at(&self) -> Option<Instant> {
+        let is_ending = self.transcript.finish_reason.is_some() || self.transcript.has_end_mark;
+        (!is_ending).then(|| self.too_silent_at().min(self.half_time))
+    }
+
+    /// Its entry in the report, which so far holds `earlier`.
+    pub fn record(
+        &self,
+        failure: Option<&Failure>,
+        setup: &Setup,
+        model: &Model,
+        earlier: &[Attempt],
+        now: Instant,
+    ) -> Attempt {
+        let transcript = &self.transcript;
+        let decode_error = failure.and_then(|failure| failure.decode_error.as_ref());
+        let replies =
+            earlier.iter().filter(|attempt| attempt.is_from_model).map(Attempt::reply).chain(transcript.reply());
+        Attempt {
+            model: model.name.clone(),
+            served_model: transcript.model.clone(),
+            provider: transcript.provider.clone().or_else(|| self.route.pinned.clone()),
+            generation_id: transcript.id.clone(),
+            status: transcript.status,
+            outcome: failure.map_or(Outcome::Accepted, |failure| Outcome::Failed(failure.kind)),
+            problem: failure.map(|failure| setup.secrets.describe(failure, replies)),
+            violations: decode_error.map(|error| error.violations().to_vec()).unwrap_or_default(),
+            repairs: transcript.decoder.repairs().to_vec(),
+            elapsed: now.saturating_duration_since(self.sent),
+            usage: transcript.usage,
+            cost: transcript.cost,
+            reply: transcript.reply().map_or_else(|| setup.secrets.without_key(transcript.error_body()), str::to_owned),
+            is_from_model: transcript.reply().is_some(),
+            finish_reason: transcript.finish_reason.clone(),
+            retry_after: failure.and_then(|failure| failure.retry_after),
+            is_json: failure.is_none()
+                || decode_error.is_some_and(|error| {
+                    matches!(error.kind(), DecodeErrorKind::WrongValues | DecodeErrorKind::OtherSchema)
+                }),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Runs a call on tokio: it carries out what the call asks for, and reports what happens.
+
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::Instant;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use tracing::Span;
+
+use super::clock::{Clock, now};
+use super::exchange::Exchange;
+use super::objection::{Validator, judge};
+use super::pacer::Pacer;
+use super::prepared::Prepared;
+use super::{explain, telemetry};
+use crate::api::openrouter::catalogue::Endpoint;
+use crate::api::openrouter::roster::roster;
+use crate::call::error::Error;
+use crate::call::failure::Failure;
+use crate::call::machine::Call;
+use crate::call::report::Report;
+use crate::call::route::Roster;
+use crate::call::signal::{Action, AttemptId, News};
+
+pub(super) enum Step {
+    News(News),
+    /// A reply is valid. The caller builds it, and then calls `accept` or `reject`.
+    Candidate,
+}
+
+pub(super) struct Driver<'a> {
+    call: Call,
+    prepared: Prepared,
+    validators: Vec<Validator<'a>>,
+    pacer: Option<Arc<dyn Pacer>>,
+    span: Span,
+    exchanges: Vec<Exchange>,
+    /// The endpoints of the model with this index, once they have been looked up.
+    catalogue: (usize, Arc<[Endpoint]>),
+    lookup: Option<(usize, BoxFuture<'static, Arc<[Endpoint]>>)>,
+    errand: Option<Errand<'a>>,
+    clock: Clock,
+}
+
+/// What the call is waiting for, while no attempt is open.
+enum Errand<'a> {
+    Admission(BoxFuture<'static, Result<(), Error>>),
+    Verdict(BoxFuture<'a, Result<(), Failure>>),
+    /// The call has failed, and its message is being written.
+    Explanation(BoxFuture<'static, Error>),
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(
+        prepared: Prepared,
+        validators: Vec<Validator<'a>>,
+        pacer: Option<Arc<dyn Pacer>>,
+        is_watched: bool,
+        started: Instant,
+    ) -> Self {
+        Self {
+            call: Call::new(prepared.setup(is_watched, pacer.is_some()), started),
+            span: telemetry::call(&prepared.client),
+            exchanges: Vec::with_capacity(1),
+            catalogue: (0, Arc::default()),
+            lookup: None,
+            errand: None,
+            clock: Clock::new(started),
+            prepared,
+            validators,
+            pacer,
+        }
+    }
+
+    pub fn call(&self) -> &Call {
+        &self.call
+    }
+
+    /// Ends the call with the candidate.
+    pub fn accept(&mut self) -> Report {
+        self.call.accept(now());
+        self.close_finished();
+        self.call.take_report()
+    }
+
+    pub fn reject(&mut self, failure: Failure) {
+        self.call.reject(failure, now());
+    }
+
+    pub fn poll_step(&mut self, context: &mut Context<'_>) -> Poll<Result<Step, Error>> {
+        loop {
+            let action = match self.call.take_action() {
+                Some(action) => action,
+                None if self.exchanges.iter_mut().any(|each| each.read(&mut self.call, self.clock.now)) => continue,
+                None => {
+                    let absence = self.clock.advance();
+                    self.call.handle_absence(absence);
+                    self.call.poll(self.clock.now)
+                }
+            };
+            let step = match action {
+                Action::Wait(wake_at) => ready!(self.poll_world(context, wake_at))?,
+                action => self.carry_out(action),
+            };
+            if let Some(step) = step {
+                self.clock.has_yielded = true;
+                return Poll::Ready(Ok(step));
+            }
+        }
+    }
+
+    fn carry_out(&mut self, action: Action) -> Option<Step> {
+        let (now, client) = (self.clock.now, &self.prepared.client);
+        match action {
+            Action::Show(news) => return Some(Step::News(news)),
+            Action::Send { id, model: index, route } => {
+                let model = self.prepared.model(index);
+                let catalogue = if self.catalogue.0 == index { &self.catalogue.1[..] } else { &[] };
+                let written = self.prepared.write(&self.call, model, &route, catalogue);
+                self.exchanges.push(Exchange::new(
+                    id,
+                    written,
+                    &self.prepared,
+                    telemetry::attempt(&self.span, client, model),
+                ));
+            }
+            Action::Close { id, record } => self.close(id, record),
+            Action::LookUp { model } if !client.is_router() => self.call.handle_roster(model, Roster::single()),
+            Action::LookUp { model } => {
+                let (client, name) = (client.clone(), self.prepared.model(model).to_owned());
+                self.lookup = Some((model, async move { client.cached_endpoints(&name).await }.boxed()));
+            }
+            Action::Admit { is_rival: true } => {
+                self.call.handle_admission(self.pacer.as_ref().is_none_or(|pacer| pacer.admit_rival()), now);
+            }
+            Action::Admit { .. } => self.errand = self.pacer.clone().map(|pacer| Errand::Admission(pacer.admit())),
+            Action::HeldUp(holdup) => {
+                let is_excused = self.pacer.as_ref().is_some_and(|pacer| pacer.hold_up(&holdup));
+                self.call.handle_excuse(&holdup, is_excused, now);
+            }
+            Action::Judge if self.validators.is_empty() => return Some(Step::Candidate),
+            Action::Judge => {
+                let checks = self.validators.iter().zip(std::iter::repeat(self.call.value()?));
+                self.errand = Some(Errand::Verdict(judge(checks.map(|(check, value)| check(value)).collect()).boxed()));
+            }
+            Action::Fail(defeat) => {
+                let error =
+                    explain::error(*defeat, self.call.take_report(), client.clone(), self.prepared.output.shape);
+                self.errand = Some(Errand::Explanation(error.boxed()));
+            }
+            Action::Wait(_) => {}
+        }
+        None
+    }
+
+    /// Ready once anything has happened that the call should decide on.
+    fn poll_world(&mut self, context: &mut Context<'_>, wake_at: Option<Instant>) -> Poll<Result<Option<Step>, Error>> {
+        let now = self.clock.now;
+        self.clock.wake_at = wake_at;
+        match &mut self.errand {
+            Some(Errand::Explanation(error)) => return error.poll_unpin(context).map(Err),
+            Some(Errand::Admission(admission)) => {
+                let admission = ready!(admission.poll_unpin(context));
+                self.errand = None;
+                admission.map_err(|stop| stop.with_report(self.call.take_report(), None))?;
+                self.call.handle_admission(true, now);
+                return Poll::Ready(Ok(None));
+            }
+            // The deadline still runs while the validators do.
+            Some(Errand::Verdict(verdict)) => {
+                if let Poll::Ready(verdict) = verdict.poll_unpin(context) {
+                    self.errand = None;
+                    return Poll::Ready(Ok(verdict
+                        .map_err(|failure| self.reject(failure))
+                        .ok()
+                        .map(|()| Step::Candidate)));
+                }
+            }
+            None => {}
+        }
+
+        let mut has_news = false;
+        for exchange in &mut self.exchanges {
+            has_news |= exchange.poll(context, &mut self.call, now).is_ready();
+        }
+        if let Some((model, lookup)) = &mut self.lookup
+            && let Poll::Ready(endpoints) = lookup.poll_unpin(context)
+        {
+            let parameters = &self.prepared.client.settings.parameters;
+            self.call.handle_roster(*model, roster(self.prepared.model(*model), &endpoints, parameters));
+            self.catalogue = (*model, endpoints);
+            self.lookup = None;
+            has_news = true;
+        }
+        if has_news { Poll::Ready(Ok(None)) } else { self.clock.poll_timer(context).map(|()| Ok(None)) }
+    }
+
+    fn close(&mut self, id: AttemptId, record: usize) {
+        let attempt = &self.call.report().attempts[record];
+        for exchange in self.exchanges.extract_if(.., |exchange| exchange.id == id) {
+            telemetry::record(&exchange.span, attempt);
+        }
+        self.pacer.iter().for_each(|pacer| pacer.settle(attempt));
+        self.prepared.client.settings.observers.iter().for_each(|observe| observe(attempt));
+    }
+
+    /// Reports the attempts of a call that is over. Whatever else it asked for is void.
+    fn close_finished(&mut self) {
+        while let Some(action) = self.call.take_action() {
+            if let Action::Close { id, record } = action {
+                self.close(id, record);
+            }
+        }
+    }
+}
+
+/// Attempts that are cut short have a cost too, so observers still hear of them.
+impl Drop for Driver<'_> {
+    fn drop(&mut self) {
+        self.call.cancel(now());
+        self.close_finished();
+    }
+}

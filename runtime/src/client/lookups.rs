@@ -1,0 +1,111 @@
+//! The calls that look things up: a model's endpoints, and a past generation.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use reqwest::{Method, Url};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::handle::Client;
+use super::server::describe;
+use crate::api::errors;
+use crate::api::openrouter::catalogue::{Endpoint, Generation, read_endpoints, read_generation};
+use crate::api::protocol::joined;
+use crate::api::server_error::ServerError;
+use crate::api::sink::Circumstances;
+use crate::call::adaptation::Adaptations;
+use crate::call::error::Error;
+use crate::call::kind::ErrorKind;
+use crate::call::redact::Secrets;
+
+const MOST_BYTES: usize = 8 << 20;
+const TIMEOUT: Duration = Duration::from_secs(30);
+/// A retry goes on without the catalogue rather than wait longer.
+const TIMEOUT_IN_A_CALL: Duration = Duration::from_secs(3);
+
+impl Client {
+    /// The endpoints of `model`, each with what it supports.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::UnknownModel`] if there is no such model, and the usual failures of a request.
+    pub async fn endpoints(&self, model: &str) -> Result<Vec<Endpoint>, Error> {
+        // These suffixes only choose how to sort; `:free` has a list of its own.
+        let id = [":nitro", ":floor", ":exacto"].iter().find_map(|suffix| model.strip_suffix(suffix)).unwrap_or(model);
+        let path = ["models"].into_iter().chain(id.splitn(2, '/')).chain(["endpoints"]);
+        match self.get(joined(&self.shared.server.base, path), read_endpoints).await? {
+            Some(endpoints) => Ok(endpoints),
+            None => Err(Error::new(ErrorKind::UnknownModel, format!("the catalogue has no model {model:?}"))),
+        }
+    }
+
+    /// OpenRouter's record of an [attempt](crate::Attempt::generation_id), which has the cost even
+    /// of a stream that was closed early.
+    ///
+    /// A record appears after ten seconds to several minutes, and that of a refused request may
+    /// never. This asks for up to `patience`, and then gives `None`.
+    ///
+    /// # Errors
+    ///
+    /// The usual failures of a request.
+    pub async fn generation(&self, id: &str, patience: Duration) -> Result<Option<Generation>, Error> {
+        let mut url = joined(&self.shared.server.base, ["generation"]);
+        url.query_pairs_mut().append_pair("id", id);
+        let (started, mut pause) = (Instant::now(), Duration::from_millis(100));
+        loop {
+            let record = self.get(url.clone(), read_generation).await?;
+            let left = patience.saturating_sub(started.elapsed());
+            if record.is_some() || left.is_zero() {
+                return Ok(record);
+            }
+            sleep(pause.min(left)).await;
+            pause = (pause * 2).min(Duration::from_secs(10));
+        }
+    }
+
+    /// The endpoints of `model`, or none if they cannot be had.
+    pub(crate) async fn cached_endpoints(&self, model: &str) -> Arc<[Endpoint]> {
+        let fetch = async { timeout(TIMEOUT_IN_A_CALL, self.endpoints(model)).await.ok()?.ok() };
+        self.shared.catalogue.get(model, fetch).await
+    }
+
+    /// `None` for a 404.
+    async fn get<T>(&self, url: Url, read: fn(&str) -> Option<T>) -> Result<Option<T>, Error> {
+        if !self.is_router() {
+            return Err(Error::invalid_options("only OpenRouter has a catalogue and records of generations"));
+        }
+        let broken = |error| {
+            let (cause, source) = describe(error);
+            Error::new(ErrorKind::Connection, format!("the lookup failed: {cause}")).with_source(Some(source))
+        };
+        let (server, key) = (&self.shared.server, self.settings.key.as_ref());
+        let request = server.request(Method::GET, url, key).headers(self.settings.headers.clone()).timeout(TIMEOUT);
+        let mut response = server.send(request).await.map_err(broken)?;
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(broken)? {
+            body.extend_from_slice(&chunk);
+            if body.len() > MOST_BYTES {
+                return Err(Error::new(ErrorKind::ReplyTooLarge, "the lookup's answer is longer than 8 MiB"));
+            }
+        }
+
+        let (status, body) = (response.status().as_u16(), String::from_utf8_lossy(&body));
+        match status {
+            404 => return Ok(None),
+            ..300 if let Some(found) = read(&body) => return Ok(Some(found)),
+            _ => {}
+        }
+        let headers = std::mem::take(response.headers_mut());
+        let circumstances = Circumstances {
+            status,
+            headers,
+            received: SystemTime::now(),
+            is_router: true,
+            possible: Adaptations::NONE,
+        };
+        let failure = errors::failure(&ServerError::read(&body), &circumstances);
+        let secrets = Secrets { key: key.map(|key| key.text.clone()), ..Secrets::default() };
+        Err(Error::new(failure.kind, secrets.describe(&failure, std::iter::empty()))
+            .with_retry_after(failure.retry_after))
+    }
+}

@@ -1,0 +1,136 @@
+//! The options that can be set on a client and on each kind of request.
+
+/// Defines setters on a type that has `fn settings_mut(&mut self) -> &mut Settings`.
+macro_rules! setters {
+    ($settings:ident; $($(#[$doc:meta])+ fn $name:ident($($argument:ident: $type:ty),*) $body:block)+) => {$(
+        $(#[$doc])+
+        pub fn $name(mut self, $($argument: $type),*) -> Self {
+            let $settings = self.settings_mut();
+            $body;
+            self
+        }
+    )+};
+}
+pub(crate) use setters;
+
+/// The options that every builder has.
+macro_rules! request_options {
+    () => {
+        $crate::client::options::setters! { settings;
+            /// The key, in place of the one from the environment or the client's. Requests with different
+            /// keys share connections and what is known of providers, but never one account's limits.
+            fn api_key(key: impl Into<String>) { settings.set_key(&key.into()) }
+            /// The model to ask first.
+            fn model(model: impl Into<String>) { settings.model = model.into() }
+            /// Models that take over, in order, once one has used up its attempts or providers.
+            fn fallback_models(models: impl IntoIterator<Item = impl Into<String>>) {
+                settings.fallback_models = models.into_iter().map(Into::into).collect()
+            }
+
+            /// Your own instructions, which go before ours in the system prompt.
+            fn system(prompt: impl Into<String>) { settings.system = Some(prompt.into()) }
+            /// Adds an earlier message from the user.
+            fn user_message(input: impl Into<$crate::Input>) {
+                settings.earlier_turns.push($crate::client::settings::Turn::User(input.into()))
+            }
+            /// Adds an earlier message from the model.
+            fn assistant_message(text: impl Into<String>) {
+                settings.earlier_turns.push($crate::client::settings::Turn::Assistant(text.into()))
+            }
+            /// Adds a worked example. Its answer is checked against the type before anything is sent.
+            fn example(input: impl Into<$crate::Input>, answer: impl serde::Serialize) {
+                settings.add_example(input.into(), answer)
+            }
+            /// Whether the system prompt lists the fields and their descriptions.
+            ///
+            /// By default it does, except for OpenAI's, Anthropic's and Gemini's own models, which
+            /// are shown the schema. Modes that send no schema always list them.
+            fn field_list(include: bool) { settings.lists_fields = Some(include) }
+            /// How the model is told the schema. The client never changes it by itself.
+            fn mode(mode: $crate::Mode) { settings.parameters.mode = mode }
+            /// The labels for fields with `#[strictly(choices = "..")]`.
+            fn choices(choices: &$crate::Choices) { settings.decoding.choices.extend(choices) }
+            /// The limits on a reply, and whether it may be repaired.
+            fn decode_options(options: $crate::DecodeOptions) {
+                let mut choices = settings.choices().clone();
+                choices.extend(&options.choices);
+                settings.decoding = options.choices(&choices)
+            }
+
+            /// Which providers may serve. What `routing` leaves unset stays as it was.
+            fn routing(routing: $crate::Routing) { settings.parameters.routing.overlay(routing) }
+            /// Only this provider (`deepinfra`) or endpoint (`deepinfra/fp4`).
+            fn pin(provider: impl Into<String>) { settings.parameters.routing.overlay($crate::Routing::new().pin(provider)) }
+
+            /// The sampling temperature, from 0 to 2. Like every parameter, it rules out endpoints that lack it.
+            fn temperature(temperature: f64) { settings.set_number("temperature", temperature) }
+            /// Samples from the likeliest tokens that add up to this probability.
+            fn top_p(probability: f64) { settings.set_number("top_p", probability) }
+            /// Samples from this many of the likeliest tokens.
+            fn top_k(count: u32) { settings.set_field("top_k", count) }
+            /// Drops tokens that are less likely than this share of the likeliest.
+            fn min_p(share: f64) { settings.set_number("min_p", share) }
+            /// Discourages tokens by how often they have appeared.
+            fn frequency_penalty(penalty: f64) { settings.set_number("frequency_penalty", penalty) }
+            /// Discourages tokens that have appeared at all.
+            fn presence_penalty(penalty: f64) { settings.set_number("presence_penalty", penalty) }
+            /// Discourages repetition; 1 is neutral.
+            fn repetition_penalty(penalty: f64) { settings.set_number("repetition_penalty", penalty) }
+            /// Asks for repeatable sampling.
+            fn seed(seed: i64) { settings.set_field("seed", seed) }
+            /// The most tokens of output, with reasoning. It is sent under the name that the endpoints know.
+            fn max_tokens(tokens: u32) { settings.parameters.max_tokens = Some(tokens) }
+            /// How much the model reasons.
+            fn reasoning(reasoning: $crate::Reasoning) { settings.parameters.reasoning = Some(reasoning) }
+            /// Any other field of the request's body. Those that the client controls are refused.
+            fn extra_field(name: &str, value: impl serde::Serialize) { settings.set_field(name, value) }
+
+            /// What reads PDFs.
+            fn pdf_engine(engine: $crate::PdfEngine) { settings.parameters.pdf_engine = Some(engine) }
+            /// Lets OpenRouter mend broken JSON, which turns streaming off. Off by default, because
+            /// it can close a reply that was cut off.
+            fn response_healing(enabled: bool) { settings.parameters.heals = enabled }
+            /// Lets OpenRouter drop the middle of a prompt that is too long. Off by default.
+            fn context_compression(enabled: bool) { settings.parameters.compresses = enabled }
+            /// Credits your app in OpenRouter's rankings.
+            fn attribution(url: &str, title: &str) {
+                settings.set_header("http-referer", url);
+                settings.set_header("x-openrouter-title", title)
+            }
+            /// Any other header.
+            fn header(name: &str, value: &str) { settings.set_header(name, value) }
+
+            /// Whether replies are streamed on the wire, even for a plain `.await`. On by default,
+            /// because only a stream tells a hang from a long answer.
+            fn stream_on_wire(enabled: bool) { settings.parameters.is_unstreamed = !enabled }
+            /// The most requests to one model in a call: 4 by default. A request that the server refuses
+            /// only for its form, and that is sent again in another, does not count.
+            fn max_attempts(attempts: usize) { settings.limits.max_attempts = attempts }
+            /// With `false`, the first reply with wrong values ends the call, and the error holds it.
+            fn ask_again(enabled: bool) { settings.limits.asks_again = enabled }
+            /// Ends an attempt after this long a silence before the answer begins: 180 s by default.
+            /// Reasoning counts as progress, and keep-alives do not. The default does not apply to a
+            /// model that reasons in silence, or without streaming.
+            fn first_token_timeout(limit: std::time::Duration) { settings.limits.first_token_timeout = Some(limit) }
+            /// Ends an attempt after this long a silence once the answer has begun: 180 s by default.
+            fn stall_timeout(limit: std::time::Duration) { settings.limits.stall_timeout = limit }
+            /// Whether a silence starts a rival attempt while the first stays open. It is on by default.
+            /// Rivals that lose are paid for, and are held to about one for every ten calls.
+            fn race_on_silence(enabled: bool) { settings.limits.races = enabled }
+            /// The longest time for one call, with all its attempts: 10 minutes by default.
+            fn deadline(limit: std::time::Duration) { settings.limits.deadline = limit }
+            /// The longest first pause after a passing failure: 500 ms by default. It doubles each time.
+            fn backoff(first: std::time::Duration) { settings.limits.backoff = first }
+            /// How long later calls avoid a provider that was found at fault: 5 minutes by default.
+            /// Zero turns that off.
+            fn avoid_faulty_providers_for(time: std::time::Duration) { settings.limits.avoids_for = time }
+
+            /// Calls `observe` with each attempt as it ends, such as to meter costs. It also hears of
+            /// the attempts that are open when a call is dropped. A request's callbacks add to the client's.
+            fn on_attempt(observe: impl Fn(&$crate::Attempt) + Send + Sync + 'static) {
+                settings.observers.push(std::sync::Arc::new(observe))
+            }
+        }
+    };
+}
+pub(crate) use request_options;

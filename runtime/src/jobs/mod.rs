@@ -1,0 +1,4 @@
+//! Jobs of many calls. They go through the client's own attempts and reports, and know nothing of HTTP.
+
+pub(crate) mod bulk;
+pub(crate) mod smoke;
