@@ -8,6 +8,7 @@ mod local_model;
 mod manual;
 mod recordings;
 mod schema;
+mod scripted;
 mod smoke;
 mod strings;
 mod support;

@@ -6,7 +6,8 @@ use strictly::testing::{FakeEndpoint, FakeRouter, Reply};
 use strictly::{Client, DecodeOptions, Routing};
 use strictly_tests::{One, Shipment};
 
-use crate::support::{GOOD, NOTE, bad_then_good, good};
+use crate::scripted::{Response, Server};
+use crate::support::{GOOD, NOTE, bad_then_good, good, shipment};
 
 #[tokio::test]
 async fn these_fail_at_once_with_the_cause_and_the_remedy() {
@@ -127,4 +128,13 @@ async fn every_body_has_a_size_cap() {
             .decode_options(DecodeOptions::new().max_bytes(1_000));
         assert_eq!(limited.await.unwrap_err().kind(), ReplyTooLarge);
     }
+}
+
+#[tokio::test]
+async fn a_reply_with_no_content_type_is_read_wherever_it_is_cut() {
+    let body = json!({"choices": [{"message": {"content": GOOD}, "finish_reason": "stop"}]}).to_string();
+    let server = Server::replying([Response::new(200).body(body).cut_at_random(1)]);
+    let client = Client::builder("m").openai_compatible(server.url()).build().unwrap();
+    assert_eq!(client.extract::<Shipment>(NOTE).await.unwrap(), shipment());
+    assert_eq!(server.posts()[0].json()["model"], "m");
 }
