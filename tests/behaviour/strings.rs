@@ -102,3 +102,23 @@ async fn what_arrived_before_a_cut_holds_no_half_of_a_string_or_a_row() {
     let error = router.client().extract::<Shipment>("A parcel.").await.unwrap_err();
     assert_eq!(error.partial(), Some(r#"{"tracking_number":"2"}"#));
 }
+
+#[tokio::test]
+async fn what_arrived_before_a_cut_holds_nothing_doubtful() {
+    let whole = r#"{"tracking_number":"2","carrier":"A","eta_days":1}"#;
+    let first = Some(r#"{"tracking_number":"2"}"#);
+    for (cut, partial) in [
+        (&*format!("{whole}\nWait, that is wrong. {{\"tracking_number\":\"3\","), None),
+        (&format!("{whole}\nWait, that is wr"), None),
+        (&format!("{whole}\n<think>Or"), None),
+        (&format!("{whole}\nIt is from the no"), Some(whole)),
+        (r#"{"tracking_number":"He said "hi" to"#, None),
+        (r#"{"tracking_number":"2","carrier":"He said ""#, first),
+        (r#"{"tracking_number":"2","carrier":"\frac","#, first),
+        (r#"{"tracking_number":"2","#, first),
+    ] {
+        let router = FakeRouter::replying([Reply::text(cut).truncated()]);
+        let error = router.client().extract::<Shipment>("A parcel.").await.unwrap_err();
+        assert_eq!(error.partial(), partial, "{cut}");
+    }
+}

@@ -6,6 +6,7 @@ use super::effort::Effort;
 use super::plan::{Kind, Member, Part, Plan};
 use super::reader::{Reader, Source};
 use super::tree::{Node, Packing, Span, Status, Tree};
+use super::written::Written;
 use crate::schema::{Class, Shape};
 
 /// A place in a tree, with no type.
@@ -176,31 +177,29 @@ impl<'a> Cursor<'a> {
         if self.tree.is_recursive { Effort::of(self.tree, &self.node) } else { Effort::default() }
     }
 
-    /// The JSON of what has arrived, without the strings and list items that were cut off. A reader
-    /// could not tell those from whole ones.
-    #[cfg(feature = "client")]
-    pub(crate) fn finished_parts(self) -> Option<String> {
-        let parts = |parts: Vec<String>| parts.join(",");
-        match (self.node, self.status()) {
-            (Node::Object { .. }, Status::Open) => {
-                let fields = self.fields().filter(|(_, value)| !matches!(value.node, Node::Invalid(_)));
-                let fields = fields.filter_map(|(key, value)| {
-                    Some(format!("{}:{}", serde_json::Value::from(key), value.finished_parts()?))
-                });
-                Some(format!("{{{}}}", parts(fields.collect())))
-            }
-            (Node::List { .. }, Status::Open) => {
-                let items = self.items().filter(|item| item.status() != Status::Open);
-                Some(format!("[{}]", parts(items.map(Self::canonical).collect())))
-            }
-            (_, Status::Open) => None,
-            _ => Some(self.canonical()),
-        }
-    }
-
     /// JSON that is the same for equal values, however they were written.
     pub(crate) fn canonical(self) -> String {
-        serde_json::to_string(&self).expect("a tree has only string keys and finite numbers")
+        Written::whole(self).json()
+    }
+
+    /// Whether two valid values are equal.
+    pub(super) fn is_same_as(self, other: Self) -> bool {
+        match (self.node, other.node) {
+            (Node::Object { .. }, Node::Object { .. }) => {
+                self.fields().count() == other.fields().count()
+                    && self
+                        .fields()
+                        .zip(other.fields())
+                        .all(|(ours, theirs)| ours.0 == theirs.0 && ours.1.is_same_as(theirs.1))
+            }
+            (Node::List { .. }, Node::List { .. }) => {
+                self.len() == other.len()
+                    && self.items().zip(other.items()).all(|(ours, theirs)| ours.is_same_as(theirs))
+            }
+            (Node::Object { .. } | Node::List { .. }, _) | (_, Node::Object { .. } | Node::List { .. }) => false,
+            (Node::Null, Node::Null) => true,
+            _ => self.canonical() == other.canonical(),
+        }
     }
 }
 

@@ -213,4 +213,9 @@ impl UntypedDecoder {
     pub fn reply(&self) -> &str {
         &self.reply
     }
+
+    /// The JSON of what has arrived whole and valid. `None` if nothing has, or if the reply took it back.
+    pub fn finished_parts(&self) -> Option<String> {
+        self.engine.finished_parts(&self.reply)
+    }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::error::{DecodeError, DecodeErrorKind as Kind};
 use super::parser::{Parser, Stop};
 use super::plan::{self, Plan, Root};
+use super::repair::Repairs;
 use super::surroundings::{Found, Objection, Search, Surroundings};
 use super::{Cursor, DecodeOptions, Repair, RepairKind, Violation};
 use crate::schema::{Class, Shape};
@@ -21,8 +22,6 @@ pub(super) struct Engine {
     phase: Phase,
     /// The first value that stands on its own.
     answer: Option<Value>,
-    /// The answer in canonical form, once there is a second value to compare it with.
-    canonical_answer: Option<String>,
     /// Why the reply fails. A closing mark of reasoning can still show that this was only a draft.
     failure: Option<DecodeError>,
     /// The byte at which `max_prose` is next applied. Checkpoints depend only on the text, so a
@@ -60,7 +59,6 @@ impl Engine {
                 Phase::Refused(DecodeError::new(Kind::MissingChoices, error.to_string()))
             }),
             answer: None,
-            canonical_answer: None,
             failure: None,
             restarts: 0,
         }
@@ -224,7 +222,6 @@ impl Engine {
             self.restarts += 1;
             self.parser = Parser::new(self.parser.options.clone(), 0);
         }
-        self.canonical_answer = None;
         self.failure = None;
         self.parser.repairs.record_once(RepairKind::ThinkBlock);
     }
@@ -247,14 +244,8 @@ impl Engine {
         Ok(())
     }
 
-    fn repeats_answer(&mut self, reply: &str, repeat: Value) -> bool {
-        if self.parser.faults > 0 {
-            return false;
-        }
-        if self.canonical_answer.is_none() {
-            self.canonical_answer = Some(self.cursor(reply).canonical());
-        }
-        self.canonical_answer == Some(self.root_in(reply, Some(repeat)).canonical())
+    fn repeats_answer(&self, reply: &str, repeat: Value) -> bool {
+        self.parser.faults == 0 && self.cursor(reply).is_same_as(self.root_in(reply, Some(repeat)))
     }
 
     fn fail(&mut self, kind: Kind, summary: &str) {
@@ -319,8 +310,7 @@ impl Engine {
     /// The verdict on a complete answer, in the light of the text around it.
     fn judge_answer(&mut self, reply: &str) -> Result<(), DecodeError> {
         let mut repairs = std::mem::take(&mut self.parser.repairs);
-        let json = || self.parser.cursor(reply, self.answer.map(|answer| answer.slot)).canonical();
-        let verdict = self.surroundings.judge_after(reply, json, &mut repairs);
+        let verdict = self.judge_after(reply, &mut repairs);
         self.parser.repairs = repairs;
         // An object that an unescaped quote has ended early lacks fields, but that is not the cause.
         verdict?;
@@ -338,6 +328,28 @@ impl Engine {
             return Err(DecodeError::wrong_values(vec![Violation::new(path, message)]));
         }
         Ok(())
+    }
+
+    fn judge_after(&self, reply: &str, repairs: &mut Repairs) -> Result<(), Objection> {
+        let json = || self.parser.cursor(reply, self.answer.map(|answer| answer.slot)).canonical();
+        self.surroundings.judge_after(reply, json, repairs)
+    }
+
+    /// The JSON of what can be trusted in a reply that has failed or was cut off.
+    #[cfg(feature = "client")]
+    pub fn finished_parts(&self, reply: &str) -> Option<String> {
+        // After a syntax error, any string before it may have been ended by a quote that was not escaped.
+        if self.failure.is_some() || matches!(self.phase, Phase::InRepeat(_)) {
+            return None;
+        }
+        let answer = self.cursor(reply);
+        let is_open = matches!(self.phase, Phase::InAnswer) || answer.status() == super::tree::Status::Open;
+        // Reasoning that was left open may have been about to take the answer back.
+        if !is_open && (self.surroundings.is_reasoning() || self.judge_after(reply, &mut Repairs::default()).is_err()) {
+            return None;
+        }
+        let doubtful = self.parser.last_string().filter(|_| is_open);
+        Some(super::written::Written::finished(answer, doubtful)?.json())
     }
 
     /// The paths of the `Option`s that the answer leaves out.

@@ -21,6 +21,7 @@ mod reader;
 mod repair;
 mod surroundings;
 mod tree;
+mod written;
 
 pub use build_error::{BuildError, read_with, same_variant, verdict};
 pub use changes::Change;

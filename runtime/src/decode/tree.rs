@@ -108,7 +108,7 @@ pub(super) enum Status {
 }
 
 /// A range of the reply or, for text that had to be rewritten, of [`Tree::copied`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Span {
     start: u32,
     len: u32,

@@ -77,7 +77,7 @@ impl Call {
         let decisive = self.model.history.decisive().filter(|_| is_decided);
         self.actions.push_back(Action::Fail(Box::new(Defeat {
             decisive: decisive.map(|tried| (tried.failure.clone(), tried.record)),
-            partial: self.last_failed.as_ref().and_then(|reply| reply.cursor().finished_parts()),
+            partial: self.last_failed.as_ref().and_then(|reply| reply.finished_parts()),
         })));
         self.finish(None);
     }

@@ -206,6 +206,15 @@ impl Parser {
         }
     }
 
+    /// The string that has just closed, if no comma or bracket has yet shown that it was meant to end.
+    #[cfg(feature = "client")]
+    pub fn last_string(&self) -> Option<Span> {
+        match self.tree.slots.get(self.slot as usize) {
+            Some(&Node::Text(span, _)) if self.state == State::AfterValue => Some(span),
+            _ => None,
+        }
+    }
+
     /// Takes `piece`, which has just been added to the text, if it only lengthens a string.
     ///
     /// Most of a stream is such pieces, and this spares them the way through [`Self::run`].
