@@ -23,8 +23,6 @@ pub(crate) struct LongNumbers {
 /// How the source goes on after 16 digits. Where it has the same digits twice, the greater counts.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Ending {
-    /// A group of digits follows, which may be another number, as an expiry date follows a card's.
-    Unclear,
     Ends,
     GoesOn,
 }
@@ -45,7 +43,7 @@ impl LongNumbers {
             && match ending(whole) {
                 Some(Ending::Ends) => false,
                 Some(Ending::GoesOn) => true,
-                Some(Ending::Unclear) | None => self.needs_proof,
+                None => self.needs_proof,
             };
         is_whole_cut
             || (fraction.len() == MOST_DIGITS
@@ -79,13 +77,12 @@ fn endings(texts: &[Arc<str>]) -> HashMap<String, Ending> {
 fn first_digits(text: &str) -> Option<(String, Ending)> {
     let group_len = |text: &str| text.bytes().take(MOST_DIGITS + 1).take_while(u8::is_ascii_digit).count();
     let (mut digits, mut rest) = ([0; MOST_DIGITS], text);
-    let (mut count, mut separator, mut is_in_thousands) = (0, None, true);
+    let (mut count, mut separator) = (0, None);
     loop {
         let len = group_len(rest);
         if len == 0 {
             return None;
         }
-        is_in_thousands &= if count == 0 { len <= 3 } else { len == 3 };
         let taken = len.min(MOST_DIGITS - count);
         digits[count..count + taken].copy_from_slice(&rest.as_bytes()[..taken]);
         count += taken;
@@ -95,8 +92,11 @@ fn first_digits(text: &str) -> Option<(String, Ending)> {
         if count == MOST_DIGITS {
             let ending = match group_len(after.as_str()) {
                 _ if taken < len => Ending::GoesOn,
-                3 if has_more_groups && is_in_thousands => Ending::GoesOn,
-                3.. if has_more_groups && separator.is_some() => Ending::Unclear,
+                len @ 1..
+                    if has_more_groups && separator.is_some() && !is_date_or_time(&after.as_str()[len..], next) =>
+                {
+                    Ending::GoesOn
+                }
                 _ => Ending::Ends,
             };
             return Some((String::from_utf8_lossy(&digits).into_owned(), ending));
@@ -104,6 +104,13 @@ fn first_digits(text: &str) -> Option<(String, Ending)> {
         separator = Some(next.filter(|_| has_more_groups)?);
         rest = after.as_str();
     }
+}
+
+/// Whether a group of digits that `rest` follows begins something else, as an expiry date follows a card's number.
+fn is_date_or_time(rest: &str, separator: Option<char>) -> bool {
+    let mut signs = rest.chars();
+    signs.next().is_some_and(|sign| "/:-".contains(sign) && Some(sign) != separator)
+        && signs.next().is_some_and(|sign| sign.is_ascii_digit())
 }
 
 /// Shows nothing of the texts, because options end up in logs.

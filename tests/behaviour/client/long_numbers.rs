@@ -19,6 +19,9 @@ async fn the_start_of_a_longer_number_in_the_source_is_refused() {
         "Order 1234567890123456789.",
         "1,234,567,890,123,456,789 units",
         "12 345 678 901 234 567 €",
+        "id 1234 5678 9012 3456 789",
+        "1234-5678-9012-3456-78",
+        "1234 5678 9012 3456 7.",
         "ID 12 001234567890123456789",
         "Either 1234567890123456 or 12345678901234567",
     ] {
@@ -31,9 +34,14 @@ async fn the_start_of_a_longer_number_in_the_source_is_refused() {
 
 #[tokio::test]
 async fn a_number_that_really_has_sixteen_digits_is_a_value() {
-    for source in
-        ["Card 1234567890123456, 12/30", "1234 5678 9012 3456 12/30", "1234567890123456,22", "1.234.567.890.123.456"]
-    {
+    for source in [
+        "Card 1234567890123456, 12/30",
+        "1234 5678 9012 3456 12/30",
+        "1234 5678 9012 3456 2030-12",
+        "1234-5678-9012-3456 789",
+        "1234567890123456,22",
+        "1.234.567.890.123.456",
+    ] {
         assert_eq!(read::<u64>(source, CUT).await, [CUT.parse().ok(); 2], "{source}");
     }
     assert_eq!(read::<u64>("1234567890123456789", "1234567890123456789").await, [Some(1234567890123456789); 2]);
@@ -42,7 +50,5 @@ async fn a_number_that_really_has_sixteen_digits_is_a_value() {
 
 #[tokio::test]
 async fn a_server_that_may_be_llama_cpp_needs_the_number_in_the_source() {
-    for source in ["The number is in the picture.", "1234 5678 9012 3456 789"] {
-        assert_eq!(read::<u64>(source, CUT).await, [CUT.parse().ok(), None], "{source}");
-    }
+    assert_eq!(read::<u64>("The number is in the picture.", CUT).await, [CUT.parse().ok(), None]);
 }
