@@ -20,6 +20,21 @@ fn a_backslash_that_was_not_doubled_is_a_violation() {
         r"$a \neq b$",
         r"$$x \to 0$$",
         r"5\text{ kg}",
+        r"x \neq y",
+        r"\tan(x)",
+        r"a \to b",
+        r"see \ref{fig}",
+        r"$\tbinom{a}{b}$",
+        r"$a \nless b$",
+        r"\\alpha \neq \\beta",
+        r"C:\b2\f1",
+        r"C:\temp\new",
+        r"x \nleq y",
+        r"\nicefrac{1}{2}",
+        r"in D:\new",
+        r"C:\\Users\tom",
+        r"$$\nu = 3$$",
+        r"$$\nx \neq y\n$$",
     ] {
         assert!(violations::<One<String>>(&reply(garbled))[0].contains("backslash"), "{garbled}");
         hold::<One<String>>(&reply(garbled), || 1);
@@ -32,6 +47,21 @@ fn a_backslash_that_was_not_doubled_is_a_violation() {
         (r"$5 for\neq or $6", "$5 for\neq or $6"),
     ] {
         assert_eq!(parse::<One<String>>(&reply(written)).unwrap().n, meant);
+    }
+    for text in [
+        "$$\ne = mc^2\n$$",
+        "$$\nu = 3\n$$",
+        "a line that ends in a space \nand the next \none",
+        "A:\nyes\nB:\nno\nC:\nmaybe",
+        "Q:\nwhy",
+        "x=$a\necho $b\nls \"$c\"",
+        "$x = 1;\nprint($y);",
+        "if x:\n\top(x)\nelse{\n\tstop{a}\n}\nbody{margin:0}",
+        "x = 1; \ne = 2",
+        "in C:\\temp\nand more\r\nand more",
+        "name \tvalue",
+    ] {
+        assert_eq!(parse::<One<String>>(&serde_json::json!({"n": text}).to_string()).expect(text).n, text);
     }
 }
 
