@@ -69,6 +69,39 @@ fn memory_stays_within_twenty_times_the_reply() {
     assert!(matches!(within_twenty_times(&tagged), Buffered::Rows { rows } if rows[9_999].k == Some(123)));
 }
 
+#[test]
+fn text_around_sparse_rows_costs_no_more_memory() {
+    let rows = list_of(r#"{"k":123}"#, 50_000);
+    for frame in ["```json\n@\n```", "Here it is:\n@\n- k: 123", "@\n@"] {
+        assert_eq!(within_twenty_times::<Vec<Sparse>>(&frame.replace('@', &rows))[999].k, Some(123));
+    }
+}
+
+#[structured_output(targets(gemini))]
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+#[allow(dead_code)]
+enum Json {
+    Number(u8),
+    Text(String),
+    List(Vec<Json>),
+}
+
+#[test]
+fn nested_untagged_values_take_a_fixed_amount_beyond_their_first_copy() {
+    for (items, depth, is_read) in [(200_000, 1, true), (60_000, 3, true), (50_000, 8, false), (1_000, 40, true)] {
+        let reply = format!(r#"{{"value":{}{}1{}}}"#, "[".repeat(depth), "1,".repeat(items), "]".repeat(depth));
+        let mut result = None;
+        let memory = allocation_counter::measure(|| result = Some(parse::<Json>(&reply)));
+        let held = memory.bytes_max as usize - memory.bytes_current as usize;
+        assert!(held <= 50 * reply.len() + (8 << 20), "{held} bytes at depth {depth}");
+        match result.unwrap() {
+            Ok(_) => assert!(is_read),
+            Err(error) => assert!(!is_read && error.to_string().contains("Give the enum a tag"), "{error}"),
+        }
+    }
+}
+
 #[structured_output(targets(gemini))]
 #[derive(Debug, PartialEq, Deserialize)]
 struct Merged {

@@ -91,6 +91,50 @@ fn a_field_that_a_string_swallowed_is_not_none() {
     }
 }
 
+#[structured_output]
+#[derive(Debug, PartialEq, Deserialize)]
+struct Noted {
+    /// Some text.
+    tags: Vec<One<String>>,
+    /// More text.
+    words: Vec<String>,
+    /// A note.
+    note: Option<String>,
+}
+
+#[test]
+fn a_swallowed_field_is_found_in_any_quotes_and_at_any_depth() {
+    let replies = |text: &str| {
+        let many = r#""a","#.repeat(5_000);
+        [
+            format!(r#"{{"tags":[{{"n":"{text}"}}],"words":[]}}"#),
+            format!(r#"{{"tags":[],"words":["{text}"]}}"#),
+            format!(r#"{{"tags":[],"words":[{many}"{text}"]}}"#),
+        ]
+    };
+    for text in [
+        r#"x\"], \"note\": \"y"#,
+        "A”, “note”: “x",
+        "A’, ‘note’: ‘x",
+        "A“, „note“: „x",
+        "A&quot;, &quot;note&quot;: &quot;x",
+        "A «note» ： x",
+        "A, note: x",
+        "A note: null",
+    ] {
+        for reply in replies(text) {
+            assert!(violations::<Noted>(&reply)[0].starts_with("`note`"), "{text}");
+        }
+    }
+    for reply in replies("Please note: fragile") {
+        assert_eq!(parse::<Noted>(&reply).unwrap().note, None);
+    }
+    // One row's text says nothing of another row, also where that comes as JSON in a string.
+    let (first, second) = (r#"{"tags":[],"words":["note: x"],"note":null}"#, r#"{"tags":[],"words":["a: b"]}"#);
+    let rows = format!("[{first},{},{second}]", serde_json::Value::from(second));
+    assert_eq!(parse::<Vec<Noted>>(&rows).unwrap().len(), 3);
+}
+
 #[structured_output(options_as_lists)]
 #[derive(Debug, Default, PartialEq, Deserialize)]
 struct Listed {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-/// A value that differs between a rejected reply and the accepted one.
+/// A value that differs between a rejected reply and the accepted one. A report has the first 1,000.
 #[derive(Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Change {
@@ -28,6 +28,9 @@ pub(crate) fn changes(before: super::Cursor<'_>, after: super::Cursor<'_>) -> Ve
     use super::Cursor;
     use super::tree::Node;
 
+    // A change takes some hundred bytes, where the item that changed may have taken two.
+    const MOST_CHANGES: usize = 1_000;
+
     fn json(value: Cursor<'_>) -> Option<String> {
         match value.node {
             Node::Missing => None,
@@ -37,6 +40,9 @@ pub(crate) fn changes(before: super::Cursor<'_>, after: super::Cursor<'_>) -> Ve
     }
 
     fn compare(before: Cursor<'_>, after: Cursor<'_>, path: &mut String, changes: &mut Vec<Change>) {
+        if changes.len() == MOST_CHANGES {
+            return;
+        }
         let parent_len = path.len();
         match (before.node, after.node) {
             (Node::Object { object: old, .. }, Node::Object { object: new, .. }) if std::ptr::eq(old, new) => {

@@ -18,6 +18,12 @@ pub(super) struct Effort {
     values: usize,
     /// How many values serde copies or reads again while it tries untagged variants.
     pub repeats: usize,
+    /// How many keys and values a copy of what it holds has.
+    size: usize,
+    /// The most keys and values that serde's copies hold at one time.
+    copies: usize,
+    /// The same without the outermost copy.
+    pub nested_copies: usize,
     stack_bytes: usize,
 }
 
@@ -39,8 +45,12 @@ impl Effort {
             }
             _ => return Self { values: 1, ..inside },
         };
+        let size = inside.size + fields;
         Self {
             values: inside.values + 1,
+            size,
+            copies: inside.copies + if tries > 0 { size } else { 0 },
+            nested_copies: if tries > 0 { inside.copies } else { inside.nested_copies },
             repeats: match tries {
                 0 => inside.repeats,
                 tries => inside.repeats.saturating_add(inside.values).saturating_mul(tries),
@@ -52,6 +62,10 @@ impl Effort {
     fn add(&mut self, tree: &Tree, child: &Node) {
         let child = Self::of(tree, child);
         self.values += child.values;
+        self.size += child.size + 1;
+        // A child's copy is freed before the next one is made.
+        self.copies = self.copies.max(child.copies);
+        self.nested_copies = self.nested_copies.max(child.nested_copies);
         self.repeats = self.repeats.saturating_add(child.repeats);
         self.stack_bytes = self.stack_bytes.max(child.stack_bytes);
     }

@@ -1,7 +1,5 @@
 //! Takes a reply from its first byte to a verdict, for any type.
 
-use std::collections::BTreeSet;
-
 use super::error::{DecodeError, DecodeErrorKind as Kind};
 use super::parser::{Parser, Stop};
 use super::plan::{self, Plan, Root};
@@ -320,19 +318,16 @@ impl Engine {
         if self.parser.faults > 0 {
             return Err(self.wrong_answer());
         }
-        if self.repairs().iter().any(|repair| repair.kind == RepairKind::OmittedOption)
-            && let Some(path) = self.surroundings.lost_key(reply, self.omitted_paths(reply))
-        {
+        if let Some(omission) = self.surroundings.lost_key(reply, self.parser.omissions.all()) {
             let message =
                 "expected a value or null, found that it is missing while the text around the object speaks of it";
-            return Err(DecodeError::wrong_values(vec![Violation::new(path, message)]));
+            return Err(DecodeError::wrong_values(vec![Violation::new(omission.path.clone(), message)]));
         }
         Ok(())
     }
 
     fn judge_after(&self, reply: &str, repairs: &mut Repairs) -> Result<(), Objection> {
-        let json = || self.parser.cursor(reply, self.answer.map(|answer| answer.slot)).canonical();
-        self.surroundings.judge_after(reply, json, repairs)
+        self.surroundings.judge_after(reply, self.parser.cursor(reply, self.answer.map(|answer| answer.slot)), repairs)
     }
 
     /// The JSON of what can be trusted in a reply that has failed or was cut off.
@@ -350,21 +345,6 @@ impl Engine {
         }
         let doubtful = self.parser.last_string().filter(|_| is_open);
         Some(super::written::Written::finished(answer, doubtful)?.json())
-    }
-
-    /// The paths of the `Option`s that the answer leaves out.
-    fn omitted_paths(&self, reply: &str) -> Vec<String> {
-        let omissions = self.repairs().iter().filter(|repair| repair.kind == RepairKind::OmittedOption);
-        let mut paths: Vec<String> = omissions.map(|repair| repair.path.clone()).collect();
-        // A full record names no more paths, so any key that is null may have been left out.
-        if self.parser.repairs.is_full() {
-            let json = self.cursor(reply).canonical();
-            let keys = json.match_indices("\":null").filter_map(|(at, _)| json[..at].rsplit_once('"'));
-            // A key follows a brace or a comma, where a quote inside a string follows a backslash.
-            let keys = keys.filter(|(before, key)| before.ends_with(['{', ',']) && !key.ends_with('\\'));
-            paths.extend(keys.map(|(_, key)| key).collect::<BTreeSet<_>>().into_iter().map(String::from));
-        }
-        paths
     }
 
     fn wrong_answer(&self) -> DecodeError {

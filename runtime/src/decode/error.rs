@@ -6,7 +6,7 @@ use serde::Serialize;
 
 /// Why a reply could not be decoded.
 ///
-/// `Display` and `Debug` hold no value from the reply, and so none of a validator's words.
+/// `Display` and `Debug` hold no value from the reply, and so no unknown key and none of a validator's words.
 /// [`Self::violations`] has those.
 #[derive(Clone, PartialEq, Eq)]
 pub struct DecodeError(Box<Inner>);
@@ -77,11 +77,13 @@ impl fmt::Display for DecodeError {
         f.write_str(&self.0.summary)?;
         let mut separator = ": ";
         for violation in self.violations() {
-            if violation.is_objection {
-                write!(f, "{separator}{}", Violation::new(violation.path.clone(), WITHHELD))?;
-            } else {
-                write!(f, "{separator}{violation}")?;
-            }
+            let Violation { path, message, secret } = violation;
+            let shown = match *secret {
+                Secret::None => violation.clone(),
+                Secret::Message => Violation::new(path.clone(), WITHHELD),
+                Secret::Key { parent_len } => Violation::new(path[..parent_len].into(), message),
+            };
+            write!(f, "{separator}{shown}")?;
             separator = "; ";
         }
         Ok(())
@@ -101,18 +103,39 @@ impl std::error::Error for DecodeError {}
 pub struct Violation {
     path: String,
     message: String,
-    /// The words are from the user's code, and so may quote the reply.
     #[serde(skip)]
-    is_objection: bool,
+    secret: Secret,
+}
+
+/// The part of a violation that may quote the reply, and that an error's `Display` leaves out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Secret {
+    None,
+    /// The words are from the user's code.
+    Message,
+    /// The path ends in a key of the model's making, which could as well be a value from the source.
+    Key {
+        parent_len: usize,
+    },
 }
 
 impl Violation {
     pub(crate) fn new(path: String, message: &str) -> Self {
-        Self { path, message: printable(message, 1_000), is_objection: false }
+        Self { path, message: printable(message, 1_000), secret: Secret::None }
     }
 
     pub(crate) fn objection(path: String, message: &str) -> Self {
-        Self { is_objection: true, ..Self::new(path, message) }
+        Self { secret: Secret::Message, ..Self::new(path, message) }
+    }
+
+    /// `path` is that of the object which has `key`.
+    pub(super) fn unknown_key(mut path: String, key: &str) -> Self {
+        let is_name = key.len() <= 40
+            && key.starts_with(|first: char| first.is_alphabetic() || first == '_' || first == '$')
+            && key.chars().all(|character| character.is_alphanumeric() || "_$-".contains(character));
+        let secret = Secret::Key { parent_len: path.len() };
+        push_key(&mut path, if is_name { key } else { "(unknown key)" });
+        Self { secret, ..Self::new(path, "expected only the keys of the schema, found an unknown key") }
     }
 
     /// Where, such as `lines[2].price`. Empty for the whole value.

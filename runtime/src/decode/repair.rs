@@ -59,10 +59,6 @@ pub(super) struct Repairs(pub Vec<Repair>);
 impl Repairs {
     const MOST: usize = 100;
 
-    pub fn is_full(&self) -> bool {
-        self.0.len() >= Self::MOST
-    }
-
     /// Records a repair of the whole reply, unless there is one of its kind.
     pub fn record_once(&mut self, kind: RepairKind) {
         if !self.0.iter().any(|repair| repair.kind == kind) {
@@ -71,7 +67,7 @@ impl Repairs {
     }
 
     pub fn record(&mut self, kind: RepairKind, path: impl FnOnce() -> String) {
-        let is_full = self.is_full();
+        let is_full = self.0.len() >= Self::MOST;
         match self.0.iter_mut().rev().find(|repair| repair.kind == kind) {
             Some(last) if is_full => last.count += 1,
             last => match (last, path()) {

@@ -16,6 +16,7 @@ struct Ship {
     /// The tracking number.
     tracking: String,
     /// Days until it arrives.
+    #[serde(alias = "wait_days")]
     eta: Option<u8>,
 }
 
@@ -73,6 +74,12 @@ async fn a_lead_in_a_fence_or_an_answer_tag_may_come_first() {
         "Sure! Here is the result:\r\n\r\n```JSON\r\n@\r\n```\r\n",
         "\u{feff}Certainly.\n\nHere's the data in the requested format: @",
         "**Answer:**\n~~~\n@\n~~~",
+        "Here is the data from the sample: @",
+        "Based on the document, here is the JSON (no ETA is given):\n@",
+        "Based on your example, here's the result, with no extra text: @",
+        "Here is the JSON for the parcel that was sent earlier: @",
+        "Here is the JSON as you'd like it: @",
+        "Final answer: @",
         "## Result:\n```json @```",
         "Here is Dr. Lee's 2.5 kg parcel from Acme Inc. as of 10:30, per notes.txt [1]:\n@",
         "好的！以下是结果：\n@",
@@ -109,6 +116,16 @@ async fn an_object_in_prose_or_unknown_markup_is_no_answer() {
         "Zum Beispiel: §",
         "例如：§",
         "The user wrote: §",
+        "Reasoning: §",
+        "Your last reply was: §",
+        "User: §",
+        "Option 1: §",
+        "**Option B:** §",
+        "My analysis: §",
+        "Here is a sample: §",
+        "Here is the JSON (not real): §",
+        "Here is the JSON, as in the example: §",
+        "There is no parcel, so here is the JSON: §",
         "> §",
         "Here:\n> §",
         "Here: \"§\"",
@@ -130,6 +147,12 @@ async fn an_explanation_may_follow_on_later_lines() {
         "```json\n@\n```\r\n\r\n- **tracking**: the number on the label\n- `eta`: 2\n\nAnything else?<|eot_id|>",
         "@\nIt is \\frac{4}{2}, see [the note](a) and <b>this</b>.",
         "@\nSo the answer is @.",
+        "@\nFinal answer:\n@",
+        "@\nWait times may vary.",
+        "@\nActually delivered parcels are marked separately.",
+        "@\n- **tracking**: Taken from the header\n- **eta**: Stated",
+        "@\n- tracking: Given\n- eta: Explicit",
+        "@\nThe eta is 2 days, and the tracking is correct. It is made up of one letter.",
         "@\n```json\n@\n```",
         "<answer>@</answer>\nThat is all.",
     ])
@@ -168,10 +191,37 @@ async fn an_object_that_is_enclosed_or_taken_back_is_no_answer() {
         "§\n<eta>2</eta>",
         "§\nWait, there is no shipment.",
         "§\nThis is just an example.",
+        "§\nHere is the corrected version:",
+        "§\n**Revised:**\n",
+        "§\nFinal answer:<|im_end|>",
+        "§\nI'm sorry, but I can't assist with that.",
+        "§\nThe eta should be 5, not 3.",
+        "§\nThe tracking should be B.",
+        "§\nThe eta is 5 days.",
+        "§\nNote: I made these values up.",
+        "§\nActually it has no number.",
+        "§\nwait_days: 5",
+        "§\neta: five",
         "§<think>No.</think>@",
         "§\n<think>Or",
     ])
     .await;
+}
+
+#[test]
+fn a_number_after_the_object_is_read_whole() {
+    for (said, meant, other) in [
+        ("3,000", 3000.0, 3.0),
+        ("3 000 kg", 3000.0, 3.0),
+        ("1,234,567.5", 1_234_567.5, 1.0),
+        ("1.250,50", 1250.5, 1.25),
+        ("2,5", 2.5, 2.0),
+        ("3, as stated", 3.0, 30.0),
+    ] {
+        let read =
+            |value: f64| parse::<One<f64>>(&format!("{{\"n\":{value}}}\n- n: {said}")).map_err(|error| error.kind());
+        assert_eq!((read(meant), read(other)), (Ok(One { n: meant }), Err(Conflicting)), "{said}");
+    }
 }
 
 #[tokio::test]
@@ -215,6 +265,7 @@ async fn an_option_is_not_none_if_the_text_around_speaks_of_it() {
         "{\"tracking\":\"A\"}\n<parameter name=\"eta\">3</parameter>",
         "With an eta of 3: {\"tracking\":\"A\"}",
         "{\"tracking\":\"A\"}\n到货eta是3天",
+        "{\"tracking\":\"A\"}\nIt has some wait days.",
         "{\"tracking\":\"A\"}\n(Other fields are left out for brevity.)",
     ] {
         assert_eq!(verdict::<Ship>(reply).await, Err(WrongValues), "{reply}");
@@ -237,7 +288,7 @@ async fn a_bare_list_of_anything_but_numbers_is_the_root() {
     let oslo = || vec!["Oslo".to_owned()];
     for reply in [
         r#"["Oslo"]"#,
-        "From [the note] and [1]:\n```json\n[\n  \"Oslo\"\n]\n```\nSee [2].",
+        "From [the note] and [1]:\n```json\n[\n  \"Oslo\"\n]\n```\n",
         r#"[THINK]["Lima"][/THINK]["Oslo"]"#,
         r#"["Oslo"] {"value":["Oslo"]}"#,
     ] {
@@ -257,6 +308,11 @@ async fn a_bare_list_of_anything_but_numbers_is_the_root() {
         r#"["a["]"]"#,
         r#"["Oslo"] ["Lima"]"#,
         "[\"Oslo\"]\n[]",
+        "[\"a\"]\n(list truncated, 40 more items omitted)",
+        "[\"a\"]\n- b\n- c",
+        "[\"a\"]\n\"b\"",
+        "A partial list: [\"a\"]",
+        "{\"value\":[\"a\"]}\n(40 more items omitted)",
         r#"It might be ["Oslo"]"#,
         r#"{"cities": oops ["Oslo"]"#,
     ])

@@ -80,3 +80,22 @@ fn errors_hold_no_values_and_nothing_that_steers_a_terminal() {
     let shown = format!("{error} {error:?} {:?}", error.violations());
     assert!(!shown.contains("SECRET") && !shown.contains("4242") && !shown.contains('\u{1b}'), "{shown}");
 }
+
+#[tokio::test]
+async fn an_unknown_key_is_named_only_by_the_violations() {
+    use strictly::testing::{FakeRouter, Reply};
+
+    let reply = r#"{"n":{"n":1,"SECRET":1},"Jane_Doe":2}"#;
+    let parsed = strictly::parse::<One<One<u8>>>(reply).unwrap_err();
+    let called =
+        FakeRouter::replying([Reply::text(reply)]).client().extract::<One<One<u8>>>("input").await.unwrap_err();
+    let shown = format!("{parsed} {parsed:?} {called} {called:?} {:?}", called.report());
+    assert!(
+        shown.contains("`n`: expected only the keys") && !shown.contains("SECRET") && !shown.contains("Jane"),
+        "{shown}"
+    );
+    assert_eq!(
+        parsed.violations().iter().map(|violation| violation.path()).collect::<Vec<_>>(),
+        ["n.SECRET", "Jane_Doe"]
+    );
+}

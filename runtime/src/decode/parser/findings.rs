@@ -12,6 +12,8 @@ use crate::schema::Hook;
 /// How many values serde may copy or read again for the recursive untagged enums of one reply.
 const FREE_REPEATS: usize = 1 << 21;
 const REPEATS_FOR_A_VALUE: usize = 8;
+/// How many values serde may hold at once besides its first copy. Each takes 32 bytes, so this is 4 MiB.
+const MOST_NESTED_COPIES: usize = 1 << 17;
 
 impl Parser {
     /// Records a violation by the current value.
@@ -28,6 +30,12 @@ impl Parser {
             push_key(&mut path, key);
             Violation::new(path, &message())
         });
+    }
+
+    /// Records that the innermost object has a key that its schema lacks.
+    #[cold]
+    pub(super) fn violation_by_unknown(&mut self, key: &str) {
+        self.fault(|parser| Violation::unknown_key(path(&parser.parents, &Self::OUTSIDE), key));
     }
 
     /// Every fault is counted, and only the first ones are described.
@@ -92,17 +100,18 @@ impl Parser {
         let effort = value.effort();
         self.repeats = self.repeats.saturating_add(effort.repeats);
         // The allowance goes by what has been read, which is the same however the reply was split.
-        let error =
-            if effort.repeats > 0 && self.repeats > FREE_REPEATS + REPEATS_FOR_A_VALUE * self.tree.finished.len() {
-                BuildError::ours(
-                    "expected less nesting: serde would try the variants of an untagged enum millions of times. \
-                 Give the enum a tag, such as `#[serde(tag = \"kind\")]`",
-                )
-            } else if let Some(error) = hooks.iter().find_map(|&hook| value.read_with_effort(effort, hook).err()) {
-                error
-            } else {
-                return;
-            };
+        let is_slow =
+            effort.repeats > 0 && self.repeats > FREE_REPEATS + REPEATS_FOR_A_VALUE * self.tree.finished.len();
+        let error = if is_slow || effort.nested_copies > MOST_NESTED_COPIES {
+            BuildError::ours(
+                "expected less nesting: serde would copy too many values while it tries the variants of an untagged \
+                 enum. Give the enum a tag, such as `#[serde(tag = \"kind\")]`",
+            )
+        } else if let Some(error) = hooks.iter().find_map(|&hook| value.read_with_effort(effort, hook).err()) {
+            error
+        } else {
+            return;
+        };
         let mut node = value.node;
         match &mut node {
             Node::Text(_, status) | Node::Object { status, .. } | Node::List { status, .. } => *status = Status::Faulty,
@@ -122,7 +131,7 @@ impl Parser {
     }
 }
 
-fn path(parents: &[Frame], top: &Frame) -> String {
+pub(super) fn path(parents: &[Frame], top: &Frame) -> String {
     let mut path = String::new();
     for frame in parents.iter().chain([top]) {
         match frame.kind {
@@ -137,12 +146,4 @@ fn path(parents: &[Frame], top: &Frame) -> String {
         }
     }
     path
-}
-
-/// A key of the model's making, if it is safe to show: it could as well be a value from the source.
-pub(super) fn shown_key(key: &str) -> &str {
-    let is_name = key.len() <= 40
-        && key.starts_with(|first: char| first.is_alphabetic() || first == '_' || first == '$')
-        && key.chars().all(|character| character.is_alphanumeric() || "_$-".contains(character));
-    if is_name { key } else { "(unknown key)" }
 }

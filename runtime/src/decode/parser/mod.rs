@@ -9,6 +9,7 @@ mod findings;
 mod lists;
 mod numbers;
 mod objects;
+mod omissions;
 mod scan;
 mod strings;
 mod swallowed;
@@ -16,6 +17,9 @@ mod texts;
 mod unions;
 
 use std::convert::Infallible;
+
+pub(super) use omissions::Omission;
+use omissions::{Omissions, Suspects};
 
 use super::plan::{self, Kind, Plan, SKIPPED};
 use super::repair::{RepairKind, Repairs};
@@ -67,6 +71,8 @@ struct Frame {
     /// The field being read, or `NO_FIELD`.
     current: u32,
     faults_before: usize,
+    /// Where the finished nodes begin that are inside it.
+    finished_before: u32,
 }
 
 const NO_FIELD: u32 = u32::MAX;
@@ -98,6 +104,8 @@ pub(super) struct Parser {
     /// All violations, also those past the cap.
     pub faults: usize,
     pub strangers: Strangers,
+    pub omissions: Omissions,
+    suspects: Suspects,
     pub at: usize,
     state: State,
     /// The plan and the slot of the value that comes next.
@@ -143,6 +151,7 @@ impl Parser {
         count: 0,
         current: NO_FIELD,
         faults_before: 0,
+        finished_before: 0,
     };
 
     /// `bytes` is the length of the text, if that is known.
@@ -156,6 +165,8 @@ impl Parser {
             violations: Vec::new(),
             faults: 0,
             strangers: Strangers::default(),
+            omissions: Omissions::default(),
+            suspects: Suspects::default(),
             at: 0,
             state: State::Value,
             plan: &SKIPPED,
@@ -385,8 +396,16 @@ impl Parser {
             return Err(Stop::TooDeep);
         }
         self.parents.push(self.top);
-        self.top =
-            Frame { kind, plan, slot: self.slot, first, count: 0, current: NO_FIELD, faults_before: self.faults };
+        self.top = Frame {
+            kind,
+            plan,
+            slot: self.slot,
+            first,
+            count: 0,
+            current: NO_FIELD,
+            faults_before: self.faults,
+            finished_before: self.tree.finished.len() as u32,
+        };
         Ok(())
     }
 

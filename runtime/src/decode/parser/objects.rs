@@ -1,6 +1,7 @@
 //! Objects and their keys.
 
-use super::findings::shown_key;
+use super::findings::path;
+use super::omissions::each_suspect;
 use super::{FrameKind, NO_FIELD, Parser, State, Step, Stop, swallowed};
 use crate::decode::plan::{Kind, Object, Plan, Role};
 use crate::decode::tree::{Node, Packing, Span, Status};
@@ -158,7 +159,7 @@ impl Parser {
             *status = Status::Faulty;
         }
         self.top.current = NO_FIELD;
-        self.violation_at_key(shown_key(key), || "expected only the keys of the schema, found an unknown key".into());
+        self.violation_by_unknown(key);
         self.skip_next();
     }
 
@@ -182,11 +183,11 @@ impl Parser {
     #[cold]
     fn absent_fields(&mut self, text: &str, object: &'static Object) -> usize {
         let has_strangers = self.strangers.count > 0 && self.faults > self.top.faults_before;
-        let strings = self.tree.slots[self.top.first as usize..].iter().filter_map(|field| match *field {
-            Node::Text(span, _) if self.spanned(text, span).contains(swallowed::AFTER_A_NAME) => Some(span),
-            _ => None,
-        });
-        let strings: Vec<Span> = strings.collect();
+        let mut strings = Vec::new();
+        for field in &self.tree.slots[self.top.first as usize..] {
+            each_suspect(&self.tree, text, field, &mut |span| strings.push(span));
+        }
+        self.suspects.catch_up(&self.tree, text);
         let mut omitted = 0;
         for (index, field) in object.fields.iter().enumerate() {
             let (plan, slot) = (field.get(), self.top.first + index as u32);
@@ -194,7 +195,7 @@ impl Parser {
                 continue;
             }
             self.top.current = index as u32;
-            if plan.is_optional && strings.iter().any(|&span| is_named_in(self.spanned(text, span), object, index)) {
+            if plan.is_optional && object.keys.spellings(index).any(|name| self.is_swallowed(text, &strings, name)) {
                 self.violation_at_key(object.keys.get(index), || {
                     format!("expected {}, found its name inside another field's text", plan.expected())
                 });
@@ -205,6 +206,7 @@ impl Parser {
                 });
             // Beside unknown keys, a filled-in field would look like a sign of the right schema.
             } else if !has_strangers {
+                self.omissions.record(object, index, || path(&self.parents, &self.top));
                 self.keep_null(text, plan, slot);
                 // A hook that objects has put something else in the slot.
                 if let Node::Null = self.tree.slots[slot as usize] {
@@ -216,6 +218,12 @@ impl Parser {
         omitted
     }
 
+    /// Whether `name` is given a value in one of the current object's own `strings`, or in one further in.
+    fn is_swallowed(&mut self, text: &str, strings: &[Span], name: &'static str) -> bool {
+        strings.iter().any(|&span| swallowed::names_field(self.spanned(text, span), name))
+            || self.suspects.any_names(&self.tree, text, self.top.finished_before, name)
+    }
+
     #[inline(never)]
     fn run_part_hooks(&mut self, text: &str, object: &Object, node: Node) {
         let whole = Cursor::new(&self.tree, text, node);
@@ -223,10 +231,4 @@ impl Parser {
             self.refused_by_type(&error);
         }
     }
-}
-
-/// Whether `text` suggests that it swallowed field number `index` of `object`.
-fn is_named_in(text: &str, object: &Object, index: usize) -> bool {
-    let aliases = object.keys.aliases().iter().filter(|(_, of)| *of == index).map(|(alias, _)| *alias);
-    aliases.chain([object.keys.get(index)]).any(|key| swallowed::names_field(text, key))
 }

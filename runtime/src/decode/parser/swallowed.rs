@@ -3,8 +3,8 @@
 //! Some hosts let the model write a tool call as markup, and turn that into JSON. If the model closes
 //! a parameter wrongly, the rest of the call becomes a part of its value.
 
-/// What follows a name that is given a value.
-pub(super) const AFTER_A_NAME: [char; 4] = [':', '=', '>', '<'];
+/// What follows a name that is given a value. The ampersand begins `&gt;`.
+pub(super) const AFTER_A_NAME: [char; 6] = [':', '：', '=', '>', '<', '&'];
 
 /// Whether `text`, the value of `key`, closes a parameter that it never opened and goes on as a tool call.
 pub(super) fn holds_rest_of_call(text: &str, key: &str) -> bool {
@@ -23,8 +23,37 @@ pub(super) fn holds_rest_of_call(text: &str, key: &str) -> bool {
 pub(super) fn names_field(text: &str, key: &str) -> bool {
     let is_word = |character: char| character.is_alphanumeric() || character == '_';
     text.match_indices(key).any(|(at, _)| {
-        let after = &text[at + key.len()..];
-        let after = after.strip_prefix(['"', '\'']).unwrap_or(after);
-        !text[..at].ends_with(is_word) && after.strip_prefix(' ').unwrap_or(after).starts_with(AFTER_A_NAME)
+        let (before, after) = (&text[..at], &text[at + key.len()..]);
+        if before.ends_with(is_word) {
+            return false;
+        }
+        let unquoted = without_quotes(after);
+        let sign = unquoted.trim_start();
+        match sign.strip_prefix([':', '：']) {
+            Some(value) => unquoted.len() < after.len() || !is_prose(before, key, value),
+            None => sign.starts_with(['=', '>', '<']) || sign.starts_with("&gt;"),
+        }
     })
+}
+
+/// Takes closing quotes off the start of `text`, in any style and however they are escaped.
+fn without_quotes(text: &str) -> &str {
+    const ESCAPED: [&str; 10] =
+        ["&quot;", "&apos;", "&#34;", "&#39;", "&#x22;", "&#x27;", "&rdquo;", "&rsquo;", "u0022", "%22"];
+    let mut rest = text;
+    loop {
+        let shorter = rest.strip_prefix(|sign| "\"'`*\\“”„‟‘’‚«»‹›」』＂＇″′".contains(sign));
+        match shorter.or_else(|| ESCAPED.iter().find_map(|quote| rest.strip_prefix(quote))) {
+            Some(shorter) => rest = shorter,
+            None => return rest,
+        }
+    }
+}
+
+/// Whether the key is an ordinary word inside a sentence that goes on in words, as in "Please note: fragile".
+fn is_prose(before: &str, key: &str, value: &str) -> bool {
+    let first_word = value.strip_prefix(' ').and_then(|value| value.split(|sign: char| !sign.is_alphabetic()).next());
+    before.strip_suffix(' ').is_some_and(|before| before.ends_with(char::is_alphabetic))
+        && key.chars().all(char::is_lowercase)
+        && first_word.is_some_and(|word| !matches!(word, "" | "null" | "true" | "false"))
 }

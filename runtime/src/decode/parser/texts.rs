@@ -1,6 +1,6 @@
 //! What a string stands for: text, a label, or a value that should not have been in quotes.
 
-use super::{FrameKind, Parser, State, Step, Stop, escapes, scan, swallowed};
+use super::{FrameKind, Parser, State, Step, Stop, Suspects, escapes, scan, swallowed};
 use crate::decode::RepairKind;
 use crate::decode::exact::Exact;
 use crate::decode::plan::{Breach, Kind, Labels, Plan, TextRules, one_of};
@@ -208,7 +208,10 @@ impl Parser {
         self.push(FrameKind::Outside, plan, 0)?;
         (self.at, self.state, self.blanks) = (0, State::Value, (0, 0));
         self.embedding += 1;
+        // The strings so far point into the outer text, which is out of reach in there.
+        let suspects = std::mem::replace(&mut self.suspects, Suspects::after(&self.tree));
         let stop = self.run(json);
+        self.suspects = suspects;
         self.embedding -= 1;
         if !matches!(stop, Stop::Closed | Stop::Starved | Stop::Syntax) {
             return Err(stop);

@@ -66,6 +66,12 @@ impl Names {
         &self.aliases
     }
 
+    /// Name number `index`, and its aliases.
+    pub fn spellings(&self, index: usize) -> impl Iterator<Item = &'static str> {
+        let aliases = self.aliases.iter().filter(move |(_, of)| *of == index).map(|(alias, _)| *alias);
+        std::iter::once(self.get(index)).chain(aliases)
+    }
+
     /// The name with which `rest`, the text after an opening quote, plainly begins, and its length
     /// with the closing quote. `None` only means that the string has to be read in full.
     #[inline(always)]

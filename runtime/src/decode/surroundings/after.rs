@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::before::Setting;
-use super::marks::{ANSWER_TAGS, ENDS_OF_TURN, HEADERS, strip_prefix};
-use super::words::Words;
+use super::marks::{ANSWER_TAGS, ENDS_OF_TURN, HEADERS, strip_prefix, strip_suffix};
+use super::retractions::retracts;
+use super::words::may_hold_markup;
 use super::{Objection, is_blank};
 use crate::decode::repair::{RepairKind, Repairs};
 
@@ -15,16 +16,6 @@ const MORE_JSON: Objection = Objection::not_json("what follows the reply's objec
 const ENCLOSED: Objection =
     Objection::not_json("the reply's object stands in a block, a quotation or markup together with other text");
 const RETRACTED: Objection = Objection::not_json("the text after the reply's object takes it back");
-
-/// Phrases that take the answer back when they begin a line. Within a phrase, `_` is a space.
-const RETRACTING_STARTS: &str = "wait but_wait no_wait actually oops hmm correction corrected on_second_thought sorry";
-/// Phrases that do so anywhere.
-const RETRACTIONS: &str = "scratch_that never_mind ignore_that ignore_the_above disregard_that disregard_the_above \
-    that_is_wrong that's_wrong that_was_wrong this_is_wrong above_is_wrong that_is_incorrect that's_incorrect \
-    just_an_example only_an_example this_is_an_example that_is_an_example that_was_an_example above_is_an_example \
-    just_a_draft only_a_draft just_a_template only_a_template just_a_guess only_a_guess just_a_placeholder \
-    placeholder_values placeholder_data dummy_values dummy_data made_up_values not_the_answer not_my_answer \
-    i_refuse i_cannot_answer i_can't_answer";
 
 /// `text` is all that follows the answer, but for reasoning and repeats. Gives the explanation in it.
 pub(super) fn judge<'a>(text: &'a str, setting: &Setting, repairs: &mut Repairs) -> Result<&'a str, Objection> {
@@ -52,24 +43,35 @@ pub(super) fn judge<'a>(text: &'a str, setting: &Setting, repairs: &mut Repairs)
     if !text[..text.len() - rest.len()].contains(['\n', '\r']) {
         return Err(SAME_LINE);
     }
-    if looks_like_json(rest) {
+    let has_markup = may_hold_markup(rest);
+    if rest.starts_with([',', ':', ';', ')']) || has_markup && looks_like_json(rest) {
         return Err(MORE_JSON);
     }
-    let lowered = text.to_ascii_lowercase();
     let is_quoted_block = setting.is_indented && setting.fence.is_none() && setting.closing_tags.is_empty();
     if open_fence.is_some()
         || is_quoted_block
-        || setting.closing_tags.iter().any(|tag| !lowered.contains(tag))
-        || closes_something(&lowered[text.len() - rest.len()..])
+        || setting.closing_tags.iter().any(|tag| !text.to_ascii_lowercase().contains(tag))
+        || has_markup && closes_something(&rest.to_ascii_lowercase())
     {
         return Err(ENCLOSED);
     }
-    if Words::of(rest).has_any(RETRACTIONS)
-        || rest.lines().any(|line| Words::of(line).begins_with_any(RETRACTING_STARTS))
-    {
+    if retracts(rest) {
         return Err(RETRACTED);
     }
     Ok(rest)
+}
+
+/// Whether the reply ends by announcing something that never comes, as in "Here is the corrected version:".
+pub(super) fn dangles(text: &str) -> bool {
+    let mut rest = text;
+    loop {
+        rest = rest.trim_end_matches(|sign: char| sign.is_whitespace() || matches!(sign, '*' | '_' | '`'));
+        let mut marks = ENDS_OF_TURN.iter().chain(ANSWER_TAGS.iter().flat_map(|(opening, closing)| [opening, closing]));
+        match rest.ends_with(['>', ']']).then(|| marks.find_map(|mark| strip_suffix(rest, mark))).flatten() {
+            Some(shorter) => rest = shorter,
+            None => return rest.ends_with([':', '：']),
+        }
+    }
 }
 
 /// Takes whitespace, answer tags and the tokens of a turn off the start of `text`.
@@ -82,6 +84,9 @@ pub(super) fn without_markup(text: &str) -> &str {
 }
 
 fn strip_markup(text: &str) -> Option<&str> {
+    if !text.starts_with(['<', '[']) {
+        return None;
+    }
     // Opening tags count too, because a repeat of the answer may have stood in them.
     let tags = ANSWER_TAGS.iter().flat_map(|(opening, closing)| [opening, closing]);
     tags.chain(ENDS_OF_TURN).chain(HEADERS).find_map(|mark| strip_prefix(text, mark))
@@ -90,8 +95,7 @@ fn strip_markup(text: &str) -> Option<&str> {
 /// Whether the text could be the rest of the object, or another value in JSON or a notation like it.
 fn looks_like_json(text: &str) -> bool {
     let is_list = |line: &str| line.starts_with('[') && serde_json::from_str::<serde::de::IgnoredAny>(line).is_ok();
-    text.starts_with([',', ':', ';', ')'])
-        || has_odd_brackets(text)
+    has_odd_brackets(text)
         || has_quoted_item(text)
         || has_open_quote(text)
         // `[1]` alone on a line is a value, and before other words it is a footnote.

@@ -36,6 +36,10 @@ impl Setting {
 
     /// Takes a header or an opening answer tag off one end of `text`.
     fn strip_tag<'a>(&mut self, text: &'a str, strip: fn(&'a str, &str) -> Option<&'a str>) -> Option<&'a str> {
+        // A mark begins with a bracket, and ends with one or with `assistant` or `json`.
+        if !text.starts_with(['<', '[']) && !text.ends_with(['>', ']', 't', 'T', 'n', 'N']) {
+            return None;
+        }
         if let Some(rest) = HEADERS.iter().find_map(|header| strip(text, header)) {
             return Some(rest);
         }

@@ -1,8 +1,9 @@
 //! The one sentence that may introduce the answer, as in "Here is the JSON:".
 
 use super::Objection;
+use super::disclaimers::disclaims;
 use super::marks::strip_prefix;
-use super::words::Words;
+use super::words::may_hold_markup;
 
 pub(super) const IN_PROSE: Objection = Objection::not_json(
     "the reply's object stands in other text: only one sentence that ends in a colon may come before it",
@@ -45,60 +46,9 @@ const TITLES: &[&str] = &["mr", "mrs", "ms", "dr", "prof", "st", "vs", "nr", "ap
 /// Abbreviations that can also end a sentence.
 const ABBREVIATIONS: &[&str] = &["inc", "ltd", "co", "corp", "etc", "jr", "sr", "u.s", "u.k", "a.m", "p.m"];
 
-/// Phrases by which a lead-in says that what follows is not the answer. Within a phrase, `_` is a space.
-const DISCLAIMERS: &[&str] = &[
-    // An example.
-    "example examples e.g eg ex for_instance sample template placeholder placeholders dummy mock fake fictional \
-     fictitious hypothetical hypothetically illustration illustrative illustrate demo demonstration skeleton stub \
-     made_up invented fabricated typical typically usually normally generic like such_as imagine suppose supposing \
-     assuming pretend this_format following_format this_shape this_form of_the_form",
-    // A draft or a guess.
-    "draft drafts drafting attempt try trying guess guessing tentative tentatively preliminary provisional initial \
-     initially candidate maybe perhaps possibly possible consider considering thinking thought thoughts think \
-     scratch scratchpad hmm wait would could might i'd it'd you'd if unless otherwise once had_there",
-    // A refusal.
-    "no not never nothing none cannot unable impossible refuse refused decline declined sorry apologies apologize \
-     apologise unfortunately insufficient lack lacks lacking instead avoid must should \
-     please_use please_provide please_send please_reply please_respond please_fill",
-    // Someone else's words, or words that are taken back.
-    "wrong incorrect invalid bad rejected outdated previous previously earlier ignore disregard wrote said says \
-     sent quote quoted quoting",
-    // The same in other languages.
-    "beispiel beispielsweise z.b vorlage entwurf nicht kein keine leider würde wäre exemple modèle brouillon pas \
-     aucun aucune désolé serait ejemplo plantilla borrador sería siento exemplo rascunho não seria esempio bozza \
-     sarebbe voorbeeld niet przykład örnek пример например шаблон черновик не нет 例如 示例 例子 举例 比如 样例 范例 範例 \
-     模板 草稿 假设 如果 无法 無法 不能 没有 沒有 抱歉 例えば 例として 下書き サンプル テンプレート ません 예시 예를 초안 없습니다 مثال उदाहरण",
-];
-
-/// What a lead-in may name as the answer's form ("in JSON format"), but not present ("The format is").
-const FORMS: &[&str] = &["schema", "format", "structure", "shape", "syntax", "input", "prompt"];
-const LINKS: &[&str] = &[
-    "in",
-    "into",
-    "to",
-    "as",
-    "per",
-    "with",
-    "on",
-    "from",
-    "for",
-    "of",
-    "using",
-    "matching",
-    "matches",
-    "following",
-    "follows",
-    "fits",
-    "given",
-    "satisfies",
-    "satisfying",
-    "meets",
-    "meeting",
-];
-
 /// `text` is trimmed and not empty.
 pub(super) fn judge(text: &str) -> Result<(), Objection> {
-    if text.chars().nth(MOST_CHARACTERS).is_some() {
+    if text.len() > MOST_CHARACTERS && text.chars().nth(MOST_CHARACTERS).is_some() {
         return Err(IN_PROSE);
     }
     if has_markup(text) {
@@ -120,6 +70,9 @@ fn without_assent(text: &str) -> &str {
 /// Whether the text holds a tag, is a quotation or a comment, or leaves something open.
 fn has_markup(text: &str) -> bool {
     let count = |sign: char| text.matches(sign).count();
+    if !may_hold_markup(text) {
+        return text.starts_with(',') || text.contains(['(', ')']) && count('(') != count(')');
+    }
     let has_tag = text.split('<').skip(1).any(|rest| rest.starts_with(|next: char| !next.is_numeric() && next != ' '));
     let is_open = [('(', ')'), ('[', ']'), ('“', '”'), ('«', '»'), ('「', '」')]
         .into_iter()
@@ -137,11 +90,11 @@ fn has_markup(text: &str) -> bool {
 
 fn has_sentence_end(sentence: &str) -> bool {
     sentence.char_indices().any(|(at, sign)| {
-        let after = &sentence[at + sign.len_utf8()..];
+        let after = || &sentence[at + sign.len_utf8()..];
         match sign {
-            '.' => is_full_stop(&sentence[..at], after),
+            '.' => is_full_stop(&sentence[..at], after()),
             // A time or a URL has a colon too.
-            ':' => !after.starts_with(|next: char| next.is_ascii_digit() || next == '/'),
+            ':' => !after().starts_with(|next: char| next.is_ascii_digit() || next == '/'),
             '!' | '?' | ';' | '\n' | '\r' | '…' | '。' | '｡' | '．' | '！' | '？' | '；' | '：' => true,
             '؟' | '۔' | '।' | '።' | '։' | '\u{85}' | '\u{2028}' | '\u{2029}' => true,
             _ => false,
@@ -161,14 +114,4 @@ fn is_full_stop(before: &str, after: &str) -> bool {
         _ if is_among(TITLES) => false,
         _ => !is_among(ABBREVIATIONS) || after.trim_start().starts_with(char::is_uppercase),
     }
-}
-
-fn disclaims(sentence: &str) -> bool {
-    let words = Words::of(sentence);
-    let presents_form = !words.has_any("compliant conforming conformant")
-        && words.iter().take_while(|word| !LINKS.contains(word)).any(|word| FORMS.contains(&word));
-    presents_form
-        || sentence.trim_matches(['*', '#', ' ']) == "例"
-        || words.iter().any(|word| word.ends_with("n't"))
-        || DISCLAIMERS.iter().any(|phrases| words.has_any(phrases))
 }

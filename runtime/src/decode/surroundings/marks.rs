@@ -123,6 +123,10 @@ impl Ahead<'_> {
 
     /// The mark of reasoning that stands here, and its length.
     pub fn mark(self) -> Result<Option<(Mark, usize)>, Undecided> {
+        // The letter `a` is common in prose, and begins only one notation.
+        if self.bytes[0].is_ascii_alphabetic() && !self.begins_with("assistant")? {
+            return Ok(None);
+        }
         for notation in REASONING {
             if self.begins_with(notation.opening)? {
                 return Ok(Some((Mark::Opening(notation), notation.opening.len())));

@@ -10,9 +10,12 @@
 
 mod after;
 mod before;
+mod claims;
+mod disclaimers;
 mod lead_in;
 mod marks;
 mod mentions;
+mod retractions;
 mod words;
 
 use std::borrow::Cow;
@@ -20,8 +23,11 @@ use std::borrow::Cow;
 use before::Setting;
 use marks::{Ahead, Mark, Notation, Undecided};
 
+use super::Cursor;
 use super::error::DecodeErrorKind;
+use super::parser::Omission;
 use super::repair::{RepairKind, Repairs};
+use super::tree::Node;
 
 /// Why the text around an object keeps it from being the answer.
 #[derive(Clone, Copy)]
@@ -73,6 +79,8 @@ pub(super) struct Surroundings {
     from: usize,
     /// Earlier text on this side of the answer, without reasoning and values.
     kept: String,
+    /// How much of `kept` stands before the last repeat of the answer.
+    kept_before_repeat: usize,
     /// Just past the last closing mark of reasoning.
     reasoning_end: usize,
     block: Option<Block>,
@@ -211,6 +219,7 @@ impl Surroundings {
         let is_list = text.as_bytes()[self.at] == b'[';
         self.keep(text, search);
         if self.setting.is_some() {
+            self.kept_before_repeat = self.kept.len();
             return Found::Value { at: self.at, is_list };
         }
         let before = std::mem::take(&mut self.kept);
@@ -284,28 +293,35 @@ impl Surroundings {
         self.setting.iter().flat_map(Setting::repairs).for_each(|kind| repairs.record_once(kind));
     }
 
-    /// Judges what follows the answer, and records what is skipped there. `json` gives the answer.
-    pub fn judge_after(
-        &self,
-        text: &str,
-        json: impl FnOnce() -> String,
-        repairs: &mut Repairs,
-    ) -> Result<(), Objection> {
+    /// Judges what follows the answer, and records what is skipped there.
+    pub fn judge_after(&self, text: &str, answer: Cursor<'_>, repairs: &mut Repairs) -> Result<(), Objection> {
         let Some(setting) = &self.setting else { return Ok(()) };
         let prose = self.prose(text);
         let explanation = after::judge(&prose, setting, repairs)?;
-        if mentions::contradicts(explanation, json) {
+        // No brace has closed a bare list, so any text could be more of it, such as `- b`.
+        if matches!(answer.node, Node::List { .. })
+            && (!explanation.is_empty() || mentions::is_abridged(&setting.lead_in))
+        {
+            return Err(Objection::not_json("the reply's list has text around it that may continue or abridge it"));
+        }
+        if after::dangles(&prose[self.kept_before_repeat..]) {
+            return Err(Objection::not_json("the text after the reply's object announces something that never comes"));
+        }
+        if claims::contradicts(explanation, answer) {
             return Err(Objection::conflicting("the text after the object gives one of its keys another value"));
         }
         Ok(())
     }
 
-    /// The first of `paths`, which the answer leaves out, that the text around it suggests was lost.
-    pub fn lost_key(&self, text: &str, paths: Vec<String>) -> Option<String> {
+    /// The first of the answer's `omissions` that the text around it suggests was lost.
+    pub fn lost_key<'a>(&self, text: &str, omissions: &'a [Omission]) -> Option<&'a Omission> {
+        if omissions.is_empty() {
+            return None;
+        }
         let lead_in = self.setting.as_ref().map_or("", |setting| &setting.lead_in);
         // A field named `reasoning` may have been written as `<reasoning>`, outside the object.
         let around = format!("{lead_in}\n{}\n{}", self.prose(text), self.openings.join("\n"));
-        mentions::lost_key(&around, paths)
+        mentions::lost_key(&around, omissions)
     }
 }
 

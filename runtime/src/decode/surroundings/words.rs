@@ -1,37 +1,46 @@
 //! Looks for phrases in prose, whatever its letter case and punctuation.
 
+use std::sync::OnceLock;
+
 /// Lower-case words, each with one space on either side.
 pub(super) struct Words(String);
 
 impl Words {
     /// `etaDays`, `eta_days` and `**ETA days**` all give `eta days`. `can't` and `example.com` stay whole.
     pub fn of(text: &str) -> Self {
-        let mut words = String::from(" ");
-        let mut signs = text.chars().peekable();
+        let mut words = String::with_capacity(text.len() + 8);
+        words.push(' ');
         let mut last = ' ';
-        while let Some(sign) = signs.next() {
-            let is_inner = last.is_ascii_alphabetic() && signs.peek().is_some_and(char::is_ascii_lowercase);
-            let begins_word = sign.is_uppercase() && last.is_lowercase() || is_unspaced(sign) != is_unspaced(last);
+        for (at, sign) in text.char_indices() {
+            let is_inner = || {
+                last.is_ascii_alphabetic()
+                    && text.as_bytes().get(at + sign.len_utf8()).is_some_and(u8::is_ascii_lowercase)
+            };
             match sign {
-                '.' if is_inner => words.push('.'),
-                '\'' | '’' if is_inner => words.push('\''),
+                // Nearly all of a text takes this arm.
+                'a'..='z' if last.is_ascii() => words.push(sign),
+                '.' if is_inner() => words.push('.'),
+                '\'' | '’' if is_inner() => words.push('\''),
+                _ if !sign.is_alphanumeric() => end_word(&mut words),
                 _ => {
-                    if (begins_word || !sign.is_alphanumeric()) && !words.ends_with(' ') {
-                        words.push(' ');
+                    if sign.is_uppercase() && last.is_lowercase() || is_unspaced(sign) != is_unspaced(last) {
+                        end_word(&mut words);
                     }
-                    words.extend(sign.to_lowercase().filter(|_| sign.is_alphanumeric()));
+                    if sign.is_ascii() {
+                        words.push(sign.to_ascii_lowercase());
+                    } else {
+                        words.extend(sign.to_lowercase());
+                    }
                 }
             }
             last = sign;
         }
-        if !words.ends_with(' ') {
-            words.push(' ');
-        }
+        end_word(&mut words);
         Self(words)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.split_whitespace()
+    pub fn iter(&self) -> impl Iterator<Item = &str> + Clone {
+        self.0.split_ascii_whitespace()
     }
 
     pub fn has(&self, phrase: &str) -> bool {
@@ -43,23 +52,16 @@ impl Words {
         }
     }
 
-    /// Whether any of `phrases` occurs. Spaces part the phrases, and `_` parts the words of one.
-    pub fn has_any(&self, phrases: &str) -> bool {
-        phrases.split(' ').any(|phrase| self.has_listed(phrase, false))
-    }
-
-    /// Like [`Self::has_any`], at the start of the text.
-    pub fn begins_with_any(&self, phrases: &str) -> bool {
-        phrases.split(' ').any(|phrase| self.has_listed(phrase, true))
-    }
-
-    fn has_listed(&self, phrase: &str, must_begin: bool) -> bool {
-        // This test allocates nothing, and rules out nearly every phrase.
-        let first_word = phrase.split('_').next().unwrap_or_default();
-        match must_begin {
-            true => self.0[1..].starts_with(first_word) && self.0.starts_with(&Self::of(phrase).0),
-            false => self.0.contains(first_word) && self.has(phrase),
+    pub fn has_any(&self, phrases: &Phrases) -> bool {
+        let index = phrases.index();
+        let mut words = self.iter();
+        while let Some(word) = words.next() {
+            let mut candidates = index.by_first_word[bucket(word)].iter();
+            if candidates.any(|(first, rest)| *first == word && goes_on_as(words.clone(), rest)) {
+                return true;
+            }
         }
+        !self.0.is_ascii() && index.unspaced.iter().any(|phrase| self.0.contains(phrase))
     }
 
     /// Treats `order.eta` and `eta's` as two words each.
@@ -68,7 +70,75 @@ impl Words {
     }
 }
 
+#[inline]
+fn end_word(words: &mut String) {
+    if words.as_bytes().last() != Some(&b' ') {
+        words.push(' ');
+    }
+}
+
+/// Phrases that spaces keep apart, where `_` parts the words of one. After a phrase's first word,
+/// `?` stands for any word, `#` for a number, and `!of` for anything but `of`.
+pub(super) struct Phrases {
+    lists: &'static [&'static str],
+    index: OnceLock<Index>,
+}
+
+struct Index {
+    /// Each phrase's first word, and the others.
+    by_first_word: Vec<Vec<(&'static str, &'static str)>>,
+    unspaced: Vec<&'static str>,
+}
+
+const BUCKETS: usize = 1 << 10;
+
+impl Phrases {
+    pub const fn new(lists: &'static [&'static str]) -> Self {
+        Self { lists, index: OnceLock::new() }
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let mut index = Index { by_first_word: vec![Vec::new(); BUCKETS], unspaced: Vec::new() };
+            for phrase in self.lists.iter().flat_map(|list| list.split_ascii_whitespace()) {
+                let (first, rest) = phrase.split_once('_').unwrap_or((phrase, ""));
+                if phrase.starts_with(is_unspaced) {
+                    index.unspaced.push(phrase);
+                } else {
+                    index.by_first_word[bucket(first)].push((first, rest));
+                }
+            }
+            index
+        })
+    }
+}
+
+/// `word` is not empty. A full hash would cost more than all else that is done with it.
+#[inline]
+fn bucket(word: &str) -> usize {
+    let bytes = word.as_bytes();
+    (usize::from(bytes[0]) * 131 + usize::from(bytes[bytes.len() - 1]) * 17 + bytes.len()) % BUCKETS
+}
+
+fn goes_on_as<'a>(mut words: impl Iterator<Item = &'a str>, pattern: &str) -> bool {
+    pattern.split_terminator('_').all(|wanted| match (wanted.strip_prefix('!'), words.next()) {
+        (Some(unwanted), word) => word != Some(unwanted),
+        (None, Some(word)) if wanted == "#" => word.starts_with(char::is_numeric),
+        (None, Some(word)) => wanted == "?" || wanted == word,
+        (None, None) => false,
+    })
+}
+
 /// Whether it is a Chinese, Japanese or Korean letter. Words in those need not have spaces around them.
 fn is_unspaced(sign: char) -> bool {
     matches!(sign, '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
+}
+
+/// Whether `text` has more than letters, digits, blanks and the punctuation of a plain sentence.
+/// Most prose has not, and is spared the searches for markup.
+pub(super) fn may_hold_markup(text: &str) -> bool {
+    // Without an early exit, the loop is compiled to vector instructions.
+    text.bytes().fold(false, |is_found, byte| {
+        is_found | matches!(byte, b'"' | b'\'' | b'/' | b'<' | b'>' | b'[' | b']' | b'`' | b'{'..)
+    })
 }
