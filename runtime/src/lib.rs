@@ -12,6 +12,8 @@ mod decode;
 #[cfg(feature = "client")]
 mod jobs;
 mod schema;
+#[cfg(all(test, feature = "client"))]
+mod simulation;
 #[cfg(feature = "testing")]
 pub mod testing;
 

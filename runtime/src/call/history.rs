@@ -33,7 +33,10 @@ pub(super) struct Tried {
 impl Tried {
     /// Whether it counts against `max_attempts`.
     fn is_spent(&self) -> bool {
-        !self.failure.is_adaptable() && self.is_excused != Some(true)
+        // A rule on data or price can rule out most of the roster, which only a pin finds out. That
+        // is quick and free, and happens at most once for each provider.
+        let is_void_pin = self.is_too_narrow() && self.route.pinned.is_some();
+        !self.failure.is_adaptable() && !is_void_pin && self.is_excused != Some(true)
     }
 
     /// No provider was left because of the client's own exclusions.

@@ -81,8 +81,18 @@ impl Running {
         self.transcript.absorb(piece);
     }
 
+    /// Stops the clocks for a time in which the caller did not ask for more.
+    pub fn excuse(&mut self, time: Duration) {
+        self.silent_since = later(self.silent_since, time);
+        self.half_time = later(self.half_time, time);
+    }
+
     pub fn has_output(&self) -> bool {
         self.first_wait.is_some()
+    }
+
+    pub fn has_only_reasoned_for(&self, time: Duration, now: Instant) -> bool {
+        self.has_output() && !self.transcript.has_content && now >= later(self.sent, time)
     }
 
     /// The provider that serves it, if the reply or our own pin says.

@@ -182,7 +182,7 @@ impl Call {
 
     /// Says that the caller did not ask for more during this time, so that it was no provider's silence.
     pub fn handle_absence(&mut self, time: Duration) {
-        self.open.iter_mut().for_each(|attempt| attempt.silent_since = later(attempt.silent_since, time));
+        self.open.iter_mut().for_each(|attempt| attempt.excuse(time));
     }
 
     /// Answers [`Action::Admit`]. If the run has stopped, the driver cancels the call instead.

@@ -9,6 +9,7 @@ use super::retrying::Outlook;
 use super::{Call, Launch};
 use crate::call::planner::{Plan, Planner};
 use crate::call::running::Running;
+use crate::call::setup::LONGEST_SILENCE;
 use crate::call::signal::AttemptId;
 use crate::call::timing::{OLDEST_IS_KEPT_FOR, RIVAL_RETRY, later};
 
@@ -44,8 +45,10 @@ impl Call {
         }
         // Another call has just been saved from a hang, so this silence is most likely one as well.
         let is_likely_hung = advice.rescued_at.is_some_and(|rescued_at| rescued_at >= self.open[0].sent);
-        self.race.has_stake = self.race.has_stake || (!is_likely_hung && self.setup.memory.take_stake());
-        if self.race.has_stake || is_likely_hung {
+        // Nor may an empty budget leave the whole deadline to reasoning that never ends.
+        let is_free = is_likely_hung || self.open[0].has_only_reasoned_for(LONGEST_SILENCE, now);
+        self.race.has_stake = self.race.has_stake || (!is_free && self.setup.memory.take_stake());
+        if self.race.has_stake || is_free {
             self.launch(Launch { route: plan.route, replaces }, now);
         } else {
             self.postpone_rival(now);
@@ -70,12 +73,12 @@ impl Call {
             }
             [oldest, newest] => {
                 if let Some(plan) = planner.rival(&[slug(oldest), slug(newest)], false) {
-                    // An attempt that has begun to answer is the better one to keep.
-                    let weakest = [newest, oldest]
-                        .into_iter()
-                        .filter(|each| is_silent(each))
-                        .min_by_key(|each| each.has_output());
-                    return Some((plan, Some(weakest?.id)));
+                    // An attempt that has begun to answer is the better one to keep. Of two that have
+                    // not, the older may be about to. Of two that have, the longer pause is the worse sign.
+                    let rank = |each: &&Running| each.has_output().then_some(each.silent_since);
+                    let weakest = [newest, oldest].into_iter().filter(|each| is_silent(each)).min_by_key(rank);
+                    let may_be_closed = |each: &&Running| each.id == newest.id || now >= kept_until(each);
+                    return Some((plan, Some(weakest.filter(may_be_closed)?.id)));
                 }
                 // Every provider has had a turn, but one was closed early. If the oldest attempt names no
                 // provider, it may be on the same one as the newest, and then it is of no use.
