@@ -2,14 +2,14 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![warn(missing_docs)]
 
-#[cfg(feature = "client")]
+#[cfg(feature = "__client")]
 mod api;
-#[cfg(feature = "client")]
+#[cfg(feature = "__client")]
 mod call;
-#[cfg(feature = "client")]
+#[cfg(feature = "__client")]
 mod client;
 mod decode;
-#[cfg(feature = "client")]
+#[cfg(feature = "__client")]
 mod jobs;
 mod schema;
 #[cfg(all(test, feature = "client"))]
@@ -23,7 +23,7 @@ pub use schema::{Choices, ChoicesError, Label, OutputSchema, StructuredOutput};
 
 #[cfg(feature = "blocking")]
 pub use client::blocking;
-#[cfg(feature = "client")]
+#[cfg(feature = "__client")]
 pub use {
     api::choice::Api,
     api::openrouter::catalogue::{Endpoint, Generation},

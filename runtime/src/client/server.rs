@@ -132,15 +132,44 @@ fn is_loopback(url: &Url) -> bool {
 }
 
 fn http_client(base: &Url) -> Result<reqwest::Client, Error> {
-    let builder = reqwest::Client::builder()
-        .redirect(redirect::Policy::none())
-        .user_agent(concat!("strictly/", env!("CARGO_PKG_VERSION")));
-    // A proxy from the environment would carry the key off the machine in plain HTTP.
-    let builder = if is_loopback(base) { builder.no_proxy() } else { builder };
-    builder.build().map_err(|error| {
+    check_tls(base).map_err(Error::invalid_options)?;
+    let built = http_builder(base).build();
+    // rustls refuses to start on a machine without CA certificates, which plain HTTP does not need.
+    #[cfg(feature = "__tls")]
+    let built = match built {
+        Err(_) if base.scheme() == "http" => http_builder(base).tls_certs_only([]).build(),
+        built => built,
+    };
+    built.map_err(|error| {
         let (cause, source) = describe(error);
         Error::invalid_options(format!("no HTTP client could be made: {cause}")).with_source(Some(source))
     })
+}
+
+fn http_builder(base: &Url) -> reqwest::ClientBuilder {
+    let builder = reqwest::Client::builder()
+        .redirect(redirect::Policy::none())
+        .user_agent(concat!("strictly/", env!("CARGO_PKG_VERSION")));
+    // All calls share one HTTP/2 connection. Pings find a dead one, which would take every retry with
+    // it, and the wide window keeps streams that nobody is reading from holding up the others.
+    #[cfg(feature = "http2")]
+    let builder =
+        builder.http2_keep_alive_interval(Duration::from_secs(30)).http2_initial_connection_window_size(1 << 30);
+    // A proxy from the environment would carry the key off the machine in plain HTTP.
+    if is_loopback(base) { builder.no_proxy() } else { builder }
+}
+
+/// Refuses a choice of TLS features with which `base` cannot be reached.
+fn check_tls(base: &Url) -> Result<(), &'static str> {
+    // reqwest would panic, whatever the scheme is.
+    #[cfg(all(feature = "rustls-no-provider", not(any(feature = "rustls", feature = "native-tls"))))]
+    if rustls::crypto::CryptoProvider::get_default().is_none() {
+        return Err("the feature `rustls-no-provider` needs a provider: call `CryptoProvider::install_default` first");
+    }
+    if base.scheme() == "https" && !cfg!(feature = "__tls") {
+        return Err("an https URL needs TLS: turn on strictly's feature `rustls` or `native-tls`");
+    }
+    Ok(())
 }
 
 /// The innermost cause, which says the most, and the error without its URL, which may hold a secret.

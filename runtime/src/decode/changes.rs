@@ -23,7 +23,7 @@ impl fmt::Debug for Change {
     }
 }
 
-#[cfg(feature = "client")]
+#[cfg(feature = "__client")]
 pub(crate) fn changes(before: super::Cursor<'_>, after: super::Cursor<'_>) -> Vec<Change> {
     use super::Cursor;
     use super::tree::Node;

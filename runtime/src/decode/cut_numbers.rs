@@ -28,7 +28,7 @@ enum Ending {
 }
 
 impl LongNumbers {
-    #[cfg(feature = "client")]
+    #[cfg(feature = "__client")]
     pub fn new(texts: Vec<Arc<str>>, needs_proof: bool) -> Self {
         Self { texts, needs_proof, found: OnceLock::new() }
     }

@@ -208,7 +208,7 @@ impl UntypedDecoder {
     }
 }
 
-#[cfg(feature = "client")]
+#[cfg(feature = "__client")]
 impl UntypedDecoder {
     pub fn reply(&self) -> &str {
         &self.reply

@@ -331,7 +331,7 @@ impl Engine {
     }
 
     /// The JSON of what can be trusted in a reply that has failed or was cut off.
-    #[cfg(feature = "client")]
+    #[cfg(feature = "__client")]
     pub fn finished_parts(&self, reply: &str) -> Option<String> {
         // After a syntax error, any string before it may have been ended by a quote that was not escaped.
         if self.failure.is_some() || matches!(self.phase, Phase::InRepeat(_)) {

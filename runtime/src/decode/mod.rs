@@ -34,5 +34,5 @@ pub use partial::{HasFields, HasItems, HasText, Partial};
 pub use reader::Reader;
 pub use repair::{Repair, RepairKind};
 
-#[cfg(feature = "client")]
+#[cfg(feature = "__client")]
 pub(crate) use {changes::changes, cut_numbers::LongNumbers, decoder::UntypedDecoder, error::printable};

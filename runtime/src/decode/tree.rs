@@ -11,7 +11,7 @@ pub(super) enum Node {
     /// Nothing to show yet.
     Missing,
     /// A value that broke the schema, with its JSON if it was a scalar.
-    Invalid(#[cfg_attr(not(feature = "client"), expect(dead_code, reason = "only a retry compares replies"))] Span),
+    Invalid(#[cfg_attr(not(feature = "__client"), expect(dead_code, reason = "only a retry compares replies"))] Span),
     Null,
     Boolean(bool),
     U64(u64),

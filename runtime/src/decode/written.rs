@@ -20,7 +20,7 @@ impl<'a> Written<'a> {
     }
 
     /// `None` if no part of the value is finished.
-    #[cfg(feature = "client")]
+    #[cfg(feature = "__client")]
     pub fn finished(value: Cursor<'a>, doubtful: Option<Span>) -> Option<Self> {
         Some(Self { value, is_only_finished: true, doubtful }).filter(|written| written.is_shown())
     }

@@ -111,7 +111,7 @@ impl Choices {
     }
 
     /// Adds the lists of `newer`, each in place of one with its name.
-    #[cfg(feature = "client")]
+    #[cfg(feature = "__client")]
     pub(crate) fn extend(&mut self, newer: &Self) {
         self.lists.extend(newer.lists.clone());
     }

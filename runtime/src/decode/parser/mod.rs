@@ -218,7 +218,7 @@ impl Parser {
     }
 
     /// The string that has just closed, if no comma or bracket has yet shown that it was meant to end.
-    #[cfg(feature = "client")]
+    #[cfg(feature = "__client")]
     pub fn last_string(&self) -> Option<Span> {
         match self.tree.slots.get(self.slot as usize) {
             Some(&Node::Text(span, _)) if self.state == State::AfterValue => Some(span),
