@@ -14,6 +14,8 @@ mod jobs;
 mod schema;
 #[cfg(all(test, feature = "client"))]
 mod simulation;
+#[allow(dead_code)]
+mod source;
 #[cfg(feature = "testing")]
 pub mod testing;
 
