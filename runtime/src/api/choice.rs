@@ -1,5 +1,6 @@
 //! The protocols that a client can speak.
 
+use super::ollama::protocol::Ollama;
 use super::openai::OpenAi;
 use super::openrouter::protocol::OpenRouter;
 use super::protocol::Protocol;
@@ -21,6 +22,11 @@ pub enum Api {
     /// OpenAI's chat completions, with the key in `OPENAI_API_KEY`. With another
     /// [`base_url`](crate::ClientBuilder::base_url), it is any server that is compatible with them.
     OpenAi,
+    /// Ollama's own `/api/chat`, at `OLLAMA_HOST` or else on this machine. It needs no key, except on
+    /// ollama.com, and takes one from `OLLAMA_API_KEY`.
+    ///
+    /// A prompt that does not fit the context is an error. `extra_field("num_ctx", tokens)` raises that.
+    Ollama,
 }
 
 impl Api {
@@ -28,6 +34,7 @@ impl Api {
         match self {
             Self::OpenRouter => &OpenRouter,
             Self::OpenAi => &OpenAi,
+            Self::Ollama => &Ollama,
         }
     }
 }

@@ -10,6 +10,7 @@ pub(crate) mod finish;
 mod framing;
 mod json;
 pub(crate) mod message;
+pub(crate) mod ollama;
 pub(crate) mod openai;
 pub(crate) mod openrouter;
 pub(crate) mod options;

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::chat::request::ChatRequest;
+use super::ollama::compatible;
 use super::options::Effort;
 use super::parameters::Parameters;
 use super::protocol::{Habits, Home, Protocol, Request, Written, is_within};
@@ -65,27 +66,31 @@ impl Protocol for OpenAi {
     }
 
     fn write(&self, request: &Request<'_>) -> Written {
-        let (fields, made) = (&request.parameters.fields, request.route.adaptations);
-        let asks_for_usage = request.streams() && !made.has(Adaptations::NO_STREAM_OPTIONS);
-        let may_add_synonym = !made.has(Adaptations::NO_SYNONYMS) && !fields.contains_key("repeat_penalty");
-        let extra = Extra {
-            stream_options: asks_for_usage.then_some(StreamOptions { include_usage: true }),
-            reasoning_effort: request.parameters.reasoning.and_then(|reasoning| reasoning.effort),
-            repeat_penalty: fields.get("repetition_penalty").filter(|_| may_add_synonym),
-        };
-        let added = Adaptations::NONE
-            .and_if(asks_for_usage, Adaptations::NO_STREAM_OPTIONS)
-            .and_if(extra.repeat_penalty.is_some(), Adaptations::NO_SYNONYMS);
-        let chat = ChatRequest {
-            request,
-            // With one tool this means the same as naming it, and llama.cpp knows only the word.
-            tool_choice: Some(json!("required")),
-            prefers_newer_cap: is_within(request.base, HOME.domain),
-            extra,
-        };
-        let written = chat.write(HeaderMap::new());
-        Written { possible: written.possible.and(added), ..written }
+        if is_within(request.base, HOME.domain) { plain(request) } else { compatible::write(request, plain) }
     }
+}
+
+fn plain(request: &Request<'_>) -> Written {
+    let (fields, made) = (&request.parameters.fields, request.route.adaptations);
+    let asks_for_usage = request.streams() && !made.has(Adaptations::NO_STREAM_OPTIONS);
+    let may_add_synonym = !made.has(Adaptations::NO_SYNONYMS) && !fields.contains_key("repeat_penalty");
+    let extra = Extra {
+        stream_options: asks_for_usage.then_some(StreamOptions { include_usage: true }),
+        reasoning_effort: request.parameters.reasoning.and_then(|reasoning| reasoning.effort),
+        repeat_penalty: fields.get("repetition_penalty").filter(|_| may_add_synonym),
+    };
+    let added = Adaptations::NONE
+        .and_if(asks_for_usage, Adaptations::NO_STREAM_OPTIONS)
+        .and_if(extra.repeat_penalty.is_some(), Adaptations::NO_SYNONYMS);
+    let chat = ChatRequest {
+        request,
+        // With one tool this means the same as naming it, and llama.cpp knows only the word.
+        tool_choice: Some(json!("required")),
+        prefers_newer_cap: is_within(request.base, HOME.domain),
+        extra,
+    };
+    let written = chat.write(HeaderMap::new());
+    Written { possible: written.possible.and(added), ..written }
 }
 
 /// Whether `model` is one of OpenAI's that reason unasked: `o1` and its successors, and GPT from 5 on.

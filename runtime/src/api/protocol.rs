@@ -14,6 +14,11 @@ use crate::schema::OutputSchema;
 pub(crate) trait Protocol: Sync {
     fn home(&self) -> &'static Home;
 
+    /// The URL for an address as the user wrote it, if the vendor's own tools let parts be left out.
+    fn complete_address(&self, text: &str) -> String {
+        text.to_owned()
+    }
+
     /// Refuses an option that the protocol cannot honour, so that none is dropped in silence.
     fn check(&self, model: &str, parameters: &Parameters) -> Result<(), String>;
 

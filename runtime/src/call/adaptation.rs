@@ -18,6 +18,10 @@ impl Adaptations {
     /// Puts the system prompt at the start of the first message.
     pub const NO_SYSTEM_ROLE: Self = Self(1 << 4);
     pub const NO_STREAM: Self = Self(1 << 5);
+    /// Speaks Ollama's own protocol, since the server has turned out to be Ollama.
+    pub const NATIVE_OLLAMA: Self = Self(1 << 6);
+    /// Goes back on that, since a proxy is in the way, and checks each reply for signs of a cut prompt.
+    pub const CHECKED_OLLAMA: Self = Self(1 << 7);
 
     pub const fn and(self, other: Self) -> Self {
         Self(self.0 | other.0)

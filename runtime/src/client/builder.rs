@@ -76,7 +76,8 @@ impl ClientBuilder {
 
     /// A plain OpenAI-compatible server, such as llama.cpp, vLLM, Ollama or OpenAI itself.
     ///
-    /// It gets none of OpenRouter's fields, and no key but one given with [`Self::api_key`].
+    /// It gets none of OpenRouter's fields, and no key but one given with [`Self::api_key`]. If it turns
+    /// out to be Ollama, requests move to [`Api::Ollama`]'s protocol, in which no prompt is cut.
     pub fn openai_compatible(mut self, base_url: impl Into<String>) -> Self {
         if self.keys == Keys::Environment {
             self.keys = Keys::Nowhere;

@@ -37,12 +37,12 @@ pub(super) struct Server {
 
 impl Server {
     pub fn new(ServerOptions { api, url, http }: ServerOptions) -> Result<Self, Error> {
-        let home = api.protocol().home();
-        let from_environment = home.url_variable.and_then(|name| Some(base_url(&variable(name)?, name, home)));
+        let (protocol, home) = (api.protocol(), api.protocol().home());
+        let from_environment = home.url_variable.and_then(|name| Some(base_url(&variable(name)?, name, protocol)));
         let base = match (&url, &from_environment) {
-            (Some(url), _) => base_url(url, "the base URL", home),
+            (Some(url), _) => base_url(url, "the base URL", protocol),
             (None, Some(url)) => url.clone(),
-            (None, None) => base_url(home.url, "the base URL", home),
+            (None, None) => base_url(home.url, "the base URL", protocol),
         }?;
         let is_named = from_environment.and_then(Result::ok).is_some_and(|url| url.origin() == base.origin());
         Ok(Self {
@@ -114,14 +114,14 @@ fn variable(name: &str) -> Option<String> {
 }
 
 /// The errors do not repeat the URL, which may hold a secret.
-fn base_url(text: &str, source: &str, home: &Home) -> Result<Url, Error> {
-    let problem = match Url::parse(text) {
+fn base_url(text: &str, source: &str, protocol: &dyn Protocol) -> Result<Url, Error> {
+    let problem = match Url::parse(&protocol.complete_address(text)) {
         Ok(url) if !matches!(url.scheme(), "http" | "https") => "does not begin with https:// or http://".into(),
         Ok(url) if !url.username().is_empty() || url.password().is_some() => {
             "holds credentials; give the key with `api_key`".into()
         }
         Ok(url) => return Ok(url),
-        Err(error) => format!("is not a URL like {}: {error}", home.url),
+        Err(error) => format!("is not a URL like {}: {error}", protocol.home().url),
     };
     Err(Error::invalid_options(format!("{source} {problem}")))
 }
@@ -177,4 +177,12 @@ pub(super) fn describe(error: reqwest::Error) -> (String, Source) {
     let error = error.without_url();
     let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
     (printable(&causes.last().map(ToString::to_string).unwrap_or_default(), 300), Arc::new(error))
+}
+
+#[cfg(all(test, not(any(feature = "rustls", feature = "native-tls"))))]
+#[test]
+fn missing_tls_is_an_error_that_names_the_feature() {
+    let error = http_client(&"https://localhost".parse().unwrap()).unwrap_err().to_string();
+    let remedy = if cfg!(feature = "rustls-no-provider") { "install_default" } else { "`rustls` or `native-tls`" };
+    assert!(error.contains(remedy), "{error}");
 }

@@ -1,0 +1,105 @@
+//! Whether a prompt fitted Ollama's context, where Ollama could not be told to refuse one that does not.
+//!
+//! The reply does not give the context's size, so its usage has to show that no usual size was reached.
+
+use crate::api::chat::reply::ChatReply;
+use crate::api::json::Lazy;
+use crate::api::protocol::{Dialect, Request};
+use crate::api::sink::Sink;
+use crate::call::adaptation::Adaptations;
+use crate::call::failure::Failure;
+use crate::call::kind::ErrorKind;
+
+/// From `/api/chat` back to `/v1`. A stream would show items before the usage could clear them.
+pub(super) const WAY_BACK: Adaptations = Adaptations::CHECKED_OLLAMA.and(Adaptations::NO_STREAM);
+
+const FINGERPRINT: &str = "fp_ollama";
+/// A text of this many bytes takes about half of `SMALLEST_CONTEXT`.
+const SHORT_PROMPT_BYTES: usize = 1_024;
+const SMALLEST_CONTEXT: u64 = 512;
+/// A prompt that was cut has as many tokens as the context, give or take these.
+const MARGIN: u64 = 5;
+/// English has about four letters to a token, and other languages and numbers have fewer.
+const MOST_LETTERS_PER_TOKEN: u64 = 6;
+
+/// What was sent, as far as it bears on a cut.
+pub(super) struct Sent {
+    letters: u64,
+    is_short: bool,
+    /// Ollama makes a message of each part, and drops all but the last as it needs. No count shows that.
+    has_several_parts: bool,
+}
+
+impl Sent {
+    pub fn of(request: &Request<'_>) -> Self {
+        let texts = || request.messages.iter().flat_map(|message| message.texts()).map(|text| &**text);
+        let parts: usize = request.messages.iter().map(|message| message.parts.len()).sum();
+        let has_files = texts().count() < parts;
+        let all_texts = || texts().chain(request.system);
+        Self {
+            letters: all_texts().flat_map(str::chars).filter(|next| next.is_alphanumeric()).count() as u64,
+            is_short: !has_files && all_texts().map(str::len).sum::<usize>() <= SHORT_PROMPT_BYTES,
+            has_several_parts: parts > 1,
+        }
+    }
+
+    /// Why a part of it may have been cut, given the reply's `usage`.
+    fn doubt(&self, usage: Lazy<'_>) -> Option<String> {
+        let count = |name| usage.field(name).parse::<u32>().map(u64::from);
+        let counts = count("prompt_tokens").zip(count("completion_tokens"));
+        if let Some(context) = counts.and_then(|(prompt, completion)| context_reached(prompt, completion)) {
+            return Some(format!("the call filled what may be a context of {context} tokens"));
+        }
+        match counts {
+            _ if self.is_short => None,
+            _ if self.has_several_parts => Some("the prompt has several parts, of which it may drop some".into()),
+            None => Some("the reply does not say how many tokens were read".into()),
+            Some((prompt, _)) if self.letters > prompt * MOST_LETTERS_PER_TOKEN => {
+                Some(format!("it read {prompt} tokens, which are too few for this text"))
+            }
+            Some(_) => None,
+        }
+    }
+}
+
+/// A size that a context may have, and that the prompt fills or the reply runs into.
+fn context_reached(prompt: u64, completion: u64) -> Option<u64> {
+    let least = prompt.saturating_sub(MARGIN).max(SMALLEST_CONTEXT);
+    let usual = Some(least.next_power_of_two()).filter(|size| *size <= prompt + completion.max(MARGIN));
+    // Other round sizes lie too close together to rule out every reply that passes one.
+    let round = [500, 256].map(|step| (prompt + MARGIN) / step * step);
+    usual.or(round.into_iter().find(|size| *size > 0 && size + MARGIN >= prompt))
+}
+
+/// Whether `json` is a message from Ollama's compatible endpoint.
+pub(super) fn is_from_ollama(json: &str) -> bool {
+    // The search spares other servers a second parse. The parse tells the field from a model's words.
+    json.contains(FINGERPRINT) && Lazy::of(json).field("system_fingerprint").text().as_deref() == Some(FINGERPRINT)
+}
+
+/// Reads chat completions, and refuses those of Ollama's whose prompt may have been cut.
+pub(super) struct CheckedReply {
+    chat: ChatReply,
+    sent: Sent,
+    /// The change to make in case of doubt, if one is left.
+    way_back: Adaptations,
+}
+
+impl CheckedReply {
+    pub fn new(sent: Sent, way_back: Adaptations) -> Self {
+        Self { chat: ChatReply::default(), sent, way_back }
+    }
+}
+
+impl Dialect for CheckedReply {
+    fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
+        let doubt = is_from_ollama(json).then(|| self.sent.doubt(Lazy::of(json).field("usage"))).flatten();
+        let Some(doubt) = doubt else { return self.chat.read(json, sink) };
+        let cause = format!(
+            "Ollama may have cut the prompt: {doubt}. Only its /api/chat can rule that out, so let that path \
+             through your proxy, and raise OLLAMA_CONTEXT_LENGTH on the server if the prompt does not fit"
+        );
+        sink.fail(Failure { adaptation: self.way_back, ..Failure::new(ErrorKind::ContextTooLong, cause) });
+        true
+    }
+}

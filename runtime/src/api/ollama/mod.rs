@@ -1,0 +1,9 @@
+//! Ollama. It cuts a long prompt without a word, and only its own `/api/chat` can be told not to.
+
+mod address;
+pub(crate) mod compatible;
+mod fields;
+mod fit;
+pub(crate) mod protocol;
+mod reply;
+mod request;

@@ -1,0 +1,53 @@
+//! Ollama's own protocol.
+
+use reqwest::Url;
+
+use super::request::{self, Image};
+use super::{address, fields};
+use crate::api::message::Part;
+use crate::api::options::Mode;
+use crate::api::parameters::Parameters;
+use crate::api::protocol::{Habits, Home, Protocol, Request, Written};
+use crate::call::adaptation::Adaptations;
+
+pub(crate) struct Ollama;
+
+const HOME: Home = Home {
+    vendor: "Ollama",
+    url: "http://127.0.0.1:11434",
+    url_variable: Some("OLLAMA_HOST"),
+    key_variables: &["OLLAMA_API_KEY"],
+    domain: address::CLOUD,
+};
+
+impl Protocol for Ollama {
+    fn home(&self) -> &'static Home {
+        &HOME
+    }
+
+    fn complete_address(&self, text: &str) -> String {
+        address::complete(text)
+    }
+
+    fn check(&self, _: &str, parameters: &Parameters) -> Result<(), String> {
+        parameters.refuse_router_options(HOME.vendor)?;
+        fields::of(parameters).map(drop)
+    }
+
+    fn habits(&self, _: &Url, _: &str, parameters: &Parameters) -> Habits {
+        Habits {
+            is_shown_schema: false,
+            // Ollama holds a tool's call back until it is whole.
+            reasons_silently: parameters.mode == Mode::Tool,
+            may_cut_numbers: true,
+        }
+    }
+
+    fn check_part(&self, part: &Part) -> Result<(), String> {
+        Image::of(part).map(drop).map_err(str::to_owned)
+    }
+
+    fn write(&self, request: &Request<'_>) -> Written {
+        request::write(request, Adaptations::NONE).expect("the options and attachments have been checked")
+    }
+}

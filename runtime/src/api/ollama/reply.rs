@@ -1,0 +1,131 @@
+//! Reads the messages of a reply from `/api/chat`.
+
+use serde::Deserialize;
+
+use super::fit::{CheckedReply, Sent};
+use crate::api::json::Lazy;
+use crate::api::protocol::Dialect;
+use crate::api::sink::Sink;
+use crate::call::adaptation::Adaptations;
+use crate::call::failure::Failure;
+use crate::call::kind::ErrorKind;
+use crate::call::piece::Piece;
+use crate::call::report::Usage;
+
+pub(super) struct OllamaReply {
+    token_cap: Option<u64>,
+    hides_reasoning: bool,
+    /// How many tool calls have come. Each comes whole.
+    calls: usize,
+    /// Reads what is not in Ollama's form: errors, and chat completions from a gateway that has only those.
+    other: CheckedReply,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Envelope<'a> {
+    model: Lazy<'a>,
+    message: Lazy<'a>,
+    done: Lazy<'a>,
+    done_reason: Lazy<'a>,
+    prompt_eval_count: Lazy<'a>,
+    eval_count: Lazy<'a>,
+    error: Lazy<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Turn<'a> {
+    content: Lazy<'a>,
+    thinking: Lazy<'a>,
+    tool_calls: Lazy<'a>,
+}
+
+impl Dialect for OllamaReply {
+    fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
+        let Some(envelope) = serde_json::from_str::<Envelope<'_>>(json).ok().filter(|_| json.starts_with('{')) else {
+            return false;
+        };
+        let turn = envelope.message.parse::<Turn<'_>>();
+        if turn.is_none() && envelope.done.json().is_none() {
+            return self.other.read(json, sink);
+        }
+        envelope.model.text().inspect(|model| sink.put(Piece::Model(model)));
+        if !envelope.error.is_blank() {
+            sink.error(json);
+        }
+        // To pass over a part that cannot be read would change the answer.
+        if !turn.map_or(envelope.message.is_blank(), |turn| self.read_turn(&turn, sink)) {
+            sink.fail(Failure::new(ErrorKind::Garbled, "the reply's content is not text"));
+        }
+        if envelope.done.parse() == Some(true) {
+            self.read_ending(&envelope, sink);
+        }
+        true
+    }
+}
+
+impl OllamaReply {
+    pub fn new(token_cap: Option<u64>, hides_reasoning: bool, sent: Sent, way_back: Adaptations) -> Self {
+        Self { token_cap, hides_reasoning, calls: 0, other: CheckedReply::new(sent, way_back) }
+    }
+
+    /// `false` if a part of it cannot be read.
+    fn read_turn(&mut self, turn: &Turn<'_>, sink: &mut Sink<'_>) -> bool {
+        if let Some(text) = turn.thinking.text() {
+            sink.put(if self.hides_reasoning { Piece::OtherOutput(&text) } else { Piece::Reasoning(&text) });
+        }
+        let mut is_read = true;
+        match turn.content.text() {
+            Some(text) => sink.put(Piece::Text(&text)),
+            None => is_read = turn.content.is_blank(),
+        }
+        turn.tool_calls.each_item(|call| {
+            let function = call.field("function");
+            let (name, arguments) = (function.field("name").text(), function.field("arguments"));
+            let Some(arguments) = arguments.text().or(arguments.json().map(Into::into)) else {
+                is_read = false;
+                return;
+            };
+            if has_rounded_integer(&arguments) {
+                let cause = "Ollama may have rounded a long number in the tool's call, which the other modes avoid";
+                sink.fail(Failure::new(ErrorKind::Garbled, cause));
+            }
+            sink.put(Piece::ToolCall { index: self.calls, name: name.as_deref(), arguments: &arguments });
+            self.calls += 1;
+        });
+        is_read
+    }
+
+    fn read_ending(&self, envelope: &Envelope<'_>, sink: &mut Sink<'_>) {
+        let (prompt, completion) = (envelope.prompt_eval_count.parse(), envelope.eval_count.parse());
+        // Ollama leaves out a count of zero.
+        let (prompt_tokens, completion_tokens) = (prompt.unwrap_or(0), completion.unwrap_or(0));
+        if prompt.or(completion).is_some() {
+            sink.put(Piece::Usage(Usage { prompt_tokens, completion_tokens, ..Usage::default() }));
+        }
+        match envelope.done_reason.text().as_deref() {
+            // A full context has the same word as the cap, and another remedy.
+            Some(word @ "length") if self.token_cap.is_none_or(|cap| completion_tokens < cap) => {
+                let cause = "Ollama's context, which `extra_field(\"num_ctx\", tokens)` raises, left no room, so the \
+                             reply was cut off";
+                sink.put(Piece::Finish { word, failure: Some(Failure::new(ErrorKind::TokenLimit, cause)) });
+            }
+            Some(word) => sink.finish(word),
+            None => {}
+        }
+        sink.put(Piece::EndMark);
+    }
+}
+
+/// Whether `json` has a whole number that looks as if it had been through a float. Ollama parses a
+/// tool's arguments and writes them anew, which turns 1234567890123456789 into 1234567890123456800.
+fn has_rounded_integer(json: &str) -> bool {
+    const FIRST_INEXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    let is_rounded =
+        |digits: &str| digits.parse().is_ok_and(|number: f64| number >= FIRST_INEXACT && number.to_string() == digits);
+    // Without its escapes, every other stretch between quotes is a string.
+    let unescaped = json.replace("\\\\", "").replace("\\\"", "");
+    let outside_strings = unescaped.split('"').step_by(2);
+    outside_strings.flat_map(|text| text.split(|next: char| !next.is_ascii_digit() && next != '.')).any(is_rounded)
+}
