@@ -99,6 +99,7 @@ pub struct Notes {
     pub text: String,
     pub constraints: Vec<Constraint>,
     pub choices: Option<LitStr>,
+    pub verbatim: Option<Ident>,
     pub validators: Vec<TokenStream>,
 }
 

@@ -14,14 +14,13 @@ mod jobs;
 mod schema;
 #[cfg(all(test, feature = "client"))]
 mod simulation;
-#[allow(dead_code)]
 mod source;
 #[cfg(feature = "testing")]
 pub mod testing;
 
 pub use decode::{Change, DecodeError, DecodeErrorKind, DecodeOptions, Decoded, Decoder, parse, parse_with};
-pub use decode::{HasFields, HasItems, HasText, Partial, Repair, RepairKind, Violation};
-pub use schema::{Choices, ChoicesError, Label, OutputSchema, StructuredOutput};
+pub use decode::{CitedFields, HasFields, HasItems, HasText, Partial, Repair, RepairKind, SourceSpan, Violation};
+pub use schema::{Choices, ChoicesError, Cited, Label, OutputSchema, StructuredOutput};
 
 #[cfg(feature = "blocking")]
 pub use client::blocking;
@@ -65,6 +64,7 @@ pub use {
 /// |---|---|
 /// | `minimum`, `maximum`, `exclusive_minimum`, `exclusive_maximum`, `multiple_of`, `min_length`, `max_length`, `pattern`, `format`, `min_items`, `max_items`, `unique_items` | Sent as a keyword and enforced on the reply. A compile error if a target refuses it |
 /// | `check(maximum = 5, ..)` | Stated in the description and enforced on the reply |
+/// | `verbatim` | The string or number must be in the source. For a value that is derived from it, see [`Cited`] |
 /// | `targets(openai, anthropic, gemini, open_weights)` | The strict modes to check against; all four by default |
 /// | `description = ".."`, `example = ..` | In place of the doc comment; added to it |
 /// | `validate = path` | A `fn(&T) -> Result<(), impl Display>` that checks a field or a type |

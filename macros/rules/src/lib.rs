@@ -23,3 +23,6 @@ pub use limit::{LIMITS, Limit};
 pub use pattern::Pattern;
 pub use rule::{Portability, RULES, Rule, rule_names};
 pub use target::{Target, Targets};
+
+/// What the description of a `verbatim` value tells the model.
+pub const VERBATIM: &str = "Copy it exactly from the source.";

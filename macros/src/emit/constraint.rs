@@ -27,7 +27,11 @@ pub fn rules(notes: &Notes, inner: &TokenStream, portability: &Portability) -> V
         .choices
         .iter()
         .map(|name| checked(quote!(__s::Rule::Choices(#name)), quote!("choices", "", "", ""), name.span()));
-    constraints.chain(choices).collect()
+    let verbatim = notes
+        .verbatim
+        .iter()
+        .map(|word| checked(quote!(__s::Rule::Verbatim), quote!("verbatim", "", "", ""), word.span()));
+    constraints.chain(verbatim).chain(choices).collect()
 }
 
 fn rule(constraint: &Constraint) -> TokenStream {

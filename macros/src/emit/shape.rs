@@ -202,7 +202,8 @@ impl<'a> Emitter<'a> {
         read: Option<TokenStream>,
         is_opaque: bool,
     ) -> TokenStream {
-        if text.is_empty() && notes.constraints.is_empty() && notes.choices.is_none() && read.is_none() {
+        let has_rules = !notes.constraints.is_empty() || notes.choices.is_some() || notes.verbatim.is_some();
+        if text.is_empty() && !has_rules && read.is_none() {
             return inner;
         }
         let (rules, checks): (Vec<_>, Vec<_>) =

@@ -31,6 +31,7 @@ const OPTIONS: &[(&str, &[Place])] = &[
     ("schema_of_own_types", &[Place::Type]),
     ("entries", ON_VALUES),
     ("choices", ON_VALUES),
+    ("verbatim", ON_VALUES),
     ("options_as_lists", ON_VALUES),
     ("shared", &[Place::Type]),
     ("recursive", ON_VALUES),
@@ -81,8 +82,9 @@ impl Attributes {
             .filter(|constraint| !constraint.is_sent)
             .map(|constraint| constraint.meaning.words());
         let examples = read.examples.iter().map(|example| format!("Example: {example}"));
-        let lines: Vec<String> =
-            description.into_iter().chain(checks).chain(examples).filter(|line| !line.is_empty()).collect();
+        let verbatim = read.notes.verbatim.as_ref().map(|_| strictly_rules::VERBATIM.to_owned());
+        let lines = description.into_iter().chain(verbatim).chain(checks).chain(examples);
+        let lines: Vec<String> = lines.filter(|line| !line.is_empty()).collect();
         read.notes.text = lines.join("\n");
         read
     }
@@ -131,6 +133,7 @@ impl Attributes {
             }
             "skip" => once(&mut self.skip, name, name.clone())?,
             "schema_of_own_types" => once(&mut self.schema_of_own_types, name, name.clone())?,
+            "verbatim" => once(&mut self.notes.verbatim, name, name.clone())?,
             "entries" => once(&mut self.entries, name, name.clone())?,
             "options_as_lists" => once(&mut self.options_as_lists, name, name.clone())?,
             "shared" => once(&mut self.shared, name, name.clone())?,

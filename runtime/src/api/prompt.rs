@@ -19,18 +19,27 @@ pub fn system(own: Option<&str>, output: &OutputSchema, mode: Mode, lists_fields
     prompt
 }
 
-/// A model must not be bullied out of a true answer: an invoice's lines may really not add up.
 pub fn follow_up(error: &DecodeError) -> String {
-    let problems: String = match error.violations() {
-        [] => format!("\n- {error}"),
-        violations => violations.iter().map(|violation| format!("\n- {violation}")).collect(),
-    };
-    format!(
-        "That answer was not accepted:{problems}\n\n\
-         Read the source again, and give the whole answer again as JSON in the required form. \
-         Correct only what you misread or wrote in the wrong form. \
-         If the source really says what you reported, keep it. {HONESTY}"
-    )
+    let task = "Read the source again, and give the whole answer again as JSON in the required form.";
+    let if_absent = "If the source does not have a value, null or leaving out its row is a fair answer.";
+    complaint(error, task, if_absent)
+}
+
+/// A model must not be bullied out of a true answer: an invoice's lines may really not add up.
+fn complaint(error: &DecodeError, task: &str, if_absent: &str) -> String {
+    let mut text = String::from("That answer was not accepted:");
+    if error.violations().is_empty() {
+        text += &format!("\n- {error}");
+    }
+    for violation in error.violations() {
+        text += &format!("\n- {violation}");
+        text.extend(violation.not_found.as_ref().map(|value| format!(". Not found: \"{value}\"")));
+    }
+    text += &format!("\n\n{task} Correct only what you misread or wrote in the wrong form. ");
+    if error.violations().iter().any(|violation| violation.not_found.is_some()) {
+        text += &format!("Copy the source's own words, and change none. {if_absent} ");
+    }
+    text + "If the source really says what you reported, keep it. " + HONESTY
 }
 
 /// Parsed files can only be sent back on an assistant's turn, so a plain retry needs one.

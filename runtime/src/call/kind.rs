@@ -11,9 +11,9 @@ use crate::decode::DecodeErrorKind;
 pub enum ErrorKind {
     /// The server needs a key, and there is none.
     MissingKey,
-    /// An option, the base URL or the choices are wrong. Nothing was sent.
+    /// An option, the base URL or the choices are wrong, or the source is missing. Nothing was sent.
     InvalidOptions,
-    /// The input is empty, or an attachment cannot be read. Nothing was sent.
+    /// The input is empty or too long, or an attachment cannot be read. Nothing was sent.
     InvalidInput,
     /// The key was refused.
     BadKey,
@@ -75,7 +75,8 @@ impl From<DecodeErrorKind> for ErrorKind {
             DecodeErrorKind::WrongValues => Self::WrongValues,
             DecodeErrorKind::TooLarge | DecodeErrorKind::TooDeep => Self::ReplyTooLarge,
             DecodeErrorKind::EndlessWhitespace => Self::Stalled,
-            DecodeErrorKind::MissingChoices => Self::InvalidOptions,
+            DecodeErrorKind::MissingChoices | DecodeErrorKind::MissingSource => Self::InvalidOptions,
+            DecodeErrorKind::SourceTooLarge => Self::InvalidInput,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Serialize, Serializer};
 
 use super::kind::ErrorKind;
-use crate::decode::{Change, Repair, Violation};
+use crate::decode::{Change, Repair, SourceSpan, Violation};
 
 /// A valid value, with how it was got.
 #[derive(Clone, Debug, Serialize)]
@@ -27,6 +27,9 @@ pub struct Report {
     pub attempts: Vec<Attempt>,
     /// The values that differ between the first reply that had wrong values and the accepted one.
     pub changes: Vec<Change>,
+    /// Where each `verbatim` value and each quote of the accepted reply lies in the source.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub spans: Vec<SourceSpan>,
 }
 
 /// One request and what came of it.

@@ -73,6 +73,13 @@ impl<'a, T: StructuredOutput> Extract<'a, T> {
         self
     }
 
+    /// The text in which `verbatim` values and the quotes of [`Cited`](crate::Cited) values must be. It is not
+    /// sent. By default it is the input's text, and an input with attachments has no default.
+    pub fn source(mut self, text: impl AsRef<str>) -> Self {
+        self.question.input = self.question.input.with_source(text);
+        self
+    }
+
     request_options!();
 
     /// Gives the value together with the record of every attempt.

@@ -23,7 +23,10 @@ const PDF: &str = "application/pdf";
 /// assert_eq!(input.text(), "Read this invoice.");
 /// ```
 #[derive(Clone)]
-pub struct Input(Vec<Piece>);
+pub struct Input {
+    pieces: Vec<Piece>,
+    source: Option<Arc<str>>,
+}
 
 #[derive(Clone)]
 enum Piece {
@@ -47,13 +50,33 @@ impl Input {
     /// Adds more after what there is.
     #[must_use]
     pub fn and(mut self, more: impl Into<Self>) -> Self {
-        self.0.append(&mut more.into().0);
-        self
+        let mut more = more.into();
+        self.pieces.append(&mut more.pieces);
+        Self { source: more.source.or(self.source), ..self }
+    }
+
+    /// The text in which `verbatim` values and quotes must be, such as the text of an attached PDF. It is not
+    /// sent. An input without attachments is its own source, unless you give another.
+    #[must_use]
+    pub fn with_source(self, text: impl AsRef<str>) -> Self {
+        Self { source: Some(text.as_ref().into()), ..self }
+    }
+
+    pub(super) fn given_source(&self) -> Option<Arc<str>> {
+        self.source.clone()
+    }
+
+    /// Its own text, unless the model is given more to read than that.
+    pub(super) fn implied_source(&self) -> Option<Arc<str>> {
+        match &self.pieces[..] {
+            [Piece::Text(text)] => Some(text.clone()),
+            pieces => pieces.iter().all(|piece| matches!(piece, Piece::Text(_))).then(|| self.text().into()),
+        }
     }
 
     /// The text parts, with a line break between them.
     pub fn text(&self) -> Cow<'_, str> {
-        let texts = self.0.iter().filter_map(|piece| match piece {
+        let texts = self.pieces.iter().filter_map(|piece| match piece {
             Piece::Text(text) => Some(Cow::Borrowed(&**text)),
             Piece::Attachment(_) => None,
         });
@@ -62,7 +85,7 @@ impl Input {
 
     pub(super) async fn load(&self) -> Result<Vec<Part>, Error> {
         let mut parts = Vec::new();
-        for piece in &self.0 {
+        for piece in &self.pieces {
             match piece {
                 Piece::Text(text) if text.trim_start_matches('\u{feff}').trim().is_empty() => {}
                 Piece::Text(text) => parts.push(Part::Text(text.clone())),
@@ -162,19 +185,19 @@ fn inline(bytes: Arc<Vec<u8>>, filename: String) -> Result<Part, &'static str> {
 
 impl<S: AsRef<str>> From<S> for Input {
     fn from(text: S) -> Self {
-        Self(vec![Piece::Text(text.as_ref().into())])
+        Self { pieces: vec![Piece::Text(text.as_ref().into())], source: None }
     }
 }
 
 impl From<Attachment> for Input {
     fn from(attachment: Attachment) -> Self {
-        Self(vec![Piece::Attachment(attachment)])
+        Self { pieces: vec![Piece::Attachment(attachment)], source: None }
     }
 }
 
 impl fmt::Debug for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Input").field("parts", &self.0.len()).finish_non_exhaustive()
+        f.debug_struct("Input").field("parts", &self.pieces.len()).finish_non_exhaustive()
     }
 }
 

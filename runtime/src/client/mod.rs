@@ -8,6 +8,7 @@ pub(crate) mod builder;
 mod catalogue;
 mod clock;
 mod driver;
+mod example;
 mod exchange;
 mod explain;
 pub(crate) mod extract;

@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use super::example::worked_answer;
 use super::handle::Client;
 use super::input::Input;
 use super::settings::Turn;
@@ -17,7 +18,7 @@ use crate::call::redact::Secrets;
 use crate::call::route::Route;
 use crate::call::setup::{Model, Setup};
 use crate::decode::{DecodeOptions, LongNumbers, UntypedDecoder};
-use crate::schema::{OutputSchema, ROOT_KEY, Shape};
+use crate::schema::{OutputSchema, Shape};
 
 /// A type with its type erased, so that one copy of the client serves all.
 #[derive(Clone, Copy)]
@@ -31,6 +32,7 @@ pub(super) struct Prepared {
     pub output: Output,
     /// The schema with its run-time labels.
     schema: OutputSchema,
+    decoding: DecodeOptions,
     /// The earlier turns, and the input.
     messages: Vec<Message>,
 }
@@ -42,21 +44,25 @@ impl Prepared {
         settings.check(server.protocol())?;
         server.check_key(settings.key.as_ref())?;
         let schema = OutputSchema::new(output.shape, output.schema, settings.choices())?;
+        let decoding = decoding_for(input, output.shape, &settings.decoding)?;
 
         let mut messages = Vec::new();
         for turn in &settings.earlier_turns {
-            messages.push(match turn {
-                Turn::User(input) => Message::user(input.load().await?),
-                Turn::Assistant(text) => Message::assistant(text),
-                Turn::Answer(json) => Message::assistant(&worked_answer(json, output.shape, &settings.decoding)?),
-            });
+            match turn {
+                Turn::User(input) => messages.push(Message::user(input.load().await?)),
+                Turn::Assistant(text) => messages.push(Message::assistant(text)),
+                Turn::Example(input, json) => {
+                    let answer = worked_answer(input, json, output.shape, &settings.decoding)?;
+                    messages.extend([Message::user(input.load().await?), Message::assistant(&answer)]);
+                }
+            }
         }
         messages.push(Message::user(input.load().await?));
         let mut parts = messages.iter().flat_map(|message| &message.parts);
         parts
             .try_for_each(|part| server.protocol().check_part(part))
             .map_err(|problem| Error::new(ErrorKind::InvalidInput, problem))?;
-        Ok(Self { client, output, schema, messages })
+        Ok(Self { client, output, schema, decoding, messages })
     }
 
     pub fn model(&self, index: usize) -> &str {
@@ -93,7 +99,7 @@ impl Prepared {
             models: settings.models().map(model).collect(),
             limits: settings.limits,
             shape: self.output.shape,
-            decoding: DecodeOptions { long_numbers: Some(long_numbers.into()), ..settings.decoding.clone() },
+            decoding: DecodeOptions { long_numbers: Some(long_numbers.into()), ..self.decoding.clone() },
             tool: (parameters.mode == Mode::Tool).then(|| self.schema.name().to_owned()),
             needs_finish_reason: parameters.heals,
             is_watched,
@@ -144,12 +150,21 @@ impl Prepared {
     }
 }
 
-/// A worked example's answer as the model would have written it.
-fn worked_answer(json: &str, shape: &'static Shape, options: &DecodeOptions) -> Result<String, Error> {
-    let reply = if shape.as_object().is_some() { json.to_owned() } else { format!(r#"{{"{ROOT_KEY}":{json}}}"#) };
-    let mut decoder = UntypedDecoder::new(shape, options);
-    match decoder.push(&reply).and_then(|()| decoder.finish()) {
-        Ok(()) => Ok(reply),
-        Err(error) => Err(Error::invalid_options(format!("a worked example is not a valid answer: {error}"))),
+/// The options for judging replies to `input`, with the source that its values must be in.
+fn decoding_for(input: &Input, shape: &'static Shape, options: &DecodeOptions) -> Result<DecodeOptions, Error> {
+    if !UntypedDecoder::needs_source(shape) {
+        return Ok(options.clone());
     }
+    let options = match (input.given_source(), &options.source) {
+        (None, Some(_)) => options.clone(),
+        (given, _) => options.clone().with_source(given.or_else(|| input.implied_source())),
+    };
+    if options.source.is_none() {
+        return Err(Error::invalid_options(
+            "the type has `verbatim` or `Cited` values, which cannot be looked for in an attachment: give its text \
+             with `.source(text)` on the request, or with `Input::with_source`",
+        ));
+    }
+    UntypedDecoder::check(shape, &options).map_err(|error| Error::new(error.kind().into(), error.to_string()))?;
+    Ok(options)
 }

@@ -43,8 +43,8 @@ pub(crate) type Observer = Arc<dyn Fn(&Attempt) + Send + Sync>;
 pub(crate) enum Turn {
     User(Input),
     Assistant(String),
-    /// The JSON of a worked example's answer.
-    Answer(String),
+    /// A worked example's input, and the JSON of its answer.
+    Example(Input, String),
 }
 
 impl Settings {
@@ -131,7 +131,7 @@ impl Settings {
 
     pub fn add_example(&mut self, input: Input, answer: impl Serialize) {
         match serde_json::to_string(&answer) {
-            Ok(json) => self.earlier_turns.extend([Turn::User(input), Turn::Answer(json)]),
+            Ok(json) => self.earlier_turns.push(Turn::Example(input, json)),
             Err(error) => self.refuse(format!("a worked example's answer cannot be written as JSON: {error}")),
         }
     }

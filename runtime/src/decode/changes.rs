@@ -54,7 +54,7 @@ pub(crate) fn changes(before: super::Cursor<'_>, after: super::Cursor<'_>) -> Ve
             }
             (Node::List { .. }, Node::List { .. }) => {
                 for index in 0..before.len().max(after.len()) {
-                    path.push_str(&format!("[{index}]"));
+                    super::error::push_index(path, index);
                     compare(before.item(index), after.item(index), path, changes);
                     path.truncate(parent_len);
                 }

@@ -12,7 +12,7 @@ use crate::schema::{Class, Shape};
 /// A place in a tree, with no type.
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
-    tree: &'a Tree,
+    pub(super) tree: &'a Tree,
     reply: &'a str,
     pub(super) node: Node,
 }
@@ -25,7 +25,7 @@ impl<'a> Cursor<'a> {
 
     /// The field or item number `index`, where the fields of flattened structs are counted in.
     #[inline]
-    fn child(self, index: usize) -> Self {
+    pub(super) fn child(self, index: usize) -> Self {
         let children = self.tree.children(&self.node);
         let node = match self.node {
             Node::Object { packing, .. } if packing != Packing::NONE => packed_field(packing, children, index),
@@ -135,10 +135,9 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Which branch of the untagged enum `shape` this value is.
-    pub fn untagged_branch(self, shape: &'static Shape) -> Option<usize> {
-        let Kind::Union(union) = &Plan::of(shape).kind else { return None };
-        let class = match self.node {
+    /// What kind of JSON value it is, if it has anything to show.
+    pub(super) fn class(self) -> Option<Class> {
+        Some(match self.node {
             Node::Missing | Node::Invalid(_) | Node::Decoy => return None,
             Node::Null | Node::Omitted(_) => Class::NULL,
             Node::Boolean(_) => Class::BOOLEAN,
@@ -146,7 +145,13 @@ impl<'a> Cursor<'a> {
             Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => Class::STRING,
             Node::List { .. } => Class::LIST,
             Node::Object { .. } => Class::OBJECT,
-        };
+        })
+    }
+
+    /// Which branch of the untagged enum `shape` this value is.
+    pub fn untagged_branch(self, shape: &'static Shape) -> Option<usize> {
+        let Kind::Union(union) = &Plan::of(shape).kind else { return None };
+        let class = self.class()?;
         let mut branches = union.branches.iter().filter(|branch| branch.plan.takes().meets(class));
         let branch = branches.find(|branch| match (&branch.plan.kind, self.node) {
             (Kind::Object(known), Node::Object { object, .. }) => known.keys.iter().eq(object.keys.iter()),
@@ -228,8 +233,8 @@ impl Serialize for Cursor<'_> {
             }
             Node::List { .. } => serializer.collect_seq(self.items()),
             Node::Object { .. } => {
-                let shown =
-                    || self.fields().filter(|(_, value)| !matches!(value.node, Node::Missing | Node::Invalid(_)));
+                let fields = || self.fields().chain(self.settled_span().map(|span| ("span", span)));
+                let shown = || fields().filter(|(_, value)| !matches!(value.node, Node::Missing | Node::Invalid(_)));
                 let mut map = serializer.serialize_map(Some(shown().count()))?;
                 shown().try_for_each(|(key, value)| map.serialize_entry(key, &value))?;
                 map.end()

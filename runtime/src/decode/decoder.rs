@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::engine::Engine;
 use super::tree::append;
-use super::{Cursor, DecodeError, DecodeOptions, Partial, Repair};
+use super::{Cursor, DecodeError, DecodeOptions, Partial, Repair, SourceSpan};
 use crate::StructuredOutput;
 use crate::schema::{Shape, root_problem};
 
@@ -38,14 +38,14 @@ pub fn parse<T: StructuredOutput>(reply: &str) -> Result<T, DecodeError> {
     read_whole(checked_shape::<T>(), reply, DecodeOptions::new())?.cursor(reply).build()
 }
 
-/// Like [`parse`], with options, and with a record of the repairs.
+/// Like [`parse`], with options, and with a record of the repairs and the spans.
 ///
 /// # Errors
 ///
 /// If the reply is not a valid `T`, with every violation and its path.
 pub fn parse_with<T: StructuredOutput>(reply: &str, options: &DecodeOptions) -> Result<Decoded<T>, DecodeError> {
     let engine = read_whole(checked_shape::<T>(), reply, options.clone())?;
-    Ok(Decoded { value: engine.cursor(reply).build()?, repairs: engine.repairs().to_vec() })
+    engine.decoded(reply)
 }
 
 /// A value, with what was mended to get it.
@@ -56,6 +56,14 @@ pub struct Decoded<T> {
     pub value: T,
     /// Empty if the reply met the schema as it was.
     pub repairs: Vec<Repair>,
+    /// Where each `verbatim` value and each quote lies in the source, in the order of the schema.
+    pub spans: Vec<SourceSpan>,
+}
+
+impl Engine {
+    fn decoded<T: DeserializeOwned>(self, reply: &str) -> Result<Decoded<T>, DecodeError> {
+        Ok(Decoded { value: self.cursor(reply).build()?, repairs: self.repairs().to_vec(), spans: self.spans })
+    }
 }
 
 fn read_whole(shape: &'static Shape, reply: &str, options: DecodeOptions) -> Result<Engine, DecodeError> {
@@ -111,7 +119,7 @@ impl<T: StructuredOutput> Decoder<T> {
         Self::with_options(&DecodeOptions::new())
     }
 
-    /// A decoder with other limits, with choices, or without repairs.
+    /// A decoder with other limits, with choices or a source, or without repairs.
     pub fn with_options(options: &DecodeOptions) -> Self {
         Self { untyped: UntypedDecoder::new(checked_shape::<T>(), options), output: PhantomData }
     }
@@ -120,7 +128,7 @@ impl<T: StructuredOutput> Decoder<T> {
     ///
     /// # Errors
     ///
-    /// If a limit is passed or choices are missing. That error is the verdict, so there is no use in
+    /// If a limit is passed, or choices or the source are missing. That error is the verdict, so there is no use in
     /// reading on. All else is reported by [`Self::finish`], because a later closing mark of reasoning,
     /// such as `</think>`, can turn a faulty object into a mere draft.
     #[inline]
@@ -149,14 +157,14 @@ impl<T: StructuredOutput> Decoder<T> {
         self.finish_with_repairs().map(|decoded| decoded.value)
     }
 
-    /// Like [`Self::finish`], with a record of the repairs.
+    /// Like [`Self::finish`], with a record of the repairs and the spans.
     ///
     /// # Errors
     ///
     /// As for [`parse`], on all the pieces together.
     pub fn finish_with_repairs(mut self) -> Result<Decoded<T>, DecodeError> {
         self.untyped.finish()?;
-        Ok(Decoded { value: self.untyped.cursor().build()?, repairs: self.untyped.repairs().to_vec() })
+        self.untyped.engine.decoded(&self.untyped.reply)
     }
 }
 
@@ -202,14 +210,35 @@ impl UntypedDecoder {
     pub fn restarts(&self) -> usize {
         self.engine.restarts()
     }
-
-    pub fn repairs(&self) -> &[Repair] {
-        self.engine.repairs()
-    }
 }
 
 #[cfg(feature = "__client")]
 impl UntypedDecoder {
+    /// Whether replies for `shape` have values that must be in a source.
+    pub fn needs_source(shape: &'static Shape) -> bool {
+        super::plan::Root::of(shape).needs_source
+    }
+
+    /// Whether `options` have all that a reply for `shape` needs in order to be judged.
+    pub fn check(shape: &'static Shape, options: &DecodeOptions) -> Result<(), DecodeError> {
+        super::plan::Root::of(shape).check(options)
+    }
+
+    /// Reads all of `reply`, and gives the verdict on it as well.
+    pub fn of_whole(shape: &'static Shape, reply: &str, options: &DecodeOptions) -> (Self, Result<(), DecodeError>) {
+        let mut decoder = Self::new(shape, options);
+        let verdict = decoder.push(reply).and_then(|()| decoder.finish());
+        (decoder, verdict)
+    }
+
+    pub fn repairs(&self) -> &[Repair] {
+        self.engine.repairs()
+    }
+
+    pub fn spans(&self) -> &[SourceSpan] {
+        &self.engine.spans
+    }
+
     pub fn reply(&self) -> &str {
         &self.reply
     }

@@ -4,6 +4,7 @@ use super::error::{DecodeError, DecodeErrorKind as Kind};
 use super::parser::{Parser, Stop};
 use super::plan::{self, Plan, Root};
 use super::repair::Repairs;
+use super::spans::{Placement, SourceSpan};
 use super::surroundings::{Found, Objection, Search, Surroundings};
 use super::{Cursor, DecodeOptions, Repair, RepairKind, Violation};
 use crate::schema::{Class, Shape};
@@ -26,6 +27,8 @@ pub(super) struct Engine {
     /// reply is given up at the same byte, for the same reason, however it is split.
     checkpoint: usize,
     restarts: usize,
+    /// Empty until the reply has ended.
+    pub spans: Vec<SourceSpan>,
 }
 
 /// An outermost value in the parser's tree.
@@ -47,18 +50,17 @@ enum Phase {
 impl Engine {
     pub fn new(shape: &'static Shape, options: DecodeOptions, bytes: usize) -> Self {
         let root = Root::of(shape);
-        let missing = root.choice_names.iter().find_map(|name| options.choices.list(name).err());
+        let phase = root.check(&options).map_or_else(Phase::Refused, |()| Phase::Around);
         Self {
             root,
             checkpoint: options.max_prose,
             parser: Parser::new(options, bytes),
             surroundings: Surroundings::default(),
-            phase: missing.map_or(Phase::Around, |error| {
-                Phase::Refused(DecodeError::new(Kind::MissingChoices, error.to_string()))
-            }),
+            phase,
             answer: None,
             failure: None,
             restarts: 0,
+            spans: Vec::new(),
         }
     }
 
@@ -179,8 +181,7 @@ impl Engine {
 
     /// The plan of the root, if it is a list that may come without its carrier.
     fn bare_list_plan(&self) -> Option<&'static Plan> {
-        let plan::Kind::Object(carrier) = &self.root.plan.kind else { return None };
-        let root = carrier.fields.first().filter(|_| self.root.is_carried && self.parser.options.repairs)?.get();
+        let root = (self.root.is_carried && self.parser.options.repairs).then(|| self.root.value_plan())?;
         let plan = if let plan::Kind::OptionalAsList(inner) = root.kind { inner } else { root };
         // A list of numbers cannot be told from a footnote, such as `[1]`.
         matches!(&plan.kind, plan::Kind::List(list) if !list.item.get().takes().meets(Class::NUMBER)).then_some(plan)
@@ -280,10 +281,21 @@ impl Engine {
             return Err(error.clone());
         }
         let is_closed = matches!(self.phase, Phase::Around) && self.failure.is_none() && self.parser.faults == 0;
-        if is_closed && self.surroundings.is_bare(reply) && (self.parser.options.repairs || self.repairs().is_empty()) {
-            return Ok(());
+        let is_plain =
+            is_closed && self.surroundings.is_bare(reply) && (self.parser.options.repairs || self.repairs().is_empty());
+        let verdict = if is_plain { Ok(()) } else { self.judge(reply) };
+        if self.root.needs_source {
+            self.place(reply);
         }
-        self.judge(reply)
+        verdict
+    }
+
+    /// Decides where each value lies in the source, now that all its neighbours are known.
+    #[inline(never)]
+    fn place(&mut self, reply: &str) {
+        let DecodeOptions { source: Some(source), source_offset, .. } = &self.parser.options else { return };
+        let placement = Placement::of(self.root.value_plan(), self.cursor(reply), source, *source_offset);
+        self.spans = placement.settle(&mut self.parser.tree);
     }
 
     /// The verdict on any reply but a valid object with nothing around it.

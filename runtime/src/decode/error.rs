@@ -1,6 +1,6 @@
 //! Why a reply is not a value. Our own words never hold the reply's values.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use serde::Serialize;
 
@@ -42,6 +42,10 @@ pub enum DecodeErrorKind {
     EndlessWhitespace,
     /// The type needs [`Choices`](crate::Choices) that were not given.
     MissingChoices,
+    /// The type has `verbatim` or [`Cited`](crate::Cited) values, and no [source](crate::DecodeOptions::source) was given.
+    MissingSource,
+    /// The source is longer than 64 MiB.
+    SourceTooLarge,
 }
 
 impl DecodeError {
@@ -77,7 +81,7 @@ impl fmt::Display for DecodeError {
         f.write_str(&self.0.summary)?;
         let mut separator = ": ";
         for violation in self.violations() {
-            let Violation { path, message, secret } = violation;
+            let Violation { path, message, secret, .. } = violation;
             let shown = match *secret {
                 Secret::None => violation.clone(),
                 Secret::Message => Violation::new(path.clone(), WITHHELD),
@@ -105,6 +109,9 @@ pub struct Violation {
     message: String,
     #[serde(skip)]
     secret: Secret,
+    /// The value that is not in the source. Only the model is told it.
+    #[serde(skip)]
+    pub(crate) not_found: Option<String>,
 }
 
 /// The part of a violation that may quote the reply, and that an error's `Display` leaves out.
@@ -121,11 +128,23 @@ enum Secret {
 
 impl Violation {
     pub(crate) fn new(path: String, message: &str) -> Self {
-        Self { path, message: printable(message, 1_000), secret: Secret::None }
+        Self { path, message: printable(message, 1_000), secret: Secret::None, not_found: None }
     }
 
     pub(crate) fn objection(path: String, message: &str) -> Self {
         Self { secret: Secret::Message, ..Self::new(path, message) }
+    }
+
+    pub(super) fn not_found(path: String, message: &str, value: &str) -> Self {
+        Self { not_found: Some(printable(value, 200)), ..Self::new(path, message) }
+    }
+
+    /// The same violation, found inside the value at `parent`.
+    pub(super) fn within(self, mut parent: String) -> Self {
+        if !self.path.is_empty() {
+            push_key(&mut parent, &self.path);
+        }
+        Self { path: parent, ..self }
     }
 
     /// `path` is that of the object which has `key`.
@@ -178,4 +197,10 @@ pub(super) fn push_key(path: &mut String, key: &str) {
         path.push('.');
     }
     path.push_str(key);
+}
+
+/// Extends a path with the index of an item.
+pub(super) fn push_index(path: &mut String, index: usize) {
+    // Writing to a string cannot fail.
+    let _ = write!(path, "[{index}]");
 }

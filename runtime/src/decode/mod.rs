@@ -13,13 +13,17 @@ mod effort;
 mod engine;
 mod error;
 mod exact;
+#[cfg(feature = "__client")]
+mod lowering;
 mod options;
 mod parser;
 mod partial;
 mod plan;
 mod reader;
 mod repair;
+mod spans;
 mod surroundings;
+mod tied;
 mod tree;
 mod written;
 
@@ -30,9 +34,12 @@ pub use decoder::{Decoded, Decoder, parse, parse_with};
 pub use distinct::{ByEquality, ByNothing, ByOrder, Distinct};
 pub use error::{DecodeError, DecodeErrorKind, Violation};
 pub use options::DecodeOptions;
-pub use partial::{HasFields, HasItems, HasText, Partial};
+pub use partial::{CitedFields, HasFields, HasItems, HasText, Partial};
 pub use reader::Reader;
 pub use repair::{Repair, RepairKind};
+pub use spans::SourceSpan;
 
 #[cfg(feature = "__client")]
-pub(crate) use {changes::changes, cut_numbers::LongNumbers, decoder::UntypedDecoder, error::printable};
+pub(crate) use {
+    changes::changes, cut_numbers::LongNumbers, decoder::UntypedDecoder, error::printable, lowering::as_reply,
+};

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::cut_numbers::LongNumbers;
-use crate::Choices;
+use crate::schema::Choices;
+use crate::source::Source;
 
 /// How a reply is decoded.
 ///
@@ -23,6 +24,11 @@ pub struct DecodeOptions {
     pub(crate) max_prose: usize,
     pub(crate) max_violations: usize,
     pub(crate) choices: Choices,
+    pub(crate) source: Option<Arc<Source>>,
+    /// Where the source begins in the user's document, if it is only a piece of that.
+    pub(crate) source_offset: usize,
+    /// Nothing is looked for in a source. It is for worked examples, and never for a model's reply.
+    pub(crate) trusts_ties: bool,
     /// Only a call knows the input and the server, and so can set this.
     pub(crate) long_numbers: Option<Arc<LongNumbers>>,
 }
@@ -38,6 +44,9 @@ impl DecodeOptions {
             max_prose: 128 << 10,
             max_violations: 100,
             choices: Choices::new(),
+            source: None,
+            source_offset: 0,
+            trusts_ties: false,
             long_numbers: None,
         }
     }
@@ -81,6 +90,16 @@ impl DecodeOptions {
     /// The labels for fields with `#[strictly(choices = "..")]`.
     pub fn choices(self, choices: &Choices) -> Self {
         Self { choices: choices.clone(), ..self }
+    }
+
+    /// The text in which `verbatim` values and the quotes of [`Cited`](crate::Cited) values must be: at most
+    /// 64 MiB. Spans count its bytes. It is prepared for searching once, so keep the options for further replies.
+    pub fn source(self, text: &str) -> Self {
+        self.with_source(Some(text.into()))
+    }
+
+    pub(crate) fn with_source(self, text: Option<Arc<str>>) -> Self {
+        Self { source: text.map(|text| Arc::new(Source::new(text))), ..self }
     }
 }
 

@@ -12,6 +12,7 @@ use serde::{Serialize, Serializer};
 
 use super::Cursor;
 use super::tree::{Node, Status};
+use crate::schema::Cited;
 
 /// What has arrived of a `T`. It borrows the decoder, and costs nothing to make or copy.
 ///
@@ -70,13 +71,15 @@ impl<'a, T: ?Sized> Partial<'a, T> {
 
     /// The real value, once this part is complete and valid. Each call builds it anew.
     ///
-    /// The reply as a whole can still fail, and then be asked for again.
+    /// The reply as a whole can still fail, and then be asked for again. A part that holds a [`Cited`] whose
+    /// quote is in the source more than once has no value until the reply has ended, which decides the span.
     #[inline]
     pub fn value(self) -> Option<T>
     where
         T: DeserializeOwned + Sized,
     {
-        (self.cursor.status() == Status::Valid).then(|| self.cursor.build().ok()).flatten()
+        let is_final = self.cursor.status() == Status::Valid && !self.cursor.has_unsettled_span();
+        is_final.then(|| self.cursor.build().ok()).flatten()
     }
 
     /// A string's text so far.
@@ -201,6 +204,24 @@ pub trait HasItems {
 
 /// A type whose [`Partial`] has [`text`](Partial::text): a string, also behind `Option` and pointers.
 pub trait HasText {}
+
+/// What has arrived of a [`Cited`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct CitedFields<'a, T> {
+    /// The quote so far.
+    pub quote: Partial<'a, String>,
+    /// The value so far.
+    pub value: Partial<'a, T>,
+}
+
+impl<T> HasFields for Cited<T> {
+    type Fields<'a> = CitedFields<'a, T>;
+
+    fn fields(cursor: Cursor<'_>) -> Self::Fields<'_> {
+        CitedFields { quote: Partial::new(cursor.member(0)), value: Partial::new(cursor.member(1)) }
+    }
+}
 
 impl HasText for String {}
 impl HasText for str {}

@@ -67,7 +67,7 @@ impl<'a, 'n> Reader<'a, 'n> {
         let is_steered = is_buffered && object.steering.is_needed();
         let rearranged;
         let (keys, values) = if packing == Packing::NONE && !is_steered {
-            (object.keys.texts(), self.children())
+            (&object.built_keys[..], self.children())
         } else {
             rearranged = self.rearrange(object, packing, is_steered);
             (&rearranged.0[..], &rearranged.1[..])
@@ -77,10 +77,10 @@ impl<'a, 'n> Reader<'a, 'n> {
 
     #[cold]
     fn rearrange(self, object: &'static Object, packing: Packing, is_steered: bool) -> Rearranged {
-        let fields = object.keys.iter().zip(packing.unpack(self.children())).zip(&object.fields);
+        let fields = object.built_keys.iter().zip(packing.unpack(self.children())).enumerate();
         // serde's buffers would take more room for a row of nulls than the whole reply does.
-        let shown = fields.filter(|((_, node), field)| node.is_some() || !field.is_none_if_absent);
-        let mut shown: Vec<_> = shown.map(|((key, node), _)| (key, node.unwrap_or(Node::Null))).collect();
+        let shown = fields.filter(|(index, (_, node))| node.is_some() || !object.fields[*index].is_none_if_absent);
+        let mut shown: Vec<_> = shown.map(|(_, (&key, node))| (key, node.unwrap_or(Node::Null))).collect();
         if is_steered {
             shown.sort_by_key(|(key, _)| object.steering.late_keys.contains(key));
             shown.splice(..0, object.steering.decoys.iter().map(|&key| (key, Node::Decoy)));

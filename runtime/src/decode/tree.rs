@@ -155,6 +155,10 @@ pub(super) struct Tree {
     pub copied: String,
     /// The type can contain itself, so the reply alone decides how deep a value is.
     pub is_recursive: bool,
+    /// Some quote is in the source more than once, and the rest of the reply decides its place.
+    pub has_unsettled_spans: bool,
+    /// Where the latest quote was first placed.
+    pub last_quote: Option<usize>,
 }
 
 /// From this many nodes on, memory matters more than the cost of growing often.

@@ -1,13 +1,13 @@
 //! Labels that are known only at run time.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
 use strictly_rules::label;
 
-use super::shape::{Kind, Noted, Shape, each, same};
+use super::shape::{Noted, Shape, each, same};
 use super::totals::EnumSize;
 use super::{limits, render};
 
@@ -214,18 +214,7 @@ impl<'a> Supplied<'a> {
 
 /// The lists that `root` needs.
 pub(crate) fn choice_names(root: &'static Shape) -> BTreeSet<&'static str> {
-    let (mut names, mut seen, mut pending) = (BTreeSet::new(), HashSet::new(), vec![root]);
-    while let Some(shape) = pending.pop() {
-        // A type is one constant however often it is used, so its address tells that it was seen.
-        if !seen.insert(std::ptr::from_ref(shape)) {
-            continue;
-        }
-        if let Kind::Noted(noted) = &shape.kind {
-            names.extend(noted.choices());
-        }
-        pending.extend((0..).map_while(|index| shape.child(index)));
-    }
-    names
+    root.notes().filter_map(Noted::choices).collect()
 }
 
 impl From<&str> for Label {

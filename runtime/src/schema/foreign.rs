@@ -128,7 +128,7 @@ super::standard::parsed!(
     for uuid::Uuid,
     r#","format":"uuid""#,
     "",
-    super::Parsed::new(super::Format::Uuid.expected(), |text| super::Accepts::accepts(super::Format::Uuid, text))
+    super::Parsed::new(super::Format::Uuid.expected(), |text| super::Accepts::accepts(super::Format::Uuid, text)).copied()
 );
 
 // OpenAI refuses the format `uri`. The URL parser drops line breaks and tabs without a word.
@@ -137,7 +137,7 @@ super::standard::parsed!(
     for url::Url,
     "",
     "An absolute URL.",
-    super::Parsed::new("an absolute URL", |text| !text.contains(char::is_control) && url::Url::parse(text).is_ok())
+    super::Parsed::new("an absolute URL", |text| !text.contains(char::is_control) && url::Url::parse(text).is_ok()).copied()
 );
 
 // A string, because providers and SDKs pass JSON numbers through floats.
@@ -148,6 +148,7 @@ super::standard::parsed!(
     "A decimal number like -1234.50, with no separators or symbols.",
     super::Parsed {
         is_decimal: true,
+        can_be_copied: true,
         also_takes: super::Class::NUMBER,
         ..super::Parsed::new("a decimal number like -1234.50, of at most 28 digits", |text| {
             let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());

@@ -1,6 +1,7 @@
 //! What a type looks like to a model. Nothing here does I/O or reads a clock.
 
 mod choices;
+mod cited;
 mod class;
 mod definitions;
 mod field_list;
@@ -17,6 +18,7 @@ mod standard;
 mod totals;
 
 pub use choices::{Choices, ChoicesError, Label};
+pub use cited::Cited;
 pub use class::Class;
 pub use fit::{flatten_problem, rule_problem, untagged_problem, wide_integer_problem};
 pub use limits::{root_problem, type_problem};

@@ -2,12 +2,25 @@
 //!
 //! Every `text` is JSON-escaped already, so that rendering only concatenates.
 
+use std::collections::HashSet;
 use std::hash::DefaultHasher;
 use std::mem::MaybeUninit;
 
 use super::totals::Totals;
 use super::{Class, Format, Targets};
 use crate::decode::{BuildError, Reader};
+
+/// `for` over a slice, which is not `const`.
+macro_rules! each {
+    ($item:ident in $items:expr => $body:block) => {
+        let mut rest: &[_] = $items;
+        while let [$item, tail @ ..] = rest {
+            rest = tail;
+            $body
+        }
+    };
+}
+pub(super) use each;
 
 pub struct Shape {
     pub(crate) kind: Kind,
@@ -55,6 +68,8 @@ pub struct Parsed {
     /// Hashes the value that an accepted string stands for. `false` if the type cannot be hashed.
     pub(crate) hash: fn(Reader<'_, '_>, &mut DefaultHasher) -> bool,
     pub(crate) is_decimal: bool,
+    /// A document would spell it as the model must, which is not so for a date.
+    pub(crate) can_be_copied: bool,
     /// What the type's `Deserialize` reads besides strings.
     pub(crate) also_takes: Class,
 }
@@ -163,6 +178,10 @@ pub enum Rule {
     MinItems(usize),
     MaxItems(usize),
     UniqueItems,
+    /// The value must be in the source.
+    Verbatim,
+    /// The shape is the object that carries a [`Cited`](crate::Cited).
+    Cited,
     Choices(&'static str),
 }
 
@@ -243,6 +262,32 @@ impl Shape {
         }
     }
 
+    /// The shape of the `T`, if this is a `Cited<T>` behind any wrappers and `Option`s.
+    pub(crate) const fn cited_value(&'static self) -> Option<&'static Shape> {
+        match (&self.kind, self.held()) {
+            (Kind::Noted(Noted { rules: [Rule::Cited], inner, .. }), _) => inner.child(1),
+            (Kind::Deferred(_), _) | (_, None) => None,
+            (_, Some(inner)) => inner.cited_value(),
+        }
+    }
+
+    /// Everything that fields, variants and types within have added.
+    pub(crate) fn notes(&'static self) -> impl Iterator<Item = &'static Noted> {
+        let (mut seen, mut pending) = (HashSet::new(), vec![self]);
+        std::iter::from_fn(move || {
+            loop {
+                let shape = pending.pop()?;
+                // A type is one constant however often it is used, so its address tells that it was seen.
+                if seen.insert(std::ptr::from_ref(shape)) {
+                    pending.extend((0..).map_while(|index| shape.child(index)));
+                    if let Kind::Noted(noted) = &shape.kind {
+                        return Some(noted);
+                    }
+                }
+            }
+        })
+    }
+
     /// What stands in this shape's place in the schema, and whether null may stand there instead.
     /// It is `Named` only where the schema has a `$ref`.
     pub(crate) const fn written(&'static self) -> (&'static Shape, bool) {
@@ -290,12 +335,31 @@ impl Noted {
         Self { text: "", keywords: "", rules: &[], hook: None, is_opaque: false, inner }
     }
 
+    /// Whether the value must be in the source.
+    pub(crate) const fn is_verbatim(&self) -> bool {
+        // The macro puts this rule after the constraints.
+        matches!(self.rules, [.., Rule::Verbatim] | [.., Rule::Verbatim, Rule::Choices(_)])
+    }
+
     pub(crate) const fn choices(&self) -> Option<&'static str> {
         // The macro puts this rule last.
         match self.rules {
             [.., Rule::Choices(name)] => Some(name),
             _ => None,
         }
+    }
+}
+
+impl Object {
+    /// An object of our own. `required` has its keys, which are ASCII, as the items of a JSON list.
+    pub(crate) const fn with_keys(fields: &'static [Field], required: &'static str) -> Self {
+        let (mut characters, mut heads) = (0, 0);
+        each!(field in fields => {
+            characters += field.key.len();
+            heads += field.head.len();
+        });
+        let bytes = heads + 2 * characters;
+        Self { fields, required: Some(required), characters, bytes, hidden: &[], denies_unknown: true }
     }
 }
 
@@ -342,15 +406,3 @@ pub(super) const fn same(left: &str, right: &str) -> bool {
         }
     }
 }
-
-/// `for` over a slice, which is not `const`.
-macro_rules! each {
-    ($item:ident in $items:expr => $body:block) => {
-        let mut rest: &[_] = $items;
-        while let [$item, tail @ ..] = rest {
-            rest = tail;
-            $body
-        }
-    };
-}
-pub(super) use each;

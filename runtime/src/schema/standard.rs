@@ -86,7 +86,20 @@ pub(super) use parsed;
 
 impl Parsed {
     pub(super) const fn new(expected: &'static str, accepts: fn(&str) -> bool) -> Self {
-        Self { expected, accepts, respell: None, hash: |_, _| false, is_decimal: false, also_takes: super::Class::NONE }
+        Self {
+            expected,
+            accepts,
+            respell: None,
+            hash: |_, _| false,
+            is_decimal: false,
+            can_be_copied: false,
+            also_takes: super::Class::NONE,
+        }
+    }
+
+    /// Lets it be `verbatim`.
+    pub(super) const fn copied(self) -> Self {
+        Self { can_be_copied: true, ..self }
     }
 }
 
@@ -113,10 +126,10 @@ fn parses<T: std::str::FromStr>(text: &str) -> bool {
     text.parse::<T>().is_ok()
 }
 
-parsed!(for char, "", "A single character.", Parsed::new("a single character", parses::<Self>));
-parsed!(for IpAddr, "", "An IPv4 or IPv6 address.", Parsed::new("an IP address", parses::<Self>));
-parsed!(for Ipv4Addr, r#","format":"ipv4""#, "", Parsed::new(Format::Ipv4.expected(), parses::<Self>));
-parsed!(for Ipv6Addr, r#","format":"ipv6""#, "", Parsed::new(Format::Ipv6.expected(), parses::<Self>));
+parsed!(for char, "", "A single character.", Parsed::new("a single character", parses::<Self>).copied());
+parsed!(for IpAddr, "", "An IPv4 or IPv6 address.", Parsed::new("an IP address", parses::<Self>).copied());
+parsed!(for Ipv4Addr, r#","format":"ipv4""#, "", Parsed::new(Format::Ipv4.expected(), parses::<Self>).copied());
+parsed!(for Ipv6Addr, r#","format":"ipv6""#, "", Parsed::new(Format::Ipv6.expected(), parses::<Self>).copied());
 
 /// Implements the trait for types that hold a `T`.
 macro_rules! holders {
@@ -197,14 +210,10 @@ struct Entry<K, V>(K, V);
 
 impl<K: StructuredOutput, V: StructuredOutput> Entry<K, V> {
     const LIST: &'static Shape = &Shape::new(Kind::List(List {
-        item: &Shape::new(Kind::Object(Object {
-            fields: &[Field::bare("key", K::SHAPE), Field::bare("value", V::SHAPE)],
-            required: Some(r#""key","value""#),
-            characters: "keyvalue".len(),
-            bytes: 2 * "keyvalue".len(),
-            hidden: &[],
-            denies_unknown: true,
-        })),
+        item: &Shape::new(Kind::Object(Object::with_keys(
+            &[Field::bare("key", K::SHAPE), Field::bare("value", V::SHAPE)],
+            r#""key","value""#,
+        ))),
         length: None,
         is_map: true,
         is_unordered: true,

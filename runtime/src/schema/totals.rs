@@ -59,6 +59,8 @@ impl Totals {
     pub const HAS_NARROWER_PART: u8 = 8;
     /// The shape itself is an `Option` or an enum with data.
     const IS_UNION: u8 = 16;
+    /// Some value within must be in the source.
+    pub const HAS_VERBATIM: u8 = 32;
 
     const NONE: Self = Self {
         bytes: 0,
@@ -146,6 +148,11 @@ impl Totals {
             Kind::Noted(noted) => {
                 totals = noted.inner.totals;
                 totals.bytes += noted.text.len() + noted.keywords.len();
+                if let [_, ..] = noted.rules
+                    && noted.is_verbatim()
+                {
+                    totals.flags |= Self::HAS_VERBATIM;
+                }
             }
             Kind::Deferred(_) => totals.flags = Self::HAS_REFERENCES | Self::HAS_DEFERRED,
         }

@@ -10,5 +10,6 @@ mod request;
 mod retries;
 mod safety;
 mod services;
+mod sources;
 mod streams;
 mod wrong_values;

@@ -48,6 +48,7 @@ impl Call {
         if let Some(before) = &self.first_rejected {
             self.report.changes = changes(before.cursor(), attempt.transcript.decoder.cursor());
         }
+        self.report.spans = attempt.transcript.decoder.spans().to_vec();
         // Rivals are wasted only if the first attempt would have done without them.
         if attempt.is_rival {
             self.race.lost = 0;

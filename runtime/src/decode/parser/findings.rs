@@ -1,10 +1,8 @@
 //! Records violations and repairs, each with its path.
 
-use std::fmt::Write;
-
 use super::{Frame, FrameKind, NO_FIELD, Parser};
-use crate::decode::error::push_key;
-use crate::decode::plan::{Breach, Kind, Role};
+use crate::decode::error::{push_index, push_key};
+use crate::decode::plan::{Breach, Kind, Plan, Role};
 use crate::decode::tree::{Node, Status};
 use crate::decode::{BuildError, Cursor, RepairKind, Violation};
 use crate::schema::Hook;
@@ -39,7 +37,7 @@ impl Parser {
     }
 
     /// Every fault is counted, and only the first ones are described.
-    fn fault(&mut self, describe: impl FnOnce(&Self) -> Violation) {
+    pub(super) fn fault(&mut self, describe: impl FnOnce(&Self) -> Violation) {
         self.faults += 1;
         if !self.is_saturated() {
             self.violations.push(describe(self));
@@ -95,6 +93,15 @@ impl Parser {
     }
 
     #[inline(never)]
+    pub(super) fn run_checks(&mut self, text: &str, plan: &Plan, slot: u32) {
+        if !self.check_tie(text, plan, slot) {
+            self.mark_faulty(text, slot);
+        } else if !plan.hooks.is_empty() {
+            self.run_hooks(text, &plan.hooks, slot);
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn run_hooks(&mut self, text: &str, hooks: &[Hook], slot: u32) {
         let value = Cursor::new(&self.tree, text, self.tree.slots[slot as usize]);
         let effort = value.effort();
@@ -112,6 +119,12 @@ impl Parser {
         } else {
             return;
         };
+        self.mark_faulty(text, slot);
+        self.refused_by_type(&error);
+    }
+
+    fn mark_faulty(&mut self, text: &str, slot: u32) {
+        let value = Cursor::new(&self.tree, text, self.tree.slots[slot as usize]);
         let mut node = value.node;
         match &mut node {
             Node::Text(_, status) | Node::Object { status, .. } | Node::List { status, .. } => *status = Status::Faulty,
@@ -121,7 +134,6 @@ impl Parser {
             }
         }
         self.set(slot, node);
-        self.refused_by_type(&error);
     }
 
     /// Records what a `Deserialize` or a validator has against the current value.
@@ -141,7 +153,7 @@ pub(super) fn path(parents: &[Frame], top: &Frame) -> String {
             FrameKind::Probe(union) if frame.current != NO_FIELD => {
                 push_key(&mut path, union.tag.as_ref().map_or("", |tag| tag.key.text))
             }
-            FrameKind::List(_) => drop(write!(path, "[{}]", frame.count.saturating_sub(1))),
+            FrameKind::List(_) => push_index(&mut path, frame.count.saturating_sub(1) as usize),
             _ => {}
         }
     }

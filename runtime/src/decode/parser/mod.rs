@@ -14,9 +14,11 @@ mod scan;
 mod strings;
 mod swallowed;
 mod texts;
+mod ties;
 mod unions;
 
 use std::convert::Infallible;
+use std::ops::Range;
 
 pub(super) use omissions::Omission;
 use omissions::{Omissions, Suspects};
@@ -131,6 +133,8 @@ pub(super) struct Parser {
     repeats: usize,
     /// The key that may be a wrapper.
     wrapper_key: Option<String>,
+    /// Where the last value was found in the source. The next one is likely to follow it.
+    last_found: Range<usize>,
 }
 
 /// The unknown keys of the outermost object.
@@ -183,6 +187,7 @@ impl Parser {
             duplicates: None,
             repeats: 0,
             wrapper_key: None,
+            last_found: 0..0,
         }
     }
 
@@ -433,12 +438,12 @@ impl Parser {
         self.tree.slots[slot as usize] = node;
     }
 
-    /// Keeps a value that meets its constraints, if its hooks agree.
+    /// Keeps a value that meets its constraints, if it is in the source where it must be, and if its hooks agree.
     #[inline(always)]
     fn keep(&mut self, text: &str, plan: &Plan, slot: u32, node: Node) {
         self.set(slot, node);
-        if !plan.hooks.is_empty() {
-            self.run_hooks(text, &plan.hooks, slot);
+        if plan.has_checks {
+            self.run_checks(text, plan, slot);
         }
     }
 

@@ -119,7 +119,7 @@ impl Parser {
         let is_wrapper_name = match object.role {
             Role::Struct(name) if letters(name).eq(letters(key)) => true,
             Role::Struct(_) | Role::RootCarrier => [ROOT_KEY, "result", "data"].contains(&key),
-            Role::KeyedVariant | Role::Other => false,
+            Role::KeyedVariant | Role::Cited | Role::Other => false,
         };
         is_wrapper_name
             && self.top.count == 0

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::{
     Branch, Edge, Kind, Labels, List, ListRules, Member, Name, Names, NumberRules, Object, Part, Plan, Role, Steering,
-    Tag, TextRules, Union, leak,
+    Tag, TextRules, Tie, Union, leak,
 };
 use crate::decode::tree::ListTraits;
 use crate::schema::{self, Class, Field, Hook, ROOT_KEY, Rule, Shape, Tagging, Totals, Value};
@@ -14,6 +14,8 @@ use crate::schema::{self, Class, Field, Hook, ROOT_KEY, Rule, Shape, Tagging, To
 struct Outer {
     name: Option<&'static str>,
     rules: Vec<Rule>,
+    /// The tie of the strings and numbers within, from a `verbatim` further out.
+    tie: Tie,
     /// Innermost first.
     hooks: Vec<Hook>,
     /// Set at the outermost `Option`.
@@ -44,6 +46,9 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
         schema::Kind::Deferred(deferred) => return within(deferred.target(), outer),
         schema::Kind::Noted(noted) => {
             outer.rules.extend(noted.rules);
+            if noted.is_verbatim() && outer.tie == Tie::None {
+                outer.tie = Tie::InSource;
+            }
             outer.hooks.splice(..0, noted.hook);
             outer.is_opaque |= noted.is_opaque;
             outer.is_within_opaque |= noted.is_opaque;
@@ -77,7 +82,11 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
         }
         schema::Kind::List(shape) => Kind::List(list(shape, &outer)),
         schema::Kind::Object(shape) => {
-            let mut object = object(shape.fields, outer.name.map_or(Role::Other, Role::Struct), &outer);
+            let mut object = match outer.rules.last() {
+                Some(Rule::Cited) => cited(shape, &outer),
+                _ => object(shape.fields, outer.name.map_or(Role::Other, Role::Struct), &outer),
+            };
+            object.hidden.extend(shape.hidden);
             if let Some(earlier) = outer.earlier_variants {
                 object.steering = Steering::past(earlier, shape, outer.is_within_opaque);
             }
@@ -86,7 +95,14 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
         schema::Kind::Union(shape) => Kind::Union(union(shape, &outer)),
     };
     let is_optional = outer.null_hooks.is_some();
+    let tie = match &kind {
+        Kind::Text(_) | Kind::Number(_) => outer.tie,
+        Kind::Object(Object { role: Role::Cited, .. }) => Tie::Cited,
+        _ => Tie::None,
+    };
     Plan {
+        tie,
+        has_checks: tie != Tie::None || !outer.hooks.is_empty(),
         takes_null: is_optional,
         is_optional,
         hooks: outer.hooks,
@@ -114,16 +130,34 @@ fn list(shape: &schema::List, outer: &Outer) -> List {
     // Choices on a list are for its strings, and code that reads the list reads them too.
     if let schema::Kind::Scalar(_) = shape.item.innermost().kind {
         let rules = outer.rules.iter().copied().filter(|rule| matches!(rule, Rule::Choices(_))).collect();
-        item.plan = leak(within(shape.item, Outer { rules, is_opaque: outer.is_opaque, ..Outer::default() })).into();
+        let around = Outer { rules, tie: outer.tie, is_opaque: outer.is_opaque, ..Outer::default() };
+        item.plan = leak(within(shape.item, around)).into();
+    } else if outer.tie != Tie::None {
+        item = tied_edge(shape.item, outer.tie, outer);
     }
     let traits = ListTraits::new(shape.is_map, shape.is_unordered, outer.earlier_variants.is_some());
     List { item, rules: ListRules::new(shape.length, &outer.rules), traits }
 }
 
+/// A part that a `verbatim` further out applies to. Such a part is never recursive, so it is planned at once.
+fn tied_edge(shape: &'static Shape, tie: Tie, outer: &Outer) -> Edge {
+    let plan = within(shape, Outer { tie, is_within_opaque: outer.is_within_opaque, ..Outer::default() });
+    Edge { plan: leak(plan).into(), ..edge(shape, outer.is_within_opaque) }
+}
+
+fn cited(shape: &schema::Object, outer: &Outer) -> Object {
+    let mut cited = object(shape.fields, Role::Cited, outer);
+    cited.built_keys.push("span");
+    if outer.tie != Tie::None {
+        cited.fields[1] = tied_edge(shape.fields[1].shape, Tie::InQuote, outer);
+    }
+    cited
+}
+
 fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
     // Which keys an untagged variant has decides which variant serde builds.
     let shows_every_key = outer.is_within_opaque || outer.earlier_variants.is_some();
-    let (mut keys, mut aliases) = (Vec::new(), Vec::new());
+    let (mut keys, mut aliases, mut hidden) = (Vec::new(), Vec::new(), Vec::new());
     let (mut fields, mut members, mut part_hooks) = (Vec::new(), Vec::new(), Vec::new());
     for field in declared {
         let offset = fields.len();
@@ -132,6 +166,7 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
         {
             let part = Part { offset: offset as u32, object: inner };
             keys.extend(inner.keys.iter());
+            hidden.extend(&inner.hidden);
             aliases.extend(inner.keys.aliases().iter().map(|&(alias, index)| (alias, offset + index)));
             fields.extend(inner.fields.iter().map(|field| Edge {
                 is_none_if_absent: field.is_none_if_absent && !shows_every_key,
@@ -154,6 +189,8 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
         members.clear();
     }
     Object {
+        built_keys: keys.clone(),
+        hidden,
         keys: Names::new(keys, aliases),
         fields,
         members,

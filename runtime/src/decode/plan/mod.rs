@@ -17,7 +17,9 @@ pub(super) use rules::{Breach, ListRules, Number, NumberRules, TextRules};
 pub(super) use steering::Steering;
 
 use super::tree::ListTraits;
-use crate::schema::{self, Class, Hook, Shape};
+use super::{DecodeError, DecodeErrorKind, DecodeOptions};
+use crate::schema::{self, Class, Hook, Noted, Shape};
+use crate::source;
 
 pub(super) struct Plan {
     pub kind: Kind,
@@ -29,8 +31,24 @@ pub(super) struct Plan {
     pub hooks: Vec<Hook>,
     /// Those of the hooks that stand outside the `Option`.
     pub null_hooks: Vec<Hook>,
+    pub tie: Tie,
+    /// It has hooks or a tie, so that a plain value needs only one test.
+    pub has_checks: bool,
     /// Some type within can contain itself.
     pub is_recursive: bool,
+}
+
+/// How a value is tied to the source.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Tie {
+    #[default]
+    None,
+    /// The string or number must be in the source.
+    InSource,
+    /// It must be in the quote of the `Cited` around it.
+    InQuote,
+    /// It is a `Cited`, which is given its span.
+    Cited,
 }
 
 #[repr(u8)]
@@ -60,6 +78,10 @@ pub(super) struct List {
 
 pub(super) struct Object {
     pub keys: Names,
+    /// The keys that serde is shown. A `Cited` has `span` too, which the model does not write.
+    pub built_keys: Vec<&'static str>,
+    /// The keys that serde reads and the model is not shown.
+    pub hidden: Vec<&'static str>,
     /// One for each key, with flattened structs merged in.
     pub fields: Vec<Edge>,
     /// One for each declared field, if any is flattened.
@@ -93,6 +115,7 @@ pub(super) enum Role {
     KeyedVariant,
     /// It carries a root of another kind.
     RootCarrier,
+    Cited,
     Other,
 }
 
@@ -131,6 +154,7 @@ pub(super) struct Root {
     /// It travels in an object of its own.
     pub is_carried: bool,
     pub choice_names: BTreeSet<&'static str>,
+    pub needs_source: bool,
 }
 
 pub(super) static SKIPPED: Plan = Plan::plain(Kind::Skipped);
@@ -143,6 +167,8 @@ impl Plan {
             is_optional: false,
             hooks: Vec::new(),
             null_hooks: Vec::new(),
+            tie: Tie::None,
+            has_checks: false,
             is_recursive: false,
         }
     }
@@ -168,6 +194,15 @@ impl Plan {
             Kind::Union(union) => union.takes,
         };
         if self.takes_null { class.or(Class::NULL) } else { class }
+    }
+
+    /// The plan that a value of `class` has followed, where this one was expected.
+    pub fn followed_by(&'static self, class: Class) -> &'static Self {
+        match &self.kind {
+            Kind::OptionalAsList(item) => item.followed_by(class),
+            Kind::Union(union) => union.branch_for(class).map_or(self, |branch| branch.followed_by(class)),
+            _ => self,
+        }
     }
 
     /// Words for a violation.
@@ -226,8 +261,42 @@ impl Root {
         cached(&ROOTS, shape, |shape| {
             let is_carried = shape.as_object().is_none();
             let plan = if is_carried { leak(build::root_carrier(shape)) } else { Plan::of(shape) };
-            Self { plan, is_carried, choice_names: schema::choice_names(shape) }
+            let needs_source = shape.notes().any(Noted::is_verbatim);
+            Self { plan, is_carried, choice_names: schema::choice_names(shape), needs_source }
         })
+    }
+
+    /// The plan of the value itself, without its carrier.
+    pub fn value_plan(&self) -> &'static Plan {
+        match &self.plan.kind {
+            Kind::Object(carrier) if self.is_carried => carrier.fields[0].get(),
+            _ => self.plan,
+        }
+    }
+
+    /// Whether `options` have all that a reply needs in order to be judged.
+    #[inline]
+    pub fn check(&self, options: &DecodeOptions) -> Result<(), DecodeError> {
+        if let Some(missing) = self.choice_names.iter().find_map(|name| options.choices.list(name).err()) {
+            return Err(DecodeError::new(DecodeErrorKind::MissingChoices, missing.to_string()));
+        }
+        match &options.source {
+            _ if !self.needs_source || options.trusts_ties => Ok(()),
+            None => Err(DecodeError::new(
+                DecodeErrorKind::MissingSource,
+                "the type has `verbatim` or `Cited` values, which need the text that they come from: give it with \
+                 `DecodeOptions::new().source(text)`",
+            )),
+            Some(source) if source.text().len() > source::MOST_BYTES => Err(DecodeError::new(
+                DecodeErrorKind::SourceTooLarge,
+                format!(
+                    "the source has {} bytes, and the limit is {} MiB: `extract_all` reads a longer text in pieces",
+                    source.text().len(),
+                    source::MOST_BYTES >> 20
+                ),
+            )),
+            Some(_) => Ok(()),
+        }
     }
 }
 

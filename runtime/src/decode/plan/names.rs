@@ -8,7 +8,6 @@ use crate::decode::RepairKind;
 
 pub(in crate::decode) struct Names {
     names: Vec<Name>,
-    texts: Vec<&'static str>,
     aliases: Vec<(&'static str, usize)>,
     /// From a hash of a name's first bytes to the likely name.
     guesses: Vec<u16>,
@@ -45,17 +44,12 @@ impl Names {
         let (guesses, multiplier) = tables.min_by_key(unused).unwrap_or_default();
         let indices =
             if texts.len() > Self::MOST_TO_SEARCH { texts.iter().copied().zip(0..).collect() } else { HashMap::new() };
-        Self { names, texts, aliases, guesses, multiplier, indices }
+        Self { names, aliases, guesses, multiplier, indices }
     }
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> &'static str {
         self.names[index].text
-    }
-
-    #[inline(always)]
-    pub fn texts(&self) -> &[&'static str] {
-        &self.texts
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &'static str> {

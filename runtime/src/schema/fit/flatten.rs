@@ -12,6 +12,9 @@ pub const fn flatten_problem(object: &'static Shape, index: usize, how: &str) ->
     }
     let Some(object) = object.as_object() else { return None };
     let field = &object.fields[index];
+    if field.shape.cited_value().is_some() {
+        return Some(Message::of(&[how, " would take a `Cited` apart\nhelp: nest the value in a named field"]));
+    }
     let Some(inner) = field.shape.as_object() else {
         return Some(match field.shape.unwrapped().kind {
             Kind::Optional(_) | Kind::OptionalAsList(_) => Message::of(&[

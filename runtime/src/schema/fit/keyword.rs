@@ -36,8 +36,15 @@ pub const fn rule_problem(
             (matches!(value, Some(Value::String | Value::Parsed(_))), "strings")
         }
         Rule::MinItems(_) | Rule::MaxItems(_) | Rule::UniqueItems => (matches!(core.kind, Kind::List(_)), "lists"),
+        Rule::Verbatim | Rule::Cited => return super::verbatim::problem(shape),
         Rule::Choices(_) => (takes_choices(shape), "a string or a list of strings that is not `shared`"),
     };
+    if shape.cited_value().is_some() {
+        return Some(
+            Message::of(&["`", keyword, "` would apply to the `Cited` as a whole, and not to its value"])
+                .and(&["\nhelp: put it on a newtype for the value, such as `Cited<Days>` with `struct Days(u32);`"]),
+        );
+    }
     if !fits {
         let message = Message::of(&["`", keyword, "` applies to ", wanted, ", and this is ", noun(core)]);
         return Some(message.and(&["\nhelp: ", alternative(core, rule)]));

@@ -5,6 +5,7 @@
 mod flatten;
 mod keyword;
 mod untagged;
+mod verbatim;
 
 pub use flatten::{flatten_problem, wide_integer_problem};
 pub use keyword::rule_problem;

@@ -1,0 +1,105 @@
+//! Turns a value's own JSON into the form that a model writes for it.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+
+use super::DecodeOptions;
+use super::decoder::UntypedDecoder;
+use super::plan::{Kind, List, Object, Plan, Root, Union};
+use crate::schema::{Class, ROOT_KEY, Shape};
+
+type Members<'a> = BTreeMap<String, &'a RawValue>;
+
+/// The reply that stands for `json`, which is a value as its type serialises it, or is in the schema's form
+/// already. What does not fit the schema is left as it is, so that decoding the reply reports it.
+pub(crate) fn as_reply(shape: &'static Shape, json: &str, options: &DecodeOptions) -> String {
+    let root = Root::of(shape);
+    let carried = |json: &str| if root.is_carried { format!(r#"{{"{ROOT_KEY}":{json}}}"#) } else { json.to_owned() };
+    // For an `Option<Vec<_>>` that travels as a list, `[]` fits both forms. The schema's form comes first.
+    let exact = DecodeOptions { repairs: false, trusts_ties: true, source: None, ..options.clone() };
+    if UntypedDecoder::of_whole(shape, &carried(json), &exact).1.is_ok() {
+        return carried(json);
+    }
+    carried(&lower(root.value_plan(), json, options.max_depth))
+}
+
+fn lower(plan: &'static Plan, json: &str, levels: usize) -> String {
+    let Some(levels) = levels.checked_sub(1) else { return json.to_owned() };
+    let lowered = match &plan.kind {
+        Kind::OptionalAsList(_) if json == "null" => Some("[]".to_owned()),
+        Kind::OptionalAsList(item) if json.starts_with('[') && !item.takes().meets(Class::LIST) => None,
+        Kind::OptionalAsList(item) => Some(format!("[{}]", lower(item, json, levels + 1))),
+        Kind::List(list) => lower_list(list, json, levels),
+        Kind::Object(object) => serde_json::from_str(json).ok().map(|members| lower_object(object, members, levels)),
+        Kind::Union(union) => branch(union, json).map(|branch| lower(branch, json, levels + 1)),
+        _ => None,
+    };
+    lowered.unwrap_or_else(|| json.to_owned())
+}
+
+fn lower_list(list: &List, json: &str, levels: usize) -> Option<String> {
+    let item = list.item.get();
+    let items: Vec<String> = match (&item.kind, serde_json::from_str::<Members<'_>>(json)) {
+        (Kind::Object(entry), Ok(map)) if list.traits.is_map() => {
+            let [key_plan, value_plan] = [0, 1].map(|index| entry.fields[index].get());
+            let entries = map.into_iter().map(|(key, value)| {
+                // JSON has only strings for keys, so a number or a boolean was put in quotes.
+                let key = if key_plan.takes().meets(Class::STRING) { quoted(&key) } else { key };
+                format!(r#"{{"key":{key},"value":{}}}"#, lower(value_plan, value.get(), levels))
+            });
+            entries.collect()
+        }
+        _ => {
+            let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+            items.into_iter().map(|each| lower(item, each.get(), levels)).collect()
+        }
+    };
+    Some(format!("[{}]", items.join(",")))
+}
+
+fn lower_object(object: &Object, mut members: Members<'_>, levels: usize) -> String {
+    let (mut written, mut is_whole) = (Vec::new(), true);
+    for (index, field) in object.fields.iter().enumerate() {
+        let given = object.keys.spellings(index).find_map(|key| members.remove(key)).map(RawValue::get);
+        is_whole &= given.is_some();
+        // `skip_serializing_if` leaves out what a model has to write as null.
+        if let Some(json) = given.or(field.get().is_optional.then_some("null")) {
+            written.push(format!("{}:{}", quoted(object.keys.get(index)), lower(field.get(), json, levels)));
+        }
+    }
+    // Other keys are those that the model is not shown, such as a span. But beside a missing key, one may be a slip.
+    let is_hidden = |key: &str| is_whole || object.built_keys.contains(&key) || object.hidden.contains(&key);
+    let strays = members.iter().filter(|(key, _)| !is_hidden(key));
+    written.extend(strays.map(|(key, value)| format!("{}:{value}", quoted(key))));
+    format!("{{{}}}", written.join(","))
+}
+
+/// The branch of `union` that `json` is a value of.
+fn branch(union: &Union, json: &str) -> Option<&'static Plan> {
+    let Ok(members) = serde_json::from_str::<Members<'_>>(json) else {
+        return union.branch_for(match json.as_bytes().first()? {
+            b'[' => Class::LIST,
+            b'"' => Class::STRING,
+            _ => return None,
+        });
+    };
+    let has_its_tag = |object: &Object| match (&union.tag, object.fields.first().map(|tag| &tag.get().kind)) {
+        (Some(tag), Some(Kind::Labels(labels))) => {
+            let given = members.get(tag.key.text).and_then(|json| serde_json::from_str::<String>(json.get()).ok());
+            labels.names.spellings(0).any(|label| Some(label) == given.as_deref())
+        }
+        _ => true,
+    };
+    // The best fit has most of the value's keys, and fewest that the value lacks.
+    let misfit = |object: &Object| {
+        let shared = object.keys.iter().filter(|key| members.contains_key(*key)).count();
+        (members.len() - shared, object.fields.len() - shared)
+    };
+    let best = union.objects().filter(|(_, object)| has_its_tag(object)).min_by_key(|(_, object)| misfit(object));
+    best.map(|(plan, _)| plan).or_else(|| union.branch_for(Class::LIST))
+}
+
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
