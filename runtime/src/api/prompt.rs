@@ -1,6 +1,7 @@
 //! Our own words to the model.
 
 use super::options::Mode;
+use crate::call::history::Rejection;
 use crate::decode::DecodeError;
 use crate::schema::OutputSchema;
 
@@ -19,10 +20,22 @@ pub fn system(own: Option<&str>, output: &OutputSchema, mode: Mode, lists_fields
     prompt
 }
 
-pub fn follow_up(error: &DecodeError) -> String {
-    let task = "Read the source again, and give the whole answer again as JSON in the required form.";
-    let if_absent = "If the source does not have a value, null or leaving out its row is a fair answer.";
-    complaint(error, task, if_absent)
+pub fn follow_up(rejection: &Rejection) -> String {
+    let Some(mending) = &rejection.mending else {
+        let task = "Read the source again, and give the whole answer again as JSON in the required form.";
+        let if_absent = "If the source does not have a value, null or leaving out its row is a fair answer.";
+        return complaint(&rejection.error, task, if_absent);
+    };
+    // Models miscount the items of a long list, so each row is shown beside its path.
+    let rows: String = mending.rows.faulty().map(|(json, path)| format!("{path}: {json}\n")).collect();
+    let task = format!(
+        "All other rows stand. These are the faulty ones, each after its path:\n{rows}\n\
+         Read the source again, and answer with only these rows, as \
+         {{\"corrected\": [{{\"path\": .., \"row\": ..}}], \"withdrawn\": []}}. \
+         If the source has no such row, put its path in \"withdrawn\" instead."
+    );
+    let if_absent = "If the source does not have a value, null or withdrawing its row is a fair answer.";
+    complaint(&rejection.error, &task, if_absent)
 }
 
 /// A model must not be bullied out of a true answer: an invoice's lines may really not add up.

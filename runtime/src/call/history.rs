@@ -1,14 +1,17 @@
 //! The failed attempts on one model, and what they say about its providers.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::adaptation::Adaptations;
 use super::failure::{Blame, Failure};
 use super::kind::ErrorKind;
 use super::memory::Lesson;
+use super::mending::Mending;
 use super::route::{Roster, Route};
 use super::signal::AttemptId;
+use crate::decode::{DecodeError, UntypedDecoder};
 
 pub(super) struct Tried {
     pub id: AttemptId,
@@ -23,11 +26,20 @@ pub(super) struct Tried {
     pub sent: Instant,
     /// Whoever is to blame is not asked again before this time.
     pub rested_at: Instant,
-    pub is_worth_showing: bool,
+    /// The reply, if the model could be shown it and asked to do better.
+    pub rejection: Option<Rejection>,
     /// The model was asked again, and gave the same wrong answer.
     pub is_repeat: bool,
     /// Whether the run that the call is a part of took the failure on itself. `None` until it is asked.
     pub is_excused: Option<bool>,
+}
+
+/// What a model is shown when it is asked again.
+pub(crate) struct Rejection {
+    pub reply: Arc<UntypedDecoder>,
+    pub error: DecodeError,
+    /// It is set if only some rows are asked for.
+    pub mending: Option<Arc<Mending>>,
 }
 
 impl Tried {

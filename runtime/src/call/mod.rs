@@ -8,10 +8,11 @@
 pub(crate) mod adaptation;
 pub(crate) mod error;
 pub(crate) mod failure;
-mod history;
+pub(crate) mod history;
 pub(crate) mod kind;
 pub(crate) mod machine;
 pub(crate) mod memory;
+pub(crate) mod mending;
 pub(crate) mod piece;
 mod planner;
 pub(crate) mod redact;

@@ -71,7 +71,7 @@ impl Planner<'_> {
         route.rejected = match self.history.decisive() {
             // Another provider has not seen the bad reply, and gets the original request.
             Some(last) if !last.failure.needs_rest() && !last.was_cancelled() && self.avoids(&route, last) => None,
-            Some(last) if last.is_worth_showing && self.asks_again => Some(last.record),
+            Some(last) if last.rejection.is_some() && self.asks_again => Some(last.record),
             last => last.and_then(|last| last.route.rejected),
         };
         // A provider's wait binds only that provider. One that names nobody binds every request.

@@ -9,7 +9,7 @@ use super::piece::Piece;
 use super::repetition::Repetition;
 use super::report::{Attempt, Outcome};
 use super::route::{Roster, Route};
-use super::setup::{LONGEST_SILENCE, Model, Setup};
+use super::setup::{LONGEST_SILENCE, Limits, Model, Setup};
 use super::signal::AttemptId;
 use super::timing::{CLOSE_TIMEOUT, PAUSE_RACE_DELAY, USAGE_TIMEOUT, later};
 use super::transcript::Transcript;
@@ -42,19 +42,27 @@ pub(super) struct Clocks {
 }
 
 impl Running {
-    pub fn new(id: AttemptId, route: Route, is_rival: bool, setup: &Setup, model: &Model, clocks: &Clocks) -> Self {
+    pub fn new(
+        id: AttemptId,
+        route: Route,
+        transcript: Transcript,
+        is_rival: bool,
+        limits: &Limits,
+        model: &Model,
+        clocks: &Clocks,
+    ) -> Self {
         let is_silent = model.is_silent || route.adaptations.has(Adaptations::NO_STREAM);
         let default_timeout = if is_silent { Duration::MAX } else { LONGEST_SILENCE };
         Self {
             id,
             route,
-            transcript: Transcript::new(setup),
+            transcript,
             sent: clocks.now,
             is_rival,
             first_wait: None,
             silent_since: clocks.now,
-            first_token_timeout: setup.limits.first_token_timeout.unwrap_or(default_timeout),
-            stall_timeout: setup.limits.stall_timeout,
+            first_token_timeout: limits.first_token_timeout.unwrap_or(default_timeout),
+            stall_timeout: limits.stall_timeout,
             first_race_delay: clocks.first_race_delay,
             half_time: clocks.now + clocks.deadline.saturating_duration_since(clocks.now) / 2,
             repetition: Repetition::default(),

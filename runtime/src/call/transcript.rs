@@ -1,9 +1,11 @@
 //! What the pieces of one attempt amount to.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::failure::{Blame, Failure};
 use super::kind::ErrorKind;
+use super::mending::Mending;
 use super::piece::Piece;
 use super::report::Usage;
 use super::setup::Setup;
@@ -15,6 +17,10 @@ const MOST_NAME_CHARACTERS: usize = 120;
 
 pub(super) struct Transcript {
     pub decoder: UntypedDecoder,
+    /// It is set for as long as the decoder holds corrections, and not a value of the caller's type.
+    pub mending: Option<Arc<Mending>>,
+    /// The corrections as they came, once the decoder holds the mended reply.
+    pub corrections: Option<String>,
     pub status: Option<u16>,
     pub id: Option<String>,
     pub model: Option<String>,
@@ -52,9 +58,12 @@ struct Calls {
 }
 
 impl Transcript {
-    pub fn new(setup: &Setup) -> Self {
+    pub fn new(setup: &Setup, mending: Option<Arc<Mending>>) -> Self {
+        let shape = mending.as_ref().map_or(setup.shape, |mending| mending.rows.corrections);
         Self {
-            decoder: UntypedDecoder::new(setup.shape, &setup.decoding),
+            decoder: UntypedDecoder::new(shape, &setup.decoding),
+            mending,
+            corrections: None,
             status: None,
             id: None,
             model: None,
@@ -169,7 +178,9 @@ impl Transcript {
     /// The model's text, if it has said anything.
     pub fn reply(&self) -> Option<&str> {
         let aside = self.calls.as_ref().map_or("", |calls| &calls.aside);
-        [self.decoder.reply(), &self.refusal, aside].into_iter().find(|text| !text.is_empty())
+        [self.corrections.as_deref().unwrap_or(self.decoder.reply()), &self.refusal, aside]
+            .into_iter()
+            .find(|text| !text.is_empty())
     }
 
     pub fn error_body(&self) -> &str {
@@ -177,7 +188,7 @@ impl Transcript {
     }
 
     /// The verdict on an attempt that is over. `interruption` is why it ended before its body did.
-    pub fn conclude(&mut self, interruption: Option<Failure>, needs_finish_reason: bool) -> Result<(), Failure> {
+    pub fn conclude(&mut self, interruption: Option<Failure>, setup: &Setup) -> Result<(), Failure> {
         if !self.refusal.is_empty()
             && self.failure.as_ref().is_none_or(|failure| failure.kind != ErrorKind::ReplyTooLarge)
         {
@@ -194,17 +205,36 @@ impl Transcript {
             return Err(failure);
         }
         // Once the server has said that the reply is over, an interruption loses only the usage.
-        if self.finish_reason.is_none() && (needs_finish_reason || !self.has_end_mark) {
+        if self.finish_reason.is_none() && (setup.needs_finish_reason || !self.has_end_mark) {
             let unmarked = self.reply().map(|_| Failure::cut_off("no finish reason came"));
             interruption.or(unmarked).map_or(Ok(()), Err)?;
         }
-        self.finish().map_err(|error| match error.kind() {
+        let verdict = self.finish();
+        self.mend(verdict, setup).map_err(|error| match error.kind() {
             DecodeErrorKind::Empty if self.reasoning_bytes > 0 => Failure::new(
                 ErrorKind::EmptyReply,
                 "the reply has only reasoning, which may be a draft and is never taken as the answer",
             ),
             _ => Failure::of_reply(error),
         })
+    }
+
+    /// Puts corrections in their places, and gives the verdict on the whole value.
+    fn mend(&mut self, verdict: Result<(), DecodeError>, setup: &Setup) -> Result<(), DecodeError> {
+        let Some(mending) = &self.mending else { return verdict };
+        let mended = mending.rows.mended(&self.decoder, &verdict);
+        // A model may give the whole answer again in spite of what it was asked, and that is as good.
+        let reply = mended.as_deref().unwrap_or(self.decoder.reply());
+        let (whole, verdict) = UntypedDecoder::of_whole(setup.shape, reply, &setup.decoding);
+        if let (None, Err(error)) = (&mended, &verdict)
+            && error.kind() == DecodeErrorKind::OtherSchema
+        {
+            let summary = "the reply is neither corrections to the rows that were asked for, nor a whole answer";
+            return Err(DecodeError::new(DecodeErrorKind::OtherSchema, summary));
+        }
+        self.corrections = Some(std::mem::replace(&mut self.decoder, whole).reply().to_owned());
+        self.mending = None;
+        verdict
     }
 
     fn finish(&mut self) -> Result<(), DecodeError> {

@@ -119,16 +119,16 @@ impl Prepared {
     /// The request for the attempt of `call` on `route`.
     pub fn write(&self, call: &Call, model: &str, route: &Route, catalogue: &[Endpoint]) -> Written {
         let (settings, server) = (&self.client.settings, &self.client.shared.server);
-        let mode = settings.parameters.mode;
+        let (mode, rejection) = (settings.parameters.mode, call.rejection(route));
+        let mending = rejection.and_then(|rejection| rejection.mending.as_deref());
+        let output = mending.map_or(&self.schema, |mending| &mending.schema);
         let lists_fields = matches!(mode, Mode::JsonObject | Mode::Prompt)
             || settings.lists_fields.unwrap_or_else(|| !self.habits(model).is_shown_schema);
         let system = (!settings.omits_instructions)
-            .then(|| prompt::system(settings.system.as_deref(), &self.schema, mode, lists_fields));
+            .then(|| prompt::system(settings.system.as_deref(), output, mode, lists_fields));
 
-        let rejection =
-            call.rejection(route).and_then(|(reply, failure)| Some((reply, failure.decode_error.as_ref()?)));
         let exchange = match (rejection, call.parsed_files()) {
-            (Some((reply, error)), _) => Some((reply, prompt::follow_up(error))),
+            (Some(rejection), _) => Some((rejection.reply.reply(), prompt::follow_up(rejection))),
             (None, [_, ..]) => Some((prompt::FILES_READ, prompt::GO_ON.to_owned())),
             (None, []) => None,
         };
@@ -141,7 +141,7 @@ impl Prepared {
             model,
             system: system.as_deref(),
             messages: &self.messages.iter().chain(later.iter().flatten()).collect::<Vec<_>>(),
-            output: &self.schema,
+            output,
             parameters: &settings.parameters,
             route,
             catalogue,

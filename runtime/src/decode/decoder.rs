@@ -183,7 +183,7 @@ impl<T> fmt::Debug for Decoder<T> {
 /// An engine that owns its text.
 pub(crate) struct UntypedDecoder {
     reply: String,
-    engine: Engine,
+    pub(super) engine: Engine,
 }
 
 impl UntypedDecoder {

@@ -35,6 +35,9 @@ pub(super) struct Engine {
 #[derive(Clone, Copy)]
 struct Value {
     slot: usize,
+    /// Where it begins in the reply.
+    #[cfg_attr(not(feature = "__client"), expect(dead_code, reason = "only a call asks for rows again"))]
+    start: usize,
     /// It is the root's list, without `{"value": ..}` around it.
     is_bare_list: bool,
 }
@@ -150,7 +153,7 @@ impl Engine {
     /// `stop` is why the parser has just stopped, if it was running.
     fn read_from(&mut self, reply: &str, mut stop: Option<Stop>, is_whole: bool) -> Result<(), DecodeError> {
         if self.surroundings.begins_with_object(reply) {
-            self.answer = Some(Value { slot: self.parser.begin(self.root.plan, 0), is_bare_list: false });
+            self.answer = Some(Value { slot: self.parser.begin(self.root.plan, 0), start: 0, is_bare_list: false });
             self.phase = Phase::InAnswer;
             stop = Some(self.parser.run(reply));
         }
@@ -213,7 +216,11 @@ impl Engine {
         if list_plan.is_some() {
             self.parser.repairs.record_once(RepairKind::BareList);
         }
-        Value { slot: self.parser.begin(list_plan.unwrap_or(self.root.plan), at), is_bare_list: list_plan.is_some() }
+        Value {
+            slot: self.parser.begin(list_plan.unwrap_or(self.root.plan), at),
+            start: at,
+            is_bare_list: list_plan.is_some(),
+        }
     }
 
     fn drop_draft(&mut self) {
@@ -357,6 +364,18 @@ impl Engine {
         }
         let doubtful = self.parser.last_string().filter(|_| is_open);
         Some(super::written::Written::finished(answer, doubtful)?.json())
+    }
+
+    /// The parser, if it has found faults in the answer.
+    #[cfg(feature = "__client")]
+    pub fn faulty_parser(&self) -> Option<&Parser> {
+        (self.parser.faults > 0).then_some(&self.parser)
+    }
+
+    /// Where the answer begins in the reply.
+    #[cfg(feature = "__client")]
+    pub fn answer_start(&self) -> Option<usize> {
+        self.answer.map(|answer| answer.start)
     }
 
     fn wrong_answer(&self) -> DecodeError {

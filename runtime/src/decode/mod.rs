@@ -5,6 +5,8 @@
 
 mod build_error;
 mod changes;
+#[cfg(feature = "__client")]
+mod comparison;
 mod cursor;
 mod cut_numbers;
 mod decoder;
@@ -21,6 +23,8 @@ mod partial;
 mod plan;
 mod reader;
 mod repair;
+#[cfg(feature = "__client")]
+mod rows;
 mod spans;
 mod surroundings;
 mod tied;
@@ -41,5 +45,6 @@ pub use spans::SourceSpan;
 
 #[cfg(feature = "__client")]
 pub(crate) use {
-    changes::changes, cut_numbers::LongNumbers, decoder::UntypedDecoder, error::printable, lowering::as_reply,
+    comparison::changes, cut_numbers::LongNumbers, decoder::UntypedDecoder, error::printable, lowering::as_reply,
+    rows::FaultyRows,
 };

@@ -97,17 +97,19 @@ impl Choices {
 
     /// The schema of `root` with these labels in it, or `fixed` if it has no choices.
     pub(crate) fn schema(&self, root: &'static Shape, fixed: &'static str) -> Result<Cow<'static, str>, ChoicesError> {
+        if choice_names(root).is_empty() { Ok(fixed.into()) } else { self.render(root).map(Cow::Owned) }
+    }
+
+    /// The schema of `root` with these labels in it, if it is within its targets' limits.
+    pub(super) fn render(&self, root: &'static Shape) -> Result<String, ChoicesError> {
         let supplied = choice_names(root).into_iter().map(|name| self.supply(name));
         let supplied = supplied.collect::<Result<Vec<_>, _>>()?;
-        if supplied.is_empty() {
-            return Ok(fixed.into());
-        }
         if let Some(problem) = limits::choices_problem(root, &supplied) {
             return Err(ChoicesError(format!("the choices are too many: {}", problem.as_str())));
         }
         let mut schema = vec![0; render::write(root, &supplied, &mut [])];
         render::write(root, &supplied, &mut schema);
-        Ok(String::from_utf8(schema).expect("a schema is written from whole strings").into())
+        Ok(String::from_utf8(schema).expect("a schema is written from whole strings"))
     }
 
     /// Adds the lists of `newer`, each in place of one with its name.

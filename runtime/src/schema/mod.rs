@@ -3,6 +3,8 @@
 mod choices;
 mod cited;
 mod class;
+#[cfg(feature = "__client")]
+mod corrections;
 mod definitions;
 mod field_list;
 mod fit;
@@ -30,6 +32,8 @@ pub use standard::{Entries, Skippable};
 pub use strictly_rules::{Format, Targets};
 
 pub(crate) use choices::choice_names;
+#[cfg(feature = "__client")]
+pub(crate) use corrections::corrections;
 pub(crate) use fit::reads_key;
 pub(crate) use format::Accepts;
 pub(crate) use totals::Totals;

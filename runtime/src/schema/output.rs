@@ -73,6 +73,12 @@ impl OutputSchema {
         Ok(Self { name: name(shape), schema: choices.schema(shape, fixed)? })
     }
 
+    /// The schema of a shape that was made at run time. `None` if a target would refuse it.
+    #[cfg(feature = "__client")]
+    pub(crate) fn rendered(shape: &'static Shape, root: &'static Shape, choices: &Choices) -> Option<Self> {
+        Some(Self { name: name(root), schema: choices.render(shape).ok()?.into() })
+    }
+
     /// The type's name, in the letters that providers accept.
     pub fn name(&self) -> &str {
         self.name

@@ -8,6 +8,7 @@ mod modes;
 mod race;
 mod request;
 mod retries;
+mod rows;
 mod safety;
 mod services;
 mod sources;

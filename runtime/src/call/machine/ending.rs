@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::{Call, Stage};
-use crate::call::failure::Failure;
-use crate::call::history::Tried;
+use crate::call::failure::{Blame, Failure};
+use crate::call::history::{Rejection, Tried};
 use crate::call::kind::ErrorKind;
 use crate::call::memory::Lesson;
-use crate::call::route::Roster;
+use crate::call::mending::Mending;
+use crate::call::route::{Roster, Route};
 use crate::call::running::Running;
 use crate::call::signal::{Action, AttemptId, Defeat, News};
 use crate::call::timing::{backoff, later};
@@ -21,7 +22,7 @@ impl Call {
     pub fn handle_end(&mut self, id: AttemptId, interruption: Option<Failure>, now: Instant) {
         let Some(place) = self.open.iter().position(|attempt| attempt.id == id) else { return };
         let mut attempt = self.open.remove(place);
-        if let Err(failure) = attempt.transcript.conclude(interruption, self.setup.needs_finish_reason) {
+        if let Err(failure) = attempt.transcript.conclude(interruption, &self.setup) {
             if failure.is_answer() {
                 // A silent attempt is not worth waiting for once a working provider is known.
                 self.close_where(|other| now >= other.too_silent_at(), OUTRUN, now);
@@ -31,8 +32,8 @@ impl Call {
         self.close_where(|_| true, OUTRUN, now);
         if self.setup.is_watched {
             let mut tell = |news| self.actions.push_back(Action::Show(news));
-            // In tool mode, the last of the text may have been decoded only now.
-            if self.screen.show(&attempt, &mut tell) {
+            // A rival's value, or one that has been mended, is seen only now.
+            if self.screen.show(&attempt, &mut tell) || attempt.transcript.corrections.is_some() {
                 tell(News::Text);
             }
         }
@@ -126,7 +127,12 @@ impl Call {
         self.setup.memory.learn(self.subject(), Lesson { lasts, first_wait: answered.first_wait, ..lesson }, now);
     }
 
-    fn fail(&mut self, mut attempt: Running, failure: Failure, now: Instant) {
+    fn fail(&mut self, mut attempt: Running, mut failure: Failure, now: Instant) {
+        // Corrections that could not be used are no value of the caller's type.
+        let is_value = attempt.transcript.mending.is_none();
+        if !is_value {
+            self.stop_mending(&attempt.route, &mut failure);
+        }
         if failure.is_answer() {
             self.learn(&attempt, now);
         }
@@ -152,15 +158,33 @@ impl Call {
             was_answered: attempt.transcript.status.is_some(),
             sent: attempt.sent,
             rested_at: later(now, rest.max(failure.retry_after.unwrap_or_default())),
-            is_worth_showing: failure.is_worth_showing(reply.reply()),
+            rejection: self.rejection_of(&reply, &failure).filter(|_| is_value),
             is_repeat,
             is_excused: None,
             failure,
         };
-        if !tried.was_cancelled() && !tried.is_too_narrow() {
+        if is_value && !tried.was_cancelled() && !tried.is_too_narrow() {
             self.last_failed = Some(reply);
         }
         self.model.history.0.push(tried);
+    }
+
+    /// If the model or the server cannot cope with corrections, the next request is for the whole answer.
+    fn stop_mending(&mut self, route: &Route, failure: &mut Failure) {
+        let is_refused = matches!(failure.kind, ErrorKind::ProviderRejected | ErrorKind::BadRequest);
+        if (is_refused || failure.decode_error.is_some()) && !failure.is_adaptable() {
+            // The provider took the request for the whole answer, so it is not to be avoided.
+            failure.blame = Blame::Values;
+            let shown = self.model.history.0.iter_mut().filter(|tried| Some(tried.record) == route.rejected);
+            shown.filter_map(|tried| tried.rejection.as_mut()).for_each(|rejection| rejection.mending = None);
+        }
+    }
+
+    fn rejection_of(&self, reply: &Arc<UntypedDecoder>, failure: &Failure) -> Option<Rejection> {
+        let error = failure.decode_error.clone().filter(|_| failure.is_worth_showing(reply.reply()))?;
+        let may_be_mended = failure.kind == ErrorKind::WrongValues && self.setup.limits.asks_again;
+        let mending = may_be_mended.then(|| Mending::of(reply, &self.setup)).flatten().map(Arc::new);
+        Some(Rejection { reply: reply.clone(), error, mending })
     }
 
     /// Whether the model was shown the attempt at `rejected`, and has given the same wrong answer.

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::failure::Failure;
-use super::history::History;
+use super::history::{History, Rejection};
 use super::kind::ErrorKind;
 use super::memory::{Advice, Subject};
 use super::piece::Piece;
@@ -24,6 +24,7 @@ use super::screen::Screen;
 use super::setup::Setup;
 use super::signal::{Action, AttemptId, News};
 use super::timing::later;
+use super::transcript::Transcript;
 use crate::decode::{Cursor, UntypedDecoder};
 
 pub(crate) struct Call {
@@ -203,7 +204,7 @@ impl Call {
             Stage::Judging(attempt) | Stage::Over(Some(attempt)) => attempt,
             _ => self.open.iter().find(|attempt| Some(attempt.id) == self.screen.shown())?,
         };
-        Some(attempt.transcript.decoder.cursor())
+        attempt.transcript.mending.is_none().then(|| attempt.transcript.decoder.cursor())
     }
 
     pub fn report(&self) -> &Report {
@@ -219,10 +220,9 @@ impl Call {
         &self.parsed_files
     }
 
-    /// The reply that `route` shows to the model, and the failure that it caused.
-    pub fn rejection(&self, route: &Route) -> Option<(&str, &Failure)> {
-        let tried = self.model.history.0.iter().find(|tried| Some(tried.record) == route.rejected)?;
-        Some((self.report.attempts[tried.record].reply(), &tried.failure))
+    /// What `route` shows to the model of an earlier attempt.
+    pub fn rejection(&self, route: &Route) -> Option<&Rejection> {
+        self.model.history.0.iter().find(|tried| Some(tried.record) == route.rejected)?.rejection.as_ref()
     }
 
     fn subject(&self) -> Subject<'_> {
@@ -267,7 +267,17 @@ impl Call {
         let clocks = Clocks { now, deadline: self.deadline, first_race_delay };
         let (id, model) = (self.next_id, self.model.index);
         self.next_id += 1;
-        self.open.push(Running::new(id, route.clone(), is_rival, &self.setup, &self.setup.models[model], &clocks));
+        let mending = self.rejection(&route).and_then(|rejection| rejection.mending.clone());
+        let (transcript, setup) = (Transcript::new(&self.setup, mending), &self.setup);
+        self.open.push(Running::new(
+            id,
+            route.clone(),
+            transcript,
+            is_rival,
+            &setup.limits,
+            &setup.models[model],
+            &clocks,
+        ));
         self.actions.push_back(Action::Send { id, model, route });
     }
 }

@@ -1,19 +1,38 @@
 //! Lists, and `Option`s that travel as lists.
 
-use super::{FrameKind, Parser, State, Step};
+use std::ops::Range;
+
+use super::findings::path;
+use super::{Frame, FrameKind, Parser, State, Step};
 use crate::decode::Cursor;
 use crate::decode::plan::{Breach, Kind, List};
 use crate::decode::tree::{Node, Status};
 use crate::schema::Class;
 
+/// A shorter list is asked for again as a whole.
+const FEWEST_ROWS: u32 = 8;
+
+/// A long list with faults in its items.
+#[cfg_attr(not(feature = "__client"), expect(dead_code, reason = "only a call asks for rows again"))]
+pub(in crate::decode) struct FaultyList {
+    pub plan: &'static List,
+    pub node: Node,
+    pub path: String,
+    /// Its JSON in the reply.
+    pub text: Range<usize>,
+    pub faults: usize,
+}
+
 impl Parser {
+    /// `start` is the place of the bracket.
     #[inline(always)]
-    pub(super) fn open_list(&mut self) -> Step {
+    pub(super) fn open_list(&mut self, start: usize) -> Step {
         let plan = self.plan_for(Class::LIST);
         match &plan.kind {
             Kind::List(list) => {
                 let first = self.tree.add_slots(0);
                 self.push(FrameKind::List(list), plan, first)?;
+                self.top.current = start as u32;
                 self.set(self.slot, open_list(list, first, 0));
             }
             Kind::OptionalAsList(item) => self.push(FrameKind::OptionalAsList(item), plan, 0)?,
@@ -58,10 +77,13 @@ impl Parser {
     }
 
     #[inline(always)]
-    pub(super) fn close_list(&mut self, text: &str, list: &List) {
+    pub(super) fn close_list(&mut self, text: &str, list: &'static List, end: usize) {
         let frame = self.pop();
         let (first, long_list) = self.tree.finish_items(frame.first);
         let node = |status| Node::List { first, len: frame.count, status, traits: list.traits, long_list };
+        if self.faults > frame.faults_before {
+            self.note_faulty_list(list, &frame, node(Status::Faulty), end);
+        }
         if let Some(breach) = list.rules.breach(frame.count as usize) {
             self.breach(&breach);
         }
@@ -69,6 +91,15 @@ impl Parser {
             self.check_unique(text, list, node(Status::Valid));
         }
         self.finish(text, &frame, node);
+    }
+
+    #[cold]
+    fn note_faulty_list(&mut self, plan: &'static List, frame: &Frame, node: Node, end: usize) {
+        // Text that was inside a string has no place in the reply, and past saturation, items go unread.
+        if frame.count >= FEWEST_ROWS && self.embedding == 0 && !self.is_saturated() {
+            let (path, faults) = (path(&self.parents, &self.top), self.faults - frame.faults_before);
+            self.faulty_lists.push(FaultyList { plan, node, path, text: frame.current as usize..end, faults });
+        }
     }
 
     #[inline(never)]

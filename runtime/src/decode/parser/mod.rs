@@ -20,6 +20,7 @@ mod unions;
 use std::convert::Infallible;
 use std::ops::Range;
 
+pub(super) use lists::FaultyList;
 pub(super) use omissions::Omission;
 use omissions::{Omissions, Suspects};
 
@@ -70,7 +71,7 @@ struct Frame {
     first: u32,
     /// Fields or items so far.
     count: u32,
-    /// The field being read, or `NO_FIELD`.
+    /// The field being read, or `NO_FIELD`; for a list, where it begins in the text.
     current: u32,
     faults_before: usize,
     /// Where the finished nodes begin that are inside it.
@@ -105,6 +106,7 @@ pub(super) struct Parser {
     pub violations: Vec<Violation>,
     /// All violations, also those past the cap.
     pub faults: usize,
+    pub faulty_lists: Vec<FaultyList>,
     pub strangers: Strangers,
     pub omissions: Omissions,
     suspects: Suspects,
@@ -168,6 +170,7 @@ impl Parser {
             repairs: Repairs::default(),
             violations: Vec::new(),
             faults: 0,
+            faulty_lists: Vec::new(),
             strangers: Strangers::default(),
             omissions: Omissions::default(),
             suspects: Suspects::default(),
@@ -332,7 +335,7 @@ impl Parser {
             }
             b'[' => {
                 *at += 1;
-                self.open_list()
+                self.open_list(*at - 1)
             }
             b'n' => {
                 literal(text, at, b"null")?;
@@ -379,7 +382,7 @@ impl Parser {
         *at += 1;
         match self.top.kind {
             FrameKind::Object(object) => self.close_object(text, object),
-            FrameKind::List(list) => self.close_list(text, list),
+            FrameKind::List(list) => self.close_list(text, list, *at),
             FrameKind::Probe(union) => {
                 let (step, resume_at) = self.close_probe(union, *at);
                 *at = resume_at;

@@ -136,7 +136,13 @@ fn list(shape: &schema::List, outer: &Outer) -> List {
         item = tied_edge(shape.item, outer.tie, outer);
     }
     let traits = ListTraits::new(shape.is_map, shape.is_unordered, outer.earlier_variants.is_some());
-    List { item, rules: ListRules::new(shape.length, &outer.rules), traits }
+    List {
+        item,
+        rules: ListRules::new(shape.length, &outer.rules),
+        traits,
+        #[cfg(feature = "__client")]
+        corrections: OnceLock::new(),
+    }
 }
 
 /// A part that a `verbatim` further out applies to. Such a part is never recursive, so it is planned at once.

@@ -74,6 +74,9 @@ pub(super) struct List {
     pub item: Edge,
     pub rules: ListRules,
     pub traits: ListTraits,
+    /// The shape of a reply that mends some of its items.
+    #[cfg(feature = "__client")]
+    corrections: OnceLock<&'static Shape>,
 }
 
 pub(super) struct Object {
@@ -245,6 +248,13 @@ impl Union {
             Kind::Object(object) => Some((branch.plan, object)),
             _ => None,
         })
+    }
+}
+
+#[cfg(feature = "__client")]
+impl List {
+    pub fn corrections(&self) -> &'static Shape {
+        self.corrections.get_or_init(|| schema::corrections(self.item.shape))
     }
 }
 

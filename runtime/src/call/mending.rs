@@ -1,0 +1,20 @@
+//! A request for only the faulty rows of a long list.
+
+use super::setup::Setup;
+use crate::decode::{FaultyRows, UntypedDecoder};
+use crate::schema::OutputSchema;
+
+pub(crate) struct Mending {
+    pub rows: FaultyRows,
+    /// The schema of the corrections. It has the name of the whole value's, so that the tool stays the same.
+    pub schema: OutputSchema,
+}
+
+impl Mending {
+    /// `None` if the whole of `reply`, which has wrong values, is to be asked for again.
+    pub(super) fn of(reply: &UntypedDecoder, setup: &Setup) -> Option<Self> {
+        let rows = FaultyRows::of(reply)?;
+        let schema = OutputSchema::rendered(rows.corrections, setup.shape, &setup.decoding.choices)?;
+        Some(Self { rows, schema })
+    }
+}
