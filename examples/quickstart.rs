@@ -1,14 +1,26 @@
 //! Extracts a shipment from a note. Run it with `examples/quickstart [TEXT]`.
 
-mod common;
+use serde::{Deserialize, Serialize};
+use strictly::{Client, Extracted, structured_output};
 
-use common::Shipment;
-use strictly::{Client, Extracted, Objection};
+/// A parcel on its way to a customer.
+#[structured_output]
+#[derive(Debug, Deserialize, Serialize)]
+struct Shipment {
+    /// Carrier tracking ID.
+    #[strictly(verbatim)]
+    tracking_number: String,
+    /// Company that delivers the parcel.
+    #[strictly(verbatim)]
+    carrier: String,
+    /// Days until delivery, if stated.
+    eta_days: Option<u32>,
+}
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
     let words: Vec<String> = std::env::args().skip(1).collect();
-    let text = &*if words.is_empty() { common::NOTE.to_owned() } else { words.join(" ") };
+    let text = if words.is_empty() { "UPS 1Z999AA1 arrives in 3 days".to_owned() } else { words.join(" ") };
 
     let (client, server) = match std::env::var("LOCAL_MODEL_URL") {
         Ok(url) => {
@@ -16,18 +28,13 @@ async fn main() -> anyhow::Result<()> {
         }
         Err(_) => (Client::new("openai/gpt-4o")?, "an unnamed provider"),
     };
-    let Extracted { value, report } = client
-        .extract::<Shipment>(text)
-        .validate(|shipment| async move {
-            let number = &shipment.tracking_number;
-            let is_copied = !number.is_empty() && text.contains(number) && *number != shipment.carrier;
-            if is_copied { Ok(()) } else { Err(Objection::ask_again("that is not the tracking number in the text")) }
-        })
-        .with_report()
-        .await?;
+    let Extracted { value, report } = client.extract::<Shipment>(&text).with_report().await?;
 
     let (last, usage) = (&report.attempts[report.attempts.len() - 1], report.usage());
     println!("{value:?}");
+    for found in &report.spans {
+        println!("{} is at bytes {:?} of the text", found.path, found.span);
+    }
     println!("served by {} ({})", last.provider.as_deref().unwrap_or(server), last.model);
     println!(
         "tokens: {} in, {} out; attempts: {}",

@@ -11,4 +11,4 @@ macro_rules! pages {
 mod readme {}
 
 pages!(architecture attributes benchmarks bulk calls comparison contributing failures portability);
-pages!(replies smoke streaming testing types);
+pages!(replies smoke sources streaming testing types);
