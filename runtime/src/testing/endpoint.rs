@@ -72,6 +72,8 @@ impl FakeEndpoint {
     }
 
     /// Its name in routing, such as `deepinfra/fp4`. By default, the display name in lower case.
+    ///
+    /// A tag such as `openai/flex` or `openai/priority` is a service tier, which serves only requests that ask for it.
     pub fn tag(self, tag: &str) -> Self {
         Self { tag: tag.to_owned(), ..self }
     }

@@ -85,7 +85,7 @@ struct State {
 impl FakeRouter {
     /// The only key that it accepts. It also serves requests with none.
     pub const KEY: &str = "fake-router-key";
-    /// The model that [`Self::client`] asks for. Endpoints serve any `author/name` unless told otherwise.
+    /// The model that [`Self::client`] asks for. Endpoints serve a model of any name unless told otherwise.
     pub const MODEL: &str = "fake/model";
 
     /// Starts a router on a free port. Its draws are the same on every run.

@@ -26,6 +26,8 @@ const FILTERED: [&str; 17] = [
     "reasoning",
 ];
 
+const TIERS: [&str; 5] = ["flex", "priority", "fast", "scale", "ultrafast"];
+
 impl State {
     pub(super) fn chat(&mut self, mut request: Received) -> Script {
         self.chat_count += 1;
@@ -89,7 +91,8 @@ impl State {
         let no_fallback = format!("No endpoints found for {model}.");
 
         type Keeps<'a> = &'a dyn Fn(&FakeEndpoint) -> bool;
-        let steps: [(&str, &str, Keeps<'_>); 6] = [
+        let steps: [(&str, &str, Keeps<'_>); 7] = [
+            ("Service Tier", &no_fallback, &|endpoint| endpoint.is_open_to(body, model)),
             ("Allowed Providers", "No allowed providers are available for the selected model.", &|endpoint| {
                 rules["only"].is_null() || is_listed(endpoint, "only")
             }),
@@ -127,6 +130,11 @@ impl State {
         if let Some(ordered) = strings(&body["provider"]["order"]).find_map(named) {
             return ordered;
         }
+        // A request for a tier goes to that tier if there is one.
+        let asked = body["service_tier"].as_str().map(tier_name);
+        if let Some(&index) = left.iter().find(|&&index| asked.is_some() && endpoints[index].tier() == asked) {
+            return index;
+        }
         let total: u64 = left.iter().map(|&index| u64::from(endpoints[index].weight)).sum();
         let mut ticket = self.random.u64(..total.max(1));
         let is_drawn =
@@ -147,11 +155,24 @@ impl State {
 
 impl FakeEndpoint {
     pub(super) fn serves(&self, model: &str) -> bool {
-        self.model.as_ref().map_or(model.contains('/'), |own| own == model)
+        self.model.as_ref().is_none_or(|own| own == model)
     }
 
     fn is_named(&self, name: &str) -> bool {
-        self.tag == name || self.tag.split('/').next() == Some(name)
+        self.tag == name || (self.tier().is_none() && self.tag.split('/').next() == Some(name))
+    }
+
+    fn tier(&self) -> Option<&str> {
+        self.tag.rsplit_once('/').map(|(_, last)| last).filter(|last| TIERS.contains(last)).map(tier_name)
+    }
+
+    /// A tier serves only if it is named in full, or asked for by `service_tier` or the model's suffix.
+    fn is_open_to(&self, body: &Value, model: &str) -> bool {
+        let Some(tier) = self.tier() else { return true };
+        let mut named = strings(&body["provider"]["only"]).chain(strings(&body["provider"]["order"]));
+        named.any(|name| name == self.tag)
+            || body["service_tier"].as_str().map(tier_name) == Some(tier)
+            || matches!((tier, model.rsplit_once(':')), ("flex", Some((_, "floor"))) | ("priority", Some((_, "nitro"))))
     }
 
     fn reply(&mut self, request: &Received) -> Reply {
@@ -164,6 +185,11 @@ impl FakeEndpoint {
             (self.answer)(request)
         }
     }
+}
+
+/// One tier has two spellings.
+fn tier_name(word: &str) -> &str {
+    if word == "fast" { "priority" } else { word }
 }
 
 fn strings(list: &Value) -> impl Iterator<Item = &str> {
