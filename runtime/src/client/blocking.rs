@@ -10,7 +10,11 @@
 //! # Ok::<(), strictly::Error>(())
 //! ```
 
+use std::cell::Cell;
+use std::pin::pin;
 use std::sync::Arc;
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::task::{Context, Poll, Wake, Waker};
 
 use futures_util::{Stream, StreamExt};
 use tokio::runtime::{Builder, Runtime};
@@ -30,6 +34,13 @@ pub struct Client {
 
 #[derive(Debug)]
 struct Background(Option<Runtime>);
+
+/// Each validator that blocks takes a thread. With none left, nobody would drive the connections.
+const MOST_THREADS: usize = 1 << 16;
+
+thread_local! {
+    static IS_BACKGROUND: Cell<bool> = const { Cell::new(false) };
+}
 
 impl Client {
     /// Like [`crate::Client::new`].
@@ -55,11 +66,15 @@ impl Client {
         &self.inner
     }
 
-    /// Runs a request, a smoke test or a lookup to its end.
+    /// Runs a request, a smoke test or a lookup to its end. It may be called from anywhere, also from
+    /// a validator or from the inputs of a bulk run.
     pub fn wait<F: IntoFuture>(&self, request: F) -> F::Output {
-        // Unlike the runtime's own `block_on`, this does not panic when called from async code.
-        let _context = self.background.0.as_ref().map(Runtime::enter);
-        futures_executor::block_on(tokio::task::unconstrained(request.into_future()))
+        let wait = || {
+            let _context = self.background.0.as_ref().map(Runtime::enter);
+            block_on(tokio::task::unconstrained(request.into_future()))
+        };
+        // A bulk run's validators run on the thread that drives the connections, so another must take over.
+        if IS_BACKGROUND.get() { tokio::task::block_in_place(wait) } else { wait() }
     }
 
     /// Turns a stream of snapshots, items or bulk results into an iterator.
@@ -77,10 +92,38 @@ impl ClientBuilder {
     /// As for [`Self::build`], and if the background thread cannot be started.
     pub fn build_blocking(self) -> Result<Client, Error> {
         let inner = self.build()?;
-        let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("strictly").enable_all().build();
+        let runtime = Builder::new_multi_thread()
+            .worker_threads(1)
+            .thread_name("strictly")
+            .max_blocking_threads(MOST_THREADS)
+            .on_thread_start(|| IS_BACKGROUND.set(true))
+            .enable_all()
+            .build();
         let runtime = runtime
             .map_err(|error| Error::invalid_options(format!("no background thread could be started: {error}")))?;
         Ok(Client { inner, background: Arc::new(Background(Some(runtime))) })
+    }
+}
+
+/// tokio's `block_on` panics inside async code, and that of `futures` inside itself. This one nests.
+fn block_on<F: Future>(future: F) -> F::Output {
+    struct Bell(SyncSender<()>);
+
+    impl Wake for Bell {
+        fn wake(self: Arc<Self>) {
+            // If the channel is full, the waiter has been woken already.
+            let _ = self.0.try_send(());
+        }
+    }
+
+    let (bell, rung) = sync_channel(1);
+    let waker = Waker::from(Arc::new(Bell(bell)));
+    let mut future = pin!(future);
+    loop {
+        match future.as_mut().poll(&mut Context::from_waker(&waker)) {
+            Poll::Ready(output) => return output,
+            Poll::Pending => drop(rung.recv()),
+        }
     }
 }
 

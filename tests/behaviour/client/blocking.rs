@@ -21,3 +21,34 @@ async fn it_does_not_panic_inside_async_code() {
     let router = FakeRouter::replying([good()]);
     assert_eq!(router.builder().build_blocking().unwrap().extract::<Shipment>(NOTE).unwrap(), shipment());
 }
+
+fn validators_and_inputs_can_block() {
+    let router = FakeRouter::replying([good()]);
+    let client = router.builder().build_blocking().unwrap();
+    let ask = |client: &strictly::blocking::Client| assert_eq!(client.extract::<Shipment>(NOTE).unwrap(), shipment());
+
+    let request = client.as_async().extract::<Shipment>(NOTE).validate(|_| async {
+        ask(&client);
+        Ok(())
+    });
+    assert_eq!(client.wait(request).unwrap(), shipment());
+
+    let inner = client.clone();
+    let first = client.as_async().extract_many::<Shipment>([NOTE; 12]).validate(move |_, _| {
+        ask(&inner);
+        async { Ok(()) }
+    });
+    let carriers = client.iter(first.run()).map(|(_, result)| result.unwrap().value.carrier);
+    let second = client.iter(client.as_async().extract_many::<Shipment>(carriers).run());
+    assert_eq!((second.filter(|(_, result)| result.is_ok()).count(), router.request_count()), (12, 38));
+}
+
+#[test]
+fn calls_nest() {
+    validators_and_inputs_can_block();
+}
+
+#[tokio::test]
+async fn calls_nest_inside_async_code() {
+    validators_and_inputs_can_block();
+}
