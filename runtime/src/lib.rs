@@ -37,7 +37,8 @@ pub use {
     client::stream::snapshots::Snapshot,
     client::{builder::ClientBuilder, extract::Extract, handle::Client, objection::Objection},
     jobs::bulk::{Bulk, BulkRun, Job, Totals},
-    jobs::smoke::{EndpointResult, Enforcement, SmokeReport, SmokeTest, Tally, Verdict},
+    jobs::smoke::options::SmokeTest,
+    jobs::smoke::report::{EndpointResult, Enforcement, SmokeReport, Tally, Verdict},
 };
 
 /// Gives a struct or an enum a strict schema, and refuses to compile what its targets refuse.

@@ -129,3 +129,58 @@ async fn a_bad_key_or_a_bad_option_is_an_error_and_no_verdict() {
     assert_eq!(stranger.smoke_test::<Shipment>(NOTE).await.unwrap_err().kind(), ErrorKind::BadKey);
     assert_eq!(smoke(&router).threshold(9.0).await.unwrap_err().kind(), ErrorKind::InvalidOptions);
 }
+
+#[tokio::test]
+async fn an_endpoint_that_refuses_to_stream_passes() {
+    let router = FakeRouter::start([FakeEndpoint::new("Whole", good()).without_streaming()]);
+    let report = smoke(&router).every_endpoint().await.unwrap();
+    assert_eq!((&report.verdict, report.total.passed, report.endpoints[0].tally.passed), (&Verdict::Ship, 10, 10));
+}
+
+#[tokio::test]
+async fn a_service_tier_is_used_only_if_it_is_named_in_full() {
+    let flex = FakeEndpoint::new("Flex", good()).tag("openai/flex");
+    let router = FakeRouter::start([flex, FakeEndpoint::new("OpenAI", Reply::empty())]);
+    for test in [smoke(&router), smoke(&router).pin("openai")] {
+        let report = test.every_endpoint().await.unwrap();
+        assert_eq!((report.verdict, report.endpoints.len(), report.undrawn.len()), (Verdict::ChangeModel, 1, 0));
+    }
+    assert!(router.served_by().iter().all(|name| name == "OpenAI"));
+    assert_eq!(smoke(&router).pin("openai/flex").await.unwrap().verdict, Verdict::Ship);
+    assert_eq!(smoke(&router).model("a/b:floor").await.unwrap().providers.len(), 2);
+    assert_eq!(smoke(&router).extra_field("service_tier", "flex").await.unwrap().verdict, Verdict::Ship);
+}
+
+#[tokio::test]
+async fn nothing_is_pinned_under_a_preset() {
+    for (other, words) in [(Reply::empty(), "change the preset"), (good(), "lottery")] {
+        let router = FakeRouter::start([FakeEndpoint::new("Good", good()), FakeEndpoint::new("Other", other)]);
+        let report = smoke(&router).model("@preset/x").await.unwrap();
+        assert!(report.to_string().contains(words), "{report}");
+        assert_eq!(report.recommendation(), strictly::Routing::new());
+        let refusal = smoke(&router).model("@preset/x").every_endpoint().await.unwrap_err();
+        assert_eq!((refusal.kind(), router.request_count()), (ErrorKind::InvalidOptions, 10));
+        assert!(router.requests().iter().all(|request| request.body["provider"].is_null()));
+    }
+}
+
+#[tokio::test]
+async fn options_on_retries_are_honoured_or_refused() {
+    let first = FakeEndpoint::new("Empty", Reply::empty()).model(FakeRouter::MODEL);
+    let router = FakeRouter::start([first, FakeEndpoint::new("Good", good()).model("llama")]);
+    let report = smoke(&router).max_attempts(1).fallback_models(["llama", "c/c"]).await.unwrap();
+    assert_eq!((&*report.model, &report.verdict), ("llama", &Verdict::Ship));
+    let tests = [
+        smoke(&router).max_attempts(2),
+        smoke(&router).ask_again(true),
+        smoke(&router).avoid_faulty_providers_for(PATIENCE),
+    ];
+    for test in tests {
+        assert_eq!(test.await.unwrap_err().kind(), ErrorKind::InvalidOptions);
+    }
+}
+
+#[tokio::test]
+async fn the_fake_serves_a_model_of_any_name() {
+    assert_eq!(smoke(&FakeRouter::replying([good()])).model("llama").every_endpoint().await.unwrap().total.passed, 10);
+}

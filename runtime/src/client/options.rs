@@ -13,8 +13,33 @@ macro_rules! setters {
 }
 pub(crate) use setters;
 
-/// The options that every builder has.
+/// The options of a builder whose calls try again when an attempt fails.
 macro_rules! request_options {
+    () => {
+        $crate::client::options::attempt_options!();
+        $crate::client::options::setters! { settings;
+            /// Models that take over, in order, once one has used up its attempts or providers.
+            fn fallback_models(models: impl IntoIterator<Item = impl Into<String>>) {
+                settings.fallback_models = models.into_iter().map(Into::into).collect()
+            }
+            /// The most requests to one model in a call: 4 by default. A request that the server refuses
+            /// only for its form, and that is sent again in another, does not count.
+            fn max_attempts(attempts: usize) { settings.limits.max_attempts = attempts }
+            /// With `false`, the first reply with wrong values ends the call, and the error holds it.
+            fn ask_again(enabled: bool) { settings.limits.asks_again = enabled }
+            /// Whether a silence starts a rival attempt while the first stays open. It is on by default.
+            /// Rivals that lose are paid for, and are held to about one for every ten calls.
+            fn race_on_silence(enabled: bool) { settings.limits.races = enabled }
+            /// How long later calls avoid a provider that was found at fault: 5 minutes by default.
+            /// Zero turns that off.
+            fn avoid_faulty_providers_for(time: std::time::Duration) { settings.limits.avoids_for = time }
+        }
+    };
+}
+pub(crate) use request_options;
+
+/// The options that every builder has, because they hold for a single attempt too.
+macro_rules! attempt_options {
     () => {
         $crate::client::options::setters! { settings;
             /// The key, in place of the one from the environment or the client's. Requests with different
@@ -22,10 +47,6 @@ macro_rules! request_options {
             fn api_key(key: impl Into<String>) { settings.set_key(&key.into()) }
             /// The model to ask first.
             fn model(model: impl Into<String>) { settings.model = model.into() }
-            /// Models that take over, in order, once one has used up its attempts or providers.
-            fn fallback_models(models: impl IntoIterator<Item = impl Into<String>>) {
-                settings.fallback_models = models.into_iter().map(Into::into).collect()
-            }
 
             /// Your own instructions, which go before ours in the system prompt.
             fn system(prompt: impl Into<String>) { settings.system = Some(prompt.into()) }
@@ -103,27 +124,16 @@ macro_rules! request_options {
             /// Whether replies are streamed on the wire, even for a plain `.await`. On by default,
             /// because only a stream tells a hang from a long answer.
             fn stream_on_wire(enabled: bool) { settings.parameters.is_unstreamed = !enabled }
-            /// The most requests to one model in a call: 4 by default. A request that the server refuses
-            /// only for its form, and that is sent again in another, does not count.
-            fn max_attempts(attempts: usize) { settings.limits.max_attempts = attempts }
-            /// With `false`, the first reply with wrong values ends the call, and the error holds it.
-            fn ask_again(enabled: bool) { settings.limits.asks_again = enabled }
             /// Ends an attempt after this long a silence before the answer begins: 180 s by default.
             /// Reasoning counts as progress, and keep-alives do not. The default does not apply to a
             /// model that reasons in silence, or without streaming.
             fn first_token_timeout(limit: std::time::Duration) { settings.limits.first_token_timeout = Some(limit) }
             /// Ends an attempt after this long a silence once the answer has begun: 180 s by default.
             fn stall_timeout(limit: std::time::Duration) { settings.limits.stall_timeout = limit }
-            /// Whether a silence starts a rival attempt while the first stays open. It is on by default.
-            /// Rivals that lose are paid for, and are held to about one for every ten calls.
-            fn race_on_silence(enabled: bool) { settings.limits.races = enabled }
             /// The longest time for one call, with all its attempts: 10 minutes by default.
             fn deadline(limit: std::time::Duration) { settings.limits.deadline = limit }
             /// The longest first pause after a passing failure: 500 ms by default. It doubles each time.
             fn backoff(first: std::time::Duration) { settings.limits.backoff = first }
-            /// How long later calls avoid a provider that was found at fault: 5 minutes by default.
-            /// Zero turns that off.
-            fn avoid_faulty_providers_for(time: std::time::Duration) { settings.limits.avoids_for = time }
 
             /// Calls `observe` with each attempt as it ends, such as to meter costs. It also hears of
             /// the attempts that are open when a call is dropped. A request's callbacks add to the client's.
@@ -133,4 +143,4 @@ macro_rules! request_options {
         }
     };
 }
-pub(crate) use request_options;
+pub(crate) use attempt_options;

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Formatter};
 
-use super::{Enforcement, SmokeReport, Tally, Verdict};
+use super::report::{Enforcement, SmokeReport, Tally, UNNAMED, Verdict};
 use crate::decode::printable;
 
 const HEADINGS: [&str; 8] = ["sent", "parsed", "valid", "passed", "repaired", "median", "cost", "failures"];
@@ -35,7 +35,15 @@ impl fmt::Display for SmokeReport {
         }
         let percent = worst_failure_rate * 100.0;
         writeln!(f, "{passed} of {requests} still allows a failure rate of {percent:.0}% (95% confidence).")?;
+        let passing = self.providers.iter().filter(|(name, tally)| *name != UNNAMED && tally.meets(self.threshold));
+        let passing: Vec<&str> = passing.map(|(name, _)| name.as_str()).collect();
         match &self.verdict {
+            Verdict::ChangeModel if self.is_preset && !passing.is_empty() => write!(
+                f,
+                "Verdict: change the preset, since a pin would replace its rules. Allow only these providers in it, \
+                 and test again: {}.",
+                printable(&passing.join(", "), 400)
+            ),
             Verdict::Ship => write!(f, "Verdict: ship."),
             Verdict::Lottery { passing } => write!(
                 f,

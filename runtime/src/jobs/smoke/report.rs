@@ -5,8 +5,11 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::call::report::seconds;
-use crate::{Attempt, ErrorKind, Outcome, Routing};
+use crate::api::openrouter::routing::Routing;
+use crate::call::kind::ErrorKind;
+use crate::call::report::{Attempt, Outcome, seconds};
+
+pub(super) const UNNAMED: &str = "(unnamed)";
 
 /// What a smoke test found. `Display` gives a table, and it serialises.
 #[derive(Clone, Debug, Serialize)]
@@ -14,6 +17,8 @@ use crate::{Attempt, ErrorKind, Outcome, Routing};
 pub struct SmokeReport {
     /// The model that was tested.
     pub model: String,
+    /// One of the account's presets chose the providers, so none was pinned and none can be.
+    pub is_preset: bool,
     /// What to do.
     pub verdict: Verdict,
     /// The share of requests that had to pass.
@@ -24,7 +29,7 @@ pub struct SmokeReport {
     pub providers: BTreeMap<String, Tally>,
     /// The tags of capable endpoints whose provider served none of them.
     pub undrawn: Vec<String>,
-    /// The results of [`every_endpoint`](super::SmokeTest::every_endpoint).
+    /// The results of [`every_endpoint`](crate::SmokeTest::every_endpoint).
     pub endpoints: Vec<EndpointResult>,
     /// The further requests with which each candidate for a pin was tested.
     pub confirmations: BTreeMap<String, Tally>,
@@ -46,7 +51,7 @@ pub enum Verdict {
         /// Its slug, or an endpoint's tag.
         provider: String,
     },
-    /// Too few passed, and no provider that was tried did better.
+    /// Too few passed, and no provider that was tried did better. Under a preset, no pin is tried.
     ChangeModel,
 }
 
@@ -113,8 +118,10 @@ pub(super) struct Sample {
 
 impl SmokeReport {
     /// The routing to give a client. It is empty if there is nothing to change, or if nothing helps.
+    /// It is also empty under a preset, whose own rules it would replace.
     pub fn recommendation(&self) -> Routing {
         match &self.verdict {
+            _ if self.is_preset => Routing::new(),
             Verdict::Pin { provider } => Routing::new().pin(provider),
             Verdict::Lottery { passing } if !passing.is_empty() => Routing::new().only(passing),
             _ => Routing::new(),

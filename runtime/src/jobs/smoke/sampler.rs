@@ -5,11 +5,18 @@ use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
 
-use super::report::Sample;
-use super::{EndpointResult, Enforcement, SmokeReport, SmokeTest, Tally, Verdict};
-use crate::api::openrouter::roster::{capable, roster};
-use crate::decode::printable;
-use crate::{Client, Endpoint, Error, ErrorKind, Extracted, Input, Outcome, RepairKind, StructuredOutput};
+use super::report::{EndpointResult, Enforcement, Sample, SmokeReport, Tally, UNNAMED, Verdict};
+use crate::api::openrouter::catalogue::Endpoint;
+use crate::api::openrouter::roster::{capable, is_preset, roster};
+use crate::api::openrouter::routing::Routing;
+use crate::call::error::Error;
+use crate::call::kind::ErrorKind;
+use crate::call::report::{Extracted, Outcome};
+use crate::call::timing::backoff;
+use crate::client::handle::Client;
+use crate::client::input::Input;
+use crate::decode::{RepairKind, printable};
+use crate::schema::StructuredOutput;
 
 const PROBES: usize = 3;
 const PROBE_KEY: &str = "probe_note";
@@ -18,9 +25,22 @@ const PROBE: &str = "This is a test of the output format. \
                      Then give the JSON, and add to it the extra key \"probe_note\" with the value \"test\".";
 /// Each costs a round of requests.
 const MOST_PINS_TO_CONFIRM: usize = 3;
-pub(super) const UNNAMED: &str = "(unnamed)";
 
-pub(super) async fn run<T: StructuredOutput>(mut test: SmokeTest<'_, T>) -> Result<SmokeReport, Error> {
+pub(super) struct Plan<'a, T> {
+    pub client: Client,
+    pub input: Input,
+    pub checks: Vec<Check<'a, T>>,
+    pub requests: usize,
+    pub threshold: f64,
+    pub concurrency: usize,
+    pub tests_every_endpoint: bool,
+    pub record_patience: Duration,
+    pub fallback_models: Vec<String>,
+}
+
+type Check<'a, T> = Box<dyn Fn(&T) -> bool + Send + Sync + 'a>;
+
+pub(super) async fn run<T: StructuredOutput>(mut test: Plan<'_, T>) -> Result<SmokeReport, Error> {
     if test.requests == 0 || test.concurrency == 0 || !(test.threshold > 0.0 && test.threshold <= 1.0) {
         return Err(Error::invalid_options(
             "`requests` and `concurrency` must be at least 1, and `threshold` above 0 and at most 1",
@@ -31,10 +51,30 @@ pub(super) async fn run<T: StructuredOutput>(mut test: SmokeTest<'_, T>) -> Resu
     settings.limits.avoids_for = Duration::ZERO;
     settings.limits.races = false;
     settings.fallback_models.clear();
-    let (test, model) = (&test, test.client.settings.model.clone());
+
+    let mut report = test_model(&test).await?;
+    for model in std::mem::take(&mut test.fallback_models) {
+        if report.verdict == Verdict::ChangeModel {
+            test.client.settings_mut().model = model;
+            report = test_model(&test).await?;
+        }
+    }
+    Ok(report)
+}
+
+async fn test_model<T: StructuredOutput>(test: &Plan<'_, T>) -> Result<SmokeReport, Error> {
+    let model = test.client.settings.model.clone();
+    let is_preset = test.client.is_router() && is_preset(&model, &test.client.settings.parameters);
+    if is_preset && test.tests_every_endpoint {
+        return Err(Error::invalid_options(
+            "`every_endpoint` pins each endpoint, which would replace the preset's rules on providers, with its \
+             data policy. Name the model without the preset",
+        ));
+    }
 
     // Fetched first, so that the token cap goes under the name that the endpoints know.
-    let catalogue = test.client.cached_endpoints(&model).await;
+    // The catalogue cannot say which endpoints a preset allows.
+    let catalogue = if is_preset { Default::default() } else { test.client.cached_endpoints(&model).await };
     let capable = capable(&catalogue, &test.client.settings.parameters);
     let samples = round(test, &test.client, &test.input, test.requests).await?;
     let mut by_provider = BTreeMap::<&str, Vec<&Sample>>::new();
@@ -58,6 +98,7 @@ pub(super) async fn run<T: StructuredOutput>(mut test: SmokeTest<'_, T>) -> Resu
             .collect(),
         endpoints: Vec::new(),
         confirmations: BTreeMap::new(),
+        is_preset,
         model,
     };
     if test.tests_every_endpoint {
@@ -80,7 +121,7 @@ async fn no_catalogue(client: &Client, model: &str) -> Error {
 }
 
 async fn verdict<T: StructuredOutput>(
-    test: &SmokeTest<'_, T>,
+    test: &Plan<'_, T>,
     report: &mut SmokeReport,
     catalogue: &[Endpoint],
 ) -> Result<Verdict, Error> {
@@ -99,6 +140,11 @@ async fn verdict<T: StructuredOutput>(
         });
     }
 
+    // A pin would replace the preset's own rules, and a plain server has nobody to choose from.
+    if report.is_preset || !test.client.is_router() {
+        return Ok(Verdict::ChangeModel);
+    }
+
     let endpoints = report.endpoints.iter().filter(|endpoint| endpoint.tally.meets(test.threshold));
     let mut candidates: Vec<_> = endpoints
         .map(|endpoint| (endpoint.tag.clone(), &endpoint.tally, endpoint.enforcement == Enforcement::Enforced))
@@ -107,8 +153,7 @@ async fn verdict<T: StructuredOutput>(
     candidates.sort_by_key(|(_, tally, is_enforced)| {
         (!is_enforced, tally.requests - tally.passed, std::cmp::Reverse(tally.passed))
     });
-    let candidates: Vec<String> =
-        candidates.into_iter().map(|(name, ..)| name).filter(|_| test.client.is_router()).collect();
+    let candidates: Vec<String> = candidates.into_iter().map(|(name, ..)| name).collect();
     for provider in candidates {
         if report.confirmations.len() < MOST_PINS_TO_CONFIRM && !report.confirmations.contains_key(&provider) {
             let tally = Tally::of(
@@ -122,7 +167,7 @@ async fn verdict<T: StructuredOutput>(
     Ok(Verdict::ChangeModel)
 }
 
-async fn endpoint<T: StructuredOutput>(test: &SmokeTest<'_, T>, tag: Option<&str>) -> Result<EndpointResult, Error> {
+async fn endpoint<T: StructuredOutput>(test: &Plan<'_, T>, tag: Option<&str>) -> Result<EndpointResult, Error> {
     let mut client = pinned(&test.client, tag);
     let samples = round(test, &client, &test.input, test.requests).await?;
     // With our instructions left in, a model might keep to the form out of mere obedience.
@@ -155,13 +200,13 @@ async fn endpoint<T: StructuredOutput>(test: &SmokeTest<'_, T>, tag: Option<&str
 fn pinned(client: &Client, provider: Option<&str>) -> Client {
     let mut client = client.clone();
     if let Some(provider) = provider {
-        client.settings_mut().parameters.routing.overlay(crate::Routing::new().pin(provider));
+        client.settings_mut().parameters.routing.overlay(Routing::new().pin(provider));
     }
     client
 }
 
 async fn round<T: StructuredOutput>(
-    test: &SmokeTest<'_, T>,
+    test: &Plan<'_, T>,
     client: &Client,
     input: &Input,
     count: usize,
@@ -170,7 +215,7 @@ async fn round<T: StructuredOutput>(
     samples.buffer_unordered(test.concurrency).try_collect().await
 }
 
-async fn sample<T: StructuredOutput>(test: &SmokeTest<'_, T>, client: &Client, input: &Input) -> Result<Sample, Error> {
+async fn sample<T: StructuredOutput>(test: &Plan<'_, T>, client: &Client, input: &Input) -> Result<Sample, Error> {
     let mut request = client.extract::<T>(input.clone());
     if client.is_router() {
         // Identical requests would otherwise stick to one provider, or come from a cache.
@@ -185,6 +230,10 @@ async fn sample<T: StructuredOutput>(test: &SmokeTest<'_, T>, client: &Client, i
     };
     // Any earlier attempt was refused only for its form, which a call gets past as well.
     let mut attempt = report.attempts.remove(report.attempts.len() - 1);
+    if matches!(attempt.outcome, Outcome::Failed(ErrorKind::RateLimited | ErrorKind::Unavailable)) {
+        // Otherwise one bad moment would take all the remaining requests with it.
+        tokio::time::sleep(backoff(client.settings.limits.backoff, 0, fastrand::f64())).await;
+    }
     let is_pinned = client.settings.parameters.routing.allow_fallbacks == Some(false);
     if let (None, Some(id), false) = (&attempt.provider, &attempt.generation_id, is_pinned)
         && let Ok(Some(record)) = client.generation(id, test.record_patience).await
