@@ -36,7 +36,8 @@ pub use {
     client::stream::events::{Event, ExtractStream},
     client::stream::snapshots::Snapshot,
     client::{builder::ClientBuilder, extract::Extract, handle::Client, objection::Objection},
-    jobs::bulk::{Bulk, BulkRun, Job, Totals},
+    jobs::bulk::{job::Job, options::Bulk, run::BulkRun},
+    jobs::pacing::totals::Totals,
     jobs::smoke::options::SmokeTest,
     jobs::smoke::report::{EndpointResult, Enforcement, SmokeReport, Tally, Verdict},
 };

@@ -1,22 +1,27 @@
 //! Bulk runs.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
 use serde_json::json;
-use strictly::testing::{FakeEndpoint, FakeRouter, Reply};
+use strictly::testing::{ErrorPlace, FakeEndpoint, FakeRouter, Reply};
 use strictly::{BulkRun, ErrorKind, Objection};
 
 use crate::support::{PATIENCE, eventually};
 
 /// Answers each input, a number, with that number, as `script` changes it.
-fn echoing(mut script: impl FnMut(u32, Reply) -> Reply + Send + 'static) -> FakeRouter {
-    FakeRouter::start([FakeEndpoint::answering("Echo", move |request| {
+fn echoing(script: impl FnMut(u32, Reply) -> Reply + Send + 'static) -> FakeRouter {
+    FakeRouter::start([echo("Echo", script)])
+}
+
+fn echo(name: &str, mut script: impl FnMut(u32, Reply) -> Reply + Send + 'static) -> FakeEndpoint {
+    FakeEndpoint::answering(name, move |request| {
         let number = request.body["messages"][1]["content"].as_str().unwrap().parse().unwrap();
         script(number, Reply::json(json!({"value": number})))
-    })])
+    })
 }
 
 fn numbers() -> impl Iterator<Item = String> + Send {
@@ -154,4 +159,111 @@ async fn options_and_validators_apply_to_each_input() {
     let mut run = router.client().extract_many::<u32>(["0", "1"]).seed(3).validate(is_small).in_order().run();
     assert_eq!(drain(&mut run).await, [Ok(0), Err(ErrorKind::GaveUp)]);
     assert!(router.requests().iter().all(|request| request.body["seed"] == 3));
+}
+
+/// Gives `failure` until `time` after the first request.
+fn down_for(time: Duration, failure: Reply) -> impl FnMut(u32, Reply) -> Reply + Send + 'static {
+    let mut began = None;
+    move |_, reply| if began.get_or_insert_with(Instant::now).elapsed() < time { failure.clone() } else { reply }
+}
+
+#[tokio::test]
+async fn an_outage_or_a_limit_takes_neither_attempts_nor_deadline() {
+    let failures = [
+        Reply::error(503, "Down.", json!(null)),
+        Reply::error(429, "Slow down.", json!(null)),
+        Reply::provider_error(500, "Oops."),
+        Reply::rate_limited(),
+        Reply::empty().then_error(502, ErrorPlace::InChoice),
+    ];
+    let runs = failures.iter().flat_map(|failure| [(failure, 1, true), (failure, 16, false)]);
+    futures_util::future::join_all(runs.map(|(failure, concurrency, is_plain)| async move {
+        let router = echoing(down_for(PATIENCE * 3, failure.clone()));
+        let builder = if is_plain { router.builder().openai_compatible(router.url()) } else { router.builder() };
+        let client = builder.max_attempts(2).deadline(PATIENCE * 2).build().unwrap();
+        let results = drain(&mut client.extract_many::<u32>(numbers().take(20)).concurrency(concurrency).run()).await;
+        assert_eq!(values(&results), 20, "{failure:?} gave {results:?}");
+        assert!(router.request_count() < 80, "{failure:?} took {} requests", router.request_count());
+    }))
+    .await;
+}
+
+#[tokio::test]
+async fn one_providers_wait_holds_up_nobody_and_a_daily_limit_stops_the_run() {
+    let day = Duration::from_secs(86_400);
+    let limited = || FakeEndpoint::new("Limited", Reply::rate_limited().retry_after(day));
+    let router = FakeRouter::start([limited(), echo("Echo", |_, reply| reply).weight(0)]);
+    assert_eq!(values(&drain(&mut router.client().extract_many::<u32>(numbers().take(50)).run()).await), 50);
+
+    let router = FakeRouter::start([limited()]);
+    let mut run = router.client().extract_many::<u32>(numbers()).run();
+    while let Some((_, result)) = run.next().await {
+        assert_eq!(result.unwrap_err().retry_after(), Some(day));
+    }
+    assert_eq!(run.totals().stopped, Some(ErrorKind::RateLimited));
+}
+
+#[tokio::test]
+async fn an_input_that_always_fails_gets_its_own_error() {
+    for (count, bad) in [(1, 0), (20, 0), (20, 19)] {
+        let router =
+            echoing(move |number, reply| if number == bad { Reply::provider_error(500, "Oops.") } else { reply });
+        let mut run = router.client().extract_many::<u32>(numbers().take(count)).concurrency(1).in_order().run();
+        let results = drain(&mut run).await;
+        assert_eq!((values(&results), results[bad as usize]), (count - 1, Err(ErrorKind::Unavailable)));
+        assert_eq!(run.totals().stopped, None);
+    }
+}
+
+#[tokio::test]
+async fn a_fallback_model_is_reached() {
+    for failure in [Reply::rate_limited(), Reply::provider_error(503, "Down.")] {
+        let first = FakeEndpoint::new("First", failure).model(FakeRouter::MODEL);
+        let router = FakeRouter::start([first, echo("Second", |_, reply| reply).model("b/b")]);
+        let mut run = router.client().extract_many::<u32>(numbers().take(20)).fallback_models(["b/b"]).run();
+        assert_eq!(values(&drain(&mut run).await), 20);
+    }
+}
+
+#[tokio::test]
+async fn the_spend_cap_holds_after_free_replies_and_unbilled_errors() {
+    let unbilled = || Reply::empty().then_error(502, ErrorPlace::BesideChoice).cost(None);
+    let priced = |cost| Reply::json(json!({"value": 1})).cost(cost).delay(Duration::from_millis(5));
+    let cases = [
+        (vec![priced(Some(0.0)), priced(Some(0.0)), priced(Some(1.0))], 7),
+        (vec![priced(Some(0.0)), priced(None)], 2),
+        (vec![priced(Some(0.0)), priced(Some(1.0)), priced(None)], 6),
+        ([vec![unbilled(); 6], vec![priced(Some(1.0))]].concat(), 5),
+    ];
+    for (replies, expected) in cases {
+        let router = FakeRouter::replying(replies);
+        let mut run = router.client().extract_many::<u32>(numbers().take(200)).concurrency(32).spend_cap(5.0).run();
+        let count = run.by_ref().filter(|(_, result)| std::future::ready(result.is_ok())).count().await;
+        assert_eq!((count, run.totals().stopped), (expected, Some(ErrorKind::SpendCap)));
+    }
+}
+
+#[tokio::test]
+async fn a_full_run_races_a_hung_provider_and_the_loser_counts_against_the_cap() {
+    let router = FakeRouter::start([
+        FakeEndpoint::new("Hung", Reply::text("{").then_hang()),
+        echo("Echo", |_, reply| reply.cost(Some(1.0))).weight(0),
+    ]);
+    // A rival starts when half of the deadline is gone.
+    let bulk = router.client().extract_many::<u32>(numbers()).deadline(PATIENCE * 4);
+    let mut run = bulk.concurrency(1).spend_cap(4.0).run();
+    assert_eq!(drain(&mut run).await, [Ok(0), Ok(1), Ok(2), Err(ErrorKind::SpendCap)]);
+    assert_eq!((router.request_count(), run.totals().in_flight), (4, 0));
+}
+
+#[tokio::test]
+async fn a_validators_panic_reaches_the_caller_who_can_go_on() {
+    let router = echoing(|_, reply| reply);
+    let bulk = router.client().extract_many::<u32>(numbers().take(9)).concurrency(1).in_order();
+    let mut run = bulk.validate(|value, _| async move { if value == 1 { panic!("not one") } else { Ok(()) } }).run();
+    assert_eq!(run.next().await.unwrap().0, "0");
+    let panic = AssertUnwindSafe(run.next()).catch_unwind().await.unwrap_err();
+    assert_eq!(panic.downcast_ref(), Some(&"not one"));
+    assert_eq!(drain(&mut run).await, (2..9).map(Ok).collect::<Vec<_>>());
+    assert_eq!((run.totals().failed, run.totals().in_flight), (1, 0));
 }

@@ -8,9 +8,10 @@ use crate::call::error::Error;
 use crate::call::report::Attempt;
 use crate::call::signal::Holdup;
 
+/// One call's link to its run. Each call has its own.
 pub(crate) trait Pacer: Send + Sync {
-    /// Waits until an attempt may be sent, or says why the run has stopped. The call's deadline
-    /// stands still meanwhile.
+    /// Waits until an attempt may be sent, or says why the run has given up on the call. The call's
+    /// deadline stands still meanwhile.
     fn admit(self: Arc<Self>) -> BoxFuture<'static, Result<(), Error>>;
 
     /// Whether a rival may be sent right now, beside an attempt that is open.

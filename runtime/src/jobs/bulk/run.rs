@@ -2,42 +2,72 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use futures_util::{Stream, StreamExt};
+use futures_util::future::BoxFuture;
+use futures_util::stream::BoxStream;
+use futures_util::{FutureExt, Stream, StreamExt};
 use tokio::task::JoinSet;
 
-use super::governor::{Governor, Totals};
-use super::{Bulk, Job};
-use crate::{Error, Extracted, StructuredOutput};
+use super::job::Job;
+use crate::call::error::Error;
+use crate::call::kind::ErrorKind;
+use crate::call::report::Extracted;
+use crate::client::handle::Client;
+use crate::client::input::Input;
+use crate::client::objection::Objection;
+use crate::jobs::pacing::governor::Governor;
+use crate::jobs::pacing::rules::Rules;
+use crate::jobs::pacing::totals::Totals;
+use crate::schema::StructuredOutput;
 
 type Keyed<T> = (String, Result<Extracted<T>, Error>);
+
+pub(super) type Validator<T> = Arc<dyn Fn(T, Input) -> BoxFuture<'static, Result<(), Objection>> + Send + Sync>;
+
+/// What a run is to do.
+pub(super) struct Work<'a, T> {
+    pub client: Client,
+    pub jobs: BoxStream<'a, Job>,
+    pub validators: Vec<Validator<T>>,
+    pub is_ordered: bool,
+}
 
 /// A bulk run: a `futures::Stream` of each input's key with its result.
 ///
 /// Every input that is taken gets exactly one result. If the run [stops](Totals::stopped), no more
 /// are taken, what is in flight is finished, and those not yet sent get the error that stopped it.
 /// The calls are tasks of their own, so a slow reader does not stall them. Dropping the run
-/// cancels them.
+/// cancels them. A panic in a validator is raised again where the run is polled, in place of that
+/// input's result.
 #[must_use = "nothing is sent until the stream is polled"]
 pub struct BulkRun<'a, T> {
-    bulk: Bulk<'a, T>,
-    governor: Arc<Governor>,
-    calls: JoinSet<(usize, Keyed<T>)>,
-    /// Results that wait for an earlier one.
-    early: BTreeMap<usize, Keyed<T>>,
+    work: Work<'a, T>,
+    concurrency: usize,
+    governor: Governor,
+    calls: JoinSet<(usize, std::thread::Result<Keyed<T>>)>,
+    /// Results that wait for an earlier one. A call that panicked leaves `None`.
+    early: BTreeMap<usize, Option<Keyed<T>>>,
     taken: usize,
     delivered: usize,
     has_more: bool,
 }
 
 impl<'a, T: StructuredOutput + Send + 'static> BulkRun<'a, T> {
-    pub(super) fn new(bulk: Bulk<'a, T>) -> Self {
-        let governor =
-            Arc::new(Governor::new(bulk.concurrency, bulk.spend_cap, bulk.assumed_cost, &bulk.client.settings));
-        Self { bulk, governor, calls: JoinSet::new(), early: BTreeMap::new(), taken: 0, delivered: 0, has_more: true }
+    pub(super) fn new(work: Work<'a, T>, rules: Rules) -> Self {
+        Self {
+            work,
+            concurrency: rules.concurrency,
+            governor: Governor::new(rules),
+            calls: JoinSet::new(),
+            early: BTreeMap::new(),
+            taken: 0,
+            delivered: 0,
+            has_more: true,
+        }
     }
 
     /// The counts and costs so far, such as for a progress bar.
@@ -45,23 +75,26 @@ impl<'a, T: StructuredOutput + Send + 'static> BulkRun<'a, T> {
         self.governor.totals()
     }
 
-    fn has_room(&self) -> bool {
-        let concurrency = self.bulk.concurrency;
-        self.calls.len() < concurrency && self.taken - self.delivered < concurrency.saturating_mul(4)
+    fn has_room(&self, spare: usize) -> bool {
+        self.calls.len() < self.concurrency.saturating_add(spare)
+            && self.taken - self.delivered < self.concurrency.saturating_mul(4).saturating_add(spare)
     }
 
     fn start(&mut self, Job { key, input }: Job) {
         let (position, governor) = (self.taken, self.governor.clone());
-        let mut request = self.bulk.client.extract::<T>(input.clone()).paced_by(governor.clone());
-        for validator in &self.bulk.validators {
+        let mut request = self.work.client.extract::<T>(input.clone()).paced_by(governor.ticket());
+        for validator in &self.work.validators {
             let (validator, input) = (validator.clone(), input.clone());
             request = request.validate(move |value| validator(value, input.clone()));
         }
         self.taken += 1;
         self.calls.spawn(async move {
-            let result = request.with_report().await;
-            governor.finish(result.as_ref().err());
-            (position, (key.unwrap_or_else(|| position.to_string()), result))
+            let result = AssertUnwindSafe(request.with_report()).catch_unwind().await;
+            match &result {
+                Ok(result) => governor.finish(result.as_ref().err()),
+                Err(_) => governor.finish(Some(&Error::new(ErrorKind::GaveUp, "the call panicked"))),
+            }
+            (position, result.map(|result| (key.unwrap_or_else(|| position.to_string()), result)))
         });
     }
 }
@@ -77,11 +110,15 @@ impl<T: StructuredOutput + Send + 'static> Stream for BulkRun<'_, T> {
         loop {
             if let Some(result) = run.early.remove(&run.delivered) {
                 run.delivered += 1;
-                return Poll::Ready(Some(result));
+                match result {
+                    Some(result) => return Poll::Ready(Some(result)),
+                    None => continue,
+                }
             }
             run.has_more &= run.governor.totals().stopped.is_none();
-            while run.has_more && run.has_room() {
-                match run.bulk.jobs.poll_next_unpin(context) {
+            let spare = run.governor.spare_calls(context);
+            while run.has_more && run.has_room(spare) {
+                match run.work.jobs.poll_next_unpin(context) {
                     Poll::Ready(Some(job)) => run.start(job),
                     Poll::Ready(None) => run.has_more = false,
                     Poll::Pending => break,
@@ -89,9 +126,16 @@ impl<T: StructuredOutput + Send + 'static> Stream for BulkRun<'_, T> {
             }
             match std::task::ready!(run.calls.poll_join_next(context)) {
                 Some(Ok((position, result))) => {
-                    run.early.insert(if run.bulk.is_ordered { position } else { run.delivered }, result);
+                    let place = if run.work.is_ordered { position } else { run.delivered };
+                    match result {
+                        Ok(result) => drop(run.early.insert(place, Some(result))),
+                        Err(panic) => {
+                            // A caller that catches the panic can go on with the other inputs.
+                            run.early.insert(place, None);
+                            resume_unwind(panic)
+                        }
+                    }
                 }
-                Some(Err(failure)) if failure.is_panic() => std::panic::resume_unwind(failure.into_panic()),
                 None if run.has_more => return Poll::Pending,
                 // A call is cancelled only when the runtime shuts down.
                 Some(Err(_)) | None => return Poll::Ready(None),

@@ -1,0 +1,64 @@
+//! What pacing needs to know of an attempt that has ended.
+
+use std::time::Duration;
+
+use crate::call::kind::ErrorKind;
+use crate::call::report::{Attempt, Outcome, Usage};
+
+#[derive(Clone, Default)]
+pub(super) struct Ending {
+    /// `None` if it gave the value.
+    pub failure: Option<ErrorKind>,
+    pub status: Option<u16>,
+    pub retry_after: Option<Duration>,
+    pub elapsed: Duration,
+    pub usage: Option<Usage>,
+    pub cost: Option<f64>,
+    pub model: String,
+    /// What went wrong, in words that are safe to log.
+    pub problem: String,
+}
+
+impl Ending {
+    pub fn of(attempt: &Attempt) -> Self {
+        Self {
+            failure: match attempt.outcome {
+                Outcome::Accepted => None,
+                Outcome::Failed(kind) => Some(kind),
+            },
+            status: attempt.status,
+            retry_after: attempt.retry_after,
+            elapsed: attempt.elapsed,
+            usage: attempt.usage,
+            cost: attempt.cost,
+            model: attempt.model.clone(),
+            problem: attempt.problem.as_deref().unwrap_or_default().trim_end_matches(['.', ' ']).to_owned(),
+        }
+    }
+
+    /// A model wrote something, so the server works.
+    pub fn is_answer(&self) -> bool {
+        use ErrorKind::*;
+        matches!(self.failure, None | Some(WrongValues | GaveUp | Refusal | TokenLimit | SchemaIgnored | Garbled))
+    }
+
+    pub fn is_limit(&self) -> bool {
+        self.failure == Some(ErrorKind::RateLimited)
+    }
+
+    pub fn is_limit_or_outage(&self) -> bool {
+        matches!(self.failure, Some(ErrorKind::RateLimited | ErrorKind::Unavailable | ErrorKind::Connection))
+    }
+
+    /// An input can crash a server into a 500 or a broken stream. A limit, a 503 or 529, or no response
+    /// at all speaks of the server itself.
+    pub fn may_be_inputs_fault(&self) -> bool {
+        !self.is_limit() && !matches!(self.status, None | Some(503 | 529))
+    }
+
+    /// A generation that ends in the server's error is not billed, though its status was 200.
+    pub fn is_error_inside_200(&self) -> bool {
+        use ErrorKind::*;
+        self.status == Some(200) && matches!(self.failure, Some(RateLimited | Unavailable | ProviderRejected))
+    }
+}

@@ -1,0 +1,134 @@
+//! Runs a schedule on tokio: it keeps the time, and wakes the calls whose turn has come.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Waker};
+use std::time::Instant;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use tokio::sync::Notify;
+use tokio::time::timeout_at;
+
+use super::ending::Ending;
+use super::queue::CallId;
+use super::rules::Rules;
+use super::schedule::{Admission, Schedule};
+use super::totals::Totals;
+use crate::call::error::Error;
+use crate::call::report::Attempt;
+use crate::call::signal::Holdup;
+use crate::client::pacer::Pacer;
+
+/// Paces any number of calls, which may join at any time. Clones share one run.
+#[derive(Clone)]
+pub(crate) struct Governor(Arc<Mutex<State>>);
+
+struct State {
+    schedule: Schedule,
+    bells: HashMap<CallId, Arc<Notify>>,
+    next_call: CallId,
+    /// The job that wants to hear when it should start spare calls.
+    job: Option<Waker>,
+}
+
+/// One call's part in a run. Dropping it frees whatever the call holds.
+pub(crate) struct Ticket {
+    governor: Governor,
+    call: CallId,
+    bell: Arc<Notify>,
+}
+
+impl Governor {
+    pub fn new(rules: Rules) -> Self {
+        let schedule = Schedule::new(rules, now());
+        Self(Arc::new(Mutex::new(State { schedule, bells: HashMap::new(), next_call: 0, job: None })))
+    }
+
+    /// The pacer for one more call.
+    pub fn ticket(&self) -> Arc<Ticket> {
+        let (mut state, bell) = (self.state(), Arc::new(Notify::new()));
+        let call = state.next_call;
+        state.next_call += 1;
+        state.bells.insert(call, bell.clone());
+        Arc::new(Ticket { governor: self.clone(), call, bell })
+    }
+
+    pub fn totals(&self) -> Totals {
+        self.state().schedule.totals()
+    }
+
+    /// How many calls a job that starts them lazily should have beyond its concurrency. The task is
+    /// woken when that may have grown.
+    pub fn spare_calls(&self, context: &Context<'_>) -> usize {
+        let mut state = self.state();
+        state.job = Some(context.waker().clone());
+        state.schedule.spare_calls()
+    }
+
+    /// Counts a call's result, and stops the run if every other call would fail in the same way.
+    pub fn finish(&self, error: Option<&Error>) {
+        self.change(None, |schedule| schedule.finish(error));
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Changes the schedule, and wakes whoever may now go on, but for the call that is `asking`.
+    fn change<R>(&self, asking: Option<CallId>, change: impl FnOnce(&mut Schedule) -> R) -> R {
+        let mut state = self.state();
+        let was_stopped = state.schedule.is_stopped();
+        let result = change(&mut state.schedule);
+        if state.schedule.is_stopped() && !was_stopped {
+            state.bells.values().for_each(|bell| bell.notify_one());
+        }
+        let head = state.schedule.head().filter(|&head| Some(head) != asking);
+        head.and_then(|head| state.bells.get(&head)).inspect(|bell| bell.notify_one());
+        result
+    }
+}
+
+impl Pacer for Ticket {
+    fn admit(self: Arc<Self>) -> BoxFuture<'static, Result<(), Error>> {
+        async move {
+            loop {
+                match self.governor.change(Some(self.call), |schedule| schedule.admit(self.call, now())) {
+                    Admission::Go => return Ok(()),
+                    Admission::Refused(error) => return Err(error),
+                    Admission::Wait(Some(until)) => drop(timeout_at(until.into(), self.bell.notified()).await),
+                    Admission::Wait(None) => self.bell.notified().await,
+                }
+            }
+        }
+        .boxed()
+    }
+
+    fn admit_rival(&self) -> bool {
+        self.governor.state().schedule.admit_rival(self.call, now())
+    }
+
+    fn settle(&self, attempt: &Attempt) {
+        let ending = Ending::of(attempt);
+        self.governor.change(None, |schedule| schedule.settle(self.call, ending, now()));
+    }
+
+    fn hold_up(&self, holdup: &Holdup) -> bool {
+        let is_excused = self.governor.change(None, |schedule| schedule.hold_up(self.call, holdup, now()));
+        let job = self.governor.state().job.take();
+        job.into_iter().for_each(Waker::wake);
+        is_excused
+    }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        self.governor.change(None, |schedule| schedule.leave(self.call, now()));
+        self.governor.state().bells.remove(&self.call);
+    }
+}
+
+/// tokio's clock, which a user's test can pause.
+fn now() -> Instant {
+    tokio::time::Instant::now().into_std()
+}

@@ -1,0 +1,16 @@
+//! Decides when each attempt of a job of many calls may be sent.
+//!
+//! A job makes one [`governor::Governor`], and gives each of its calls a ticket. Everything beneath
+//! the governor is free of I/O and takes the time as an argument.
+
+mod budget;
+mod ending;
+pub(crate) mod governor;
+mod queue;
+pub(crate) mod rules;
+mod schedule;
+#[cfg(test)]
+mod simulation;
+mod throttle;
+pub(crate) mod totals;
+mod trouble;
