@@ -12,7 +12,8 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use strictly::{Client, ClientBuilder};
 
 /// It stops listening when it is dropped.
 pub struct Server {
@@ -211,4 +212,21 @@ fn write_chunks(out: &mut impl Write, mut rest: &[u8], random: &mut Option<fastr
         rest = &rest[size..];
     }
     Ok(())
+}
+
+impl Server {
+    /// A client that takes this for a plain OpenAI-compatible server, and hardly pauses between attempts.
+    pub fn plain(&self) -> ClientBuilder {
+        Client::builder("m").openai_compatible(self.url()).backoff(Duration::from_millis(1))
+    }
+
+    /// The same for OpenRouter.
+    pub fn router(&self) -> ClientBuilder {
+        Client::builder("a/m").base_url(self.url()).api_key("test-key").backoff(Duration::from_millis(1))
+    }
+}
+
+/// A whole chat reply.
+pub fn chat_reply(content: &str) -> Response {
+    Response::json(200, json!({"choices": [{"message": {"content": content}, "finish_reason": "stop"}]}))
 }

@@ -1,22 +1,19 @@
 //! What each finish reason means.
 
+use super::errors::letters;
+use super::errors::table::FINISHES;
 use crate::call::failure::Failure;
-use crate::call::kind::ErrorKind;
+
+/// No reason is this long, so the rest need not be searched.
+const MOST_LETTERS: usize = 100;
 
 /// The failure that `word` stands for. Any other word leaves the verdict to the reply itself.
 pub(crate) fn failure(word: &str) -> Option<Failure> {
-    let (kind, cause) = match &*word.to_lowercase() {
-        "length"
-        | "max_tokens"
-        | "max_output_tokens"
-        | "model_length"
-        | "model_context_window_exceeded"
-        | "continuation" => (ErrorKind::TokenLimit, "the reply was cut off by the token limit"),
-        "content_filter" | "refusal" | "safety" | "recitation" | "prohibited_content" | "blocklist" | "spii" => {
-            (ErrorKind::Refusal, "the model declined to answer")
-        }
-        "error" => (ErrorKind::Unavailable, "the server failed in the middle of the reply"),
-        _ => return None,
-    };
-    Some(Failure::new(kind, cause))
+    // Nearly every reply ends with this one.
+    if word == "stop" {
+        return None;
+    }
+    let word: String = letters(word).take(MOST_LETTERS).collect();
+    let (_, meaning) = FINISHES.iter().find(|(parts, _)| parts.iter().any(|part| word.contains(part)))?;
+    Some(meaning.failure())
 }

@@ -26,7 +26,14 @@ enum Form {
     Whole,
     /// Each line so far has been a JSON object of its own.
     Lines,
-    Events(Box<SseDecoder>),
+    Events(Box<Events>),
+}
+
+/// The decoder of server-sent events, and what it has been given of the present one.
+struct Events {
+    decoder: SseDecoder,
+    ends_in_brace: bool,
+    is_after_return: bool,
 }
 
 pub(super) enum Frame<'a> {
@@ -58,7 +65,7 @@ impl Framing {
 
     pub fn end(&mut self) {
         // A last event may lack the blank line that ends it.
-        self.push(b"\n\n");
+        self.push(b"\r\n\r\n");
         self.has_ended = true;
     }
 
@@ -93,7 +100,8 @@ impl Framing {
             _ if is_undecided => Form::Unknown,
             [b'{', ..] => Form::Lines,
             _ if EVENT_STARTS.iter().any(|start| rest.starts_with(start)) => {
-                Form::Events(Box::new(SseDecoder::with_limit(NonZeroUsize::MIN.saturating_add(self.most_bytes))))
+                let decoder = SseDecoder::with_limit(NonZeroUsize::MIN.saturating_add(self.most_bytes));
+                Form::Events(Box::new(Events { decoder, ends_in_brace: false, is_after_return: false }))
             }
             _ => Form::Whole,
         };
@@ -141,30 +149,76 @@ impl Framing {
     }
 
     fn next_event(&mut self) -> Frame<'_> {
-        while let Some(line) = self.line() {
-            self.taken = line.end;
-            let (line, Form::Events(decoder)) = (&self.buffer[line], &mut self.form) else { break };
+        while let Some(place) = self.line() {
+            let Form::Events(events) = &mut self.form else { break };
+            let line = without_indent(&self.buffer[place.clone()]);
+            // The line is left for the next turn, and the blank one that the server left out comes first.
+            let is_next_event = events.is_ended_by(line);
+            let line = if is_next_event { b"\r\n" } else { line };
+            // Gemini ends a stream with an error as bare JSON over several lines.
+            if line.starts_with(b"{") && !line.trim_ascii_end().ends_with(b"}") {
+                self.form = Form::Whole;
+                return self.whole();
+            }
+            if !is_next_event {
+                self.taken = place.end;
+            }
             if str::from_utf8(line).is_err() {
                 return Frame::NotUtf8;
             }
             // Some servers put an error in a field of their own making, or on a bare line. The standard
             // has a decoder drop both.
+            let bare = place.end.saturating_sub(line.len())..place.end;
             match line {
                 [b'e', b'r', b'r', b'o', b'r', b':', error @ ..] => {
-                    return Frame::Error(String::from_utf8_lossy(error.trim_ascii()));
+                    return Frame::Error(String::from_utf8_lossy(error.trim_ascii()).into_owned().into());
                 }
-                [b'{', ..] => return message(line),
-                _ => {}
+                [b'{', ..] => return message(&self.buffer[bare]),
+                _ => events.note(line),
             }
-            match decoder.next(&mut { line }) {
-                Some(Ok(SseEvent::Message(event))) if event.event == "error" => return Frame::Error(event.data.into()),
-                Some(Ok(SseEvent::Message(event))) => return Frame::Message(event.data.into()),
+            match events.decoder.next(&mut { line }) {
+                Some(Ok(SseEvent::Message(event))) => match &*event.event {
+                    "error" => return Frame::Error(event.data.into()),
+                    "ping" | "keepalive" | "keep-alive" | "heartbeat" => {}
+                    _ => return Frame::Message(event.data.into()),
+                },
                 Some(Err(_)) => return Frame::TooLarge,
                 Some(Ok(SseEvent::Retry(_))) | None => {}
             }
         }
         if self.has_ended { Frame::End } else { Frame::NeedsMore }
     }
+}
+
+impl Events {
+    /// Whether `line` begins another event. In JSON, no `{` or `[` comes straight after a `}`.
+    fn is_ended_by(&self, line: &[u8]) -> bool {
+        self.ends_in_brace
+            && match line {
+                [b'd', b'a', b't', b'a', b':', data @ ..] => matches!(data.trim_ascii_start(), [b'{' | b'[', ..]),
+                [b'{', ..] => true,
+                _ => line.starts_with(b"error:") || line.starts_with(b"event:"),
+            }
+    }
+
+    fn note(&mut self, line: &[u8]) {
+        match line {
+            // The second half of a CRLF is no blank line.
+            b"\n" if self.is_after_return => {}
+            [b'\n' | b'\r', ..] => self.ends_in_brace = false,
+            [b'd', b'a', b't', b'a', b':', data @ ..] => self.ends_in_brace = data.trim_ascii_end().ends_with(b"}"),
+            _ => {}
+        }
+        self.is_after_return = line.ends_with(b"\r");
+    }
+}
+
+/// The standard has a decoder drop an indented line, and a part of the answer would go with it.
+fn without_indent(mut line: &[u8]) -> &[u8] {
+    while let [b' ' | b'\t', rest @ ..] | [0xEF, 0xBB, 0xBF, rest @ ..] = line {
+        line = rest;
+    }
+    line
 }
 
 fn message(bytes: &[u8]) -> Frame<'_> {

@@ -26,6 +26,11 @@ impl<'a> Lazy<'a> {
         serde_json::from_str(json).unwrap_or_default()
     }
 
+    /// The value with which `text` begins, whatever follows it.
+    pub fn at_start_of(text: &'a str) -> Self {
+        Self::deserialize(&mut serde_json::Deserializer::from_str(text)).unwrap_or_default()
+    }
+
     /// Its JSON, unless it is absent or null.
     pub fn json(self) -> Option<&'a str> {
         self.0.map(RawValue::get)
@@ -34,6 +39,13 @@ impl<'a> Lazy<'a> {
     /// Whether it is absent, or an empty string, list or object.
     pub fn is_blank(self) -> bool {
         self.json().is_none_or(|json| matches!(json, "\"\"" | "[]" | "{}" | "false"))
+    }
+
+    /// Whether it is blank or 0, or an object of only such values. Some servers send such an `error` with every reply.
+    pub fn says_nothing(self) -> bool {
+        let is_nothing = |value: Self| value.is_blank() || value.json() == Some("0");
+        let mut are_all_nothing = true;
+        is_nothing(self) || (self.each_child(&mut |_, child| are_all_nothing &= is_nothing(child)) && are_all_nothing)
     }
 
     /// The string, if it is one and not empty.
@@ -98,6 +110,36 @@ impl<'a> Lazy<'a> {
             }
         });
         sketch
+    }
+}
+
+/// Reads the strings of a stream. A server that counts in UTF-16 may end one in the middle of a
+/// character, as in `"\ud83d"` and then `"\ude00"`.
+#[derive(Default)]
+pub(crate) struct Joiner {
+    /// The escape of the first half, until the second comes.
+    half: String,
+}
+
+impl Joiner {
+    pub fn is_between_characters(&self) -> bool {
+        self.half.is_empty()
+    }
+
+    /// The text of `string`, which may be empty. `None` if it is no string, or has a half that stays alone.
+    pub fn text<'a>(&mut self, string: Lazy<'a>) -> Option<Cow<'a, str>> {
+        if let Some(text) = string.text().filter(|_| self.is_between_characters()) {
+            return Some(text);
+        }
+        let escaped = string.json()?.strip_prefix('"')?.strip_suffix('"')?;
+        let joined = std::mem::take(&mut self.half) + escaped;
+        let unescape = |escaped: &str| serde_json::from_str::<String>(&format!("\"{escaped}\"")).ok().map(Cow::Owned);
+        unescape(&joined).or_else(|| {
+            let (text, half) = joined.split_at_checked(joined.len().checked_sub(r"\ud83d".len())?)?;
+            let unit = u16::from_str_radix(half.strip_prefix(r"\u")?, 16).ok()?;
+            self.half = half.to_owned();
+            unescape(text).filter(|_| (0xD800..0xDC00).contains(&unit))
+        })
     }
 }
 

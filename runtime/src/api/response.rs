@@ -133,7 +133,8 @@ impl Response {
         } else if !read_all(&mut *self.dialect, json, &mut sink) {
             match json.starts_with(['{', '[']) {
                 // Such as the sign-in page of a proxy.
-                false if is_first && is_last => sink.error(json),
+                false if is_first && is_last => sink.error(if is_worded_as_error(json) { json } else { "" }),
+                false if is_worded_as_error(json) => sink.error(json),
                 _ if is_last => return Read::Over(Some(Failure::cut_off("its last message is incomplete"))),
                 // The event may have held a part of the answer.
                 _ => sink.fail(Failure::new(ErrorKind::Garbled, "an event of the stream is not valid JSON")),
@@ -147,19 +148,37 @@ impl Response {
 fn read_all(dialect: &mut dyn Dialect, text: &str, sink: &mut Sink<'_>) -> bool {
     let mut is_read = true;
     match text.as_bytes() {
-        [] => {}
+        // Gateways wrap their keep-alives as data.
+        [] | [b':', ..] | b"null" | b"ping" | b"keep-alive" => {}
         b"[DONE]" => sink.put(Piece::EndMark),
         [b'[', ..] => {
-            let is_list =
-                Lazy::of(text).each_item(|item| is_read &= item.json().is_some_and(|json| dialect.read(json, sink)));
+            // Nothing is read past a bad item, or a later finish reason would vouch for a reply with a gap.
+            let is_list = Lazy::of(text)
+                .each_item(|item| is_read = is_read && item.json().is_some_and(|json| dialect.read(json, sink)));
             is_read &= is_list;
         }
         _ if dialect.read(text, sink) => {}
-        // Events without a blank line between them arrive as the lines of one.
-        _ if text.contains('\n') => is_read = text.lines().all(|line| read_all(dialect, line.trim(), sink)),
-        _ => is_read = false,
+        _ => is_read = read_each(dialect, text, sink),
     }
     is_read
+}
+
+/// Reads messages that follow each other with only whitespace between them, or nothing.
+fn read_each(dialect: &mut dyn Dialect, mut rest: &str, sink: &mut Sink<'_>) -> bool {
+    while let Some(json) = Lazy::at_start_of(rest).json().filter(|json| dialect.read(json, sink)) {
+        rest = rest[json.len()..].trim_start();
+    }
+    let is_marked = rest.trim_start_matches("data:").trim_start() == "[DONE]";
+    if is_marked {
+        sink.put(Piece::EndMark);
+    }
+    is_marked || rest.is_empty()
+}
+
+/// Other bare text in a 200 may be the model's own, which must not be shown or taken for an error's words.
+fn is_worded_as_error(text: &str) -> bool {
+    let words = ["error", "fail", "exceed", "invalid", "unavailable", "overloaded", "too many", "too long", "timeout"];
+    text.len() < 400 && !text.contains('{') && words.iter().any(|word| text.to_lowercase().contains(word))
 }
 
 fn too_large() -> Failure {

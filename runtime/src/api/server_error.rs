@@ -1,48 +1,58 @@
-//! An error from OpenRouter or from a server like it, in any of the forms seen.
+//! An error from any server, in any of the forms seen. Gateways wrap one error in another, often as text.
 
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 use serde_json::Value;
 
+use super::errors::echo;
 use super::json::Lazy;
 
+/// Each level of JSON inside a string is a copy, so this bounds the memory.
+const MOST_NESTED_TEXTS: usize = 5;
+/// What an error means is said at its start.
+const MOST_REASON_BYTES: usize = 2 << 10;
+const MOST_ECHO_BYTES: usize = 64 << 10;
+const MOST_NAME_BYTES: usize = 100;
+
+/// A field of an error that Python has printed, or whose JSON was cut short.
+static PRINTED_FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?-u)['"](message|msg|loc|param|code|type)['"]: ?(?:'([^']*)|"([^"]*)|[(\[]([^)\]]*))"#)
+        .expect("it is valid")
+});
+
+#[derive(Default)]
 pub(crate) struct ServerError {
     /// The HTTP status that the error stands for, which may differ from the one that it came with.
     pub code: Option<u16>,
     /// The names of its class, from whichever fields have one.
     pub classes: Vec<String>,
-    pub message: String,
-    /// The provider's own words.
-    pub provider_reason: Option<String>,
+    /// The parts of the request that it points to.
+    pub parameters: Vec<String>,
+    /// The innermost message, which is the provider's if a router passed one on.
+    pub reason: String,
+    /// The parts of the prompt or the reply that it sends back.
+    pub echoes: Vec<String>,
+    /// A wait such as `48s`.
+    pub retry_delay: Option<String>,
+    /// OpenRouter's additions.
     pub metadata: Value,
     pub is_json: bool,
+    /// The message that holds the error names a provider.
+    pub has_provider: bool,
+    is_wrapped: bool,
 }
 
 impl ServerError {
     /// `text` is a whole body, or only its `error`.
     pub fn read(text: &str) -> Self {
-        let body = Lazy::of(text).sketch();
-        let outermost = if body.is_array() { &body[0] } else { &body };
-        let error = if outermost["error"].is_object() { &outermost["error"] } else { outermost };
-        let metadata = error["metadata"].clone();
-        let code = [&error["code"], &error["http_status"]].into_iter().find_map(|code| match code {
-            Value::String(digits) => digits.parse().ok(),
-            number => number.as_u64()?.try_into().ok(),
-        });
-        let classes = [
-            &metadata["error_type"],
-            &error["error_type"],
-            &error["type"],
-            &error["code"],
-            &metadata["reason"],
-            &metadata["limit_source"],
-        ];
-        Self {
-            code: code.filter(|code| (400..600).contains(code)),
-            classes: classes.into_iter().filter_map(Value::as_str).map(str::to_owned).collect(),
-            message: innermost_message(error, 0).unwrap_or_default(),
-            provider_reason: innermost_message(&metadata["raw"], 0),
-            metadata,
-            is_json: !body.is_null(),
-        }
+        let mut body = Lazy::of(text).sketch();
+        let mut error = Self { is_json: !body.is_null(), ..Self::default() };
+        let reason = if error.is_json { error.gather(&body, 0) } else { error.gather_text(text, 0) };
+        error.reason = start(reason.unwrap_or_default().trim(), MOST_REASON_BYTES).to_owned();
+        let places = ["/error/metadata", "/metadata", "/0/error/metadata"];
+        error.metadata = places.iter().find_map(|place| body.pointer_mut(place).map(Value::take)).unwrap_or_default();
+        error
     }
 
     pub fn provider(&self) -> Option<&str> {
@@ -50,40 +60,152 @@ impl ServerError {
     }
 
     /// Whether it comes from a provider, and not from the router.
-    pub fn is_upstream(&self) -> bool {
-        self.message == "Provider returned error" || !self.metadata["raw"].is_null()
+    pub fn is_relayed(&self, is_router: bool) -> bool {
+        let is_routers_limit =
+            self.metadata["limit_source"].as_str().is_some_and(|name| name.starts_with("openrouter"));
+        let is_named = is_router && (self.has_provider || self.provider().is_some());
+        !is_routers_limit && (self.is_wrapped || is_named || !self.metadata["raw"].is_null())
     }
 
-    pub fn is_any(&self, classes: &[&str]) -> bool {
-        self.classes.iter().any(|class| classes.contains(&&**class))
+    /// The reason, without what it only repeats.
+    pub fn own_words(&self) -> String {
+        let echoes: Vec<&str> = self.echoes.iter().map(String::as_str).collect();
+        // JSON that is still in it is not an error, so it is a part of the request or the reply.
+        let prose = self.reason.find("{\"").map_or(&*self.reason, |json| &self.reason[..json]);
+        echo::without(prose, &echoes)
     }
 
-    pub fn reason(&self) -> &str {
-        self.provider_reason.as_deref().unwrap_or(&self.message)
+    /// Takes note of all that `value` says, and gives its message. `depth` counts the strings around it.
+    fn gather(&mut self, value: &Value, depth: usize) -> Option<String> {
+        match value {
+            Value::String(text) => self.gather_text(text, depth),
+            // A validator lists every fault that it found.
+            Value::Array(items) => {
+                let mut messages: Vec<String> = items.iter().filter_map(|item| self.gather(item, depth)).collect();
+                messages.dedup();
+                (!messages.is_empty()).then(|| messages.join("; "))
+            }
+            Value::Object(_) => self.gather_object(value, depth),
+            _ => None,
+        }
     }
 
-    /// `phrases` are in lower case.
-    pub fn mentions(&self, phrases: &[&str]) -> bool {
-        let words = format!(" {} {}", self.message, self.reason()).to_lowercase();
-        phrases.iter().any(|phrase| words.contains(phrase))
+    fn gather_object(&mut self, object: &Value, depth: usize) -> Option<String> {
+        let status = |key: &&str| match &object[key] {
+            Value::String(digits) => digits.parse().ok(),
+            number => number.as_u64()?.try_into().ok(),
+        };
+        let statuses = ["code", "http_status", "status_code", "status"].iter().filter_map(status);
+        self.code = self.code.or_else(|| { statuses }.find(|code| (400..600).contains(code)));
+        for key in [
+            "error_type",
+            "type",
+            "__type",
+            "code",
+            "status",
+            "reason",
+            "limit_source",
+            "provider_code",
+            "provider_error_code",
+        ] {
+            self.classes.extend(object[key].as_str().map(name));
+        }
+        let place = object["loc"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let place = place.map(name).collect::<Vec<_>>().join(".");
+        self.parameters.extend([&object["param"], &object["field"]].into_iter().filter_map(Value::as_str).map(name));
+        ["input", "failed_generation", "flagged_input"].iter().for_each(|key| self.add_echoes(&object[key]));
+        if let Some(delay) = object["retryDelay"].as_str() {
+            self.retry_delay = Some(name(delay));
+        }
+        self.is_wrapped |= object["message"] == "Provider returned error";
+
+        // Every one is read for its classes. The first with a message gives it.
+        let keys = [
+            "metadata",
+            "raw",
+            "error",
+            "message",
+            "detail",
+            "msg",
+            "errors",
+            "details",
+            "innererror",
+            "fieldViolations",
+        ];
+        let message = keys.map(|key| self.gather(&object[key], depth)).into_iter().flatten().next();
+        if place.is_empty() {
+            return message;
+        }
+        self.parameters.push(place.clone());
+        message.map(|message| format!("{place}: {message}"))
+    }
+
+    fn gather_text(&mut self, text: &str, depth: usize) -> Option<String> {
+        let text = text.trim();
+        let opening = start(text, MOST_REASON_BYTES);
+        // A page is mostly markup, and may show the whole request.
+        if text.is_empty() || text.starts_with('<') || opening.to_lowercase().contains("<html") {
+            return None;
+        }
+        let structure = ["{\"", "{'", "{\n", "{\r", "{ ", "[{"].iter().filter_map(|mark| opening.find(mark)).min();
+        let (lead_in, rest) = text.split_at(structure.unwrap_or(opening.len()));
+        let (own_lead_in, _) = echo::split(lead_in);
+        // LiteLLM and Bedrock put the class in front, as in `litellm.RateLimitError: …`.
+        let names = own_lead_in.split([' ', '.', ':', '(', ')']).take(12);
+        self.classes.extend(names.filter(|word| word.ends_with("Error") || word.ends_with("Exception")).map(name));
+
+        // After words such as "cannot parse the output", JSON is the model's, even if it has a `message`.
+        let introduces_echo = own_lead_in.len() < lead_in.len()
+            || ["pars", "output", "generat", "content:", "input:"]
+                .iter()
+                .any(|word| lead_in.to_lowercase().contains(word));
+        if structure.is_some() && !introduces_echo && depth < MOST_NESTED_TEXTS {
+            let nested = Lazy::at_start_of(rest).sketch();
+            let message = if nested.is_null() { self.gather_printed(rest) } else { self.gather(&nested, depth + 1) };
+            if message.is_some() || lead_in.is_empty() {
+                return message;
+            }
+        }
+        let (own, echoed) = echo::split(opening);
+        self.add_echo(echoed);
+        self.add_echo(if structure.is_some() { rest } else { "" });
+        Some(own.to_owned()).filter(|_| !lead_in.is_empty())
+    }
+
+    /// Reads `{'loc': ('body', 'stream'), 'msg': 'Not allowed', 'input': …}` as far as its echo.
+    fn gather_printed(&mut self, text: &str) -> Option<String> {
+        let (own, _) = echo::split(start(text, MOST_REASON_BYTES));
+        let mut message = None;
+        for field in PRINTED_FIELD.captures_iter(own.as_bytes()) {
+            let value = String::from_utf8_lossy(field.iter().flatten().last()?.as_bytes());
+            match &field[1] {
+                b"message" | b"msg" => message = message.or(Some(value.into_owned())),
+                b"loc" | b"param" => self.parameters.push(name(&value)),
+                _ => self.classes.push(name(&value)),
+            }
+        }
+        message
+    }
+
+    fn add_echoes(&mut self, value: &Value) {
+        match value {
+            Value::String(text) => self.add_echo(text),
+            Value::Array(items) => items.iter().for_each(|item| self.add_echoes(item)),
+            Value::Object(fields) => fields.values().for_each(|field| self.add_echoes(field)),
+            _ => {}
+        }
+    }
+
+    fn add_echo(&mut self, text: &str) {
+        let room = MOST_ECHO_BYTES - self.echoes.iter().map(String::len).sum::<usize>();
+        self.echoes.extend(Some(start(text, room).to_owned()).filter(|echo| !echo.is_empty()));
     }
 }
 
-/// Providers nest JSON in strings, beside fields such as `failed_generation` that must stay out.
-fn innermost_message(value: &Value, depth: usize) -> Option<String> {
-    match value {
-        _ if depth > 12 => None,
-        Value::String(text) => {
-            let nested = text.find(['{', '[']).map(|start| Lazy::of(&text[start..]).sketch());
-            match nested.and_then(|nested| innermost_message(&nested, depth + 1)) {
-                None if text.trim_start().starts_with(['{', '[', '<']) => None,
-                message => message.or_else(|| Some(text.clone())),
-            }
-        }
-        Value::Array(items) => innermost_message(items.first()?, depth + 1),
-        Value::Object(fields) => {
-            ["error", "message", "detail", "msg"].iter().find_map(|key| innermost_message(fields.get(*key)?, depth + 1))
-        }
-        _ => None,
-    }
+fn start(text: &str, most_bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(most_bytes)]
+}
+
+fn name(text: &str) -> String {
+    start(text, MOST_NAME_BYTES).to_owned()
 }

@@ -29,16 +29,23 @@ pub(crate) struct Sink<'a> {
     message: &'a str,
     out: &'a mut dyn FnMut(Piece<'_>),
     has_error: bool,
+    has_provider: bool,
 }
 
 impl<'a> Sink<'a> {
     pub fn new(circumstances: &'a Circumstances, message: &'a str, out: &'a mut dyn FnMut(Piece<'_>)) -> Self {
-        Self { circumstances, message, out, has_error: false }
+        Self { circumstances, message, out, has_error: false, has_provider: false }
     }
 
     #[inline]
     pub fn put(&mut self, piece: Piece<'_>) {
         (self.out)(piece);
+    }
+
+    /// Names the provider, to whom an error in the same message then belongs.
+    pub fn provider(&mut self, name: &str) {
+        self.has_provider = true;
+        self.put(Piece::Provider(name));
     }
 
     /// Passes on the server's word for why the model stopped.
@@ -56,7 +63,8 @@ impl<'a> Sink<'a> {
         if std::mem::replace(&mut self.has_error, true) {
             return;
         }
-        let error = ServerError::read(text);
+        let mut error = ServerError::read(text);
+        error.has_provider = self.has_provider;
         if let Some(provider) = error.provider() {
             self.put(Piece::Provider(provider));
         }

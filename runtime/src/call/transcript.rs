@@ -50,7 +50,7 @@ struct Calls {
     tool: String,
     /// The index of the call that is decoded as it arrives.
     first: Option<usize>,
-    /// The first call has so far been only `{}`, with which some servers open every call.
+    /// The first call's latest piece was `{}`, with which some servers open or close every call.
     has_placeholder: bool,
     later: BTreeMap<usize, String>,
     /// Text outside any call, which is the answer only if no call comes.
@@ -150,9 +150,14 @@ impl Transcript {
         if !is_first {
             *calls.later.entry(index).or_default() += arguments;
             self.keep(arguments.len() + size_of::<String>());
-        } else if !self.has_content && arguments.trim() == "{}" {
-            calls.has_placeholder = true;
-        } else {
+            return;
+        }
+        let is_placeholder = if self.has_content { arguments == "{}" } else { is_empty_object(arguments) };
+        // In the middle of the arguments, it was an empty object of the answer after all.
+        if std::mem::replace(&mut calls.has_placeholder, is_placeholder) && self.has_content {
+            self.decode("{}");
+        }
+        if !is_placeholder {
             self.decode(arguments);
         }
     }
@@ -252,4 +257,8 @@ impl Transcript {
         calls.later.values().try_for_each(|arguments| self.decoder.push(arguments))?;
         self.decoder.finish()
     }
+}
+
+fn is_empty_object(json: &str) -> bool {
+    json.trim().strip_prefix('{').is_some_and(|rest| rest.trim_start() == "}")
 }

@@ -1,6 +1,7 @@
 //! The message of a call that failed: the cause, who was involved, and the remedy.
 
 use super::handle::Client;
+use crate::api::errors;
 use crate::api::openrouter::catalogue::Endpoint;
 use crate::api::openrouter::roster::{capabilities, capable};
 use crate::api::options::Mode;
@@ -63,6 +64,7 @@ fn message(kind: ErrorKind, attempt: &Attempt, context: &Context<'_>) -> String 
 
 fn remedy(kind: ErrorKind, attempt: &Attempt, context: &Context<'_>) -> String {
     let fixed = match kind {
+        _ if let Some(remedy) = attempt.problem.as_deref().and_then(errors::remedy) => remedy,
         ErrorKind::NoEndpoint => return no_endpoint(context),
         ErrorKind::ProviderRejected => return rejected_schema(attempt, context.shape),
         ErrorKind::RateLimited if let Some(wait) = attempt.retry_after => {

@@ -1,4 +1,6 @@
+mod adaptations;
 mod blocking;
+mod envelopes;
 mod errors;
 mod health;
 mod inputs;
@@ -13,4 +15,5 @@ mod safety;
 mod services;
 mod sources;
 mod streams;
+mod wordings;
 mod wrong_values;

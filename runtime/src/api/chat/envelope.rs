@@ -8,6 +8,8 @@ use serde::{Deserialize, Deserializer};
 
 use crate::api::json::Lazy;
 
+pub(super) const MOST_OTHERS: usize = 4;
+
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub(super) struct Envelope<'a> {
@@ -29,8 +31,7 @@ pub(super) struct Envelope<'a> {
 #[derive(Default)]
 pub(super) struct FirstChoice<'a>(pub Option<Choice<'a>>);
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
+#[derive(Default)]
 pub(super) struct Choice<'a> {
     index: Lazy<'a>,
     pub delta: Option<Turn<'a>>,
@@ -39,6 +40,7 @@ pub(super) struct Choice<'a> {
     /// The provider's own word, which shows endings that a router's hides.
     pub native_finish_reason: Lazy<'a>,
     pub error: Lazy<'a>,
+    pub others: Others<'a>,
 }
 
 #[derive(Default)]
@@ -50,8 +52,26 @@ pub(super) struct Turn<'a> {
     pub reasoning_details: Lazy<'a>,
     pub annotations: Lazy<'a>,
     pub tool_calls: Lazy<'a>,
-    /// A field with some other output in it.
-    pub other: Lazy<'a>,
+    /// The form that a call had before there were tools.
+    pub function_call: Lazy<'a>,
+    pub others: Others<'a>,
+}
+
+/// The first few fields that are not blank and have no meaning for us. They may hold output all the same.
+#[derive(Default)]
+pub(super) struct Others<'a>(pub [Lazy<'a>; MOST_OTHERS]);
+
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'a> Others<'a> {
+    fn add(&mut self, value: Lazy<'a>) {
+        if !value.is_blank() {
+            // The last place goes to the latest field, since output tends to follow its labels.
+            let free = self.0.iter().position(|other| other.json().is_none());
+            self.0[free.unwrap_or(self.0.len() - 1)] = value;
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -102,6 +122,35 @@ impl<'de: 'a, 'a> Visitor<'de> for FirstChoice<'a> {
     }
 }
 
+impl<'de: 'a, 'a> Deserialize<'de> for Choice<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de: 'a, 'a> Visitor<'de> for Choice<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a choice")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<Self, A::Error> {
+        while let Some(Key(key)) = fields.next_key()? {
+            match &*key {
+                "index" => self.index = fields.next_value()?,
+                "delta" => self.delta = fields.next_value()?,
+                "message" => self.message = fields.next_value()?,
+                "finish_reason" => self.finish_reason = fields.next_value()?,
+                "native_finish_reason" => self.native_finish_reason = fields.next_value()?,
+                "error" => self.error = fields.next_value()?,
+                _ => self.others.add(fields.next_value()?),
+            }
+        }
+        Ok(self)
+    }
+}
+
 impl<'de: 'a, 'a> Deserialize<'de> for Turn<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(Self::default())
@@ -116,9 +165,6 @@ impl<'de: 'a, 'a> Visitor<'de> for Turn<'a> {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<Self, A::Error> {
-        #[derive(Deserialize)]
-        struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
-
         while let Some((Key(key), value)) = fields.next_entry::<Key<'de>, Lazy<'a>>()? {
             let place = match &*key {
                 "content" => &mut self.content,
@@ -127,9 +173,13 @@ impl<'de: 'a, 'a> Visitor<'de> for Turn<'a> {
                 "reasoning_details" => &mut self.reasoning_details,
                 "annotations" => &mut self.annotations,
                 "tool_calls" => &mut self.tool_calls,
+                "function_call" => &mut self.function_call,
                 // These label the output, and come in empty events too.
                 "role" | "channel" | "index" => continue,
-                _ => &mut self.other,
+                _ => {
+                    self.others.add(value);
+                    continue;
+                }
             };
             if place.is_blank() {
                 *place = value;

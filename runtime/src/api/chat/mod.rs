@@ -3,3 +3,4 @@
 mod envelope;
 pub(crate) mod reply;
 pub(crate) mod request;
+mod usage;

@@ -2,22 +2,28 @@
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
-
-use super::envelope::{Choice, Chunk, Envelope, ToolCall, Turn};
-use crate::api::json::Lazy;
+use super::envelope::{Choice, Chunk, Envelope, MOST_OTHERS, ToolCall, Turn};
+use super::usage::read_usage;
+use crate::api::json::{Joiner, Lazy};
 use crate::api::protocol::Dialect;
 use crate::api::sink::Sink;
 use crate::call::failure::Failure;
 use crate::call::kind::ErrorKind;
 use crate::call::piece::Piece;
-use crate::call::report::Usage;
 
 #[derive(Default)]
 pub(crate) struct ChatReply {
     template: Option<Template>,
     /// The ID of the latest tool call, and its number. Some servers give every call the index 0, or none.
     latest_call: (Option<String>, usize),
+    /// The highest index of a call that came with a name.
+    last_named: Option<usize>,
+    content: Joiner,
+    arguments: Joiner,
+    /// The content of the deltas so far.
+    streamed: String,
+    /// What each unknown field of the delta, the message and the choice last held.
+    others: [String; 3 * MOST_OTHERS],
 }
 
 /// All of an event but its content. In a stream, most events differ in nothing else, and comparing
@@ -29,8 +35,9 @@ struct Template {
 
 impl Dialect for ChatReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
-        if let Some(content) = self.template.as_ref().and_then(|template| template.content(json)) {
-            sink.put(Piece::Text(&content));
+        let content = self.template.as_ref().map(|template| template.content(json)).unwrap_or_default();
+        if let Some(text) = content.text().filter(|_| self.content.is_between_characters()) {
+            self.put_more(&text, sink);
             return true;
         }
         // serde would also read a struct from a list.
@@ -41,13 +48,13 @@ impl Dialect for ChatReply {
 
         envelope.id.text().inspect(|id| sink.put(Piece::Id(id)));
         envelope.model.text().inspect(|model| sink.put(Piece::Model(model)));
-        envelope.provider.text().inspect(|provider| sink.put(Piece::Provider(provider)));
+        envelope.provider.text().inspect(|provider| sink.provider(provider));
         read_usage(envelope.usage.or(|| envelope.x_groq.field("usage")), sink);
         let is_flat_error = envelope.choices.is_none() && !(envelope.message.is_blank() && envelope.detail.is_blank());
-        if !envelope.error.is_blank() || is_flat_error {
+        if !envelope.error.says_nothing() || is_flat_error {
             sink.error(json);
         }
-        if let Some(choice) = envelope.choices.and_then(|first| first.0) {
+        if let Some(choice) = envelope.choices.as_ref().and_then(|first| first.0.as_ref()) {
             self.read_choice(choice, sink);
         }
         true
@@ -55,51 +62,100 @@ impl Dialect for ChatReply {
 }
 
 impl ChatReply {
-    fn read_choice(&mut self, choice: Choice<'_>, sink: &mut Sink<'_>) {
-        if let Some(error) = choice.error.json().filter(|_| !choice.error.is_blank()) {
+    fn read_choice(&mut self, choice: &Choice<'_>, sink: &mut Sink<'_>) {
+        if let Some(error) = choice.error.json().filter(|_| !choice.error.says_nothing()) {
             sink.error(error);
         }
-        let is_whole = choice.delta.is_none() && choice.message.is_some();
-        if let Some(turn) = choice.delta.or(choice.message) {
-            self.read_turn(&turn, sink);
-        }
+        // Some servers send both: an empty delta beside a whole reply, or the message so far beside each delta.
+        let has_answer = |turn: &Turn<'_>| !(turn.content.is_blank() && turn.tool_calls.is_blank());
+        let message = choice.message.as_ref().filter(|_| !choice.delta.as_ref().is_some_and(has_answer));
+        choice.delta.iter().for_each(|delta| self.read_turn(delta, false, sink));
+        message.iter().for_each(|message| self.read_turn(message, true, sink));
+        self.read_others(choice, sink);
         for reason in [choice.finish_reason, choice.native_finish_reason] {
-            reason.text().inspect(|word| sink.finish(word));
+            // SGLang has given an object, and some servers spell out that there is no reason yet.
+            let word = reason.text().or_else(|| reason.field("type").text());
+            word.filter(|word| !matches!(&**word, "null" | "none" | "None")).inspect(|word| sink.finish(word));
         }
-        if is_whole {
+        if choice.delta.is_none() && message.is_some() {
             sink.put(Piece::EndMark);
         }
     }
 
-    fn read_turn(&mut self, turn: &Turn<'_>, sink: &mut Sink<'_>) {
+    /// Unknown fields are output if they change. Otherwise they are labels, which keep-alives carry too.
+    fn read_others(&mut self, choice: &Choice<'_>, sink: &mut Sink<'_>) {
+        let of_turns = choice.delta.iter().chain(&choice.message).flat_map(|turn| turn.others.0);
+        for (place, json) in
+            of_turns.chain(choice.others.0).enumerate().filter_map(|(place, other)| Some((place, other.json()?)))
+        {
+            if self.others[place] != json {
+                json.clone_into(&mut self.others[place]);
+                sink.put(Piece::OtherOutput(json));
+            }
+        }
+    }
+
+    fn read_turn(&mut self, turn: &Turn<'_>, is_whole: bool, sink: &mut Sink<'_>) {
         match turn.reasoning.text() {
             Some(text) => sink.put(Piece::Reasoning(&text)),
+            None if !turn.reasoning.says_nothing() => read_reasoning(turn.reasoning, sink),
             None => drop(turn.reasoning_details.each_item(|detail| read_reasoning(detail, sink))),
         }
-        turn.other.json().filter(|_| !turn.other.is_blank()).inspect(|json| sink.put(Piece::OtherOutput(json)));
         turn.refusal.text().inspect(|text| sink.put(Piece::Refusal(text)));
         turn.annotations.each_item(|annotation| {
             let is_file = annotation.field("type").text().as_deref() == Some("file");
-            annotation.json().filter(|_| is_file).inspect(|json| sink.put(Piece::ParsedFile(json)));
+            annotation
+                .json()
+                .inspect(|json| sink.put(if is_file { Piece::ParsedFile(json) } else { Piece::OtherOutput(json) }));
         });
 
-        let mut is_read = true;
-        match turn.content.text() {
-            Some(text) => sink.put(Piece::Text(&text)),
-            None if turn.content.is_blank() => {}
-            None => {
-                let is_list = turn.content.each_item(|chunk| is_read &= read_chunk(chunk, sink));
-                is_read &= is_list;
-            }
-        }
+        let mut is_read = self.read_content(turn.content, is_whole, sink);
         let mut position = 0;
-        turn.tool_calls.each_item(|call| {
+        let is_list = turn.tool_calls.each_item(|call| {
             is_read &= call.parse().is_some_and(|call| self.read_call(call, position, sink));
             position += 1;
         });
+        is_read &= is_list || turn.tool_calls.is_blank();
+        if let Some(function) = turn.function_call.parse().filter(|_| position == 0) {
+            is_read &= self.read_call(ToolCall { function: Some(function), ..ToolCall::default() }, 0, sink);
+        }
         // To pass over a part that cannot be read would change the answer.
         if !is_read {
             sink.fail(Failure::new(ErrorKind::Garbled, "the reply's content is not text"));
+        }
+    }
+
+    /// `false` if it cannot be read.
+    fn read_content(&mut self, content: Lazy<'_>, is_whole: bool, sink: &mut Sink<'_>) -> bool {
+        if matches!(content.json(), None | Some("\"\"" | "{}")) {
+            return true;
+        }
+        if let Some(text) = self.content.text(content) {
+            if is_whole {
+                self.put_whole(&text, sink)
+            } else {
+                self.put_more(&text, sink)
+            }
+            return true;
+        }
+        let mut is_read = true;
+        content.each_item(|chunk| is_read &= self.read_chunk(chunk, sink)) && is_read
+    }
+
+    fn put_more(&mut self, text: &str, sink: &mut Sink<'_>) {
+        self.streamed += text;
+        sink.put(Piece::Text(text));
+    }
+
+    /// A stream's last event may hold the whole message once more.
+    fn put_whole(&mut self, text: &str, sink: &mut Sink<'_>) {
+        match text.strip_prefix(&self.streamed) {
+            _ if self.streamed.is_empty() => sink.put(Piece::Text(text)),
+            Some(rest) => self.put_more(rest, sink),
+            // The server has only taken off what stood before the answer.
+            None if self.streamed.ends_with(text) => {}
+            // The decoder takes a second object only if it says the same.
+            None => sink.put(Piece::Text(text)),
         }
     }
 
@@ -114,32 +170,39 @@ impl ChatReply {
             *latest_id = Some(id.into_owned());
         }
         let index = call.index.parse().unwrap_or(if position > 0 { position } else { *latest_number });
-        let arguments = match (function.arguments.text(), function.arguments.json()) {
-            (Some(text), _) => text,
-            (None, None | Some("\"\"")) => Cow::Borrowed(""),
+        if name.is_some() {
+            self.last_named = self.last_named.max(Some(index));
+        }
+        // A call begins with its name, so a higher index without one only counts the pieces.
+        let index = self.last_named.map_or(index, |last| index.min(last));
+        let arguments = match function.arguments.json() {
+            None => Cow::Borrowed(""),
             // llama.cpp and Ollama have sent the object itself.
-            (None, Some(json)) if json.starts_with('{') => Cow::Borrowed(json),
-            (None, Some(_)) => return false,
+            Some(json) if json.starts_with('{') => Cow::Borrowed(json),
+            Some(_) => match self.arguments.text(function.arguments) {
+                Some(text) => text,
+                None => return false,
+            },
         };
         sink.put(Piece::ToolCall { index, name: name.as_deref(), arguments: &arguments });
         true
     }
-}
 
-/// Reads an item of a list that stands for content. `false` if it may be text that cannot be read.
-fn read_chunk(json: Lazy<'_>, sink: &mut Sink<'_>) -> bool {
-    let Some(chunk) = json.parse::<Chunk<'_>>() else { return false };
-    match chunk.r#type.text().as_deref() {
-        Some("text" | "output_text") | None => match chunk.text.text() {
-            Some(text) => sink.put(Piece::Text(&text)),
-            None => return chunk.text.json() == Some("\"\""),
-        },
-        Some("refusal") => drop(chunk.refusal.text().inspect(|text| sink.put(Piece::Refusal(text)))),
-        // Mistral's reasoning is a list of chunks inside this one.
-        Some(_) if chunk.thinking.each_item(|inner| read_reasoning(inner, sink)) => {}
-        Some(_) => read_reasoning(json, sink),
+    /// Reads an item of a list that stands for content. `false` if it may be text that cannot be read.
+    fn read_chunk(&mut self, json: Lazy<'_>, sink: &mut Sink<'_>) -> bool {
+        let Some(chunk) = json.parse::<Chunk<'_>>() else { return false };
+        match chunk.r#type.text().as_deref() {
+            Some("text" | "output_text") | None => match self.content.text(chunk.text) {
+                Some(text) => self.put_more(&text, sink),
+                None => return false,
+            },
+            Some("refusal") => drop(chunk.refusal.text().inspect(|text| sink.put(Piece::Refusal(text)))),
+            // Mistral's reasoning is a list of chunks inside this one.
+            Some(_) if chunk.thinking.each_item(|inner| read_reasoning(inner, sink)) => {}
+            Some(_) => read_reasoning(json, sink),
+        }
+        true
     }
-    true
 }
 
 fn read_reasoning(json: Lazy<'_>, sink: &mut Sink<'_>) {
@@ -150,46 +213,6 @@ fn read_reasoning(json: Lazy<'_>, sink: &mut Sink<'_>) {
         // An empty text is a keep-alive, but a chunk with no text at all is encrypted reasoning.
         None if fields.iter().any(|field| field.json().is_some()) => {}
         None => sink.put(Piece::OtherOutput(json.json().unwrap_or_default())),
-    }
-}
-
-fn read_usage(usage: Lazy<'_>, sink: &mut Sink<'_>) {
-    #[derive(Default, Deserialize)]
-    #[serde(default, bound(deserialize = "'de: 'a"))]
-    struct Fields<'a> {
-        prompt_tokens: Lazy<'a>,
-        completion_tokens: Lazy<'a>,
-        total_tokens: Lazy<'a>,
-        prompt_tokens_details: Lazy<'a>,
-        completion_tokens_details: Lazy<'a>,
-        prompt_cache_hit_tokens: Lazy<'a>,
-        cost: Lazy<'a>,
-        cost_details: Lazy<'a>,
-        is_byok: Lazy<'a>,
-    }
-
-    let Some(usage) = usage.parse::<Fields<'_>>() else { return };
-    if let (Some(prompt_tokens), Some(completion_tokens)) =
-        (usage.prompt_tokens.parse(), usage.completion_tokens.parse())
-    {
-        // xAI and Gemini count reasoning only in the total.
-        let output = usage.total_tokens.parse().map_or(0, |total: u64| total.saturating_sub(prompt_tokens));
-        let uncounted = output.saturating_sub(completion_tokens);
-        let cached = usage.prompt_tokens_details.field("cached_tokens").or(|| usage.prompt_cache_hit_tokens);
-        sink.put(Piece::Usage(Usage {
-            prompt_tokens,
-            completion_tokens: output.max(completion_tokens),
-            reasoning_tokens: usage.completion_tokens_details.field("reasoning_tokens").parse().unwrap_or(uncounted),
-            cached_tokens: cached.parse().unwrap_or(0),
-        }));
-    }
-    // With the user's own key for a provider, that provider bills apart from OpenRouter's fee.
-    let upstream = match usage.is_byok.parse() {
-        Some(true) => usage.cost_details.field("upstream_inference_cost").parse(),
-        _ => Some(0.0),
-    };
-    if let Some(cost @ 0.0..) = usage.cost.parse().zip(upstream).map(|(fee, upstream): (f64, f64)| fee + upstream) {
-        sink.put(Piece::Cost(cost));
     }
 }
 
@@ -206,15 +229,24 @@ impl Template {
             choice.finish_reason,
             choice.native_finish_reason,
         ];
-        let of_turn =
-            [turn.refusal, turn.reasoning, turn.reasoning_details, turn.annotations, turn.tool_calls, turn.other];
+        let of_turn = [
+            turn.refusal,
+            turn.reasoning,
+            turn.reasoning_details,
+            turn.annotations,
+            turn.tool_calls,
+            turn.function_call,
+        ];
         let content = turn.content.json().filter(|_| of_event.iter().chain(&of_turn).all(|field| field.is_blank()))?;
         let start = content.as_ptr().addr() - json.as_ptr().addr();
         Some(Self { before: json[..start].to_owned(), after: json[start + content.len()..].to_owned() })
     }
 
-    /// The content of `json`, if that is one string and all else is as in the template.
-    fn content<'a>(&self, json: &'a str) -> Option<Cow<'a, str>> {
-        Lazy::of(json.strip_prefix(&self.before)?.strip_suffix(&self.after)?).text()
+    /// The content of `json`, if that is one value and all else is as in the template.
+    fn content<'a>(&self, json: &'a str) -> Lazy<'a> {
+        json.strip_prefix(&self.before)
+            .and_then(|rest| rest.strip_suffix(&self.after))
+            .map(Lazy::of)
+            .unwrap_or_default()
     }
 }

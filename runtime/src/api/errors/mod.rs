@@ -1,0 +1,127 @@
+//! From a server's error to its kind, and to what may help.
+
+pub(super) mod echo;
+mod meaning;
+pub(super) mod table;
+mod wait;
+
+use std::sync::LazyLock;
+
+use regex::bytes::{RegexSet, RegexSetBuilder, SetMatches};
+
+use self::meaning::Meaning;
+use self::table::{CURES, Cure, ERRORS, FINISHES, LACKS_SUPPORT, Row, Sign};
+use super::server_error::ServerError;
+use super::sink::Circumstances;
+use crate::call::adaptation::Adaptations;
+use crate::call::failure::{Blame, Failure};
+use crate::call::kind::ErrorKind;
+
+/// Every pattern of the table, compiled as one set when the first error comes.
+static PATTERNS: LazyLock<(Vec<&str>, RegexSet)> = LazyLock::new(|| {
+    let of_errors = ERRORS.iter().flat_map(|Row(_, sign, _)| match *sign {
+        Sign::Words(words) | Sign::RoutersWords(words) | Sign::ServersWords(words) => [Some(words), None],
+        Sign::WordsUnless(words, unless) => [Some(words), Some(unless)],
+        _ => [None, None],
+    });
+    let of_cures = CURES.iter().flat_map(|cure| [Some(cure.subject), cure.unless]);
+    let patterns: Vec<&str> = of_errors.chain(of_cures).flatten().chain([LACKS_SUPPORT]).collect();
+    let set = RegexSetBuilder::new(&patterns).unicode(false).case_insensitive(true).build();
+    (patterns, set.expect("the table's patterns are valid"))
+});
+
+/// The patterns that a text has.
+struct Found(SetMatches);
+
+impl Found {
+    fn in_text(text: &str) -> Self {
+        Self(PATTERNS.1.matches(text.as_bytes()))
+    }
+
+    fn has(&self, pattern: &str) -> bool {
+        self.0.iter().any(|index| PATTERNS.0[index] == pattern)
+    }
+}
+
+pub(crate) fn failure(error: &ServerError, circumstances: &Circumstances) -> Failure {
+    let code = error.code.unwrap_or(circumstances.status);
+    let words = error.own_words();
+    let found = Found::in_text(&words);
+    let fits = |Row(statuses, sign, _): &&Row| {
+        statuses.iter().any(|range| range.contains(&code)) && shows(sign, error, &found, circumstances)
+    };
+    let direct = ERRORS.iter().find(fits).map_or(&meaning::OUTAGE, |row| row.2);
+    let meaning = direct.relayed.filter(|_| error.is_relayed(circumstances.is_router)).unwrap_or(direct);
+
+    let mut failure = meaning.failure();
+    failure.cause += &format!(" (HTTP {code})");
+    failure.reason = Some(error.reason.clone()).filter(|reason| !reason.is_empty());
+    // In "failed to parse the tool call: …", the rest is the model's text, of which we have no other copy.
+    let generation = error.reason.split_once(": ").filter(|_| *direct == meaning::BAD_SAMPLE).map(|(_, rest)| rest);
+    let echoes: Vec<&str> = error.echoes.iter().map(String::as_str).chain(generation).collect();
+    failure.echo = (!echoes.is_empty()).then(|| echoes.join("\n"));
+    failure.is_for_one_account |= error.metadata["is_byok"] == true;
+    failure.adaptation = adaptation(error, &words, direct).first_shared_with(circumstances.possible);
+    if failure.kind != ErrorKind::RateLimited || failure.blame == Blame::Limit {
+        failure.retry_after = wait::asked_for(error, &words, circumstances, failure.blame == Blame::Limit);
+    }
+    failure
+}
+
+/// The advice for a failure with this `cause`, if it is not the usual one for its kind.
+pub(crate) fn remedy(cause: &str) -> Option<&'static str> {
+    let direct = ERRORS.iter().map(|row| row.2).chain(FINISHES.iter().map(|row| row.1));
+    let mut meanings = direct.flat_map(|meaning| [Some(meaning), meaning.relayed]).flatten();
+    meanings.find(|meaning| cause.starts_with(meaning.cause))?.remedy
+}
+
+/// `DeploymentNotFound`, `deployment_not_found` and `DEPLOYMENT-NOT-FOUND` all give the same.
+pub(super) fn letters(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase())
+}
+
+fn shows(sign: &Sign, error: &ServerError, found: &Found, circumstances: &Circumstances) -> bool {
+    let is_router = circumstances.is_router;
+    match *sign {
+        Sign::Always => true,
+        Sign::Class(names) => {
+            error.classes.iter().any(|class| names.iter().any(|name| letters(class).eq(letters(name))))
+        }
+        Sign::RoutersClass(name) => {
+            let is_routers_own = is_router && error.metadata["raw"].is_null();
+            error.metadata["error_type"] == name || (is_routers_own && error.classes.iter().any(|class| class == name))
+        }
+        Sign::Words(words) => found.has(words),
+        Sign::WordsUnless(words, unless) => found.has(words) && !found.has(unless),
+        Sign::RoutersWords(words) => is_router && found.has(words),
+        Sign::ServersWords(words) => (!is_router || error.is_relayed(is_router)) && found.has(words),
+        Sign::Metadata(key) => !error.metadata[key].is_null(),
+        Sign::InPlaceOfGeneration(note) => error.echoes.iter().any(|echo| echo == note),
+        Sign::ShouldRetry(should) => {
+            // The headers of a 200 were written before its error happened.
+            let header = circumstances.headers.get("x-should-retry").filter(|_| circumstances.status >= 400);
+            header.is_some_and(|value| value == if should { "true" } else { "false" })
+        }
+        Sign::NoWords => error.reason.is_empty(),
+        Sign::NotJson => !error.is_json,
+        Sign::InsideSuccess => circumstances.status < 300,
+    }
+}
+
+/// Every change that the error may call for.
+fn adaptation(error: &ServerError, words: &str, meaning: &Meaning) -> Adaptations {
+    use meaning::{BAD_REQUEST, FORBIDDEN, LASTING_FAILURE, NO_ENDPOINT, NOT_JSON, OUTAGE, REJECTED};
+    let is_refusal = [&BAD_REQUEST, &REJECTED, &NO_ENDPOINT, &FORBIDDEN].contains(&meaning);
+    // llama.cpp and vLLM answer with a 500 when a chat template raises an error.
+    let is_failure = [&OUTAGE, &NOT_JSON, &LASTING_FAILURE].contains(&meaning);
+    if !is_refusal && !is_failure {
+        return Adaptations::NONE;
+    }
+    let found = Found::in_text(&format!("{words} {} {}", error.parameters.join(" "), error.classes.join(" ")));
+    let is_called_for = |cure: &Cure| {
+        (is_refusal || found.has(LACKS_SUPPORT))
+            && found.has(cure.subject)
+            && !cure.unless.is_some_and(|unless| found.has(unless))
+    };
+    CURES.iter().fold(Adaptations::NONE, |all, cure| all.and_if(is_called_for(cure), cure.adaptation))
+}
