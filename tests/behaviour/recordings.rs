@@ -3,6 +3,9 @@
 
 #![allow(non_camel_case_types)]
 
+mod exchanges;
+mod vendors;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -13,12 +16,35 @@ use strictly::testing::{FakeRouter, Reply};
 use strictly::{Endpoint, Mode, StructuredOutput, parse, structured_output};
 use strictly_tests::Shipment;
 
+use crate::scripted::Response;
+
 fn folder() -> PathBuf {
     std::env::var_os("STRICTLY_OUTSIDE_FILES").expect("set STRICTLY_OUTSIDE_FILES").into()
 }
 
 fn read(path: PathBuf) -> Value {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}
+
+/// The JSON files of a folder and of those in it, in order.
+fn files(folder: PathBuf) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    let all = paths.into_iter().flat_map(|path| if path.is_dir() { files(path) } else { vec![path] });
+    all.filter(|path| path.extension().is_some_and(|extension| extension == "json")).collect()
+}
+
+/// A response as the files give it, to be cut at random bytes.
+fn response(recorded: &Value, seed: u64) -> Response {
+    let mut response = Response::new(recorded["status"].as_u64().unwrap() as u16).cut_at_random(seed);
+    for (name, value) in recorded["headers"].as_object().unwrap() {
+        response = response.header(name, value.as_str().unwrap());
+    }
+    let parts = recorded["parts"].as_array().map_or(std::slice::from_ref(&recorded["body"]), Vec::as_slice);
+    parts.iter().fold(response, |response, part| match part.as_str() {
+        Some(text) => response.body(text),
+        None => response.pause(Duration::from_millis(part["sleep_ms"].as_u64().unwrap())),
+    })
 }
 
 /// The status, the content type and the body.
@@ -55,6 +81,8 @@ macro_rules! types {
         struct $name { $(#[doc = "A field."] $field: $type),+ }
     )+};
 }
+
+use types;
 
 types! {
     Person { name: String, age: u8 }
