@@ -116,7 +116,9 @@ impl<'de: 'a, 'a> Visitor<'de> for FirstChoice<'a> {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut choices: A) -> Result<Self, A::Error> {
         while let Some(choice) = choices.next_element::<Option<Choice<'a>>>()? {
             let is_first = |choice: &Choice<'_>| choice.index.json().is_none_or(|index| index.trim_matches('"') == "0");
-            self.0 = self.0.or(choice.filter(is_first));
+            if self.0.is_none() && choice.as_ref().is_some_and(is_first) {
+                self.0 = choice;
+            }
         }
         Ok(self)
     }

@@ -14,6 +14,9 @@ use crate::call::piece::Piece;
 #[derive(Default)]
 pub(crate) struct ChatReply {
     template: Option<Template>,
+    /// The JSON of the latest ID and model, which every event repeats.
+    id: String,
+    model: String,
     /// The ID of the latest tool call, and its number. Some servers give every call the index 0, or none.
     latest_call: (Option<String>, usize),
     /// The highest index of a call that came with a name.
@@ -23,11 +26,12 @@ pub(crate) struct ChatReply {
     /// The content of the deltas so far.
     streamed: String,
     /// What each unknown field of the delta, the message and the choice last held.
-    others: [String; 3 * MOST_OTHERS],
+    others: [[String; MOST_OTHERS]; 3],
 }
 
 /// All of an event but its content. In a stream, most events differ in nothing else, and comparing
 /// bytes is several times cheaper than parsing them again.
+#[derive(Default)]
 struct Template {
     before: String,
     after: String,
@@ -35,8 +39,8 @@ struct Template {
 
 impl Dialect for ChatReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
-        let content = self.template.as_ref().map(|template| template.content(json)).unwrap_or_default();
-        if let Some(text) = content.text().filter(|_| self.content.is_between_characters()) {
+        let content = self.template.as_ref().and_then(|template| template.content(json));
+        if let Some(text) = content.filter(|_| self.content.is_between_characters()) {
             self.put_more(&text, sink);
             return true;
         }
@@ -44,10 +48,15 @@ impl Dialect for ChatReply {
         let Some(envelope) = serde_json::from_str::<Envelope<'_>>(json).ok().filter(|_| json.starts_with('{')) else {
             return false;
         };
-        self.template = Template::of(&envelope, json);
+        // The template's buffers are used again, since some servers change a field in every event.
+        self.template = Template::of(&envelope, json, self.template.take().unwrap_or_default());
 
-        envelope.id.text().inspect(|id| sink.put(Piece::Id(id)));
-        envelope.model.text().inspect(|model| sink.put(Piece::Model(model)));
+        if has_changed(&mut self.id, envelope.id) {
+            envelope.id.text().inspect(|id| sink.put(Piece::Id(id)));
+        }
+        if has_changed(&mut self.model, envelope.model) {
+            envelope.model.text().inspect(|model| sink.put(Piece::Model(model)));
+        }
         envelope.provider.text().inspect(|provider| sink.provider(provider));
         read_usage(envelope.usage.or(|| envelope.x_groq.field("usage")), sink);
         let is_flat_error = envelope.choices.is_none() && !(envelope.message.is_blank() && envelope.detail.is_blank());
@@ -84,13 +93,13 @@ impl ChatReply {
 
     /// Unknown fields are output if they change. Otherwise they are labels, which keep-alives carry too.
     fn read_others(&mut self, choice: &Choice<'_>, sink: &mut Sink<'_>) {
-        let of_turns = choice.delta.iter().chain(&choice.message).flat_map(|turn| turn.others.0);
-        for (place, json) in
-            of_turns.chain(choice.others.0).enumerate().filter_map(|(place, other)| Some((place, other.json()?)))
-        {
-            if self.others[place] != json {
-                json.clone_into(&mut self.others[place]);
-                sink.put(Piece::OtherOutput(json));
+        let [delta, message] = [&choice.delta, &choice.message].map(|turn| turn.as_ref().map(|turn| &turn.others));
+        for (others, latest) in [delta, message, Some(&choice.others)].into_iter().zip(&mut self.others) {
+            let Some(others) = others else { continue };
+            for (other, latest) in others.0.iter().take_while(|other| other.json().is_some()).zip(latest) {
+                if has_changed(latest, *other) {
+                    sink.put(Piece::OtherOutput(latest));
+                }
             }
         }
     }
@@ -205,6 +214,11 @@ impl ChatReply {
     }
 }
 
+/// Whether `field` is there and differs from `latest`, which it then replaces.
+fn has_changed(latest: &mut String, field: Lazy<'_>) -> bool {
+    field.json().filter(|json| json != latest).map(|json| json.clone_into(latest)).is_some()
+}
+
 fn read_reasoning(json: Lazy<'_>, sink: &mut Sink<'_>) {
     let chunk = json.parse::<Chunk<'_>>().unwrap_or_default();
     let fields = [chunk.text, chunk.summary, chunk.thinking];
@@ -218,7 +232,7 @@ fn read_reasoning(json: Lazy<'_>, sink: &mut Sink<'_>) {
 
 impl Template {
     /// `None` unless the content of `envelope`, which was read from `json`, is all that it brings.
-    fn of(envelope: &Envelope<'_>, json: &str) -> Option<Self> {
+    fn of(envelope: &Envelope<'_>, json: &str, mut spare: Self) -> Option<Self> {
         let choice = envelope.choices.as_ref()?.0.as_ref()?;
         let turn = choice.delta.as_ref()?;
         let of_event = [
@@ -239,14 +253,19 @@ impl Template {
         ];
         let content = turn.content.json().filter(|_| of_event.iter().chain(&of_turn).all(|field| field.is_blank()))?;
         let start = content.as_ptr().addr() - json.as_ptr().addr();
-        Some(Self { before: json[..start].to_owned(), after: json[start + content.len()..].to_owned() })
+        json[..start].clone_into(&mut spare.before);
+        json[start + content.len()..].clone_into(&mut spare.after);
+        Some(spare)
     }
 
-    /// The content of `json`, if that is one value and all else is as in the template.
-    fn content<'a>(&self, json: &'a str) -> Lazy<'a> {
-        json.strip_prefix(&self.before)
-            .and_then(|rest| rest.strip_suffix(&self.after))
-            .map(Lazy::of)
-            .unwrap_or_default()
+    /// The content of `json`, if that is one string and all else is as in the template.
+    fn content<'a>(&self, json: &'a str) -> Option<Cow<'a, str>> {
+        let string = json.strip_prefix(&self.before)?.strip_suffix(&self.after)?;
+        let text = string.strip_prefix('"')?.strip_suffix('"')?;
+        // Most tokens have no escapes, and so need no parser.
+        if text.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
+            return Some(Cow::Borrowed(text));
+        }
+        serde_json::from_str(string).ok().map(Cow::Owned)
     }
 }
