@@ -18,7 +18,7 @@ use strictly_tests::Shipment;
 
 use crate::scripted::Response;
 
-fn folder() -> PathBuf {
+pub fn folder() -> PathBuf {
     std::env::var_os("STRICTLY_OUTSIDE_FILES").expect("set STRICTLY_OUTSIDE_FILES").into()
 }
 

@@ -1,15 +1,58 @@
 //! Finds quotes and numbers in the text that a model was given.
+//!
+//! The source and each quote are folded, so that spacing, case and the like make no difference, and are then
+//! compared exactly. `docs/matching.md` lists what counts as the same.
 
+mod characters;
+mod cut;
+mod edges;
+mod fold;
+mod folded;
+mod grapheme;
+mod index;
+mod numbers;
+mod placement;
+mod search;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-/// The longest text that can be a source.
+pub(crate) use self::cut::is_safe_cut;
+use self::folded::{DASH, Folded, HYPHENATED, Span};
+use self::numbers::{Numbers, Value};
+use self::search::Searcher;
+
+/// The longest text that can be a source. Its offsets fit in 32 bits even after folding has lengthened it.
 pub(crate) const MOST_BYTES: usize = 64 << 20;
+
+/// Once the quotes so far have more places than the source has bytes, a new quote keeps only this many.
+const FEW_PLACES: usize = 1024;
 
 /// A text in which values are looked up.
 pub(crate) struct Source {
     text: Arc<str>,
+    folded: OnceLock<Folded>,
+    numbers: OnceLock<Numbers>,
+    lookups: Mutex<Lookups>,
+}
+
+/// The places of every value that has been looked up, so that a repeated value is searched for once.
+#[derive(Default)]
+struct Lookups {
+    spans: HashMap<Key, Arc<[Span]>>,
+    span_count: usize,
+    searcher: Searcher,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    /// A folded quote, and the gaps in it that hold a dash.
+    Text(String, Vec<(usize, folded::Gap)>),
+    Number(Value),
 }
 
 /// A value to look up.
@@ -37,8 +80,9 @@ pub(crate) struct Place {
 }
 
 impl Source {
+    /// This does no work. The text is folded when the first value is looked up.
     pub fn new(text: Arc<str>) -> Self {
-        Self { text }
+        Self { text, folded: OnceLock::new(), numbers: OnceLock::new(), lookups: Mutex::default() }
     }
 
     pub fn text(&self) -> &str {
@@ -47,31 +91,64 @@ impl Source {
 
     /// The first place at or after byte `from`, or else the first of all.
     pub fn find(&self, sought: Sought<'_>, from: usize) -> Option<Place> {
-        let (Sought::Text(quote) | Sought::Number(quote)) = sought;
-        let spans: Vec<_> = (self.text.match_indices(quote.trim()))
-            .map(|(start, found)| start..start + found.len())
-            .filter(|span| !span.is_empty() && is_safe_cut(&self.text, span.start) && is_safe_cut(&self.text, span.end))
-            .collect();
-        let span = spans.iter().find(|span| span.start >= from).or(spans.first())?;
-        Some(Place { span: span.clone(), is_choice: spans.len() > 1 })
+        let spans = self.spans(sought);
+        let span = spans.get(spans.partition_point(|span| span.range().start < from)).or(spans.first())?;
+        Some(Place { span: span.range(), is_choice: spans.len() > 1 })
     }
 
     /// One entry for each leaf, in order. A leaf that is not in the source has `None`.
     pub fn place(&self, outline: &Outline<'_>) -> Vec<Option<Place>> {
-        let mut places: Vec<Option<Place>> = Vec::new();
-        let mut pending = vec![outline];
-        let mut from = 0;
-        while let Some(outline) = pending.pop() {
-            match outline {
-                Outline::Leaf(sought) => {
-                    let place = self.find(*sought, from);
-                    from = place.as_ref().map_or(from, |place| place.span.start + 1);
-                    places.push(place);
-                }
-                Outline::List(parts) | Outline::Object(parts) => pending.extend(parts.iter().rev()),
-            }
+        placement::place(self, outline)
+    }
+
+    /// Every place of a value, in order.
+    fn spans(&self, sought: Sought<'_>) -> Arc<[Span]> {
+        let (Sought::Text(written) | Sought::Number(written)) = sought;
+        if self.text.len().max(written.len()) > MOST_BYTES {
+            return Arc::default();
         }
-        places
+        match sought {
+            Sought::Text(quote) => self.spans_of_text(quote),
+            Sought::Number(number) => self.spans_of_number(number),
+        }
+    }
+
+    fn spans_of_text(&self, quote: &str) -> Arc<[Span]> {
+        let quote = fold::fold(quote);
+        if quote.text.chars().all(characters::is_punctuation) {
+            return Arc::default();
+        }
+        let dashes = quote.gaps.iter().map(|gap| gap & (DASH | HYPHENATED)).enumerate().filter(|(_, gap)| *gap != 0);
+        self.remembered(Key::Text(quote.text.clone(), dashes.collect()), |lookups| {
+            let most = self.text.len().saturating_sub(lookups.span_count).max(FEW_PLACES);
+            lookups.searcher.spans(&self.text, self.folded(), &quote, most)
+        })
+    }
+
+    fn spans_of_number(&self, number: &str) -> Arc<[Span]> {
+        let Some(value) = Value::from_json(number) else { return Arc::default() };
+        self.remembered(Key::Number(value.clone()), |_| {
+            self.numbers.get_or_init(|| Numbers::new(self.folded())).spans(&self.text, self.folded(), &value)
+        })
+    }
+
+    fn remembered(&self, key: Key, search: impl FnOnce(&mut Lookups) -> Vec<Span>) -> Arc<[Span]> {
+        let mut lookups = self.lookups.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(spans) = lookups.spans.get(&key) {
+            return spans.clone();
+        }
+        let spans: Arc<[Span]> = search(&mut lookups).into();
+        lookups.span_count += spans.len();
+        lookups.spans.insert(key, spans.clone());
+        spans
+    }
+
+    fn folded(&self) -> &Folded {
+        self.folded.get_or_init(|| {
+            let mut folded = fold::fold(&self.text);
+            numbers::protect(&mut folded);
+            folded
+        })
     }
 }
 
@@ -79,11 +156,4 @@ impl fmt::Debug for Source {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Source").field("bytes", &self.text.len()).finish_non_exhaustive()
     }
-}
-
-/// Whether a piece of `text` may begin or end at byte `at`.
-pub(crate) fn is_safe_cut(text: &str, at: usize) -> bool {
-    let is_in_word = |character: char| character.is_ascii_alphanumeric();
-    text.split_at_checked(at)
-        .is_some_and(|(before, after)| !(before.ends_with(is_in_word) && after.starts_with(is_in_word)))
 }

@@ -1,0 +1,64 @@
+//! What the surroundings of a number say about it: its sign, or that it is part of a code.
+
+use std::ops::Range;
+
+use super::reader::Reading;
+use crate::source::characters::{after_currency, before_currency};
+use crate::source::edges::{word_after, word_before};
+use crate::source::folded::*;
+
+/// Contracts repeat an amount in brackets after such a word: "twelve dollars ($12.00)".
+const SPELLED_OUT: [&str; 8] = ["dollar", "dollars", "euro", "euros", "pounds", "cents", "hundred", "thousand"];
+
+/// The folded bytes that stand for the positive and for the negative value, where each is plausible.
+pub(super) struct Places {
+    pub positive: Option<Range<usize>>,
+    pub negative: Option<Range<usize>>,
+}
+
+pub(super) fn places(source: &Folded, reading: &Reading) -> Places {
+    let range = reading.range();
+    let before = &source.text[..range.start];
+    let before = before_currency(before.trim_end()).unwrap_or(before);
+    if let Some(rest) = before.strip_suffix('-') {
+        let negative = (!source.has(rest.len(), DOUBTFUL)).then_some(rest.len()..range.end);
+        return Places { positive: None, negative };
+    }
+    if has_trailing_minus(source, reading) {
+        return Places { positive: None, negative: Some(range) };
+    }
+    let after = &source.text[range.end..];
+    let unit_end = after_currency(after).or(after.strip_prefix('%')).unwrap_or(after);
+    let (Some(outside), Some(rest)) = (before.strip_suffix('('), unit_end.strip_prefix(')')) else {
+        return Places { positive: Some(range), negative: None };
+    };
+    let bracketed = outside.len()..source.text.len() - rest.len();
+    let digits = &source.text[range.clone()];
+    // `(1)` numbers a list, `(2020)` is a year and `(030)` is an area code.
+    let is_label =
+        digits.bytes().all(|byte| byte.is_ascii_digit()) && (!matches!(digits.len(), 2 | 3) || digits.starts_with('0'));
+    if is_label || SPELLED_OUT.iter().any(|word| outside.ends_with(word)) {
+        return Places { positive: Some(range), negative: None };
+    }
+    // Accounts put a loss in brackets. `(45)` and `(12.5%)` may be that, or a remark in prose.
+    let is_loss = is_amount(source, reading) && !after.starts_with('%');
+    Places { positive: (!is_loss).then_some(range), negative: Some(bracketed) }
+}
+
+/// A dash after a bare whole number is no sign: "10- and 20-year bonds".
+pub(super) fn has_trailing_minus(source: &Folded, reading: &Reading) -> bool {
+    let range = reading.range();
+    source.has(range.end, TRAILING_MINUS) && source.text[range].contains(['.', ',', '\''])
+}
+
+/// Whether the number is written as money is, with two decimals or in groups.
+fn is_amount(source: &Folded, reading: &Reading) -> bool {
+    let (whole, fraction) = reading.style.split(&source.text[reading.range()]);
+    fraction.len() == 2 || reading.is_ambiguous || !whole.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether `run` is part of a hash such as `a3f9c2`. `5kg`, `Q3` and `1920x1080` hold numbers.
+pub(super) fn is_in_code(source: &Folded, run: &Range<usize>) -> bool {
+    let numbers_in = |word: &str| word.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).count();
+    numbers_in(word_before(source, run.start)) + numbers_in(word_after(source, run.end)) > 1
+}

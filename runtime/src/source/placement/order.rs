@@ -1,0 +1,218 @@
+//! Places the pivots of a list's rows, so that as many rows as possible follow the source's order.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::row::Row;
+use super::{EVERYWHERE, Placer};
+use crate::source::Sought;
+use crate::source::folded::Span;
+
+/// How many partial placements are kept after each row.
+const BEAM: usize = 12;
+/// How many places of a pivot are tried from one point on.
+const LOOKAHEAD: usize = 64;
+/// How many of a row's fields are asked whether they lie near a place.
+const MOST_WITNESSES: usize = 8;
+
+// Costs are in doublings of a field's distance from its pivot.
+const OUT_OF_ORDER: u32 = 3;
+const SHARED_PIVOT: u32 = 2;
+const OTHER_SPELLING: u32 = 2;
+
+/// A placement of the rows so far.
+#[derive(Clone, Copy)]
+struct Path {
+    /// Where its last row in order begins.
+    start: u32,
+    cost: u32,
+    last_step: Option<usize>,
+}
+
+/// One row of a path, at one place of its pivot.
+#[derive(Clone, Copy)]
+struct Step {
+    row: usize,
+    place: usize,
+    span: Span,
+    previous: Option<usize>,
+}
+
+impl Placer<'_> {
+    /// The span of each row's pivot.
+    pub(super) fn place_pivots(&mut self, rows: &[Row<'_>], windows: &[Range<u32>]) -> Vec<Span> {
+        let mut pivots = vec![None; rows.len()];
+        let mut waiting: Vec<usize> = (0..rows.len()).collect();
+        for window in windows {
+            let steps = self.longest_run(rows, &waiting, window);
+            if steps.len() == rows.len() {
+                self.commit(rows, &steps, &mut pivots);
+                waiting.clear();
+                break;
+            }
+        }
+        // A list may go through the source several times, such as once for people and once for places.
+        for pass in 0..4 {
+            if waiting.is_empty() || pass > 0 && waiting.len() < (rows.len() / 8).max(2) {
+                break;
+            }
+            let window = windows.last().filter(|_| pass == 0).unwrap_or(&EVERYWHERE);
+            let steps = self.longest_run(rows, &waiting, window);
+            self.commit(rows, &steps, &mut pivots);
+            waiting.retain(|&row| pivots[row].is_none());
+        }
+        let mut neighbour = pivots.iter().flatten().next().map_or(0, |span| span.start);
+        let place = |(row, pivot): (&Row<'_>, Option<Span>)| {
+            let span = pivot.unwrap_or_else(|| self.place_stray(row, neighbour));
+            neighbour = span.start;
+            span
+        };
+        rows.iter().zip(pivots).map(place).collect()
+    }
+
+    fn commit(&mut self, rows: &[Row<'_>], steps: &[Step], pivots: &mut [Option<Span>]) {
+        for step in steps {
+            self.taken.insert((rows[step.row].identity, step.place), step.place + 1);
+            pivots[step.row] = Some(step.span);
+        }
+    }
+
+    /// The cheapest way to put some of the `waiting` rows in order within `window`.
+    fn longest_run(&mut self, rows: &[Row<'_>], waiting: &[usize], window: &Range<u32>) -> Vec<Step> {
+        let mut steps: Vec<Step> = Vec::new();
+        let mut paths = vec![Path { start: window.start, cost: 0, last_step: None }];
+        let mut costs = HashMap::new();
+        for &index in waiting {
+            let row = &rows[index];
+            let leaf = &self.leaves[row.pivot.leaf];
+            costs.clear();
+            let mut cost_at = |placer: &Self, place| *costs.entry(place).or_insert_with(|| placer.cost(row, place));
+            let from = leaf.first_from(window.start);
+            let least = match self.best_free(row).filter(|_| *window == EVERYWHERE) {
+                Some((cost, _)) => cost,
+                None => self.better_places(row, from, window.end, 0, &mut cost_at).last().map_or(0, |best| best.1),
+            };
+            // Every path may leave the row out, and pays for that.
+            let left_out = |path: &Path| (Path { cost: path.cost + least + OUT_OF_ORDER, ..*path }, None);
+            let mut longer: Vec<(Path, Option<Step>)> = paths.iter().map(left_out).collect();
+            for path in &paths {
+                // Rows may begin at the same byte, but identical ones may not.
+                let trail = std::iter::successors(path.last_step, |&step| steps[step].previous).map(|step| steps[step]);
+                let mut here = trail.take(BEAM).take_while(|step| step.span.start == path.start);
+                let is_repeat = here.any(|step| rows[step.row].identity == row.identity);
+                let from = leaf.first_from(path.start + u32::from(is_repeat));
+                let is_shared = |place: usize| path.last_step.is_some_and(|step| steps[step].span == leaf.spans[place]);
+                let cost_at =
+                    |placer: &Self, place| cost_at(placer, place) + SHARED_PIVOT * u32::from(is_shared(place));
+                for (place, cost) in self.better_places(row, from, window.end, least, cost_at) {
+                    let step = Step { row: index, place, span: leaf.spans[place], previous: path.last_step };
+                    longer.push((Path { start: step.span.start, cost: path.cost + cost, last_step: None }, Some(step)));
+                }
+            }
+            // A path is of use only if it is cheaper than every path that has got less far.
+            longer.sort_by_key(|(path, step)| (path.start, path.cost, step.is_none()));
+            longer.dedup_by(|later, earlier| later.0.cost >= earlier.0.cost);
+            paths.clear();
+            for &(path, step) in &longer[longer.len().saturating_sub(BEAM)..] {
+                paths.push(Path { last_step: step.map(|_| steps.len()).or(path.last_step), ..path });
+                steps.extend(step);
+            }
+        }
+        let cheapest = paths.last().and_then(|path| path.last_step);
+        std::iter::successors(cheapest, |&step| steps[step].previous).map(|step| steps[step]).collect()
+    }
+
+    /// The first free place from index `from` that begins before byte `end`, and each later one that is clearly
+    /// cheaper, with their costs. It stops at a cost that is close to `least`.
+    fn better_places(
+        &mut self,
+        row: &Row<'_>,
+        mut from: usize,
+        end: u32,
+        least: u32,
+        mut cost_at: impl FnMut(&Self, usize) -> u32,
+    ) -> Vec<(usize, u32)> {
+        let spans = &self.leaves[row.pivot.leaf].spans;
+        let mut places: Vec<(usize, u32)> = Vec::new();
+        for _ in 0..LOOKAHEAD {
+            let place = self.first_free(row, from);
+            if spans.get(place).is_none_or(|span| span.start >= end) {
+                break;
+            }
+            let cost = if spans.len() == 1 { 0 } else { cost_at(self, place) };
+            if places.last().is_none_or(|best| cost + 2 <= best.1) {
+                places.push((place, cost));
+            }
+            if cost < least + 2 {
+                break;
+            }
+            from = place + 1;
+        }
+        places
+    }
+
+    /// Places a row that is out of order: where it fits best, and then nearest to the row before it.
+    fn place_stray(&mut self, row: &Row<'_>, neighbour: u32) -> Span {
+        let leaf = &self.leaves[row.pivot.leaf];
+        let next = leaf.first_from(neighbour);
+        let nearby = next.saturating_sub(LOOKAHEAD / 2)..next + LOOKAHEAD / 2;
+        let best = self.best_free(row).map_or(0, |(_, place)| place);
+        let further = [best, self.first_free(row, next), self.first_free(row, 0)];
+        let rank = |&place: &usize| {
+            let is_taken = self.taken.contains_key(&(row.identity, place));
+            (is_taken, self.cost(row, place), leaf.spans[place].start.abs_diff(neighbour))
+        };
+        let place = nearby.chain(further).filter(|&place| place < leaf.spans.len()).min_by_key(rank).unwrap_or(0);
+        self.taken.entry((row.identity, place)).or_insert(place + 1);
+        leaf.spans[place]
+    }
+
+    /// The cost and the index of the free place where a row's fields lie closest, in the whole source.
+    fn best_free(&mut self, row: &Row<'_>) -> Option<(u32, usize)> {
+        let count = self.leaves[row.pivot.leaf].spans.len();
+        if row.others.is_empty() || count == 1 {
+            return None;
+        }
+        if !self.rankings.contains_key(&row.identity) {
+            self.places_to_rank = self.places_to_rank.checked_sub(count)?;
+            let mut ranking: Vec<_> = (0..count).map(|place| (self.cost(row, place), place)).collect();
+            ranking.sort_unstable_by(|first, second| second.cmp(first));
+            self.rankings.insert(row.identity, ranking);
+        }
+        let ranking = self.rankings.get_mut(&row.identity)?;
+        while ranking.pop_if(|(_, place)| self.taken.contains_key(&(row.identity, *place))).is_some() {}
+        ranking.last().copied()
+    }
+
+    /// The first place from index `from` that no identical row has.
+    fn first_free(&mut self, row: &Row<'_>, from: usize) -> usize {
+        let mut free = from;
+        while let Some(&later) = self.taken.get(&(row.identity, free)) {
+            free = later;
+        }
+        // Shortening the chain keeps many identical rows from taking quadratic time.
+        let mut place = from;
+        while let Some(later) = self.taken.get_mut(&(row.identity, place)) {
+            place = std::mem::replace(later, free);
+        }
+        free
+    }
+
+    /// How badly a row fits one place of its pivot.
+    fn cost(&self, row: &Row<'_>, place: usize) -> u32 {
+        let leaf = &self.leaves[row.pivot.leaf];
+        let pivot = leaf.spans[place];
+        let looseness = row.others.iter().take(MOST_WITNESSES).map(|field| {
+            let other = &self.leaves[field.leaf];
+            let next = other.first_from(pivot.start);
+            let nearest = other.spans[next.saturating_sub(1)..].iter().take(2);
+            let distance = nearest.map(|&span| self.distance(pivot, span)).min().unwrap_or(0);
+            (distance / 8 + 1).ilog2()
+        });
+        // "May" more likely means the month than the verb.
+        let letters = |text| str::chars(text).take(64).filter(|character| character.is_alphanumeric()).take(24);
+        let is_respelled =
+            matches!(leaf.sought, Sought::Text(quote) if !letters(quote).eq(letters(&self.text[pivot.range()])));
+        looseness.sum::<u32>() + OTHER_SPELLING * u32::from(is_respelled)
+    }
+}

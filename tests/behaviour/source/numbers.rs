@@ -1,0 +1,118 @@
+//! Numbers are found by their value.
+
+use super::number;
+
+/// Each case is a source, a number, and the text of its span if it is to be found.
+fn check(cases: &[(&str, &str, Option<&str>)]) {
+    let outcomes = cases.iter().map(|case| (case, number(case.0, case.1).map(|span| &case.0[span])));
+    let wrong: Vec<_> = outcomes.filter(|(case, found)| case.2 != *found).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn every_usual_notation_is_read() {
+    let notations =
+        ["1,250.50", "1.250,50", "1 250,50", "1\u{202F}250,5", "1'250.50", "1’250.5", "１，２５０．５", "١٬٢٥٠٫٥"];
+    for written in notations.into_iter().chain(["01250.500", "1250,5", "1.2505e3", "12505E-1", "1.2505×10³", "1 250.5"])
+    {
+        let source = format!("It costs ${written}, I think.");
+        check(&[(&source, "1250.5", Some(written)), (&source, "1250.50", Some(written))]);
+        for other in ["1250", "250.5", "1", "50", "5", "125050", "-1250.5", "1.2505"] {
+            check(&[(&source, other, None)]);
+        }
+    }
+    check(&[
+        ("₹12,34,567", "1234567", Some("12,34,567")),
+        ("5kg", "5", Some("5")),
+        ("the 3rd", "3", Some("3")),
+        ("1920x1080", "1080", Some("1080")),
+        ("about .5", "0.5", Some(".5")),
+        ("1½ cups", "1.5", Some("1½")),
+        ("1 1/2 cups", "1.5", Some("1 1/2")),
+        ("¾", "0.75", Some("¾")),
+        ("0.00", "0", Some("0.00")),
+        ("1,000,000,000,000,000,000,000", "1e21", Some("1,000,000,000,000,000,000,000")),
+        ("2024-01-15T10:30", "15", Some("15")),
+        ("15.01.2024", "2024", Some("2024")),
+        ("1½", "1", None),
+        ("10²", "102", None),
+        ("10²", "10", None),
+        ("m²", "2", None),
+        ("1.2.3", "1.2", None),
+        ("a3f9c2", "9", None),
+        ("1 5", "15", None),
+    ]);
+}
+
+#[test]
+fn a_sign_is_neither_lost_nor_added() {
+    for written in ["-5", "−5", "–5", "− 5", "-$5", "-US$5", "-€ 5", "(5.00)", "($5.00)", "(5,00 €)", "5,00-"]
+    {
+        let source = format!("Balance: {written}\nThanks");
+        check(&[(&source, "-5", Some(written)), (&source, "5", None)]);
+    }
+    for source in
+        ["3-5", "3 - 5", "2024-05-15", "A-5", "- 5 apples", "+5", "(5)", "5- or 6-day", "5,- €", "so—5", "3°-5°"]
+    {
+        assert!(number(source, "5").is_some(), "{source}");
+        check(&[(source, "-5", None)]);
+    }
+    check(&[
+        ("$-5", "-5", Some("-5")),
+        ("$-5", "5", None),
+        ("USD-5", "5", None),
+        ("(1,250.00)", "1250", None),
+        ("1.250,00- 300,00", "-1250", Some("1.250,00-")),
+        ("1.250,00- 300,00", "300", Some("300,00")),
+        ("5.00-6.00", "5", Some("5.00")),
+        ("twelve dollars ($12.00)", "12", Some("12.00")),
+        ("45 patients (12.5%)", "12.5", Some("12.5")),
+        ("Smith (2020)", "-2020", None),
+        ("Loss (500)", "-500", Some("(500)")),
+        ("it was —5", "-5", None),
+    ]);
+}
+
+#[test]
+fn the_document_decides_what_an_ambiguous_number_means() {
+    check(&[
+        ("1,250 at 3.50", "1250", Some("1,250")),
+        ("1,250 at 3.50", "1.25", None),
+        ("1,250 zu 3,50", "1.25", Some("1,250")),
+        ("1,250 zu 3,50", "1250", None),
+        ("1.250 von 2.000.000", "1250", Some("1.250")),
+        ("1.250 von 2.000.000", "1.25", None),
+        ("1.250 am 15.01.2024", "1250", Some("1.250")),
+        ("1,250 people [1,2]", "1250", Some("1,250")),
+        ("1,250", "1250", Some("1,250")),
+        ("1,250", "1.25", Some("1,250")),
+        ("0,250", "250", None),
+    ]);
+}
+
+#[test]
+fn numbers_side_by_side_are_found_where_that_is_plausible() {
+    check(&[
+        ("Widget 2 100 200.00", "2", Some("2")),
+        ("Widget 2 100 200.00", "100", Some("100")),
+        ("Widget 2 100 200.00", "200", Some("200.00")),
+        ("Widget 2 100,00 200,00", "100", Some("100,00")),
+        ("Widget 2 1 250,50", "2", Some("2")),
+        ("1\t250,50", "250.5", Some("250,50")),
+        ("1 250,50", "250.5", None),
+        ("1 250,50 1 300,00", "250.5", None),
+        ("1\u{A0}250", "250", None),
+        ("some 1 250 people", "250", None),
+        ("12 000", "12", None),
+        ("3,100,7", "100", Some("100")),
+        ("3,100,7", "3100", None),
+        ("Widget,3,100", "100", Some("100")),
+        ("Widget,3,100", "3100", None),
+        ("3,100,Widget", "3", Some("3")),
+        ("Widget,-3,100", "-3", Some("-3")),
+        ("id,count\n1,100\n2,200", "200", Some("200")),
+        ("Widget,\"1,250.00\",3", "250", None),
+        ("[100,200]", "200", Some("200")),
+        ("共计，1,250，其中", "250", None),
+    ]);
+}
