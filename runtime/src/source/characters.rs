@@ -118,11 +118,21 @@ pub(super) fn is_currency_sign(character: char) -> bool {
     matches!(character, '$' | '¢'..='¥' | '฿' | '\u{20A0}'..='\u{20CF}' | '\u{FFE0}'..='\u{FFE6}')
 }
 
+/// Whether two neighbours belong to one number in Chinese numerals, such as `一千二百`.
+pub(super) fn are_one_numeral(first: char, second: char) -> bool {
+    let is_power = |character| "十百千万萬亿億".contains(character);
+    let is_numeral = |character| is_power(character) || "零一二两三四五六七八九".contains(character);
+    is_power(first) && is_numeral(second) || is_numeral(first) && is_power(second)
+}
+
 /// Only codes that are not also common words are listed.
-const CURRENCY_CODES: [&str; 24] = [
-    "aed", "aud", "brl", "cad", "chf", "cny", "czk", "dkk", "eur", "gbp", "hkd", "huf", "inr", "jpy", "krw", "mxn",
-    "nok", "nzd", "pln", "rmb", "sek", "sgd", "usd", "zar",
+const CURRENCY_CODES: [&str; 25] = [
+    "aed", "aud", "brl", "cad", "chf", "cny", "czk", "dkk", "eur", "gbp", "hkd", "huf", "inr", "jpy", "kr", "krw",
+    "mxn", "nok", "nzd", "pln", "rmb", "sek", "sgd", "usd", "zar",
 ];
+
+/// These stand before a currency's sign, as in `US$` and `R$`.
+const COUNTRY_PREFIXES: [&str; 12] = ["au", "c", "ca", "cn", "hk", "jp", "mx", "nt", "nz", "r", "s", "us"];
 
 pub(super) fn is_currency_code(word: &str) -> bool {
     CURRENCY_CODES.iter().any(|code| code.eq_ignore_ascii_case(word))
@@ -142,7 +152,7 @@ pub(super) fn before_currency(text: &str) -> Option<&str> {
     let letters = rest.bytes().rev().take(4).take_while(u8::is_ascii_alphabetic).count();
     let (before, word) = rest.split_at(rest.len() - letters);
     match unsigned {
-        Some(_) if letters <= 2 => Some(before),
+        Some(_) if is_currency_code(word) || COUNTRY_PREFIXES.contains(&word) => Some(before),
         Some(_) => unsigned,
         None => is_currency_code(word).then_some(before),
     }

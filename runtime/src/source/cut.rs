@@ -68,7 +68,7 @@ fn joins(left: &Side, right: &Side) -> bool {
     let is_part = |c: char| characters::is_in_word(c) || is_joint(c);
     if left.kind(0) == Kind::Unspaced || right.kind(0) == Kind::Unspaced {
         // Whether the dash in `3月-5月` is a sign depends on what stands before it.
-        return right.get(0) == '-';
+        return right.get(0) == '-' || characters::are_one_numeral(left.get(0), right.get(0));
     }
     // A comma ends a word, and ends a number unless digits stand on both sides.
     let ends_in_comma = left.get(0) == ',' && (left.kind(1) != Kind::Digit || right.kind(0) != Kind::Digit);

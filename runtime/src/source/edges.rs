@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::characters::{Kind, is_currency_code, is_in_word, kind};
+use super::characters::{Kind, are_one_numeral, is_currency_code, is_in_word, kind};
 use super::folded::*;
 
 /// No rule looks at more letters than this, so that a check takes constant time.
@@ -49,6 +49,7 @@ fn is_edge(source: &Folded, at: usize, side: Side) -> bool {
             may_be_clitic && is_clitic(word_before(source, at), word_after(source, at))
         }
         (Kind::Hangul, Kind::Hangul) => side == Side::End && is_korean_ending(word_after(source, at), 3),
+        (Kind::Unspaced, Kind::Unspaced) => !are_one_numeral(last, next),
         (Kind::Digit, Kind::Digit) => false,
         // `5kg` is a number and a unit, but `A5B` and `5f3` are codes.
         (Kind::Digit, Kind::Letter) => {
@@ -122,7 +123,11 @@ fn is_korean_ending(rest: &str, most_endings: usize) -> bool {
 
 /// Whether `range` begins between a sign and its digits, and takes the digits. The `$` of `-$5` loses nothing.
 fn loses_sign(source: &Folded, range: Range<usize>) -> bool {
+    sign_before(source, range.start).is_some() && source.text[range].bytes().take(8).any(|byte| byte.is_ascii_digit())
+}
+
+/// The place of a sign that only a currency parts from byte `at`. Folded text has `-` only before a number.
+pub(super) fn sign_before(source: &Folded, at: usize) -> Option<usize> {
     let bytes = source.text.as_bytes();
-    let mut before = bytes[..range.start].iter().rev().take(8).take_while(|byte| !byte.is_ascii_digit());
-    before.any(|&byte| byte == b'-') && bytes[range].iter().take(8).any(u8::is_ascii_digit)
+    (at.saturating_sub(8)..at).rev().take_while(|&at| !bytes[at].is_ascii_digit()).find(|&at| bytes[at] == b'-')
 }

@@ -29,7 +29,9 @@ use self::search::Searcher;
 /// The longest text that can be a source. Its offsets fit in 32 bits even after folding has lengthened it.
 pub(crate) const MOST_BYTES: usize = 64 << 20;
 
-/// Once the quotes so far have more places than the source has bytes, a new quote keeps only this many.
+/// How many places all quotes may have together, besides one for every four bytes of the source.
+const MANY_PLACES: usize = 1 << 20;
+/// Beyond that limit, each new quote keeps only this many.
 const FEW_PLACES: usize = 1024;
 
 /// A text in which values are looked up.
@@ -120,8 +122,10 @@ impl Source {
         }
         let dashes = quote.gaps.iter().map(|gap| gap & (DASH | HYPHENATED)).enumerate().filter(|(_, gap)| *gap != 0);
         self.remembered(Key::Text(quote.text.clone(), dashes.collect()), |lookups| {
-            let most = self.text.len().saturating_sub(lookups.span_count).max(FEW_PLACES);
-            lookups.searcher.spans(&self.text, self.folded(), &quote, most)
+            let most = (MANY_PLACES + self.text.len() / 4).saturating_sub(lookups.span_count).max(FEW_PLACES);
+            let spans = lookups.searcher.spans(&self.text, self.folded(), &quote, most);
+            lookups.span_count += spans.len();
+            spans
         })
     }
 
@@ -138,7 +142,6 @@ impl Source {
             return spans.clone();
         }
         let spans: Arc<[Span]> = search(&mut lookups).into();
-        lookups.span_count += spans.len();
         lookups.spans.insert(key, spans.clone());
         spans
     }

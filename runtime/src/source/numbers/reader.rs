@@ -77,15 +77,18 @@ impl Reader {
             self.readings.push(Reading::new(first.start..end, Style::Point));
             return end;
         }
-        // Neither 10 nor 2 is the value of `10²`.
-        if let Some(end) = digits_after(source, first.end, &["^", "^-"]) {
+        // Neither 10 nor 2 is the value of `10²`. After a longer number, as in `2020¹`, a small digit is a footnote.
+        let has_footnote = first.len() > 3 && source.has(first.end, SMALL);
+        if !has_footnote && let Some(end) = digits_after(source, first.end, &["^", "^-"]) {
             return end;
         }
         if let Some(end) = self.read_spaced(source, first.clone()) {
             return end;
         }
         self.read_tight(source, first.clone());
-        let Some(end) = exponent_end(source, first.end) else { return first.end };
+        // `A4e5` is a code.
+        let exponent_end = exponent_end(source, first.end).filter(|_| !continues_code(source, first.start));
+        let Some(end) = exponent_end else { return first.end };
         for reading in self.readings.iter_mut().filter(|reading| reading.range().end == first.end) {
             reading.end = end as u32;
         }
@@ -179,6 +182,10 @@ impl Reader {
         if first.len() > 3 || source.text[first.clone()].starts_with('0') {
             return None;
         }
+        let is_surely_group = source.has(first.end, BINDING) || source.text[first.end..].starts_with(" 0");
+        if !is_surely_group && continues_code(source, first.start) {
+            return None;
+        }
         let mut last = first.clone();
         while is_plain(&last)
             && let Some(group) = next_group(source, last.end)
@@ -222,6 +229,21 @@ fn parts(source: &Folded, range: Range<usize>, separator: char) -> impl Iterator
 fn is_whole_line(source: &Folded, run: &Range<usize>) -> bool {
     (run.start == 0 || source.has(run.start, NEW_LINE))
         && (run.end == source.text.len() || source.has(run.end, NEW_LINE))
+}
+
+/// Whether the digits at `at` are the last part of something like `Q1`, `10:30`, `1/15` or `2024-01-15`.
+fn continues_code(source: &Folded, at: usize) -> bool {
+    let before = &source.text[..at];
+    if source.has(at, SPACED) {
+        return false;
+    }
+    if source.has(at, DASH) {
+        // One dash may be that of a range, as in `900-1 250`. A second one makes it a date.
+        return (at.saturating_sub(4)..at.saturating_sub(1)).any(|at| source.has(at, DASH));
+    }
+    let is_digit = |character: char| character.is_ascii_digit();
+    let follows_letter = before.ends_with(|c: char| c.is_ascii_alphabetic()) && before_currency(before).is_none();
+    follows_letter || before.strip_suffix([':', '/']).is_some_and(|rest| rest.ends_with(is_digit))
 }
 
 fn digits_end(source: &Folded, at: usize) -> usize {

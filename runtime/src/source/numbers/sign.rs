@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::reader::Reading;
 use crate::source::characters::{after_currency, before_currency};
-use crate::source::edges::{word_after, word_before};
+use crate::source::edges::{sign_before, word_after, word_before};
 use crate::source::folded::*;
 
 /// Contracts repeat an amount in brackets after such a word: "twelve dollars ($12.00)".
@@ -18,15 +18,15 @@ pub(super) struct Places {
 
 pub(super) fn places(source: &Folded, reading: &Reading) -> Places {
     let range = reading.range();
-    let before = &source.text[..range.start];
-    let before = before_currency(before.trim_end()).unwrap_or(before);
-    if let Some(rest) = before.strip_suffix('-') {
-        let negative = (!source.has(rest.len(), DOUBTFUL)).then_some(rest.len()..range.end);
+    if let Some(sign) = sign_before(source, range.start) {
+        let negative = (!source.has(sign, DOUBTFUL)).then_some(sign..range.end);
         return Places { positive: None, negative };
     }
     if has_trailing_minus(source, reading) {
         return Places { positive: None, negative: Some(range) };
     }
+    let before = &source.text[..range.start];
+    let before = before_currency(before.trim_end()).unwrap_or(before);
     let after = &source.text[range.end..];
     let unit_end = after_currency(after).or(after.strip_prefix('%')).unwrap_or(after);
     let (Some(outside), Some(rest)) = (before.strip_suffix('('), unit_end.strip_prefix(')')) else {
@@ -45,10 +45,9 @@ pub(super) fn places(source: &Folded, reading: &Reading) -> Places {
     Places { positive: (!is_loss).then_some(range), negative: Some(bracketed) }
 }
 
-/// A dash after a bare whole number is no sign: "10- and 20-year bonds".
+/// Only an amount takes its sign at the end. There is none in "2.5- and 10-year bonds".
 pub(super) fn has_trailing_minus(source: &Folded, reading: &Reading) -> bool {
-    let range = reading.range();
-    source.has(range.end, TRAILING_MINUS) && source.text[range].contains(['.', ',', '\''])
+    source.has(reading.range().end, TRAILING_MINUS) && is_amount(source, reading)
 }
 
 /// Whether the number is written as money is, with two decimals or in groups.
