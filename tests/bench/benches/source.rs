@@ -63,7 +63,7 @@ fn rapidfuzz(source: &str, quotes: &[String]) -> Option<f64> {
     let mut python = Command::new(std::env::var_os("PYTHON")?);
     python.args(["-c", include_str!("source_rapidfuzz.py")]).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut child = python.spawn().expect("PYTHON should name an interpreter");
-    child.stdin.take()?.write_all(json!([source, quotes]).to_string().as_bytes()).unwrap();
+    child.stdin.take().unwrap().write_all(json!([source, quotes]).to_string().as_bytes()).unwrap();
     Some(serde_json::from_slice(&child.wait_with_output().unwrap().stdout).expect("rapidfuzz should be installed"))
 }
 
