@@ -15,3 +15,4 @@ mod strings;
 mod support;
 mod transport;
 mod variants;
+mod weather;

@@ -5,4 +5,5 @@ mod partials;
 mod properties;
 mod repairs;
 mod surroundings;
+mod ties;
 mod verdicts;
