@@ -20,7 +20,10 @@ pub mod testing;
 
 pub use decode::{Change, DecodeError, DecodeErrorKind, DecodeOptions, Decoded, Decoder, parse, parse_with};
 pub use decode::{CitedFields, HasFields, HasItems, HasText, Partial, Repair, RepairKind, SourceSpan, Violation};
-pub use schema::{Choices, ChoicesError, Cited, Label, OutputSchema, StructuredOutput};
+pub use schema::{
+    Choices, ChoicesError, Cited, Label, OutputSchema, SchemaError, SchemaField, SchemaProblem, StructuredOutput,
+    Target,
+};
 
 #[cfg(feature = "blocking")]
 pub use client::blocking;

@@ -8,6 +8,7 @@
 mod constraint;
 pub mod feature;
 mod format;
+pub mod json;
 mod keyword;
 pub mod label;
 pub mod limit;

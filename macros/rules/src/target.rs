@@ -2,15 +2,22 @@
 
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A provider's strict mode, whose rules a schema can be held to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Target {
+    /// OpenAI and Azure.
     OpenAi,
+    /// Anthropic.
     Anthropic,
+    /// Google's Gemini.
     Gemini,
+    /// The grammar engines that serve open-weight models: llama.cpp, xgrammar and llguidance.
     OpenWeights,
 }
 
 impl Target {
+    /// Every target.
     pub const ALL: [Self; 4] = [Self::OpenAi, Self::Anthropic, Self::Gemini, Self::OpenWeights];
 
     /// As `targets(..)` takes it.

@@ -1,7 +1,6 @@
 //! Writes the model out as trait impls: data for the runtime to walk, and no logic.
 
 mod constraint;
-mod json;
 mod shape;
 mod view;
 

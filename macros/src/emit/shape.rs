@@ -4,11 +4,11 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use strictly_rules::feature;
+use strictly_rules::{feature, json};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use super::{constraint, json, pointing_at};
+use super::{constraint, pointing_at};
 use crate::model::{Body, Cycle, Field, Item, Name, Notes, Payload, Record, Tagging, Variant};
 
 /// An expression for what is wrong, which may use `__shape`, and where to point if anything is.
@@ -215,7 +215,9 @@ impl<'a> Emitter<'a> {
             quote!(__s::verdict(#call)?;)
         });
         let hook = option(read.map(|read| quote!(|__reader| { let __value = #read?; #(#verdicts)* __s::Ok(()) })));
-        let (text, keywords) = (json::escape(text), json::keywords(&notes.constraints));
+        let sent = notes.constraints.iter().filter(|constraint| constraint.is_sent);
+        let keywords: String = sent.map(|constraint| json::keyword(&constraint.meaning)).collect();
+        let text = json::escape(text);
         shape(&quote! {
             Noted(__s::Noted {
                 text: #text,

@@ -14,7 +14,7 @@ impl Mending {
     /// `None` if the whole of `reply`, which has wrong values, is to be asked for again.
     pub(super) fn of(reply: &UntypedDecoder, setup: &Setup) -> Option<Self> {
         let rows = FaultyRows::of(reply)?;
-        let schema = OutputSchema::rendered(rows.corrections, setup.shape, &setup.decoding.choices)?;
+        let schema = setup.output.beside(rows.corrections)?;
         Some(Self { rows, schema })
     }
 }

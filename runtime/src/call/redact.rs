@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::failure::Failure;
-use crate::decode::printable;
+use crate::schema::printable;
 
 const MOST_CHARACTERS: usize = 400;
 const MARK: &str = "[…]";

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::memory::Memory;
 use super::redact::Secrets;
 use crate::decode::DecodeOptions;
-use crate::schema::Shape;
+use crate::schema::OutputSchema;
 
 /// The user's options on retries and time.
 #[derive(Clone, Copy)]
@@ -54,7 +54,7 @@ pub(crate) struct Setup {
     /// In the order in which they are asked. There is at least one.
     pub models: Vec<Model>,
     pub limits: Limits,
-    pub shape: &'static Shape,
+    pub output: OutputSchema,
     pub decoding: DecodeOptions,
     /// The tool whose call carries the answer, if one does.
     pub tool: Option<String>,

@@ -9,7 +9,8 @@ use super::mending::Mending;
 use super::piece::Piece;
 use super::report::Usage;
 use super::setup::Setup;
-use crate::decode::{DecodeError, DecodeErrorKind, UntypedDecoder, printable};
+use crate::decode::{DecodeError, DecodeErrorKind, UntypedDecoder};
+use crate::schema::printable;
 
 /// Reasoning is not kept, so this limit only ends a loop that comes too fast for any timeout.
 const MOST_REASONING_BYTES: usize = 16 << 20;
@@ -59,9 +60,9 @@ struct Calls {
 
 impl Transcript {
     pub fn new(setup: &Setup, mending: Option<Arc<Mending>>) -> Self {
-        let shape = mending.as_ref().map_or(setup.shape, |mending| mending.rows.corrections);
+        let output = mending.as_ref().map_or(&setup.output, |mending| &mending.schema);
         Self {
-            decoder: UntypedDecoder::new(shape, &setup.decoding),
+            decoder: UntypedDecoder::new(&output.handle, &setup.decoding),
             mending,
             corrections: None,
             status: None,
@@ -230,7 +231,7 @@ impl Transcript {
         let mended = mending.rows.mended(&self.decoder, &verdict);
         // A model may give the whole answer again in spite of what it was asked, and that is as good.
         let reply = mended.as_deref().unwrap_or(self.decoder.reply());
-        let (whole, verdict) = UntypedDecoder::of_whole(setup.shape, reply, &setup.decoding);
+        let (whole, verdict) = UntypedDecoder::of_whole(&setup.output.handle, reply, &setup.decoding);
         if let (None, Err(error)) = (&mended, &verdict)
             && error.kind() == DecodeErrorKind::OtherSchema
         {

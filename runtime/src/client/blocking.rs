@@ -23,7 +23,7 @@ use super::builder::ClientBuilder;
 use super::handle::Client as AsyncClient;
 use super::input::Input;
 use crate::call::error::Error;
-use crate::schema::StructuredOutput;
+use crate::schema::{OutputSchema, StructuredOutput};
 
 /// A [`Client`](crate::Client) with a background thread for its connections. Clones share both.
 #[derive(Clone, Debug)]
@@ -59,6 +59,15 @@ impl Client {
     /// If no attempt gave a valid value.
     pub fn extract<T: StructuredOutput>(&self, input: impl Into<Input>) -> Result<T, Error> {
         self.wait(self.inner.extract(input).with_report()).map(|extracted| extracted.value)
+    }
+
+    /// Like [`Self::extract`], for a schema that is known only at run time.
+    ///
+    /// # Errors
+    ///
+    /// If no attempt gave a valid value.
+    pub fn extract_with(&self, schema: &OutputSchema, input: impl Into<Input>) -> Result<serde_json::Value, Error> {
+        self.wait(self.inner.extract_with(schema, input))
     }
 
     /// Makes the requests that [`Self::wait`] and [`Self::iter`] run.

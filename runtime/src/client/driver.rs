@@ -145,8 +145,12 @@ impl<'a> Driver<'a> {
                 self.errand = Some(Errand::Verdict(judge(checks.map(|(check, value)| check(value)).collect()).boxed()));
             }
             Action::Fail(defeat) => {
-                let error =
-                    explain::error(*defeat, self.call.take_report(), client.clone(), self.prepared.output.shape);
+                let error = explain::error(
+                    *defeat,
+                    self.call.take_report(),
+                    client.clone(),
+                    self.prepared.schema.handle.clone(),
+                );
                 self.errand = Some(Errand::Explanation(error.boxed()));
             }
             Action::Wait(_) => {}

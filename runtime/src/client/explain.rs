@@ -9,12 +9,12 @@ use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 use crate::call::report::{Attempt, Report};
 use crate::call::signal::Defeat;
-use crate::decode::printable;
-use crate::schema::{Shape, choice_names};
+use crate::schema::printable;
+use crate::schema::{Handle, choice_names};
 
 struct Context<'a> {
     client: &'a Client,
-    shape: &'static Shape,
+    handle: &'a Handle,
     catalogue: &'a [Endpoint],
     report: &'a Report,
 }
@@ -23,7 +23,7 @@ pub(super) async fn error(
     Defeat { decisive, partial }: Defeat,
     report: Report,
     client: Client,
-    shape: &'static Shape,
+    handle: Handle,
 ) -> Error {
     let Some((failure, record)) = decisive else { return out_of_time(report) };
     let attempt = &report.attempts[record];
@@ -31,7 +31,7 @@ pub(super) async fn error(
         ErrorKind::NoEndpoint => client.cached_endpoints(&attempt.model).await,
         _ => Default::default(),
     };
-    let context = Context { client: &client, shape, catalogue: &catalogue, report: &report };
+    let context = Context { client: &client, handle: &handle, catalogue: &catalogue, report: &report };
     // Servers put a wait on errors that no wait cures.
     let retry_after = failure.retry_after.filter(|_| failure.needs_rest());
     let error = Error::new(failure.kind, message(failure.kind, attempt, &context));
@@ -66,7 +66,7 @@ fn remedy(kind: ErrorKind, attempt: &Attempt, context: &Context<'_>) -> String {
     let fixed = match kind {
         _ if let Some(remedy) = attempt.problem.as_deref().and_then(errors::remedy) => remedy,
         ErrorKind::NoEndpoint => return no_endpoint(context),
-        ErrorKind::ProviderRejected => return rejected_schema(attempt, context.shape),
+        ErrorKind::ProviderRejected => return rejected_schema(attempt, context.handle),
         ErrorKind::RateLimited if let Some(wait) = attempt.retry_after => {
             return format!("The server asks for a wait of {} s: try again then, or raise `deadline`", wait.as_secs());
         }
@@ -96,7 +96,12 @@ fn remedy(kind: ErrorKind, attempt: &Attempt, context: &Context<'_>) -> String {
     fixed.to_owned()
 }
 
-fn rejected_schema(attempt: &Attempt, shape: &'static Shape) -> String {
+fn rejected_schema(attempt: &Attempt, handle: &Handle) -> String {
+    let shape = handle.shape();
+    if !handle.is_of_type() {
+        let targets = shape.totals.targets;
+        return format!("The schema was made for the targets {targets}: simplify it, or try another model or `mode`");
+    }
     let problem = attempt.problem.as_deref().unwrap_or_default().to_lowercase();
     let mut remedy = format!("The type was built for targets({}): ", shape.totals.targets);
     if problem.contains("grammar is too large") || problem.contains("too complex") {

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::driver::Step;
 use super::handle::Client;
@@ -13,12 +15,11 @@ use super::input::Input;
 use super::objection::Objection;
 use super::options::request_options;
 use super::pacer::Pacer;
-use super::prepared::Output;
 use super::session::{Question, Session};
 use super::settings::Settings;
 use crate::call::error::Error;
 use crate::call::report::Extracted;
-use crate::schema::StructuredOutput;
+use crate::schema::{OutputSchema, StructuredOutput};
 
 /// A request for a `T`. Await it for the value, or stream it.
 ///
@@ -32,14 +33,22 @@ pub struct Extract<'a, T> {
 impl Client {
     /// Asks for a `T` from `input`. Nothing is sent until the request is awaited or streamed.
     pub fn extract<'a, T: StructuredOutput>(&self, input: impl Into<Input>) -> Extract<'a, T> {
-        let output = Output { shape: T::SHAPE, schema: T::SCHEMA };
-        let question =
-            Question { client: self.clone(), input: input.into(), output, validators: Vec::new(), pacer: None };
+        self.request(OutputSchema::of::<T>(), input.into())
+    }
+
+    /// Like [`Self::extract`], for a schema that is known only at run time.
+    pub fn extract_with<'a>(&self, schema: &OutputSchema, input: impl Into<Input>) -> Extract<'a, Value> {
+        self.request(schema.clone(), input.into())
+    }
+
+    /// `output` is the schema of `T`, or else `T` is `Value`.
+    pub(crate) fn request<'a, T>(&self, output: OutputSchema, input: Input) -> Extract<'a, T> {
+        let question = Question { client: self.clone(), input, output, validators: Vec::new(), pacer: None };
         Extract { question, output: PhantomData }
     }
 }
 
-impl<'a, T: StructuredOutput> Extract<'a, T> {
+impl<'a, T: DeserializeOwned> Extract<'a, T> {
     pub(crate) fn paced_by(mut self, pacer: Arc<dyn Pacer>) -> Self {
         self.question.pacer = Some(pacer);
         self
@@ -105,7 +114,7 @@ impl<'a, T: StructuredOutput> Extract<'a, T> {
     }
 }
 
-impl<'a, T: StructuredOutput + 'a> IntoFuture for Extract<'a, T> {
+impl<'a, T: DeserializeOwned + 'a> IntoFuture for Extract<'a, T> {
     type Output = Result<T, Error>;
     type IntoFuture = BoxFuture<'a, Self::Output>;
 

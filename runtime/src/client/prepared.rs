@@ -18,20 +18,14 @@ use crate::call::redact::Secrets;
 use crate::call::route::Route;
 use crate::call::setup::{Model, Setup};
 use crate::decode::{DecodeOptions, LongNumbers, UntypedDecoder};
-use crate::schema::{OutputSchema, Shape};
-
-/// A type with its type erased, so that one copy of the client serves all.
-#[derive(Clone, Copy)]
-pub(super) struct Output {
-    pub shape: &'static Shape,
-    pub schema: &'static str,
-}
+use crate::schema::{Handle, OutputSchema};
 
 pub(super) struct Prepared {
     pub client: Client,
-    pub output: Output,
     /// The schema with its run-time labels.
-    schema: OutputSchema,
+    pub schema: OutputSchema,
+    /// Tells the schema from others, whatever its labels are. Else a provider's faults would be learnt for each list.
+    identity: u64,
     decoding: DecodeOptions,
     /// The earlier turns, and the input.
     messages: Vec<Message>,
@@ -39,12 +33,14 @@ pub(super) struct Prepared {
 
 impl Prepared {
     /// Checks the options, and reads the files.
-    pub async fn new(client: Client, output: Output, input: &Input) -> Result<Self, Error> {
+    pub async fn new(client: Client, output: OutputSchema, input: &Input) -> Result<Self, Error> {
         let (settings, server) = (&client.settings, &client.shared.server);
         settings.check(server.protocol())?;
         server.check_key(settings.key.as_ref())?;
-        let schema = OutputSchema::new(output.shape, output.schema, settings.choices())?;
-        let decoding = decoding_for(input, output.shape, &settings.decoding)?;
+        let mut identity = DefaultHasher::new();
+        (output.schema(), settings.parameters.mode).hash(&mut identity);
+        let schema = output.with_labels(settings.choices())?;
+        let decoding = decoding_for(input, &schema.handle, schema.with_own_choices(&settings.decoding))?;
 
         let mut messages = Vec::new();
         for turn in &settings.earlier_turns {
@@ -52,7 +48,7 @@ impl Prepared {
                 Turn::User(input) => messages.push(Message::user(input.load().await?)),
                 Turn::Assistant(text) => messages.push(Message::assistant(text)),
                 Turn::Example(input, json) => {
-                    let answer = worked_answer(input, json, output.shape, &settings.decoding)?;
+                    let answer = worked_answer(input, json, &schema.handle, &decoding)?;
                     messages.extend([Message::user(input.load().await?), Message::assistant(&answer)]);
                 }
             }
@@ -62,7 +58,7 @@ impl Prepared {
         parts
             .try_for_each(|part| server.protocol().check_part(part))
             .map_err(|problem| Error::new(ErrorKind::InvalidInput, problem))?;
-        Ok(Self { client, output, schema, decoding, messages })
+        Ok(Self { client, schema, identity: identity.finish(), decoding, messages })
     }
 
     pub fn model(&self, index: usize) -> &str {
@@ -92,13 +88,10 @@ impl Prepared {
         let long_numbers =
             LongNumbers::new(users_texts.cloned().collect(), self.habits(&settings.model).may_cut_numbers);
         let sent = self.messages.iter().flat_map(Message::secrets).cloned();
-        // The labels of `choices` are left out, or a provider's faults would be learnt anew for each list.
-        let mut task = DefaultHasher::new();
-        (self.output.schema, parameters.mode).hash(&mut task);
         Setup {
             models: settings.models().map(model).collect(),
             limits: settings.limits,
-            shape: self.output.shape,
+            output: self.schema.clone(),
             decoding: DecodeOptions { long_numbers: Some(long_numbers.into()), ..self.decoding.clone() },
             tool: (parameters.mode == Mode::Tool).then(|| self.schema.name().to_owned()),
             needs_finish_reason: parameters.heals,
@@ -110,7 +103,7 @@ impl Prepared {
                 schema: self.schema.schema().into(),
             },
             memory: shared.memory.clone(),
-            task: task.finish(),
+            task: self.identity,
             account: settings.key.as_ref().map_or(0, |key| key.account),
             seed: fastrand::u64(..),
         }
@@ -151,13 +144,13 @@ impl Prepared {
 }
 
 /// The options for judging replies to `input`, with the source that its values must be in.
-fn decoding_for(input: &Input, shape: &'static Shape, options: &DecodeOptions) -> Result<DecodeOptions, Error> {
-    if !UntypedDecoder::needs_source(shape) {
-        return Ok(options.clone());
+fn decoding_for(input: &Input, handle: &Handle, options: DecodeOptions) -> Result<DecodeOptions, Error> {
+    if !UntypedDecoder::needs_source(handle) {
+        return Ok(options);
     }
     let options = match (input.given_source(), &options.source) {
-        (None, Some(_)) => options.clone(),
-        (given, _) => options.clone().with_source(given.or_else(|| input.implied_source())),
+        (None, Some(_)) => options,
+        (given, _) => options.with_source(given.or_else(|| input.implied_source())),
     };
     if options.source.is_none() {
         return Err(Error::invalid_options(
@@ -165,6 +158,6 @@ fn decoding_for(input: &Input, shape: &'static Shape, options: &DecodeOptions) -
              with `.source(text)` on the request, or with `Input::with_source`",
         ));
     }
-    UntypedDecoder::check(shape, &options).map_err(|error| Error::new(error.kind().into(), error.to_string()))?;
+    UntypedDecoder::check(handle, &options).map_err(|error| Error::new(error.kind().into(), error.to_string()))?;
     Ok(options)
 }

@@ -13,7 +13,7 @@ use crate::api::choice::Api;
 use crate::api::protocol::{Home, Protocol, is_within};
 use crate::call::error::{Error, Source};
 use crate::call::kind::ErrorKind;
-use crate::decode::printable;
+use crate::schema::printable;
 
 /// A connection that was closed already fails within about one round trip.
 const STALE_WITHIN: Duration = Duration::from_millis(500);

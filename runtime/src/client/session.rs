@@ -13,18 +13,19 @@ use super::handle::Client;
 use super::input::Input;
 use super::objection::Validator;
 use super::pacer::Pacer;
-use super::prepared::{Output, Prepared};
+use super::prepared::Prepared;
 use crate::call::error::Error;
 use crate::call::failure::Failure;
 use crate::call::kind::ErrorKind;
 use crate::call::report::{Extracted, Report};
 use crate::decode::Cursor;
+use crate::schema::OutputSchema;
 
 /// What a call needs in order to begin.
 pub(super) struct Question<'a> {
     pub client: Client,
     pub input: Input,
-    pub output: Output,
+    pub output: OutputSchema,
     pub validators: Vec<Validator<'a>>,
     pub pacer: Option<Arc<dyn Pacer>>,
 }

@@ -34,7 +34,7 @@ pub(super) fn call(client: &Client) -> Span {
 }
 
 pub(super) fn attempt(call: &Span, client: &Client, model: &str) -> Span {
-    let (parameters, model) = (&client.settings.parameters, crate::decode::printable(model, 120));
+    let (parameters, model) = (&client.settings.parameters, crate::schema::printable(model, 120));
     let number = |name| parameters.fields.get(name).and_then(serde_json::Value::as_f64);
     let server = &client.shared.server;
     info_span!(

@@ -35,7 +35,7 @@ impl Comparison {
                 }
             }
             (Node::List { .. }, Node::List { .. }) => self.lists(before, after),
-            (Node::Missing, Node::Null) => {}
+            (Node::Missing, Node::Null | Node::Omitted(_)) => {}
             _ => match (json(before), json(after)) {
                 (before, after) if before == after => {}
                 (before, after) => self.changes.push(Change { path: self.path.clone(), before, after }),

@@ -62,14 +62,34 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub(super) fn fields(self) -> impl Iterator<Item = (&'static str, Self)> {
+    pub(super) fn fields(self) -> impl Iterator<Item = (&'a str, Self)> {
         let object = match self.node {
             Node::Object { object, packing, .. } => {
-                Some(object.keys.iter().zip(packing.unpack(self.tree.children(&self.node))))
+                Some(object.keys.iter().zip(packing.unpack(self.tree.children(&self.node))).zip(&object.fields))
             }
             _ => None,
         };
-        object.into_iter().flatten().map(move |(key, node)| (key, Self { node: node.unwrap_or(Node::Null), ..self }))
+        object.into_iter().flatten().map(move |((key, node), field)| {
+            let absent = || if field.get().is_left_out { Node::Omitted(1) } else { Node::Null };
+            (key, Self { node: node.unwrap_or_else(absent), ..self })
+        })
+    }
+
+    /// The entries of a map whose keys are whole, and whose values have something to show.
+    fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
+        self.items().filter_map(|entry| {
+            let (key, value) = (entry.child(0), entry.child(1));
+            Some((key.text().filter(|_| key.status() == Status::Valid && value.class().is_some())?, value))
+        })
+    }
+
+    /// What an object or a map has under `key`.
+    pub(super) fn get(self, key: &str) -> Self {
+        let found = match self.node {
+            Node::List { traits, .. } if traits.is_map() => self.entries().find(|(own, _)| *own == key),
+            _ => self.fields().chain(self.settled_span().map(|span| ("span", span))).find(|(own, _)| *own == key),
+        };
+        found.map_or(self.missing(), |(_, value)| value)
     }
 
     /// The items that have something to show.
@@ -202,7 +222,8 @@ impl<'a> Cursor<'a> {
                     && self.items().zip(other.items()).all(|(ours, theirs)| ours.is_same_as(theirs))
             }
             (Node::Object { .. } | Node::List { .. }, _) | (_, Node::Object { .. } | Node::List { .. }) => false,
-            (Node::Null, Node::Null) => true,
+            (Node::Null, Node::Null) | (Node::Omitted(_), Node::Omitted(_)) => true,
+            (Node::Omitted(_), _) | (_, Node::Omitted(_)) => false,
             _ => self.canonical() == other.canonical(),
         }
     }
@@ -231,10 +252,14 @@ impl Serialize for Cursor<'_> {
             Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => {
                 serializer.serialize_str(self.text().unwrap_or_default())
             }
+            Node::List { traits, .. } if traits.is_json_object() => serializer.collect_map(self.entries()),
             Node::List { .. } => serializer.collect_seq(self.items()),
             Node::Object { .. } => {
                 let fields = || self.fields().chain(self.settled_span().map(|span| ("span", span)));
-                let shown = || fields().filter(|(_, value)| !matches!(value.node, Node::Missing | Node::Invalid(_)));
+                let shown = || {
+                    fields()
+                        .filter(|(_, value)| !matches!(value.node, Node::Missing | Node::Invalid(_) | Node::Omitted(_)))
+                };
                 let mut map = serializer.serialize_map(Some(shown().count()))?;
                 shown().try_for_each(|(key, value)| map.serialize_entry(key, &value))?;
                 map.end()

@@ -9,7 +9,7 @@ use super::engine::Engine;
 use super::tree::append;
 use super::{Cursor, DecodeError, DecodeOptions, Partial, Repair, SourceSpan};
 use crate::StructuredOutput;
-use crate::schema::{Shape, root_problem};
+use crate::schema::{Handle, root_problem};
 
 /// Validates and decodes a whole reply, with no network.
 ///
@@ -61,13 +61,13 @@ pub struct Decoded<T> {
 }
 
 impl Engine {
-    fn decoded<T: DeserializeOwned>(self, reply: &str) -> Result<Decoded<T>, DecodeError> {
+    pub(super) fn decoded<T: DeserializeOwned>(self, reply: &str) -> Result<Decoded<T>, DecodeError> {
         Ok(Decoded { value: self.cursor(reply).build()?, repairs: self.repairs().to_vec(), spans: self.spans })
     }
 }
 
-fn read_whole(shape: &'static Shape, reply: &str, options: DecodeOptions) -> Result<Engine, DecodeError> {
-    let mut engine = Engine::new(shape, options, reply.len());
+pub(super) fn read_whole(handle: Handle, reply: &str, options: DecodeOptions) -> Result<Engine, DecodeError> {
+    let mut engine = Engine::new(handle, options, reply.len());
     engine.admit(reply.len())?;
     engine.advance(reply)?;
     engine.finish(reply)?;
@@ -75,13 +75,15 @@ fn read_whole(shape: &'static Shape, reply: &str, options: DecodeOptions) -> Res
 }
 
 /// Stops the build for a root that breaks a whole-schema rule, without the cost of rendering it.
-fn checked_shape<T: StructuredOutput>() -> &'static Shape {
-    const {
-        if let Some(problem) = root_problem(T::SHAPE) {
-            panic!("{}", problem.as_str());
-        }
-        T::SHAPE
-    }
+fn checked_shape<T: StructuredOutput>() -> Handle {
+    Handle::of_type(
+        const {
+            if let Some(problem) = root_problem(T::SHAPE) {
+                panic!("{}", problem.as_str());
+            }
+            T::SHAPE
+        },
+    )
 }
 
 impl Cursor<'_> {
@@ -121,7 +123,13 @@ impl<T: StructuredOutput> Decoder<T> {
 
     /// A decoder with other limits, with choices or a source, or without repairs.
     pub fn with_options(options: &DecodeOptions) -> Self {
-        Self { untyped: UntypedDecoder::new(checked_shape::<T>(), options), output: PhantomData }
+        Self::of(&checked_shape::<T>(), options)
+    }
+}
+
+impl<T: DeserializeOwned> Decoder<T> {
+    pub(super) fn of(handle: &Handle, options: &DecodeOptions) -> Self {
+        Self { untyped: UntypedDecoder::new(handle, options), output: PhantomData }
     }
 
     /// Reads the next piece.
@@ -187,8 +195,15 @@ pub(crate) struct UntypedDecoder {
 }
 
 impl UntypedDecoder {
-    pub fn new(shape: &'static Shape, options: &DecodeOptions) -> Self {
-        Self { reply: String::new(), engine: Engine::new(shape, options.clone(), 0) }
+    pub fn new(handle: &Handle, options: &DecodeOptions) -> Self {
+        Self { reply: String::new(), engine: Engine::new(handle.clone(), options.clone(), 0) }
+    }
+
+    /// Reads all of `reply`, and gives the verdict on it as well.
+    pub fn of_whole(handle: &Handle, reply: &str, options: &DecodeOptions) -> (Self, Result<(), DecodeError>) {
+        let mut decoder = Self::new(handle, options);
+        let verdict = decoder.push(reply).and_then(|()| decoder.finish());
+        (decoder, verdict)
     }
 
     #[inline]
@@ -214,21 +229,14 @@ impl UntypedDecoder {
 
 #[cfg(feature = "__client")]
 impl UntypedDecoder {
-    /// Whether replies for `shape` have values that must be in a source.
-    pub fn needs_source(shape: &'static Shape) -> bool {
-        super::plan::Root::of(shape).needs_source
+    /// Whether replies for `handle` have values that must be in a source.
+    pub fn needs_source(handle: &Handle) -> bool {
+        super::plan::Root::of(handle).needs_source
     }
 
-    /// Whether `options` have all that a reply for `shape` needs in order to be judged.
-    pub fn check(shape: &'static Shape, options: &DecodeOptions) -> Result<(), DecodeError> {
-        super::plan::Root::of(shape).check(options)
-    }
-
-    /// Reads all of `reply`, and gives the verdict on it as well.
-    pub fn of_whole(shape: &'static Shape, reply: &str, options: &DecodeOptions) -> (Self, Result<(), DecodeError>) {
-        let mut decoder = Self::new(shape, options);
-        let verdict = decoder.push(reply).and_then(|()| decoder.finish());
-        (decoder, verdict)
+    /// Whether `options` have all that a reply for `handle` needs in order to be judged.
+    pub fn check(handle: &Handle, options: &DecodeOptions) -> Result<(), DecodeError> {
+        super::plan::Root::of(handle).check(options)
     }
 
     pub fn repairs(&self) -> &[Repair] {

@@ -7,7 +7,7 @@ use super::repair::Repairs;
 use super::spans::{Placement, SourceSpan};
 use super::surroundings::{Found, Objection, Search, Surroundings};
 use super::{Cursor, DecodeOptions, Repair, RepairKind, Violation};
-use crate::schema::{Class, Shape};
+use crate::schema::{Class, Handle};
 
 /// How far apart the checkpoints are, once a reply is longer than `max_prose`.
 const CHECKPOINT_STEP: usize = 16 << 10;
@@ -29,6 +29,8 @@ pub(super) struct Engine {
     restarts: usize,
     /// Empty until the reply has ended.
     pub spans: Vec<SourceSpan>,
+    /// Keeps alive the plans that the fields above refer to.
+    _handle: Handle,
 }
 
 /// An outermost value in the parser's tree.
@@ -51,8 +53,8 @@ enum Phase {
 }
 
 impl Engine {
-    pub fn new(shape: &'static Shape, options: DecodeOptions, bytes: usize) -> Self {
-        let root = Root::of(shape);
+    pub fn new(handle: Handle, options: DecodeOptions, bytes: usize) -> Self {
+        let root = Root::of(&handle);
         let phase = root.check(&options).map_or_else(Phase::Refused, |()| Phase::Around);
         Self {
             root,
@@ -64,6 +66,7 @@ impl Engine {
             failure: None,
             restarts: 0,
             spans: Vec::new(),
+            _handle: handle,
         }
     }
 

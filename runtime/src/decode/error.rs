@@ -4,6 +4,8 @@ use std::fmt::{self, Write};
 
 use serde::Serialize;
 
+use crate::schema::printable;
+
 /// Why a reply could not be decoded.
 ///
 /// `Display` and `Debug` hold no value from the reply, and so no unknown key and none of a validator's words.
@@ -141,7 +143,9 @@ impl Violation {
 
     /// The same violation, found inside the value at `parent`.
     pub(super) fn within(self, mut parent: String) -> Self {
-        if !self.path.is_empty() {
+        if self.path.is_empty() || self.path.starts_with('[') {
+            parent += &self.path;
+        } else {
             push_key(&mut parent, &self.path);
         }
         Self { path: parent, ..self }
@@ -175,20 +179,6 @@ impl fmt::Display for Violation {
             path => write!(f, "`{path}`: {}", self.message),
         }
     }
-}
-
-/// At most `most` characters of `text`, with nothing that could steer a terminal or split a log line.
-pub(crate) fn printable(text: &str, most: usize) -> String {
-    let mut shown = String::new();
-    for (count, character) in text.chars().enumerate() {
-        match character {
-            _ if count == most => return shown + "…",
-            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => shown.extend(character.escape_unicode()),
-            _ if character.is_control() => shown.extend(character.escape_default()),
-            _ => shown.push(character),
-        }
-    }
-    shown
 }
 
 /// Extends a path such as `lines[2]` with a key.

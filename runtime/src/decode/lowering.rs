@@ -4,41 +4,56 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 
-use super::DecodeOptions;
 use super::decoder::UntypedDecoder;
 use super::plan::{Kind, List, Object, Plan, Root, Union};
-use crate::schema::{Class, ROOT_KEY, Shape};
+use super::{DecodeError, DecodeOptions};
+use crate::schema::{Class, Handle, ROOT_KEY};
 
 type Members<'a> = BTreeMap<String, &'a RawValue>;
 
-/// The reply that stands for `json`, which is a value as its type serialises it, or is in the schema's form
-/// already. What does not fit the schema is left as it is, so that decoding the reply reports it.
-pub(crate) fn as_reply(shape: &'static Shape, json: &str, options: &DecodeOptions) -> String {
-    let root = Root::of(shape);
+/// The valid reply that stands for `json`, which is a value as its type serialises it, or as a run-time schema
+/// gives it back. For a type, it may also be in the form that the model writes already.
+pub(crate) fn as_reply(handle: &Handle, json: &str, options: &DecodeOptions) -> Result<String, DecodeError> {
+    let root = Root::of(handle);
     let carried = |json: &str| if root.is_carried { format!(r#"{{"{ROOT_KEY}":{json}}}"#) } else { json.to_owned() };
-    // For an `Option<Vec<_>>` that travels as a list, `[]` fits both forms. The schema's form comes first.
+    // For an `Option<Vec<_>>` that travels as a list, `[]` fits both forms. The model's form comes first.
     let exact = DecodeOptions { repairs: false, trusts_ties: true, source: None, ..options.clone() };
-    if UntypedDecoder::of_whole(shape, &carried(json), &exact).1.is_ok() {
-        return carried(json);
-    }
-    carried(&lower(root.value_plan(), json, options.max_depth))
+    let reply = if handle.is_of_type() && UntypedDecoder::of_whole(handle, &carried(json), &exact).1.is_ok() {
+        carried(json)
+    } else {
+        carried(&lower(root.value_plan(), json, Walk { levels: options.max_depth, is_of_type: handle.is_of_type() }))
+    };
+    UntypedDecoder::of_whole(handle, &reply, options).1.map(|()| reply)
 }
 
-fn lower(plan: &'static Plan, json: &str, levels: usize) -> String {
-    let Some(levels) = levels.checked_sub(1) else { return json.to_owned() };
+#[derive(Clone, Copy)]
+struct Walk {
+    /// How much deeper it may go.
+    levels: usize,
+    /// The value may have keys that serde writes and the model is not shown.
+    is_of_type: bool,
+}
+
+/// What does not fit the plan is left as it is, so that decoding the reply reports it.
+fn lower(plan: &'static Plan, json: &str, walk: Walk) -> String {
+    let Some(levels) = walk.levels.checked_sub(1) else { return json.to_owned() };
+    let deeper = Walk { levels, ..walk };
     let lowered = match &plan.kind {
-        Kind::OptionalAsList(_) if json == "null" => Some("[]".to_owned()),
-        Kind::OptionalAsList(item) if json.starts_with('[') && !item.takes().meets(Class::LIST) => None,
-        Kind::OptionalAsList(item) => Some(format!("[{}]", lower(item, json, levels + 1))),
-        Kind::List(list) => lower_list(list, json, levels),
-        Kind::Object(object) => serde_json::from_str(json).ok().map(|members| lower_object(object, members, levels)),
-        Kind::Union(union) => branch(union, json).map(|branch| lower(branch, json, levels + 1)),
+        Kind::OptionalAsList(_) if json == "null" && !plan.is_left_out => Some("[]".to_owned()),
+        Kind::OptionalAsList(item) if walk.is_of_type && json.starts_with('[') && !item.takes().meets(Class::LIST) => {
+            None
+        }
+        Kind::OptionalAsList(item) => Some(format!("[{}]", lower(item, json, walk))),
+        Kind::List(list) => lower_list(list, json, deeper),
+        Kind::Object(object) => serde_json::from_str(json).ok().map(|members| lower_object(object, members, deeper)),
+        Kind::Union(union) => branch(union, json).map(|branch| lower(branch, json, walk)),
+        Kind::Text(rules) if rules.parsed.is_some_and(|parsed| parsed.is_json) => Some(quoted(json)),
         _ => None,
     };
     lowered.unwrap_or_else(|| json.to_owned())
 }
 
-fn lower_list(list: &List, json: &str, levels: usize) -> Option<String> {
+fn lower_list(list: &List, json: &str, walk: Walk) -> Option<String> {
     let item = list.item.get();
     let items: Vec<String> = match (&item.kind, serde_json::from_str::<Members<'_>>(json)) {
         (Kind::Object(entry), Ok(map)) if list.traits.is_map() => {
@@ -46,30 +61,35 @@ fn lower_list(list: &List, json: &str, levels: usize) -> Option<String> {
             let entries = map.into_iter().map(|(key, value)| {
                 // JSON has only strings for keys, so a number or a boolean was put in quotes.
                 let key = if key_plan.takes().meets(Class::STRING) { quoted(&key) } else { key };
-                format!(r#"{{"key":{key},"value":{}}}"#, lower(value_plan, value.get(), levels))
+                format!(r#"{{"key":{key},"value":{}}}"#, lower(value_plan, value.get(), walk))
             });
             entries.collect()
         }
         _ => {
             let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
-            items.into_iter().map(|each| lower(item, each.get(), levels)).collect()
+            items.into_iter().map(|each| lower(item, each.get(), walk)).collect()
         }
     };
     Some(format!("[{}]", items.join(",")))
 }
 
-fn lower_object(object: &Object, mut members: Members<'_>, levels: usize) -> String {
+fn lower_object(object: &Object, mut members: Members<'_>, walk: Walk) -> String {
     let (mut written, mut is_whole) = (Vec::new(), true);
     for (index, field) in object.fields.iter().enumerate() {
         let given = object.keys.spellings(index).find_map(|key| members.remove(key)).map(RawValue::get);
         is_whole &= given.is_some();
-        // `skip_serializing_if` leaves out what a model has to write as null.
-        if let Some(json) = given.or(field.get().is_optional.then_some("null")) {
-            written.push(format!("{}:{}", quoted(object.keys.get(index)), lower(field.get(), json, levels)));
+        let plan = field.get();
+        // A model has to write every key, where the value may leave one out.
+        let absent = if let Kind::OptionalAsList(_) = plan.kind { "[]" } else { "null" };
+        if let Some(json) =
+            given.map(|json| lower(plan, json, walk)).or_else(|| plan.is_optional.then(|| absent.into()))
+        {
+            written.push(format!("{}:{json}", quoted(object.keys.get(index))));
         }
     }
     // Other keys are those that the model is not shown, such as a span. But beside a missing key, one may be a slip.
-    let is_hidden = |key: &str| is_whole || object.built_keys.contains(&key) || object.hidden.contains(&key);
+    let is_hidden =
+        |key: &str| (is_whole && walk.is_of_type) || object.built_keys.contains(&key) || object.hidden.contains(&key);
     let strays = members.iter().filter(|(key, _)| !is_hidden(key));
     written.extend(strays.map(|(key, value)| format!("{}:{value}", quoted(key))));
     format!("{{{}}}", written.join(","))

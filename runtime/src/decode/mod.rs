@@ -15,7 +15,7 @@ mod effort;
 mod engine;
 mod error;
 mod exact;
-#[cfg(feature = "__client")]
+mod graft;
 mod lowering;
 mod options;
 mod parser;
@@ -29,6 +29,7 @@ mod spans;
 mod surroundings;
 mod tied;
 mod tree;
+mod untyped;
 mod written;
 
 pub use build_error::{BuildError, read_with, same_variant, verdict};
@@ -45,6 +46,5 @@ pub use spans::SourceSpan;
 
 #[cfg(feature = "__client")]
 pub(crate) use {
-    comparison::changes, cut_numbers::LongNumbers, decoder::UntypedDecoder, error::printable, lowering::as_reply,
-    rows::FaultyRows,
+    comparison::changes, cut_numbers::LongNumbers, decoder::UntypedDecoder, lowering::as_reply, rows::FaultyRows,
 };

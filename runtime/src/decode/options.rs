@@ -27,7 +27,7 @@ pub struct DecodeOptions {
     pub(crate) source: Option<Arc<Source>>,
     /// Where the source begins in the user's document, if it is only a piece of that.
     pub(crate) source_offset: usize,
-    /// Nothing is looked for in a source. It is for worked examples, and never for a model's reply.
+    /// Nothing is looked for in a source. It is for values that users give, and never for a model's reply.
     pub(crate) trusts_ties: bool,
     /// Only a call knows the input and the server, and so can set this.
     pub(crate) long_numbers: Option<Arc<LongNumbers>>,

@@ -12,7 +12,7 @@ use serde::{Serialize, Serializer};
 
 use super::Cursor;
 use super::tree::{Node, Status};
-use crate::schema::Cited;
+use crate::schema::{Cited, printable};
 
 /// What has arrived of a `T`. It borrows the decoder, and costs nothing to make or copy.
 ///
@@ -66,7 +66,7 @@ impl<'a, T: ?Sized> Partial<'a, T> {
     /// Whether it is known to be `None`.
     #[inline]
     pub fn is_null(self) -> bool {
-        matches!(self.cursor.node, Node::Null)
+        matches!(self.cursor.node, Node::Null | Node::Omitted(_))
     }
 
     /// The real value, once this part is complete and valid. Each call builds it anew.
@@ -130,7 +130,7 @@ impl<T: ?Sized> Serialize for Partial<'_, T> {
 impl<T: ?Sized> fmt::Debug for Partial<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // JSON leaves the control characters above ASCII as they are.
-        f.write_str(&super::error::printable(&self.cursor.canonical(), usize::MAX))
+        f.write_str(&printable(&self.cursor.canonical(), usize::MAX))
     }
 }
 

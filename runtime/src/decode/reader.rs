@@ -144,6 +144,13 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
                 Err(_) => visitor.visit_i128(self.spanned(digits).parse().map_err(de::Error::custom)?),
             },
             Node::Text(..) | Node::Label(..) | Node::Respelled { .. } => self.deserialize_str(visitor),
+            Node::Object { object, packing, .. } if object.leaves_out => {
+                let fields = object.built_keys.iter().zip(packing.unpack(self.children())).zip(&object.fields);
+                let present = fields.filter_map(|((&key, node), field)| {
+                    Some((key, node.or_else(|| (!field.get().is_left_out).then_some(Node::Null))?))
+                });
+                visitor.visit_map(PresentFields { source: self.source, rest: present, value: Node::Missing })
+            }
             Node::Object { .. } => self.visit_fields(visitor, true),
             Node::List { traits, .. } if traits.is_map() => visitor.visit_map(self.items()),
             Node::List { .. } => self.deserialize_seq(visitor),
@@ -165,7 +172,7 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
     #[inline]
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, BuildError> {
         match self.node {
-            Node::Null => visitor.visit_none(),
+            Node::Null | Node::Omitted(_) => visitor.visit_none(),
             _ => visitor.visit_some(self),
         }
     }
@@ -254,6 +261,30 @@ impl<'a> de::MapAccess<'a> for Fields<'a, '_> {
     #[inline]
     fn size_hint(&self) -> Option<usize> {
         Some(self.keys.len().saturating_sub(self.next))
+    }
+}
+
+/// The fields of an object that leaves out the keys which have no value.
+struct PresentFields<'a, I> {
+    source: &'a Source<'a>,
+    rest: I,
+    /// The value of the key that was just read.
+    value: Node,
+}
+
+impl<'a, I: Iterator<Item = (&'static str, Node)>> de::MapAccess<'a> for PresentFields<'a, I> {
+    type Error = BuildError;
+
+    #[inline]
+    fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Result<Option<K::Value>, BuildError> {
+        let Some((key, value)) = self.rest.next() else { return Ok(None) };
+        self.value = value;
+        seed.deserialize(BorrowedStrDeserializer::new(key)).map(Some)
+    }
+
+    #[inline]
+    fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Result<V::Value, BuildError> {
+        seed.deserialize(Reader::new(self.source, &self.value))
     }
 }
 

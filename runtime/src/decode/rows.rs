@@ -23,7 +23,7 @@ pub(crate) struct FaultyRows {
     reply: String,
     /// In the order of the reply, and none inside another.
     lists: Vec<ListText>,
-    /// The shape of the reply that mends them.
+    /// The shape of the reply that mends them. It is in the arena of the decoder's schema.
     pub corrections: &'static Shape,
 }
 

@@ -41,7 +41,7 @@ pub(super) enum Node {
         /// Its place in [`Tree::long_lists`] counted from one, or zero if it is not kept there.
         long_list: u32,
     },
-    /// This many fields in a row that were left out. Only a packed object has these.
+    /// This many fields in a row that were left out. Only a packed object has these, or one that leaves keys out.
     Omitted(u32),
     /// A value that no type reads. Only serde is ever shown one: see `plan::Steering`.
     Decoy,
@@ -78,6 +78,9 @@ impl Packing {
 pub(super) struct ListTraits(u8);
 
 impl ListTraits {
+    /// A map that is shown as a JSON object even while it is partial.
+    pub const JSON_OBJECT: Self = Self(1 | 2 | 8);
+
     pub fn new(is_map: bool, is_unordered: bool, is_untagged: bool) -> Self {
         Self(u8::from(is_map) | u8::from(is_unordered) << 1 | u8::from(is_untagged) << 2)
     }
@@ -91,6 +94,10 @@ impl ListTraits {
     /// The type that holds the items forgets their order.
     pub fn is_unordered(self) -> bool {
         self.0 & 2 != 0
+    }
+
+    pub fn is_json_object(self) -> bool {
+        self.0 & 8 != 0
     }
 
     /// The list is a variant of an untagged enum.
@@ -191,11 +198,13 @@ impl Tree {
     }
 
     /// Like [`Self::finish_slots`], for an object whose omitted fields are each an `Omitted(1)`.
-    pub fn finish_with_omissions(&mut self, first: u32, omitted: usize) -> (u32, Packing) {
+    pub fn finish_with_omissions(&mut self, first: u32, omitted: usize, object: &Object) -> (u32, Packing) {
         let fields = self.slots.len() - first as usize;
         // A field that is given takes at least six bytes of the reply, which pay for three nodes.
         if omitted <= 2 * (fields - omitted) || fields >= usize::from(u16::MAX) {
-            for slot in self.slots[first as usize..].iter_mut().filter(|slot| matches!(slot, Node::Omitted(_))) {
+            let fields = self.slots[first as usize..].iter_mut().zip(&object.fields);
+            for (slot, _) in fields.filter(|(slot, field)| matches!(slot, Node::Omitted(_)) && !field.get().is_left_out)
+            {
                 *slot = Node::Null;
             }
             return (self.finish_slots(first), Packing::NONE);

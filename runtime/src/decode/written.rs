@@ -31,7 +31,7 @@ impl<'a> Written<'a> {
 
     fn is_shown(self) -> bool {
         match self.value.node {
-            Node::Missing | Node::Invalid(_) => false,
+            Node::Missing | Node::Invalid(_) | Node::Omitted(_) => false,
             Node::Text(_, status) => !self.is_only_finished || status == Status::Valid && !self.is_cut(),
             _ => true,
         }
@@ -43,7 +43,7 @@ impl<'a> Written<'a> {
     }
 
     fn is_null(self) -> bool {
-        matches!(self.value.node, Node::Null | Node::Omitted(_))
+        matches!(self.value.node, Node::Null)
     }
 }
 
@@ -51,6 +51,12 @@ impl Serialize for Written<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let part = |value| Self { value, ..*self };
         match self.value.node {
+            Node::List { traits, .. } if traits.is_json_object() => {
+                let entries = self.value.items().map(part).filter(|entry| !entry.is_cut());
+                serializer.collect_map(
+                    entries.filter_map(|entry| Some((entry.value.child(0).text()?, part(entry.value.child(1))))),
+                )
+            }
             Node::List { .. } => serializer.collect_seq(self.value.items().map(part).filter(|item| !item.is_cut())),
             Node::Object { .. } => {
                 let fields =

@@ -1,6 +1,5 @@
 //! Labels that are known only at run time.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::sync::Arc;
@@ -95,11 +94,6 @@ impl Choices {
         self.add(name, labels.into_iter().map(Into::into).collect(), false)
     }
 
-    /// The schema of `root` with these labels in it, or `fixed` if it has no choices.
-    pub(crate) fn schema(&self, root: &'static Shape, fixed: &'static str) -> Result<Cow<'static, str>, ChoicesError> {
-        if choice_names(root).is_empty() { Ok(fixed.into()) } else { self.render(root).map(Cow::Owned) }
-    }
-
     /// The schema of `root` with these labels in it, if it is within its targets' limits.
     pub(super) fn render(&self, root: &'static Shape) -> Result<String, ChoicesError> {
         let supplied = choice_names(root).into_iter().map(|name| self.supply(name));
@@ -107,13 +101,10 @@ impl Choices {
         if let Some(problem) = limits::choices_problem(root, &supplied) {
             return Err(ChoicesError(format!("the choices are too many: {}", problem.as_str())));
         }
-        let mut schema = vec![0; render::write(root, &supplied, &mut [])];
-        render::write(root, &supplied, &mut schema);
-        Ok(String::from_utf8(schema).expect("a schema is written from whole strings"))
+        Ok(render::to_string(root, &supplied))
     }
 
     /// Adds the lists of `newer`, each in place of one with its name.
-    #[cfg(feature = "__client")]
     pub(crate) fn extend(&mut self, newer: &Self) {
         self.lists.extend(newer.lists.clone());
     }

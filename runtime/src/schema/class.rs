@@ -39,7 +39,7 @@ impl Class {
             Kind::Scalar(scalar) => match &scalar.value {
                 Value::Null => Self::NULL,
                 Value::Boolean => Self::BOOLEAN,
-                Value::Integer { .. } | Value::Float { .. } => Self::NUMBER,
+                Value::Integer { .. } | Value::Float { .. } | Value::Number => Self::NUMBER,
                 Value::Parsed(parsed) if is_serde => Self::STRING.or(parsed.also_takes),
                 Value::String | Value::Parsed(_) => Self::STRING,
             },

@@ -1,27 +1,35 @@
 //! What a type looks like to a model. Nothing here does I/O or reads a clock.
 
+mod arena;
 mod choices;
 mod cited;
 mod class;
 #[cfg(feature = "__client")]
 mod corrections;
 mod definitions;
+mod error;
 mod field_list;
+mod fields;
 mod fit;
 mod foreign;
 mod format;
 mod limits;
+mod made;
 mod message;
 mod output;
+mod printable;
 mod render;
 #[expect(missing_docs, reason = "public only for generated code")]
 mod shape;
+mod sketch;
 mod standard;
 mod totals;
 
 pub use choices::{Choices, ChoicesError, Label};
 pub use cited::Cited;
 pub use class::Class;
+pub use error::{SchemaError, SchemaProblem};
+pub use fields::SchemaField;
 pub use fit::{flatten_problem, rule_problem, untagged_problem, wide_integer_problem};
 pub use limits::{root_problem, type_problem};
 pub use message::Message;
@@ -29,13 +37,16 @@ pub use output::OutputSchema;
 pub use render::{capacity, rendered};
 pub use shape::*;
 pub use standard::{Entries, Skippable};
-pub use strictly_rules::{Format, Targets};
+pub use strictly_rules::{Format, Target, Targets};
 
+pub(crate) use arena::{Arena, Handle};
 pub(crate) use choices::choice_names;
 #[cfg(feature = "__client")]
 pub(crate) use corrections::corrections;
 pub(crate) use fit::reads_key;
 pub(crate) use format::Accepts;
+pub(crate) use printable::printable;
+pub(crate) use sketch::Check;
 pub(crate) use totals::Totals;
 
 use serde::de::DeserializeOwned;

@@ -1,15 +1,19 @@
 //! The parts of a request that describe the answer.
 
-use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::{Choices, ChoicesError, Kind, Shape, StructuredOutput};
+use super::{Choices, ChoicesError, Handle, Kind, Shape, StructuredOutput, choice_names};
 
-/// A type's schema in the forms that a chat request takes, for your own HTTP stack or agent loop.
+/// A schema: a type's, or one that is made at run time from JSON Schema or from [fields](Self::from_fields).
+/// It is cheap to clone, and is freed with its last clone.
 ///
-/// Decode the answer, or the tool call's arguments, with [`parse`](crate::parse).
+/// A client asks for its values with `extract_with`. For your own HTTP stack or agent loop, it gives the parts
+/// of a chat request. Decode the answer, or the tool call's arguments, with [`Self::parse`], or for a type with
+/// [`parse`](crate::parse).
 ///
 /// Serialise these parts straight into the body. A `serde_json::Value` sorts keys unless its feature
 /// `preserve_order` is on, and models answer in the order of the schema.
@@ -26,10 +30,19 @@ use super::{Choices, ChoicesError, Kind, Shape, StructuredOutput};
 /// assert!(format.starts_with(r#"{"type":"json_schema","json_schema":{"name":"Parcel","strict":true"#));
 /// # Ok::<(), serde_json::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct OutputSchema {
+    pub(crate) handle: Handle,
+    /// The labels that are in the schema.
+    pub(crate) choices: Choices,
     name: &'static str,
-    schema: Cow<'static, str>,
+    text: Text,
+}
+
+#[derive(Clone)]
+enum Text {
+    Constant(&'static str),
+    Rendered(Arc<str>),
 }
 
 #[derive(Serialize)]
@@ -57,7 +70,8 @@ struct Function<'a> {
 impl OutputSchema {
     /// The schema of a type that needs no [`Choices`].
     pub fn of<T: StructuredOutput>() -> Self {
-        Self { name: name(T::SHAPE), schema: T::SCHEMA.into() }
+        let (handle, text) = (Handle::of_type(T::SHAPE), Text::Constant(T::SCHEMA));
+        Self { handle, choices: Choices::new(), name: name(T::SHAPE), text }
     }
 
     /// The schema with labels that are known only at run time.
@@ -66,27 +80,41 @@ impl OutputSchema {
     ///
     /// If a list that `T` names is missing, or too long for one of its targets.
     pub fn with_choices<T: StructuredOutput>(choices: &Choices) -> Result<Self, ChoicesError> {
-        Self::new(T::SHAPE, T::SCHEMA, choices)
+        Self::of::<T>().with_labels(choices)
     }
 
-    pub(crate) fn new(shape: &'static Shape, fixed: &'static str, choices: &Choices) -> Result<Self, ChoicesError> {
-        Ok(Self { name: name(shape), schema: choices.schema(shape, fixed)? })
+    pub(super) fn made(handle: Handle, text: String) -> Self {
+        Self { name: name(handle.shape()), handle, choices: Choices::new(), text: Text::Rendered(text.into()) }
     }
 
-    /// The schema of a shape that was made at run time. `None` if a target would refuse it.
+    /// The same schema with these labels in it, each list in place of one that it had.
+    pub(crate) fn with_labels(mut self, choices: &Choices) -> Result<Self, ChoicesError> {
+        // Only a type can name choices, and walking a large schema to learn that would slow each call.
+        if self.handle.is_of_type() && !choice_names(self.handle.shape()).is_empty() {
+            self.choices.extend(choices);
+            self.text = Text::Rendered(self.choices.render(self.handle.shape())?.into());
+        }
+        Ok(self)
+    }
+
+    /// The schema of another shape in the same arena, under the same name. `None` if a target would refuse it.
     #[cfg(feature = "__client")]
-    pub(crate) fn rendered(shape: &'static Shape, root: &'static Shape, choices: &Choices) -> Option<Self> {
-        Some(Self { name: name(root), schema: choices.render(shape).ok()?.into() })
+    pub(crate) fn beside(&self, shape: &'static Shape) -> Option<Self> {
+        let text = Text::Rendered(self.choices.render(shape).ok()?.into());
+        Some(Self { handle: self.handle.beside(shape), text, ..self.clone() })
     }
 
-    /// The type's name, in the letters that providers accept.
+    /// Its name, in the letters that providers accept.
     pub fn name(&self) -> &str {
         self.name
     }
 
-    /// The JSON Schema.
+    /// The JSON Schema as it is sent.
     pub fn schema(&self) -> &str {
-        &self.schema
+        match &self.text {
+            Text::Constant(text) => text,
+            Text::Rendered(text) => text,
+        }
     }
 
     /// The value of a request's `response_format`, with `strict` on.
@@ -105,11 +133,17 @@ impl OutputSchema {
     /// The fields with their types and descriptions, for a system prompt. Some hosts enforce a
     /// schema without ever showing it to the model.
     pub fn field_list(&self) -> String {
-        super::field_list::of(&self.schema)
+        super::field_list::of(self.schema())
     }
 
     fn raw(&self) -> &RawValue {
-        serde_json::from_str(&self.schema).expect("a rendered schema is JSON")
+        serde_json::from_str(self.schema()).expect("a rendered schema is JSON")
+    }
+}
+
+impl fmt::Debug for OutputSchema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("OutputSchema").field("name", &self.name).field("schema", &self.schema()).finish()
     }
 }
 

@@ -69,8 +69,14 @@ pub(super) const fn generic_schema<T: StructuredOutput>() -> &'static str {
     panic!("the schema of this root may take at most 2 MiB\nhelp: put it in a struct that is not generic")
 }
 
+pub(super) fn to_string(root: &'static Shape, choices: &[Supplied<'_>]) -> String {
+    let mut schema = vec![0; write(root, choices, &mut [])];
+    write(root, choices, &mut schema);
+    String::from_utf8(schema).expect("a schema is written from whole strings")
+}
+
 /// Writes as much of the schema as fits in `out`, and gives its whole length.
-pub(super) const fn write(root: &'static Shape, choices: &[Supplied<'_>], out: &mut [u8]) -> usize {
+const fn write(root: &'static Shape, choices: &[Supplied<'_>], out: &mut [u8]) -> usize {
     let mut writer =
         Writer { out, len: 0, definitions: Definitions::new(), choices, pending_choices: "", is_describing: false };
     writer.root(root);
@@ -181,6 +187,7 @@ impl Writer<'_> {
     const fn core(&mut self, core: &'static Shape, noted: &'static Shape) {
         match &core.kind {
             Kind::Scalar(scalar) => self.put(scalar.keywords),
+            Kind::Labels(labels) if labels.json.is_empty() => self.put(r#""type":"string""#),
             Kind::Labels(labels) => {
                 self.put(r#""type":"string","enum":["#);
                 self.put(labels.json);

@@ -7,7 +7,7 @@ use std::hash::DefaultHasher;
 use std::mem::MaybeUninit;
 
 use super::totals::Totals;
-use super::{Class, Format, Targets};
+use super::{Check, Class, Format, Targets};
 use crate::decode::{BuildError, Reader};
 
 /// `for` over a slice, which is not `const`.
@@ -53,8 +53,16 @@ pub struct Scalar {
 pub enum Value {
     Null,
     Boolean,
-    Integer { min: i128, max: u128, takes_zero: bool },
-    Float { is_single: bool },
+    Integer {
+        min: i128,
+        max: u128,
+        takes_zero: bool,
+    },
+    Float {
+        is_single: bool,
+    },
+    /// A JSON number for a `serde_json::Value`, in which an integer stays one.
+    Number,
     String,
     Parsed(Parsed),
 }
@@ -68,6 +76,8 @@ pub struct Parsed {
     /// Hashes the value that an accepted string stands for. `false` if the type cannot be hashed.
     pub(crate) hash: fn(Reader<'_, '_>, &mut DefaultHasher) -> bool,
     pub(crate) is_decimal: bool,
+    /// It is JSON text, and the value is what that says.
+    pub(crate) is_json: bool,
     /// A document would spell it as the model must, which is not so for a date.
     pub(crate) can_be_copied: bool,
     /// What the type's `Deserialize` reads besides strings.
@@ -78,7 +88,7 @@ pub struct Labels {
     pub names: &'static [&'static str],
     /// Other spellings, each with the index of its label.
     pub aliases: &'static [(&'static str, usize)],
-    /// The names as the items of a JSON list.
+    /// The names as the items of a JSON list, or nothing if only the description has them.
     pub json: &'static str,
     pub characters: usize,
     pub text: &'static str,
@@ -131,6 +141,8 @@ pub enum Tagging {
     /// The variant's name is the value of this key, the first of each branch.
     Tag(&'static str),
     Untagged,
+    /// The keys tell the branches apart, and no enum of serde's reads the value.
+    Keys,
 }
 
 /// A user's type.
@@ -182,8 +194,14 @@ pub enum Rule {
     Verbatim,
     /// The shape is the object that carries a [`Cited`](crate::Cited).
     Cited,
+    /// The shape is an optional field's, whose key is left out if it has no value.
+    LeftOut,
+    Checked(Checker),
     Choices(&'static str),
 }
+
+#[derive(Clone, Copy)]
+pub struct Checker(pub(crate) &'static dyn Check);
 
 #[derive(Clone, Copy)]
 pub struct Bound {
@@ -351,7 +369,7 @@ impl Noted {
 }
 
 impl Object {
-    /// An object of our own. `required` has its keys, which are ASCII, as the items of a JSON list.
+    /// An object of our own. `required` has its keys as the items of a JSON list.
     pub(crate) const fn with_keys(fields: &'static [Field], required: &'static str) -> Self {
         let (mut characters, mut heads) = (0, 0);
         each!(field in fields => {
@@ -373,6 +391,10 @@ impl Field {
             Some((_, text)) => text,
             None => "",
         }
+    }
+
+    pub(crate) const fn is_left_out(&self) -> bool {
+        matches!(self.shape.kind, Kind::Noted(Noted { rules: [Rule::LeftOut], .. }))
     }
 
     pub(crate) const fn is_flattened(&self) -> bool {

@@ -92,6 +92,7 @@ impl Parsed {
             respell: None,
             hash: |_, _| false,
             is_decimal: false,
+            is_json: false,
             can_be_copied: false,
             also_takes: super::Class::NONE,
         }
@@ -143,7 +144,7 @@ macro_rules! holders {
     )+};
 }
 
-const fn list(item: &'static Shape, length: Option<usize>) -> Shape {
+pub(super) const fn list(item: &'static Shape, length: Option<usize>) -> Shape {
     Shape::new(Kind::List(List { item, length, is_map: false, is_unordered: false }))
 }
 
@@ -220,7 +221,7 @@ impl<K: StructuredOutput, V: StructuredOutput> Entry<K, V> {
     }));
 }
 
-const fn map<C: DeserializeOwned + IntoIterator>(list: &'static Shape) -> Shape {
+pub(super) const fn map<C: DeserializeOwned + IntoIterator>(list: &'static Shape) -> Shape {
     distinct(list, "No key twice.", |reader| keeps_every_item::<C>(reader, "expected no key twice, found a duplicate"))
 }
 

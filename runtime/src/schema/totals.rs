@@ -88,9 +88,11 @@ impl Totals {
             }
             Kind::Labels(labels) => {
                 totals.bytes = labels.json.len() + labels.text.len();
-                totals.enum_values = labels.names.len();
-                totals.characters = labels.characters;
-                totals.longest_enum = EnumSize::of(labels.names, labels.characters);
+                if !labels.json.is_empty() {
+                    totals.enum_values = labels.names.len();
+                    totals.characters = labels.characters;
+                    totals.longest_enum = EnumSize::of(labels.names, labels.characters);
+                }
             }
             Kind::Optional(inner) => {
                 totals = inner.totals;

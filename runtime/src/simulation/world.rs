@@ -19,7 +19,7 @@ use crate::call::report::Report;
 use crate::call::route::Route;
 use crate::call::setup::{Limits, Model, Setup};
 use crate::call::signal::{Action, AttemptId, News};
-use crate::schema::StructuredOutput;
+use crate::schema::OutputSchema;
 
 pub struct World {
     /// Provider number `n` is called `pn`. The router draws among those with the greatest weight.
@@ -104,7 +104,7 @@ impl World {
         Setup {
             models: vec![Model { name: "a/b".into(), is_silent: self.is_silent_model, needs_roster: false }],
             limits: self.limits,
-            shape: u32::SHAPE,
+            output: OutputSchema::of::<u32>(),
             decoding: Default::default(),
             tool: None,
             needs_finish_reason: false,

@@ -4,4 +4,5 @@ mod choices;
 mod descriptions;
 mod engines;
 pub mod generator;
+mod run_time;
 mod spelling;

@@ -1,5 +1,6 @@
 //! Everything that happens in a call, with borrowed partial values.
 
+use serde::de::DeserializeOwned;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -10,7 +11,6 @@ use crate::client::driver::Step;
 use crate::client::extract::Extract;
 use crate::client::session::Session;
 use crate::decode::Partial;
-use crate::schema::StructuredOutput;
 
 /// What an [`ExtractStream`] gives.
 #[derive(Debug)]
@@ -36,7 +36,7 @@ pub struct ExtractStream<'a, T> {
     output: PhantomData<fn() -> T>,
 }
 
-impl<'a, T: StructuredOutput> Extract<'a, T> {
+impl<'a, T: DeserializeOwned> Extract<'a, T> {
     /// Shows the value as it arrives.
     ///
     /// ```no_run
@@ -59,7 +59,7 @@ impl<'a, T: StructuredOutput> Extract<'a, T> {
     }
 }
 
-impl<T: StructuredOutput> ExtractStream<'_, T> {
+impl<T: DeserializeOwned> ExtractStream<'_, T> {
     /// The next event, or `None` after the value or an error. It is safe to cancel.
     pub async fn next(&mut self) -> Option<Result<Event<'_, T>, Error>> {
         while !self.is_over {

@@ -11,9 +11,8 @@ use crate::client::driver::Step;
 use crate::client::extract::Extract;
 use crate::client::session::Session;
 use crate::decode::{Cursor, HasItems, Partial};
-use crate::schema::StructuredOutput;
 
-impl<'a, T: StructuredOutput + 'a> Extract<'a, T> {
+impl<'a, T: DeserializeOwned + 'a> Extract<'a, T> {
     /// The items of a list, as a `futures::Stream`, each as soon as it is complete and valid.
     ///
     /// Only the end of the stream shows that the list as a whole is valid. After a retry, the new
@@ -30,7 +29,7 @@ impl<'a, T: StructuredOutput + 'a> Extract<'a, T> {
     /// Like [`Self::items`], for a list inside the value: `.items_of(|bill| bill.fields().lines)`.
     pub fn items_of<L>(
         self,
-        list: for<'p> fn(Partial<'p, T>) -> Partial<'p, L>,
+        list: impl for<'p> Fn(Partial<'p, T>) -> Partial<'p, L> + Copy + Send + Sync + 'a,
     ) -> BoxStream<'a, Result<L::Item, Error>>
     where
         L: HasItems<Item: DeserializeOwned> + 'a,
@@ -65,7 +64,7 @@ struct Ledger {
 
 impl Ledger {
     /// Goes on until the current reply has more text, or has been accepted.
-    async fn advance<T: StructuredOutput>(&mut self, session: &mut Session<'_>) -> Result<(), Error> {
+    async fn advance<T: DeserializeOwned>(&mut self, session: &mut Session<'_>) -> Result<(), Error> {
         loop {
             match session.next().await? {
                 Step::News(News::Text) => return Ok(()),

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use futures_util::stream::{self, BoxStream, StreamExt};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::time::{Instant, timeout_at};
 
@@ -14,7 +15,6 @@ use crate::call::timing::later;
 use crate::client::driver::Step;
 use crate::client::extract::Extract;
 use crate::client::session::Session;
-use crate::schema::StructuredOutput;
 
 /// What [`Extract::snapshots`] gives.
 ///
@@ -57,7 +57,7 @@ struct Pace {
     has_news: bool,
 }
 
-impl<'a, T: StructuredOutput + 'a> Extract<'a, T> {
+impl<'a, T: DeserializeOwned + 'a> Extract<'a, T> {
     /// The value so far as a `futures::Stream`, with at most one partial value each `interval`.
     ///
     /// Each is a whole copy, so the interval is what keeps a long reply cheap. The stream is
@@ -70,7 +70,7 @@ impl<'a, T: StructuredOutput + 'a> Extract<'a, T> {
 
 type State<'a> = Option<(Session<'a>, Pace)>;
 
-async fn next<T: StructuredOutput>(state: State<'_>) -> Result<Option<(Snapshot<T>, State<'_>)>, Error> {
+async fn next<T: DeserializeOwned>(state: State<'_>) -> Result<Option<(Snapshot<T>, State<'_>)>, Error> {
     let Some((mut session, mut pace)) = state else { return Ok(None) };
     loop {
         let step = match pace.next_at.filter(|_| pace.has_news) {

@@ -94,11 +94,26 @@ impl Parser {
 
     #[inline(never)]
     pub(super) fn run_checks(&mut self, text: &str, plan: &Plan, slot: u32) {
-        if !self.check_tie(text, plan, slot) {
+        if !self.check_tie(text, plan, slot) || !self.run_tests(text, plan, slot) {
             self.mark_faulty(text, slot);
         } else if !plan.hooks.is_empty() {
             self.run_hooks(text, &plan.hooks, slot);
         }
+    }
+
+    /// Whether the value in `slot` passes the tests of an imported schema. If it does not, that is recorded.
+    fn run_tests(&mut self, text: &str, plan: &Plan, slot: u32) -> bool {
+        if plan.tests.is_empty() {
+            return true;
+        }
+        let faults = match self.cursor(text, Some(slot as usize)).read(|reader| reader.build()) {
+            Ok(value) => plan.tests.iter().flat_map(|test| test.faults(&value)).collect(),
+            Err(_) => vec![(String::new(), "expected a JSON value, found one that cannot be read".to_owned())],
+        };
+        for (inner, message) in &faults {
+            self.fault(|parser| Violation::new(inner.clone(), message).within(path(&parser.parents, &parser.top)));
+        }
+        faults.is_empty()
     }
 
     #[inline(never)]

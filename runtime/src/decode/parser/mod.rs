@@ -465,7 +465,7 @@ impl Parser {
         let plan = if self.plan.takes_null { self.plan } else { self.plan_for(Class::NULL) };
         if plan.takes_null
             || matches!(plan.kind, Kind::Null)
-            || (matches!(plan.kind, Kind::OptionalAsList(_)) && self.repair(RepairKind::BareItem))
+            || (plan.reads_null_as_no_item() && self.repair(RepairKind::BareItem))
         {
             self.keep_null(text, plan, self.slot);
         } else {
@@ -475,7 +475,7 @@ impl Parser {
 
     #[inline(always)]
     fn keep_null(&mut self, text: &str, plan: &Plan, slot: u32) {
-        self.set(slot, Node::Null);
+        self.set(slot, if plan.is_left_out { Node::Omitted(1) } else { Node::Null });
         if !plan.null_hooks.is_empty() {
             self.run_hooks(text, &plan.null_hooks, slot);
         }

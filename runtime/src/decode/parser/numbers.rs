@@ -115,7 +115,7 @@ fn short_number(bytes: &[u8], start: usize, rules: &NumberRules) -> Option<(Node
         return None;
     }
 
-    if rules.is_float {
+    if rules.is_float && (decimals > 0 || !rules.keeps_integers) {
         let magnitude = digits as f64 / POWERS.get(decimals)?;
         let value = if is_negative { -magnitude } else { magnitude };
         rules.sure_floats.contains(&value).then_some((Node::F64(value), at))

@@ -167,7 +167,7 @@ impl Parser {
     pub(super) fn close_object(&mut self, text: &str, object: &'static Object) {
         let (first, packing) = if (self.top.count as usize) < object.fields.len() {
             let omitted = self.absent_fields(text, object);
-            self.tree.finish_with_omissions(self.top.first, omitted)
+            self.tree.finish_with_omissions(self.top.first, omitted, object)
         } else {
             (self.tree.finish_slots(self.top.first), Packing::NONE)
         };
@@ -209,7 +209,7 @@ impl Parser {
                 self.omissions.record(object, index, || path(&self.parents, &self.top));
                 self.keep_null(text, plan, slot);
                 // A hook that objects has put something else in the slot.
-                if let Node::Null = self.tree.slots[slot as usize] {
+                if let Node::Null | Node::Omitted(_) = self.tree.slots[slot as usize] {
                     self.set(slot, Node::Omitted(1));
                     omitted += 1;
                 }

@@ -123,6 +123,15 @@ impl Parser {
             return self.refuse_text(text, rules, content, &breaches);
         }
         let node = match rules.respell {
+            _ if rules.parsed.is_some_and(|parsed| parsed.is_json) => {
+                let json = written.to_owned();
+                match self.tree.graft(&json) {
+                    Ok(node) => node,
+                    Err(found) => {
+                        return self.refuse_text(text, rules, content, &[Breach::new("JSON text in a string", found)]);
+                    }
+                }
+            }
             Some(respell) => {
                 let (respelled, written) = (respell(written), written.to_owned());
                 let written = self.tree.copy(&written);

@@ -4,20 +4,23 @@ use std::sync::OnceLock;
 
 use super::{
     Branch, Edge, Kind, Labels, List, ListRules, Member, Name, Names, NumberRules, Object, Part, Plan, Role, Steering,
-    Tag, TextRules, Tie, Union, leak,
+    Tag, TextRules, Tie, Union,
 };
 use crate::decode::tree::ListTraits;
-use crate::schema::{self, Class, Field, Hook, ROOT_KEY, Rule, Shape, Tagging, Totals, Value};
+use crate::schema::{self, Arena, Check, Checker, Class, Field, Hook, ROOT_KEY, Rule, Shape, Tagging, Totals, Value};
 
 /// What the wrappers around a shape have added so far.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Outer {
+    arena: &'static Arena,
     name: Option<&'static str>,
     rules: Vec<Rule>,
     /// The tie of the strings and numbers within, from a `verbatim` further out.
     tie: Tie,
     /// Innermost first.
     hooks: Vec<Hook>,
+    tests: Vec<&'static dyn Check>,
+    is_left_out: bool,
     /// Set at the outermost `Option`.
     null_hooks: Option<Vec<Hook>>,
     /// Code of the user's reads this very value.
@@ -28,13 +31,31 @@ struct Outer {
     earlier_variants: Option<&'static [&'static Shape]>,
 }
 
-pub(super) fn plan(shape: &'static Shape, is_within_opaque: bool) -> Plan {
-    let plan = within(shape, Outer { is_within_opaque, ..Outer::default() });
+impl Outer {
+    fn new(arena: &'static Arena) -> Self {
+        Self {
+            arena,
+            name: None,
+            rules: Vec::new(),
+            tie: Tie::None,
+            hooks: Vec::new(),
+            tests: Vec::new(),
+            is_left_out: false,
+            null_hooks: None,
+            is_opaque: false,
+            is_within_opaque: false,
+            earlier_variants: None,
+        }
+    }
+}
+
+pub(super) fn plan(shape: &'static Shape, is_within_opaque: bool, arena: &'static Arena) -> Plan {
+    let plan = within(shape, Outer { is_within_opaque, ..Outer::new(arena) });
     Plan { is_recursive: shape.totals.has(Totals::HAS_DEFERRED), ..plan }
 }
 
-pub(super) fn root_carrier(root: &'static Shape) -> Plan {
-    let carrier = object(&[Field::bare(ROOT_KEY, root)], Role::RootCarrier, &Outer::default());
+pub(super) fn root_carrier(root: &'static Shape, arena: &'static Arena) -> Plan {
+    let carrier = object(&[Field::bare(ROOT_KEY, root)], Role::RootCarrier, &Outer::new(arena));
     Plan { is_recursive: root.totals.has(Totals::HAS_DEFERRED), ..Plan::plain(Kind::Object(carrier)) }
 }
 
@@ -46,6 +67,13 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
         schema::Kind::Deferred(deferred) => return within(deferred.target(), outer),
         schema::Kind::Noted(noted) => {
             outer.rules.extend(noted.rules);
+            for rule in noted.rules {
+                match rule {
+                    Rule::LeftOut => outer.is_left_out = true,
+                    Rule::Checked(Checker(test)) => outer.tests.push(*test),
+                    _ => {}
+                }
+            }
             if noted.is_verbatim() && outer.tie == Tie::None {
                 outer.tie = Tie::InSource;
             }
@@ -61,8 +89,9 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
         schema::Kind::OptionalAsList(item) => {
             let takes_null = outer.null_hooks.is_some();
             let null_hooks = outer.null_hooks.take().unwrap_or_else(|| outer.hooks.clone());
-            let kind = Kind::OptionalAsList(leak(within(item, outer)));
-            return Plan { takes_null, is_optional: true, null_hooks, ..Plan::plain(kind) };
+            let is_left_out = std::mem::take(&mut outer.is_left_out);
+            let kind = Kind::OptionalAsList(outer.arena.keep(within(item, outer)));
+            return Plan { takes_null, is_optional: true, is_left_out, null_hooks, ..Plan::plain(kind) };
         }
         schema::Kind::Scalar(scalar) => match &scalar.value {
             Value::Null => {
@@ -71,7 +100,7 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
                 return Plan { null_hooks, ..Plan::plain(Kind::Null) };
             }
             Value::Boolean => Kind::Boolean,
-            number @ (Value::Integer { .. } | Value::Float { .. }) => {
+            number @ (Value::Integer { .. } | Value::Float { .. } | Value::Number) => {
                 Kind::Number(NumberRules::new(number, &outer.rules))
             }
             Value::String => Kind::Text(TextRules::new(None, &outer.rules, outer.is_opaque)),
@@ -102,7 +131,9 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
     };
     Plan {
         tie,
-        has_checks: tie != Tie::None || !outer.hooks.is_empty(),
+        has_checks: tie != Tie::None || !outer.hooks.is_empty() || !outer.tests.is_empty(),
+        tests: outer.tests,
+        is_left_out: outer.is_left_out,
         takes_null: is_optional,
         is_optional,
         hooks: outer.hooks,
@@ -111,8 +142,14 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
     }
 }
 
-fn edge(shape: &'static Shape, is_within_opaque: bool) -> Edge {
-    Edge { shape, is_within_opaque, is_none_if_absent: false, plan: OnceLock::new() }
+fn edge(shape: &'static Shape, outer: &Outer) -> Edge {
+    Edge {
+        arena: outer.arena,
+        shape,
+        is_within_opaque: outer.is_within_opaque,
+        is_none_if_absent: false,
+        plan: OnceLock::new(),
+    }
 }
 
 /// Whether it is an `Option` that serde's own code reads, and not one inside a newtype.
@@ -126,29 +163,26 @@ fn is_plain_option(shape: &Shape) -> bool {
 }
 
 fn list(shape: &schema::List, outer: &Outer) -> List {
-    let mut item = edge(shape.item, outer.is_within_opaque);
+    let mut item = edge(shape.item, outer);
     // Choices on a list are for its strings, and code that reads the list reads them too.
     if let schema::Kind::Scalar(_) = shape.item.innermost().kind {
         let rules = outer.rules.iter().copied().filter(|rule| matches!(rule, Rule::Choices(_))).collect();
-        let around = Outer { rules, tie: outer.tie, is_opaque: outer.is_opaque, ..Outer::default() };
-        item.plan = leak(within(shape.item, around)).into();
+        let around = Outer { rules, tie: outer.tie, is_opaque: outer.is_opaque, ..Outer::new(outer.arena) };
+        item.plan = outer.arena.keep(within(shape.item, around)).into();
     } else if outer.tie != Tie::None {
         item = tied_edge(shape.item, outer.tie, outer);
     }
     let traits = ListTraits::new(shape.is_map, shape.is_unordered, outer.earlier_variants.is_some());
-    List {
-        item,
-        rules: ListRules::new(shape.length, &outer.rules),
-        traits,
-        #[cfg(feature = "__client")]
-        corrections: OnceLock::new(),
-    }
+    // A type's partial values show a map as its entries. Those of a run-time schema show it as the value will.
+    let is_of_type = std::ptr::eq(outer.arena, Arena::of_program());
+    let traits = if shape.is_map && !is_of_type { ListTraits::JSON_OBJECT } else { traits };
+    List { item, rules: ListRules::new(shape.length, &outer.rules), traits }
 }
 
 /// A part that a `verbatim` further out applies to. Such a part is never recursive, so it is planned at once.
 fn tied_edge(shape: &'static Shape, tie: Tie, outer: &Outer) -> Edge {
-    let plan = within(shape, Outer { tie, is_within_opaque: outer.is_within_opaque, ..Outer::default() });
-    Edge { plan: leak(plan).into(), ..edge(shape, outer.is_within_opaque) }
+    let plan = within(shape, Outer { tie, is_within_opaque: outer.is_within_opaque, ..Outer::new(outer.arena) });
+    Edge { plan: outer.arena.keep(plan).into(), ..edge(shape, outer) }
 }
 
 fn cited(shape: &schema::Object, outer: &Outer) -> Object {
@@ -168,7 +202,8 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
     for field in declared {
         let offset = fields.len();
         if field.is_flattened()
-            && let Plan { kind: Kind::Object(inner), hooks, .. } = Plan::placed(field.shape, outer.is_within_opaque)
+            && let Plan { kind: Kind::Object(inner), hooks, .. } =
+                Plan::placed(field.shape, outer.is_within_opaque, outer.arena)
         {
             let part = Part { offset: offset as u32, object: inner };
             keys.extend(inner.keys.iter());
@@ -176,7 +211,8 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
             aliases.extend(inner.keys.aliases().iter().map(|&(alias, index)| (alias, offset + index)));
             fields.extend(inner.fields.iter().map(|field| Edge {
                 is_none_if_absent: field.is_none_if_absent && !shows_every_key,
-                ..edge(field.shape, field.is_within_opaque)
+                is_within_opaque: field.is_within_opaque,
+                ..edge(field.shape, outer)
             }));
             let shifted =
                 |&(nested, hook): &(Part, Hook)| (Part { offset: part.offset + nested.offset, ..nested }, hook);
@@ -187,7 +223,7 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
             aliases.extend(field.aliases().iter().map(|&alias| (alias, offset)));
             let has_default = field.serde.is_some_and(|serde| serde.has_default);
             let is_none_if_absent = is_plain_option(field.shape) && !has_default && !shows_every_key;
-            fields.push(Edge { is_none_if_absent, ..edge(field.shape, outer.is_within_opaque) });
+            fields.push(Edge { is_none_if_absent, ..edge(field.shape, outer) });
             members.push(Member::Field(offset as u32));
         }
     }
@@ -202,6 +238,7 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
         members,
         part_hooks,
         role,
+        leaves_out: declared.iter().any(Field::is_left_out),
         branch: None,
         steering: Steering::default(),
     }
@@ -215,20 +252,21 @@ fn union(shape: &schema::Union, outer: &Outer) -> Union {
             // serde copies a tagged enum too, if that is itself a variant of an untagged one.
             _ => outer.earlier_variants.map(|_| &[][..]),
         };
-        let (hooks, is_within_opaque) = (outer.hooks.clone(), outer.is_within_opaque);
-        let mut plan = within(branch, Outer { hooks, is_within_opaque, earlier_variants, ..Outer::default() });
+        let (hooks, tests, is_within_opaque) = (outer.hooks.clone(), outer.tests.clone(), outer.is_within_opaque);
+        let mut plan =
+            within(branch, Outer { hooks, tests, is_within_opaque, earlier_variants, ..Outer::new(outer.arena) });
         match (&mut plan.kind, shape.tagging) {
             (Kind::Object(object), Tagging::Key) => (object.role, object.branch) = (Role::KeyedVariant, Some(index)),
             (Kind::Object(object), Tagging::Tag(_)) => object.branch = Some(index),
             _ => {}
         }
-        let plan = leak(plan);
+        let plan = outer.arena.keep(plan);
         if let Kind::Union(nested) = &plan.kind {
             key = key.or(nested.tag.as_ref().map(|tag| tag.key.text));
             branches.extend(nested.branches.iter().map(|nested| Branch { plan: nested.plan, index }));
             if plan.takes_null {
                 let null = Plan { null_hooks: plan.null_hooks.clone(), ..Plan::plain(Kind::Null) };
-                branches.push(Branch { plan: leak(null), index });
+                branches.push(Branch { plan: outer.arena.keep(null), index });
             }
         } else {
             branches.push(Branch { plan, index });
@@ -239,8 +277,11 @@ fn union(shape: &schema::Union, outer: &Outer) -> Union {
     }
     let takes = branches.iter().fold(Class::NONE, |class, branch| class.or(branch.plan.takes()));
     let mut union = Union { branches, tag: None, takes };
-    union.tag =
-        key.map(|key| Tag { key: Name::new(key), labels: leak(tags(&union)), variants: union.objects().collect() });
+    union.tag = key.map(|key| Tag {
+        key: Name::new(key),
+        labels: outer.arena.keep(tags(&union)),
+        variants: union.objects().collect(),
+    });
     union
 }
 

@@ -1,15 +1,14 @@
 //! A shape as the parser wants it: wrappers merged, fields flattened, patterns compiled.
 //!
-//! Each plan is built on first use and kept for the life of the program, so their number is bounded
-//! by the program's types.
+//! Each plan is built on first use, and is kept in the arena of its schema.
 
 mod build;
 mod names;
 mod rules;
 mod steering;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{OnceLock, PoisonError, RwLock};
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 pub(super) use names::{Name, Names};
 pub(super) use rules::{Breach, ListRules, Number, NumberRules, TextRules};
@@ -18,7 +17,7 @@ pub(super) use steering::Steering;
 
 use super::tree::ListTraits;
 use super::{DecodeError, DecodeErrorKind, DecodeOptions};
-use crate::schema::{self, Class, Hook, Noted, Shape};
+use crate::schema::{self, Arena, Check, Class, Handle, Hook, Noted, Shape};
 use crate::source;
 
 pub(super) struct Plan {
@@ -32,7 +31,11 @@ pub(super) struct Plan {
     /// Those of the hooks that stand outside the `Option`.
     pub null_hooks: Vec<Hook>,
     pub tie: Tie,
-    /// It has hooks or a tie, so that a plain value needs only one test.
+    /// What an imported schema says beyond the plan's own rules.
+    pub tests: Vec<&'static dyn Check>,
+    /// It is an optional field whose key is left out if it has no value.
+    pub is_left_out: bool,
+    /// It has hooks, tests or a tie, so that a plain value needs only one test.
     pub has_checks: bool,
     /// Some type within can contain itself.
     pub is_recursive: bool,
@@ -74,9 +77,6 @@ pub(super) struct List {
     pub item: Edge,
     pub rules: ListRules,
     pub traits: ListTraits,
-    /// The shape of a reply that mends some of its items.
-    #[cfg(feature = "__client")]
-    corrections: OnceLock<&'static Shape>,
 }
 
 pub(super) struct Object {
@@ -92,6 +92,8 @@ pub(super) struct Object {
     /// The hooks of flattened structs, innermost first, each with the part that it reads.
     pub part_hooks: Vec<(Part, Hook)>,
     pub role: Role,
+    /// Some field's key is left out if it has no value. That field's node is then `Omitted`.
+    pub leaves_out: bool,
     /// Its place among the branches of its enum, if that has a tag or a key for each.
     pub branch: Option<usize>,
     pub steering: Steering,
@@ -144,6 +146,7 @@ pub(super) struct Tag {
 
 /// The plan of a part, found on first use so that a type can contain itself.
 pub(super) struct Edge {
+    arena: &'static Arena,
     shape: &'static Shape,
     /// Code of the user's reads a value around this one.
     is_within_opaque: bool,
@@ -171,18 +174,21 @@ impl Plan {
             hooks: Vec::new(),
             null_hooks: Vec::new(),
             tie: Tie::None,
+            tests: Vec::new(),
+            is_left_out: false,
             has_checks: false,
             is_recursive: false,
         }
     }
 
+    /// The plan of a constant shape.
     pub fn of(shape: &'static Shape) -> &'static Self {
-        Self::placed(shape, false)
+        Self::placed(shape, false, Arena::of_program())
     }
 
-    fn placed(shape: &'static Shape, is_within_opaque: bool) -> &'static Self {
-        static PLANS: [Cache<Plan>; 2] = [const { RwLock::new(BTreeMap::new()) }; 2];
-        cached(&PLANS[usize::from(is_within_opaque)], shape, |shape| build::plan(shape, is_within_opaque))
+    fn placed(shape: &'static Shape, is_within_opaque: bool, arena: &'static Arena) -> &'static Self {
+        let purpose = if is_within_opaque { Purpose::PlanWithinOpaque } else { Purpose::Plan };
+        arena.derived(shape, purpose as u8, || build::plan(shape, is_within_opaque, arena))
     }
 
     pub fn takes(&self) -> Class {
@@ -197,6 +203,11 @@ impl Plan {
             Kind::Union(union) => union.takes,
         };
         if self.takes_null { class.or(Class::NULL) } else { class }
+    }
+
+    /// Whether null in place of a list of at most one item can only mean that there is none.
+    pub fn reads_null_as_no_item(&self) -> bool {
+        matches!(self.kind, Kind::OptionalAsList(item) if !(self.is_left_out && item.takes().meets(Class::NULL)))
     }
 
     /// The plan that a value of `class` has followed, where this one was expected.
@@ -253,24 +264,31 @@ impl Union {
 
 #[cfg(feature = "__client")]
 impl List {
+    /// The shape of a reply that mends some of its items.
     pub fn corrections(&self) -> &'static Shape {
-        self.corrections.get_or_init(|| schema::corrections(self.item.shape))
+        let Edge { arena, shape, .. } = self.item;
+        arena.derived::<&Shape>(shape, Purpose::Corrections as u8, || schema::corrections(shape, arena))
     }
 }
 
 impl Edge {
     #[inline(always)]
     pub fn get(&self) -> &'static Plan {
-        self.plan.get_or_init(|| Plan::placed(self.shape, self.is_within_opaque))
+        self.plan.get_or_init(|| Plan::placed(self.shape, self.is_within_opaque, self.arena))
     }
 }
 
 impl Root {
-    pub fn of(shape: &'static Shape) -> &'static Self {
-        static ROOTS: Cache<Root> = RwLock::new(BTreeMap::new());
-        cached(&ROOTS, shape, |shape| {
+    /// It may be used for as long as `handle`, or a clone of it, exists.
+    pub fn of(handle: &Handle) -> &'static Self {
+        let (shape, arena) = (handle.shape(), handle.arena());
+        arena.derived(shape, Purpose::Root as u8, || {
             let is_carried = shape.as_object().is_none();
-            let plan = if is_carried { leak(build::root_carrier(shape)) } else { Plan::of(shape) };
+            let plan = if is_carried {
+                arena.keep(build::root_carrier(shape, arena))
+            } else {
+                Plan::placed(shape, false, arena)
+            };
             let needs_source = shape.notes().any(Noted::is_verbatim);
             Self { plan, is_carried, choice_names: schema::choice_names(shape), needs_source }
         })
@@ -310,19 +328,11 @@ impl Root {
     }
 }
 
-/// Keyed by a shape's address. A constant may have several, which only costs a second entry.
-type Cache<T> = RwLock<BTreeMap<usize, &'static T>>;
-
-fn cached<T: Sync>(cache: &Cache<T>, shape: &'static Shape, build: impl FnOnce(&'static Shape) -> T) -> &'static T {
-    let address = std::ptr::from_ref(shape).addr();
-    if let Some(known) = cache.read().unwrap_or_else(PoisonError::into_inner).get(&address) {
-        return known;
-    }
-    // Built outside the lock, because building may ask for other plans.
-    let built = build(shape);
-    cache.write().unwrap_or_else(PoisonError::into_inner).entry(address).or_insert_with(|| leak(built))
-}
-
-fn leak<T>(value: T) -> &'static T {
-    Box::leak(Box::new(value))
+/// The things that are derived from a shape and kept.
+enum Purpose {
+    Plan,
+    PlanWithinOpaque,
+    Root,
+    #[cfg(feature = "__client")]
+    Corrections,
 }

@@ -29,6 +29,8 @@ pub(in crate::decode) struct NumberRules {
     /// The same for `f64`.
     pub sure_floats: RangeInclusive<f64>,
     pub is_float: bool,
+    /// A number that is written as an integer is given as one, although a fraction is valid too.
+    pub keeps_integers: bool,
 }
 
 struct Bounds(Vec<(Rule, Bound, Exact)>);
@@ -43,7 +45,7 @@ impl NumberRules {
         let (mut low, mut high) = match *value {
             Value::Integer { min, max, takes_zero: true } => ((min as f64).max(-EXACT), (max as f64).min(EXACT)),
             Value::Integer { max, .. } => (1.0, (max as f64).min(EXACT)),
-            Value::Float { is_single: false } => (-EXACT, EXACT),
+            Value::Float { is_single: false } | Value::Number => (-EXACT, EXACT),
             _ => NONE,
         };
         for (rule, bound, _) in &bounds.0 {
@@ -55,13 +57,14 @@ impl NumberRules {
                 _ => (low, high) = NONE,
             }
         }
-        let is_float = matches!(value, Value::Float { .. });
+        let is_float = matches!(value, Value::Float { .. } | Value::Number);
         Self {
             value,
             bounds,
             sure_integers: low.ceil() as i64..=high.floor() as i64,
             sure_floats: low..=high,
             is_float,
+            keeps_integers: matches!(value, Value::Number),
         }
     }
 
@@ -82,6 +85,8 @@ impl NumberRules {
                     None => return Err(out_of_range(format!("an integer from {min} to {max}"))),
                 }
             }
+            Value::Number if let Ok(integer) = text.parse::<u64>() => (Number::Node(Node::U64(integer)), None),
+            Value::Number if let Ok(integer) = text.parse::<i64>() => (Number::Node(Node::I64(integer)), None),
             Value::Float { is_single: true } => match text.parse::<f32>() {
                 Ok(float) if float.is_finite() => (Number::Node(Node::F32(float)), Some(Delivered::Single(float))),
                 _ => return Err(out_of_range("a number that fits a 32-bit float".into())),

@@ -27,7 +27,7 @@ pub(super) fn contradicts(explanation: &str, answer: Cursor<'_>) -> bool {
     let mut keys = HashMap::<&str, Key>::new();
     each_scalar(answer, &mut |name, value| {
         let key = keys.entry(name).or_default();
-        key.takes_words |= value.text().is_some() || matches!(value.node, Node::Null);
+        key.takes_words |= value.text().is_some() || matches!(value.node, Node::Null | Node::Omitted(_));
         key.takes_numbers |= value.text().is_none();
     });
     let mut is_claimed = false;

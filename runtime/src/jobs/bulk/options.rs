@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use futures_util::stream::{self, BoxStream};
 use futures_util::{FutureExt, Stream, StreamExt};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::job::Job;
 use super::run::{BulkRun, Validator, Work};
@@ -14,7 +16,7 @@ use crate::client::objection::Objection;
 use crate::client::options::request_options;
 use crate::client::settings::Settings;
 use crate::jobs::pacing::rules::Rules;
-use crate::schema::StructuredOutput;
+use crate::schema::{OutputSchema, StructuredOutput};
 
 /// The options of a bulk run.
 ///
@@ -32,6 +34,7 @@ use crate::schema::StructuredOutput;
 #[must_use = "nothing is sent until `run` is called and polled"]
 pub struct Bulk<'a, T> {
     client: Client,
+    output: OutputSchema,
     jobs: BoxStream<'a, Job>,
     validators: Vec<Validator<T>>,
     concurrency: usize,
@@ -54,9 +57,32 @@ impl Client {
         &self,
         inputs: impl Stream<Item = impl Into<Job> + 'a> + Send + 'a,
     ) -> Bulk<'a, T> {
+        self.bulk(OutputSchema::of::<T>(), inputs.map(Into::into).boxed())
+    }
+
+    /// Like [`Self::extract_many`], for a schema that is known only at run time.
+    pub fn extract_many_with<'a>(
+        &self,
+        schema: &OutputSchema,
+        inputs: impl IntoIterator<Item = impl Into<Job> + 'a, IntoIter: Send + 'a>,
+    ) -> Bulk<'a, Value> {
+        self.extract_many_from_with(schema, stream::iter(inputs))
+    }
+
+    /// Like [`Self::extract_many_from`], for a schema that is known only at run time.
+    pub fn extract_many_from_with<'a>(
+        &self,
+        schema: &OutputSchema,
+        inputs: impl Stream<Item = impl Into<Job> + 'a> + Send + 'a,
+    ) -> Bulk<'a, Value> {
+        self.bulk(schema.clone(), inputs.map(Into::into).boxed())
+    }
+
+    pub(crate) fn bulk<'a, T>(&self, output: OutputSchema, jobs: BoxStream<'a, Job>) -> Bulk<'a, T> {
         Bulk {
             client: self.clone(),
-            jobs: inputs.map(Into::into).boxed(),
+            output,
+            jobs,
             validators: Vec::new(),
             concurrency: 8,
             is_ordered: false,
@@ -66,7 +92,7 @@ impl Client {
     }
 }
 
-impl<'a, T: StructuredOutput + Send + 'static> Bulk<'a, T> {
+impl<'a, T: DeserializeOwned + Send + 'static> Bulk<'a, T> {
     /// The most calls at once: 8 by default. Under a rate limit, the run sends fewer.
     pub fn concurrency(mut self, calls: usize) -> Self {
         if calls == 0 {
@@ -112,9 +138,9 @@ impl<'a, T: StructuredOutput + Send + 'static> Bulk<'a, T> {
 
     /// The results, as a stream.
     pub fn run(self) -> BulkRun<'a, T> {
-        let Self { client, jobs, validators, concurrency, is_ordered, spend_cap, assumed_cost } = self;
+        let Self { client, output, jobs, validators, concurrency, is_ordered, spend_cap, assumed_cost } = self;
         let rules = Rules { concurrency, spend_cap, assumed_cost, limits: client.settings.limits };
-        BulkRun::new(Work { client, jobs, validators, is_ordered }, rules)
+        BulkRun::new(Work { client, output, jobs, validators, is_ordered }, rules)
     }
 
     fn amount(&mut self, name: &str, dollars: f64) -> f64 {

@@ -10,6 +10,7 @@ use std::task::{Context, Poll};
 use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, Stream, StreamExt};
+use serde::de::DeserializeOwned;
 use tokio::task::JoinSet;
 
 use super::job::Job;
@@ -22,7 +23,7 @@ use crate::client::objection::Objection;
 use crate::jobs::pacing::governor::Governor;
 use crate::jobs::pacing::rules::Rules;
 use crate::jobs::pacing::totals::Totals;
-use crate::schema::StructuredOutput;
+use crate::schema::OutputSchema;
 
 type Keyed<T> = (String, Result<Extracted<T>, Error>);
 
@@ -31,6 +32,7 @@ pub(super) type Validator<T> = Arc<dyn Fn(T, Input) -> BoxFuture<'static, Result
 /// What a run is to do.
 pub(super) struct Work<'a, T> {
     pub client: Client,
+    pub output: OutputSchema,
     pub jobs: BoxStream<'a, Job>,
     pub validators: Vec<Validator<T>>,
     pub is_ordered: bool,
@@ -56,7 +58,7 @@ pub struct BulkRun<'a, T> {
     has_more: bool,
 }
 
-impl<'a, T: StructuredOutput + Send + 'static> BulkRun<'a, T> {
+impl<'a, T: DeserializeOwned + Send + 'static> BulkRun<'a, T> {
     pub(super) fn new(work: Work<'a, T>, rules: Rules) -> Self {
         Self {
             work,
@@ -82,7 +84,8 @@ impl<'a, T: StructuredOutput + Send + 'static> BulkRun<'a, T> {
 
     fn start(&mut self, Job { key, input }: Job) {
         let (position, governor) = (self.taken, self.governor.clone());
-        let mut request = self.work.client.extract::<T>(input.clone()).paced_by(governor.ticket());
+        let mut request =
+            self.work.client.request::<T>(self.work.output.clone(), input.clone()).paced_by(governor.ticket());
         for validator in &self.work.validators {
             let (validator, input) = (validator.clone(), input.clone());
             request = request.validate(move |value| validator(value, input.clone()));
@@ -102,7 +105,7 @@ impl<'a, T: StructuredOutput + Send + 'static> BulkRun<'a, T> {
 /// Nothing in it is ever pinned.
 impl<T> Unpin for BulkRun<'_, T> {}
 
-impl<T: StructuredOutput + Send + 'static> Stream for BulkRun<'_, T> {
+impl<T: DeserializeOwned + Send + 'static> Stream for BulkRun<'_, T> {
     type Item = Keyed<T>;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {

@@ -3,7 +3,7 @@
 use std::fmt::{self, Formatter};
 
 use super::report::{Enforcement, SmokeReport, Tally, UNNAMED, Verdict};
-use crate::decode::printable;
+use crate::schema::printable;
 
 const HEADINGS: [&str; 8] = ["sent", "parsed", "valid", "passed", "repaired", "median", "cost", "failures"];
 

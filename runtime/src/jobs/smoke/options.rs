@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::report::SmokeReport;
 use super::sampler::{self, Plan};
@@ -13,7 +15,7 @@ use crate::client::handle::Client;
 use crate::client::input::Input;
 use crate::client::options::attempt_options;
 use crate::client::settings::Settings;
-use crate::schema::StructuredOutput;
+use crate::schema::{OutputSchema, StructuredOutput};
 
 /// The options of a smoke test. Await it for the [`SmokeReport`].
 ///
@@ -37,9 +39,19 @@ pub struct SmokeTest<'a, T>(Plan<'a, T>);
 impl Client {
     /// Tests how this model's providers treat the schema of `T`, with `input` as the sample.
     pub fn smoke_test<'a, T: StructuredOutput>(&self, input: impl Into<Input>) -> SmokeTest<'a, T> {
+        self.smoke_test_of(OutputSchema::of::<T>(), input.into())
+    }
+
+    /// Like [`Self::smoke_test`], for a schema that is known only at run time.
+    pub fn smoke_test_with<'a>(&self, schema: &OutputSchema, input: impl Into<Input>) -> SmokeTest<'a, Value> {
+        self.smoke_test_of(schema.clone(), input.into())
+    }
+
+    fn smoke_test_of<'a, T>(&self, output: OutputSchema, input: Input) -> SmokeTest<'a, T> {
         SmokeTest(Plan {
             client: self.clone(),
-            input: input.into(),
+            output,
+            input,
             checks: Vec::new(),
             requests: 10,
             threshold: 0.9,
@@ -51,7 +63,7 @@ impl Client {
     }
 }
 
-impl<'a, T: StructuredOutput> SmokeTest<'a, T> {
+impl<'a, T: DeserializeOwned> SmokeTest<'a, T> {
     /// A reply passes only if `makes_sense` agrees. Without a check, every valid one does.
     pub fn check(mut self, makes_sense: impl Fn(&T) -> bool + Send + Sync + 'a) -> Self {
         self.0.checks.push(Box::new(makes_sense));
@@ -127,7 +139,7 @@ impl<'a, T: StructuredOutput> SmokeTest<'a, T> {
     }
 }
 
-impl<'a, T: StructuredOutput + 'a> IntoFuture for SmokeTest<'a, T> {
+impl<'a, T: DeserializeOwned + 'a> IntoFuture for SmokeTest<'a, T> {
     /// An error only if nothing could be learnt, as with a bad key or an unknown model.
     type Output = Result<SmokeReport, Error>;
     type IntoFuture = BoxFuture<'a, Self::Output>;

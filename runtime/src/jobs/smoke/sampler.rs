@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
+use serde::de::DeserializeOwned;
 
 use super::report::{EndpointResult, Enforcement, Sample, SmokeReport, Tally, UNNAMED, Verdict};
 use crate::api::openrouter::catalogue::Endpoint;
@@ -15,8 +16,9 @@ use crate::call::report::{Extracted, Outcome};
 use crate::call::timing::backoff;
 use crate::client::handle::Client;
 use crate::client::input::Input;
-use crate::decode::{RepairKind, printable};
-use crate::schema::StructuredOutput;
+use crate::decode::RepairKind;
+use crate::schema::OutputSchema;
+use crate::schema::printable;
 
 const PROBES: usize = 3;
 const PROBE_KEY: &str = "probe_note";
@@ -28,6 +30,7 @@ const MOST_PINS_TO_CONFIRM: usize = 3;
 
 pub(super) struct Plan<'a, T> {
     pub client: Client,
+    pub output: OutputSchema,
     pub input: Input,
     pub checks: Vec<Check<'a, T>>,
     pub requests: usize,
@@ -40,7 +43,7 @@ pub(super) struct Plan<'a, T> {
 
 type Check<'a, T> = Box<dyn Fn(&T) -> bool + Send + Sync + 'a>;
 
-pub(super) async fn run<T: StructuredOutput>(mut test: Plan<'_, T>) -> Result<SmokeReport, Error> {
+pub(super) async fn run<T: DeserializeOwned>(mut test: Plan<'_, T>) -> Result<SmokeReport, Error> {
     if test.requests == 0 || test.concurrency == 0 || !(test.threshold > 0.0 && test.threshold <= 1.0) {
         return Err(Error::invalid_options(
             "`requests` and `concurrency` must be at least 1, and `threshold` above 0 and at most 1",
@@ -62,7 +65,7 @@ pub(super) async fn run<T: StructuredOutput>(mut test: Plan<'_, T>) -> Result<Sm
     Ok(report)
 }
 
-async fn test_model<T: StructuredOutput>(test: &Plan<'_, T>) -> Result<SmokeReport, Error> {
+async fn test_model<T: DeserializeOwned>(test: &Plan<'_, T>) -> Result<SmokeReport, Error> {
     let model = test.client.settings.model.clone();
     let is_preset = test.client.is_router() && is_preset(&model, &test.client.settings.parameters);
     if is_preset && test.tests_every_endpoint {
@@ -120,7 +123,7 @@ async fn no_catalogue(client: &Client, model: &str) -> Error {
     client.endpoints(model).await.err().unwrap_or_else(no_endpoints)
 }
 
-async fn verdict<T: StructuredOutput>(
+async fn verdict<T: DeserializeOwned>(
     test: &Plan<'_, T>,
     report: &mut SmokeReport,
     catalogue: &[Endpoint],
@@ -167,7 +170,7 @@ async fn verdict<T: StructuredOutput>(
     Ok(Verdict::ChangeModel)
 }
 
-async fn endpoint<T: StructuredOutput>(test: &Plan<'_, T>, tag: Option<&str>) -> Result<EndpointResult, Error> {
+async fn endpoint<T: DeserializeOwned>(test: &Plan<'_, T>, tag: Option<&str>) -> Result<EndpointResult, Error> {
     let mut client = pinned(&test.client, tag);
     let samples = round(test, &client, &test.input, test.requests).await?;
     // With our instructions left in, a model might keep to the form out of mere obedience.
@@ -205,7 +208,7 @@ fn pinned(client: &Client, provider: Option<&str>) -> Client {
     client
 }
 
-async fn round<T: StructuredOutput>(
+async fn round<T: DeserializeOwned>(
     test: &Plan<'_, T>,
     client: &Client,
     input: &Input,
@@ -215,8 +218,8 @@ async fn round<T: StructuredOutput>(
     samples.buffer_unordered(test.concurrency).try_collect().await
 }
 
-async fn sample<T: StructuredOutput>(test: &Plan<'_, T>, client: &Client, input: &Input) -> Result<Sample, Error> {
-    let mut request = client.extract::<T>(input.clone());
+async fn sample<T: DeserializeOwned>(test: &Plan<'_, T>, client: &Client, input: &Input) -> Result<Sample, Error> {
+    let mut request = client.request::<T>(test.output.clone(), input.clone());
     if client.is_router() {
         // Identical requests would otherwise stick to one provider, or come from a cache.
         request = request

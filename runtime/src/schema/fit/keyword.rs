@@ -36,7 +36,8 @@ pub const fn rule_problem(
             (matches!(value, Some(Value::String | Value::Parsed(_))), "strings")
         }
         Rule::MinItems(_) | Rule::MaxItems(_) | Rule::UniqueItems => (matches!(core.kind, Kind::List(_)), "lists"),
-        Rule::Verbatim | Rule::Cited => return super::verbatim::problem(shape),
+        Rule::Verbatim => return super::verbatim::problem(shape),
+        Rule::Cited | Rule::LeftOut | Rule::Checked(_) => return None,
         Rule::Choices(_) => (takes_choices(shape), "a string or a list of strings that is not `shared`"),
     };
     if shape.cited_value().is_some() {
@@ -82,7 +83,7 @@ pub(super) const fn noun(core: &Shape) -> &'static str {
         Kind::Scalar(scalar) => match scalar.value {
             Value::Null => "null",
             Value::Boolean => "a boolean",
-            Value::Integer { .. } | Value::Float { .. } => "a number",
+            Value::Integer { .. } | Value::Float { .. } | Value::Number => "a number",
             Value::String | Value::Parsed(_) => "a string",
         },
         Kind::List(_) => "a list",

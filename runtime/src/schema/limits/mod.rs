@@ -216,7 +216,9 @@ impl<'a> Survey<'a> {
     const fn visit(&mut self, shape: &'static Shape, depth: usize, path: &Path<'_>) {
         match &shape.kind {
             Kind::Scalar(_) => {}
-            Kind::Labels(labels) => self.labels(labels.names.len(), labels.characters, shape.totals.longest_enum, path),
+            Kind::Labels(_) => {
+                self.labels(shape.totals.enum_values, shape.totals.characters, shape.totals.longest_enum, path);
+            }
             Kind::OptionalAsList(item) | Kind::List(super::List { item, .. }) => {
                 self.reach(Count::Depth, depth + 1, path);
                 self.visit(item, depth + 1, path);

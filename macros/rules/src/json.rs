@@ -1,8 +1,6 @@
-//! The fragments of JSON that are cheaper to join here than in a constant.
+//! The fragments of JSON that a shape carries, so that rendering only has to join them.
 
-use strictly_rules::Value;
-
-use crate::keyword::Constraint;
+use crate::{Constraint, Value};
 
 /// The content of a JSON string.
 pub fn escape(text: &str) -> String {
@@ -24,19 +22,16 @@ pub fn strings<'a>(items: impl Iterator<Item = &'a str>) -> String {
     items.map(|item| format!("\"{}\"", escape(item))).collect::<Vec<_>>().join(",")
 }
 
-/// The constraints that are sent, each with a comma before it.
-pub fn keywords(constraints: &[Constraint]) -> String {
-    let keyword = |constraint: &Constraint| {
-        let value = match &constraint.meaning.value {
-            Value::Number { digits, .. } => digits.clone(),
-            Value::Count(count) => count.to_string(),
-            Value::Pattern(pattern) => format!("\"{}\"", escape(&pattern.explicit)),
-            Value::Format(format) => format!("\"{}\"", format.name()),
-            Value::Nothing => "true".into(),
-        };
-        format!(",\"{}\":{value}", constraint.meaning.keyword.json)
+/// A constraint as a keyword, with a comma before it.
+pub fn keyword(constraint: &Constraint) -> String {
+    let value = match &constraint.value {
+        Value::Number { digits, .. } => digits.clone(),
+        Value::Count(count) => count.to_string(),
+        Value::Pattern(pattern) => format!("\"{}\"", escape(&pattern.explicit)),
+        Value::Format(format) => format!("\"{}\"", format.name()),
+        Value::Nothing => "true".into(),
     };
-    constraints.iter().filter(|constraint| constraint.is_sent).map(keyword).collect()
+    format!(",\"{}\":{value}", constraint.keyword.json)
 }
 
 /// `name` in the letters, digits and underscores that providers take, of which there may be 64.

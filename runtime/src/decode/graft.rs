@@ -1,0 +1,98 @@
+//! Adds a value that came as JSON text in a string to the tree, as if the reply had held it.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+
+use super::plan::{self, Plan};
+use super::tree::{ListTraits, Node, Packing, Status, Tree};
+use crate::schema::{Field, Kind, Object, Shape, StructuredOutput};
+
+/// Only its keys are used.
+const ENTRY: &Shape = &Shape::new(Kind::Object(Object::with_keys(
+    &[Field::bare("key", String::SHAPE), Field::bare("value", String::SHAPE)],
+    r#""key","value""#,
+)));
+
+impl Tree {
+    /// The node for `json`, or else words for what was found instead.
+    pub(super) fn graft(&mut self, json: &str) -> Result<Node, &'static str> {
+        let (mut reader, open_slots) = (serde_json::Deserializer::from_str(json), self.slots.len());
+        let node = Graft(self).deserialize(&mut reader).and_then(|node| reader.end().map(|()| node));
+        self.slots.truncate(open_slots);
+        // Only a repeated key is an error of the data, and not of its syntax.
+        node.map_err(|error| if error.is_data() { "an object with a key twice" } else { "text that is not JSON" })
+    }
+
+    fn finish_list(&mut self, first: usize, traits: ListTraits) -> Node {
+        let len = (self.slots.len() - first) as u32;
+        let (first, long_list) = self.finish_items(first as u32);
+        Node::List { first, len, status: Status::Valid, traits, long_list }
+    }
+}
+
+struct Graft<'a>(&'a mut Tree);
+
+impl<'de> DeserializeSeed<'de> for Graft<'_> {
+    type Value = Node;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Graft<'_> {
+    type Value = Node;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any JSON")
+    }
+
+    fn visit_unit<E>(self) -> Result<Node, E> {
+        Ok(Node::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Node, E> {
+        Ok(Node::Boolean(value))
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Node, E> {
+        Ok(Node::U64(value))
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Node, E> {
+        Ok(Node::I64(value))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Node, E> {
+        Ok(Node::F64(value))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Node, E> {
+        Ok(Node::Text(self.0.copy(text), Status::Valid))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
+        let first = self.0.slots.len();
+        while let Some(item) = items.next_element_seed(Graft(self.0))? {
+            self.0.slots.push(item);
+        }
+        Ok(self.0.finish_list(first, ListTraits::new(false, false, false)))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Node, A::Error> {
+        let plan::Kind::Object(object) = &Plan::of(ENTRY).kind else { unreachable!("an entry is an object") };
+        let (first, mut keys) = (self.0.slots.len(), HashSet::new());
+        while let Some(key) = entries.next_key::<String>()? {
+            let entry = [Node::Text(self.0.copy(&key), Status::Valid), entries.next_value_seed(Graft(self.0))?];
+            if !keys.insert(key) {
+                return Err(de::Error::custom("a key comes twice"));
+            }
+            let first = self.0.finished.len() as u32;
+            self.0.finished.extend(entry);
+            self.0.slots.push(Node::Object { object, first, status: Status::Valid, packing: Packing::NONE });
+        }
+        Ok(self.0.finish_list(first, ListTraits::JSON_OBJECT))
+    }
+}
