@@ -267,3 +267,14 @@ async fn a_validators_panic_reaches_the_caller_who_can_go_on() {
     assert_eq!(drain(&mut run).await, (2..9).map(Ok).collect::<Vec<_>>());
     assert_eq!((run.totals().failed, run.totals().in_flight), (1, 0));
 }
+
+#[tokio::test]
+async fn an_outage_of_every_provider_loses_no_input() {
+    let runs = [2, 3, 6].map(|providers| async move {
+        let down = || down_for(PATIENCE * 2, Reply::provider_error(503, "Down."));
+        let router = FakeRouter::start((0..providers).map(|number| echo(&format!("P{number}"), down())));
+        let results = drain(&mut router.client().extract_many::<u32>(numbers().take(5)).run()).await;
+        assert_eq!(values(&results), 5, "{providers} providers gave {results:?}");
+    });
+    futures_util::future::join_all(runs).await;
+}

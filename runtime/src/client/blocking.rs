@@ -17,7 +17,7 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use std::task::{Context, Poll, Wake, Waker};
 
 use futures_util::{Stream, StreamExt};
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::{Builder, Handle, Runtime};
 
 use super::builder::ClientBuilder;
 use super::handle::Client as AsyncClient;
@@ -29,11 +29,14 @@ use crate::schema::{OutputSchema, StructuredOutput};
 #[derive(Clone, Debug)]
 pub struct Client {
     inner: AsyncClient,
-    background: Arc<Background>,
+    background: Handle,
 }
 
-#[derive(Debug)]
-struct Background(Option<Runtime>);
+/// The server keeps it, so that it lasts as long as any async clone of the client.
+struct Background {
+    runtime: Option<Runtime>,
+    handle: Handle,
+}
 
 /// Each validator that blocks takes a thread. With none left, nobody would drive the connections.
 const MOST_THREADS: usize = 1 << 16;
@@ -79,7 +82,7 @@ impl Client {
     /// a validator or from the inputs of a bulk run.
     pub fn wait<F: IntoFuture>(&self, request: F) -> F::Output {
         let wait = || {
-            let _context = self.background.0.as_ref().map(Runtime::enter);
+            let _context = self.background.enter();
             block_on(tokio::task::unconstrained(request.into_future()))
         };
         // A bulk run's validators run on the thread that drives the connections, so another must take over.
@@ -110,7 +113,10 @@ impl ClientBuilder {
             .build();
         let runtime = runtime
             .map_err(|error| Error::invalid_options(format!("no background thread could be started: {error}")))?;
-        Ok(Client { inner, background: Arc::new(Background(Some(runtime))) })
+        let handle = runtime.handle().clone();
+        let background = Background { runtime: Some(runtime), handle: handle.clone() };
+        inner.shared.server.runtime.get_or_init(|| Box::new(background));
+        Ok(Client { inner, background: handle })
     }
 }
 
@@ -136,10 +142,16 @@ fn block_on<F: Future>(future: F) -> F::Output {
     }
 }
 
+impl AsRef<Handle> for Background {
+    fn as_ref(&self) -> &Handle {
+        &self.handle
+    }
+}
+
 impl Drop for Background {
     /// A plain drop waits for the thread, which panics in async code.
     fn drop(&mut self) {
-        if let Some(runtime) = self.0.take() {
+        if let Some(runtime) = self.runtime.take() {
             runtime.shutdown_background();
         }
     }

@@ -66,7 +66,8 @@ impl Client {
     /// The endpoints of `model`, or none if they cannot be had.
     pub(crate) async fn cached_endpoints(&self, model: &str) -> Arc<[Endpoint]> {
         let fetch = async { timeout(TIMEOUT_IN_A_CALL, self.endpoints(model)).await.ok()?.ok() };
-        self.shared.catalogue.get(model, fetch).await
+        // The call that is fetching for all may not be polled, as while its validator blocks on this one.
+        timeout(TIMEOUT_IN_A_CALL * 2, self.shared.catalogue.get(model, fetch)).await.unwrap_or_default()
     }
 
     /// `None` for a 404.

@@ -1,12 +1,14 @@
 //! Where requests go, and who may see the key.
 
 use std::net::IpAddr;
-use std::sync::Arc;
+use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use reqwest::header::AUTHORIZATION;
 use reqwest::{Method, RequestBuilder, Response, Url, redirect};
+use tokio::runtime::Handle;
 
 use super::key::Key;
 use crate::api::choice::Api;
@@ -33,6 +35,9 @@ pub(super) struct Server {
     may_have_key_from_environment: bool,
     /// A response has come since a request last failed, so its connection may be in the pool.
     may_reuse: AtomicBool,
+    /// A connection is driven by the runtime that made it, and stalls once that one is idle or blocked.
+    /// So a blocking client has all of its connections made on its own.
+    pub runtime: OnceLock<Box<dyn AsRef<Handle> + Send + Sync>>,
 }
 
 impl Server {
@@ -50,6 +55,7 @@ impl Server {
             http: http.map_or_else(|| http_client(&base), Ok)?,
             may_have_key_from_environment: is_named || is_within(&base, home.domain),
             may_reuse: false.into(),
+            runtime: OnceLock::new(),
             base,
         })
     }
@@ -88,16 +94,25 @@ impl Server {
     pub async fn send(&self, request: RequestBuilder) -> reqwest::Result<Response> {
         let spare = if self.may_reuse.load(Ordering::Relaxed) { request.try_clone() } else { None };
         let started = Instant::now();
-        let response = match (request.send().await, spare) {
+        let response = match (self.send_once(request).await, spare) {
             (Err(error), Some(spare))
                 if !error.is_connect() && !error.is_timeout() && started.elapsed() < STALE_WITHIN =>
             {
-                spare.send().await
+                self.send_once(spare).await
             }
             (response, _) => response,
         };
         self.may_reuse.store(response.is_ok(), Ordering::Relaxed);
         response
+    }
+
+    async fn send_once(&self, request: RequestBuilder) -> reqwest::Result<Response> {
+        let mut sending = pin!(async { request.send().await });
+        std::future::poll_fn(|context| {
+            let _context = self.runtime.get().map(|runtime| (**runtime).as_ref().enter());
+            sending.as_mut().poll(context)
+        })
+        .await
     }
 
     pub fn request(&self, method: Method, url: Url, key: Option<&Key>) -> RequestBuilder {

@@ -52,3 +52,15 @@ fn calls_nest() {
 async fn calls_nest_inside_async_code() {
     validators_and_inputs_can_block();
 }
+
+#[tokio::test]
+async fn a_connection_made_under_another_runtime_serves_a_blocking_call() {
+    let router = FakeRouter::replying([good()]);
+    let client = router.builder().deadline(crate::support::PATIENCE * 5).build_blocking().unwrap();
+    let shared = client.as_async().clone();
+    assert_eq!(shared.extract::<Shipment>(NOTE).await.unwrap(), shipment());
+    tokio::task::yield_now().await;
+    assert_eq!(client.extract::<Shipment>(NOTE).unwrap(), shipment());
+    drop(client);
+    assert_eq!((shared.extract::<Shipment>(NOTE).await.unwrap(), router.request_count()), (shipment(), 3));
+}

@@ -142,7 +142,8 @@ impl Call {
             self.parsed_files = std::mem::take(&mut attempt.transcript.parsed_files);
         }
 
-        let earlier_rests = self.model.history.0.iter().filter(|tried| tried.failure.needs_rest()).count();
+        let is_own_rest = |tried: &&Tried| tried.failure.needs_rest() && tried.is_excused != Some(true);
+        let earlier_rests = self.model.history.0.iter().filter(is_own_rest).count();
         let rest = backoff(self.setup.limits.backoff, earlier_rests, self.random.f64());
         let reply = Arc::new(attempt.transcript.decoder);
         let is_repeat = self.is_repeat(attempt.route.rejected, &failure, &reply);

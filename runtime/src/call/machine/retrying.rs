@@ -58,6 +58,11 @@ impl Call {
         if let Some(last) = history.last_mut() {
             last.is_excused = Some(is_excused);
         }
+        // The providers that failed on the way here were a part of the same outage.
+        let is_untold = |tried: &&mut Tried| tried.is_excused.is_none() && tried.failure.needs_rest();
+        for tried in history.iter_mut().rev().skip(1).take_while(is_untold) {
+            tried.is_excused = Some(is_excused);
+        }
         // A provider that asked for a longer wait than this one is still left alone.
         for tried in history.iter_mut().filter(|tried| is_excused && tried.rested_at <= holdup.until) {
             tried.rested_at = now;
@@ -108,7 +113,7 @@ impl Call {
         let Some(plan) = planner.retry() else { return Next::GiveUp(Outlook::NextModel) };
 
         if let Some(last) = untold
-            && (plan.not_before > now || last.provider.is_none() || !planner.avoids(&plan.route, last))
+            && (is_spent || plan.not_before > now || last.provider.is_none() || !planner.avoids(&plan.route, last))
         {
             return Next::TellRun(Holdup {
                 kind: last.failure.kind,
