@@ -11,4 +11,4 @@ macro_rules! pages {
 mod readme {}
 
 pages!(architecture attributes benchmarks bulk calls comparison contributing failures portability);
-pages!(matching replies smoke sources streaming testing types);
+pages!(matching replies servers smoke sources streaming testing types);

@@ -6,7 +6,7 @@ use reqwest::header::HeaderMap;
 use super::message::{Message, Part};
 use super::openrouter::catalogue::Endpoint;
 use super::parameters::Parameters;
-use super::sink::Sink;
+use super::sink::{Revise, Sink};
 use crate::call::adaptation::Adaptations;
 use crate::call::route::Route;
 use crate::schema::OutputSchema;
@@ -95,6 +95,11 @@ pub(crate) struct Written {
 pub(crate) trait Dialect: Send {
     /// Gives what `json` says to `sink`. `false` if it is not a message of this protocol.
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool;
+
+    /// What this protocol adds to the common verdict on a server's error.
+    fn revise(&self) -> Revise {
+        |_, _, _| {}
+    }
 }
 
 /// `base` with more segments. Each is escaped, so that no name can reach another path.

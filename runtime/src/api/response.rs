@@ -60,6 +60,7 @@ impl Response {
             received: SystemTime::UNIX_EPOCH,
             is_router,
             possible,
+            revise: dialect.revise(),
         };
         let bytes_left = most_bytes as u64 * STREAM_FACTOR;
         Self { dialect, framing: Framing::new(most_bytes), circumstances, has_pdf, bytes_left, has_message: false }

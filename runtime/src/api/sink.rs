@@ -11,6 +11,9 @@ use crate::call::adaptation::Adaptations;
 use crate::call::failure::Failure;
 use crate::call::piece::Piece;
 
+/// Changes the failure that an error stands for, given the response's status and whether the error is JSON.
+pub(crate) type Revise = fn(&mut Failure, u16, bool);
+
 /// What it takes to judge an error, besides its body.
 pub(crate) struct Circumstances {
     /// The response's own status, which is 200 for an error inside a stream.
@@ -21,6 +24,7 @@ pub(crate) struct Circumstances {
     pub is_router: bool,
     /// The changes that can still be made to the request.
     pub possible: Adaptations,
+    pub revise: Revise,
 }
 
 pub(crate) struct Sink<'a> {
@@ -72,6 +76,8 @@ impl<'a> Sink<'a> {
         files.or(|| Lazy::of(text).field("metadata").field("file_annotations")).each_item(|file| {
             file.json().into_iter().for_each(|json| self.put(Piece::ParsedFile(json)));
         });
-        self.fail(errors::failure(&error, self.circumstances));
+        let mut failure = errors::failure(&error, self.circumstances);
+        (self.circumstances.revise)(&mut failure, self.circumstances.status, error.is_json);
+        self.fail(failure);
     }
 }

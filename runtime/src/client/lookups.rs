@@ -103,6 +103,7 @@ impl Client {
             received: SystemTime::now(),
             is_router: true,
             possible: Adaptations::NONE,
+            revise: |_, _, _| {},
         };
         let failure = errors::failure(&ServerError::read(&body), &circumstances);
         let secrets = Secrets { key: key.map(|key| key.text.clone()), ..Secrets::default() };

@@ -33,3 +33,7 @@ fn answer(content: &str) -> Response {
     let (start, end) = content.split_at(content.len() / 2);
     lines([piece(json!({"content": start})), piece(json!({"content": end})), last("", "stop")])
 }
+
+fn too_long() -> Response {
+    Response::json(400, json!({"error": "the input length exceeds the context length"}))
+}

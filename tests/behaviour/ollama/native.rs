@@ -5,7 +5,7 @@ use strictly::ErrorKind::*;
 use strictly::{Api, Attachment, Client, ClientBuilder, Effort, Event, Input, Mode, Reasoning, StructuredOutput};
 use strictly_tests::Shipment;
 
-use super::{PNG, PNG_IN_BASE64, answer, last, lines, native, piece};
+use super::{PNG, PNG_IN_BASE64, answer, last, lines, native, piece, too_long};
 use crate::scripted::{Response, Server};
 use crate::support::{GOOD, NOTE, schema, shipment};
 use crate::transport::is_child_with;
@@ -160,6 +160,7 @@ async fn a_bad_ending_fails_even_a_whole_answer() {
         (lines([whole()]), 99, Connection, "cut off"),
         (lines([piece(json!({"content": 1})), last(GOOD, "stop")]), 99, Garbled, "not text"),
         (lines([last("", "load")]), 99, EmptyReply, ""),
+        (too_long(), 99, ContextTooLong, "exceeds the context length"),
     ] {
         let server = Server::replying([response]);
         let client = native(&server).max_tokens(cap).max_attempts(1).build().unwrap();

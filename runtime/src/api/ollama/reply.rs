@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::fit::{CheckedReply, Sent};
 use crate::api::json::Lazy;
 use crate::api::protocol::Dialect;
-use crate::api::sink::Sink;
+use crate::api::sink::{Revise, Sink};
 use crate::call::adaptation::Adaptations;
 use crate::call::failure::Failure;
 use crate::call::kind::ErrorKind;
@@ -19,6 +19,7 @@ pub(super) struct OllamaReply {
     calls: usize,
     /// Reads what is not in Ollama's form: errors, and chat completions from a gateway that has only those.
     other: CheckedReply,
+    way_back: Adaptations,
 }
 
 #[derive(Default, Deserialize)]
@@ -63,11 +64,33 @@ impl Dialect for OllamaReply {
         }
         true
     }
+
+    fn revise(&self) -> Revise {
+        if self.way_back == Adaptations::NONE { advise } else { advise_or_go_back }
+    }
+}
+
+/// Says how the context is raised, since it is far shorter by default than the model allows.
+fn advise(failure: &mut Failure, _: u16, _: bool) {
+    if failure.kind == ErrorKind::ContextTooLong {
+        failure.cause = "the prompt does not fit Ollama's context, which `extra_field(\"num_ctx\", tokens)` or the \
+                         server's OLLAMA_CONTEXT_LENGTH raises"
+            .into();
+    }
+}
+
+/// The same request has been answered on `/v1`, so these can only mean that a proxy hides `/api/chat`.
+fn advise_or_go_back(failure: &mut Failure, status: u16, is_json: bool) {
+    advise(failure, status, is_json);
+    // A 200 that is not JSON is the page that a web app gives for any path.
+    if matches!(status, 300..=399 | 401 | 403..=405 | 410 | 501) || (status == 200 && !is_json) {
+        failure.adaptation = super::fit::WAY_BACK;
+    }
 }
 
 impl OllamaReply {
     pub fn new(token_cap: Option<u64>, hides_reasoning: bool, sent: Sent, way_back: Adaptations) -> Self {
-        Self { token_cap, hides_reasoning, calls: 0, other: CheckedReply::new(sent, way_back) }
+        Self { token_cap, hides_reasoning, calls: 0, other: CheckedReply::new(sent, way_back), way_back }
     }
 
     /// `false` if a part of it cannot be read.

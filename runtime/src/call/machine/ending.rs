@@ -137,7 +137,8 @@ impl Call {
             self.learn(&attempt, now);
         }
         let record = self.record(&attempt, Some(&failure), now);
-        self.screen.fail(attempt.id, failure.kind, self.open.is_empty());
+        // A request that only changes its form, and has shown nothing, is no restart to the caller.
+        self.screen.fail(attempt.id, failure.kind, self.open.is_empty() && !failure.is_adaptable());
         if self.parsed_files.is_empty() {
             self.parsed_files = std::mem::take(&mut attempt.transcript.parsed_files);
         }
