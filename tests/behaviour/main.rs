@@ -11,6 +11,7 @@ mod recordings;
 mod schema;
 mod scripted;
 mod smoke;
+mod source;
 mod strings;
 mod support;
 mod transport;
