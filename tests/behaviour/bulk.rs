@@ -109,7 +109,7 @@ async fn a_bad_key_or_an_empty_account_stops_the_run_and_what_was_paid_for_is_de
 
 #[tokio::test]
 async fn a_429_slows_the_whole_run_which_then_recovers() {
-    let (pause, mut limited_at, early) = (Duration::from_millis(300), None, Arc::new(AtomicUsize::new(0)));
+    let (pause, mut limited_at, early) = (2 * PATIENCE, None, Arc::new(AtomicUsize::new(0)));
     let during_pause = early.clone();
     let router = echoing(move |_, reply| match limited_at {
         None => {
@@ -118,7 +118,8 @@ async fn a_429_slows_the_whole_run_which_then_recovers() {
         }
         Some(at) => {
             during_pause.fetch_add(usize::from(at.elapsed() < pause), SeqCst);
-            reply.delay(Duration::from_millis(50))
+            // The run must have heard of the limit before these replies make room for more calls.
+            reply.delay(if at.elapsed() < pause { PATIENCE } else { Duration::ZERO })
         }
     });
     let mut run = router.client().extract_many::<u32>(numbers().take(40)).run();

@@ -12,3 +12,6 @@ mod readme {}
 
 pages!(architecture attributes benchmarks bulk calls comparison contributing failures portability);
 pages!(matching replies servers smoke sources streaming testing types);
+
+#[doc = include_str!("../../docs/runtime-schemas.md")]
+mod runtime_schemas {}

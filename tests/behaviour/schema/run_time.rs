@@ -114,6 +114,7 @@ fn a_decoder_outlives_its_schema_and_shows_partial_values() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn every_way_of_calling_takes_a_schema_and_outlives_it() {
+    let key = String::from("amounts");
     let router = FakeRouter::replying([Reply::text(REPLY).paced(9, Duration::ZERO)]);
     let client = router.client();
     let request = || client.extract_with(&payment(), TEXT);
@@ -127,7 +128,6 @@ async fn every_way_of_calling_takes_a_schema_and_outlives_it() {
         }
     }
     assert_eq!(last, Some(value()));
-    let key = String::from("amounts");
     let amounts = request().items_of(|payment| payment.get(&key));
     assert_eq!(amounts.try_collect::<Vec<_>>().await.unwrap(), [json!(1250.5)]);
 
