@@ -9,7 +9,7 @@ use strictly_tests::{Address, Payment, Shipment};
 
 const NOTE: &str = "Your parcel went out with DHL. The tracking number is JD0146000033, and it arrives in 4 days.";
 
-fn client() -> Client {
+pub fn client() -> Client {
     let url = std::env::var("LOCAL_MODEL_URL").expect("run this under examples/local-model/serve");
     Client::builder("local")
         .openai_compatible(url)

@@ -1,18 +1,18 @@
 //! JSON Schema's string formats, checked on the reply.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
-use std::sync::LazyLock;
 
-use regex::Regex;
 use strictly_rules::Format;
 
 macro_rules! matches_pattern {
     ($text:expr, $($piece:literal),+) => {{
-        static PATTERN: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(concat!("^(?:", $($piece),+, ")$")).expect("the pattern is fixed and valid"));
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(concat!("^(?:", $($piece),+, ")$")).expect("the pattern is fixed and valid")
+        });
         PATTERN.is_match($text)
     }};
 }
+pub(super) use matches_pattern;
 
 /// The check is here, and not beside the formats, so that the macros need not build `regex`.
 pub(crate) trait Accepts {

@@ -13,6 +13,7 @@ mod fields;
 mod fit;
 mod foreign;
 mod format;
+mod import;
 mod limits;
 mod made;
 mod message;

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 /// Strings for a format, or for a word in a pattern or a description: some valid, some nearly so.
 const STRINGS: &[(&str, &[&str])] = &[
+    ("JSON text inside", &["{}", r#"{"a":1,"word":[null]}"#, r#""a""#, "[1,1]", "[]", "2.5", "3", "null", "true", "{"]),
     ("zone", &["2030-07-01T12:00:00+02:00[Europe/Paris]", "2030-07-01T12:00:00+05:00[Europe/Paris]"]),
     (
         "date-time",

@@ -1,0 +1,82 @@
+//! Turns rules into the constraints that a type could have too.
+
+use strictly_rules::{Constraint, KEYWORDS, Value};
+
+use super::{Lowering, Obstacle, Unsaid};
+use crate::schema::import::graph::{Bound, Id, Kinds, Rule};
+use crate::schema::import::value::{compare, float};
+
+/// What it costs, in steps, to compile a pattern for one more value.
+const STEPS_PER_PATTERN: usize = 2_000;
+
+impl<'a> Lowering<'a> {
+    /// The constraints that `nodes` put on strings, numbers or the length of lists. What is left goes to `unsaid`.
+    pub fn constraints(
+        &mut self,
+        kind: Kinds,
+        nodes: &[Id],
+        unsaid: &mut Unsaid<'a>,
+    ) -> Result<Vec<Constraint>, Obstacle> {
+        let graph = self.graph;
+        let mut kept: Vec<(&Rule, Constraint)> = Vec::new();
+        for rule in nodes.iter().flat_map(|id| graph.rules(*id)).filter(|rule| rule.subject() == Some(kind)) {
+            match rule {
+                Rule::Items { .. } | Rule::Unique => continue,
+                Rule::Pattern(_) if !self.spend(STEPS_PER_PATTERN) => continue,
+                Rule::Format(format) => unsaid.needs_check |= format.further.is_some(),
+                _ => {}
+            }
+            let Some(new) = constraint(rule) else {
+                unsaid.rules.push(rule);
+                continue;
+            };
+            // A keyword can be sent only once.
+            match kept.iter_mut().find(|(_, old)| old.keyword.json == new.keyword.json) {
+                None => kept.push((rule, new)),
+                Some(old) => match is_tighter(rule, old.0) {
+                    Some(true) => *old = (rule, new),
+                    Some(false) => {}
+                    None => unsaid.rules.push(rule),
+                },
+            }
+        }
+        let constraints: Vec<Constraint> = kept.into_iter().map(|(_, constraint)| constraint).collect();
+        if constraints.iter().any(|lower| constraints.iter().any(|upper| lower.contradicts(upper))) {
+            return Err(Obstacle::Impossible(Vec::new()));
+        }
+        Ok(constraints)
+    }
+}
+
+pub fn named(json: &str, value: Value) -> Option<Constraint> {
+    Some(Constraint { keyword: KEYWORDS.iter().find(|keyword| keyword.json == json)?, value })
+}
+
+fn constraint(rule: &Rule) -> Option<Constraint> {
+    match rule {
+        Rule::Bound(bound, number) => {
+            named(bound.keyword(), Value::Number { digits: number.to_string(), nearest: float(number) })
+        }
+        Rule::Least(Kinds::STRING, count) => named("minLength", Value::Count(*count)),
+        Rule::Most(Kinds::STRING, count) => named("maxLength", Value::Count(*count)),
+        Rule::Least(_, count) => named("minItems", Value::Count(*count)),
+        Rule::Most(_, count) => named("maxItems", Value::Count(*count)),
+        Rule::Pattern(matcher) => named("pattern", Value::Pattern(matcher.as_constraint()?)),
+        Rule::Format(format) => named("format", Value::Format(format.sent?)),
+        _ => None,
+    }
+}
+
+/// Compares two rules with the same keyword. `None` if neither implies the other.
+fn is_tighter(new: &Rule, old: &Rule) -> Option<bool> {
+    match (new, old) {
+        (Rule::Least(_, new), Rule::Least(_, old)) => Some(new > old),
+        (Rule::Most(_, new), Rule::Most(_, old)) => Some(new < old),
+        (Rule::Bound(bound, new), Rule::Bound(_, old)) => match bound {
+            Bound::Minimum | Bound::ExclusiveMinimum => Some(compare(new, old).is_gt()),
+            Bound::Maximum | Bound::ExclusiveMaximum => Some(compare(new, old).is_lt()),
+            Bound::MultipleOf => None,
+        },
+        _ => None,
+    }
+}

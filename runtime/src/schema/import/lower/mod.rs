@@ -1,0 +1,228 @@
+//! Makes the sketch for a graph.
+//!
+//! A sketch may allow less than the schema does, as when it closes an open object. Wherever it allows more, a
+//! check holds the value to the schema's own nodes, and the description says what the check asks.
+
+mod case;
+mod constraints;
+mod list;
+mod map;
+mod object;
+mod scalar;
+mod text;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::Value;
+use strictly_rules::Targets;
+
+use super::graph::{Graph, Id, Kinds, ROOT, Rule};
+use super::validate::{self, Nodes};
+use super::{with_stack, words};
+use crate::schema::SchemaProblem;
+use crate::schema::sketch::{Form, Sketch};
+use case::{Case, shared};
+
+/// The work that one import may do. A byte of description costs one step, and so does checking a rule.
+const MOST_STEPS: usize = 5_000_000;
+/// This leaves room for about 20,000 values once references are inlined.
+const STEPS_PER_VALUE: usize = 200;
+const MOST_DEPTH: usize = 32;
+
+struct Lowering<'a> {
+    graph: &'a Arc<Graph>,
+    targets: Targets,
+    steps: usize,
+    /// The structure of each value that encloses the current one.
+    enclosing: Vec<Vec<Id>>,
+    problems: Vec<SchemaProblem>,
+}
+
+/// Why there is no ordinary sketch for a value.
+enum Obstacle {
+    /// No value can meet these nodes.
+    Impossible(Vec<Id>),
+    /// No form fits, so the value travels as JSON text.
+    Formless,
+}
+
+/// What the sketch of one value leaves unsaid.
+#[derive(Default)]
+struct Unsaid<'a> {
+    /// The rules to tell the model in words, and to check.
+    rules: Vec<&'a Rule>,
+    /// A check is needed even if there are no such rules.
+    needs_check: bool,
+    /// Cases were merged into one form, so the unions that they came from have to be told.
+    has_merged: bool,
+}
+
+pub fn sketch(graph: &Arc<Graph>, targets: Targets) -> Result<Sketch, Vec<SchemaProblem>> {
+    let mut lowering = Lowering { graph, targets, steps: MOST_STEPS, enclosing: Vec::new(), problems: Vec::new() };
+    let sketch = lowering.value(&[vec![ROOT]]);
+    if lowering.steps == 0 {
+        let cause = "the schema is too large once its references and unions are written out";
+        return Err(vec![SchemaProblem::new("", cause, "use fewer levels of `$ref`, `allOf`, `anyOf` and `oneOf`")]);
+    }
+    for id in sketch.as_ref().err().into_iter().flatten() {
+        lowering.problem(*id, "no value can meet this schema", "remove one of the rules that contradict each other");
+    }
+    let mut problems = lowering.problems;
+    // A definition is lowered once for each use.
+    let mut seen = HashSet::new();
+    problems.retain(|problem| seen.insert(problem.to_string()));
+    sketch.ok().filter(|_| problems.is_empty()).ok_or(problems)
+}
+
+impl<'a> Lowering<'a> {
+    /// Gives whether any steps are left.
+    fn spend(&mut self, steps: usize) -> bool {
+        self.steps = self.steps.saturating_sub(steps);
+        self.steps > 0
+    }
+
+    fn problem(&mut self, id: Id, cause: &str, remedy: &str) {
+        self.problems.push(SchemaProblem::new(&self.graph.nodes[id].path, cause, remedy));
+    }
+
+    fn holds(&mut self, ids: &[Id], value: &Value) -> bool {
+        self.spend(1) && validate::holds(self.graph, ids, value, &mut self.steps)
+    }
+
+    /// The sketch of a value that meets all the nodes of any one option, or the nodes that nothing can meet.
+    ///
+    /// With several options it may allow more than they do, so the caller must have a check of its own.
+    fn value(&mut self, options: &[Vec<Id>]) -> Result<Sketch, Vec<Id>> {
+        let first = options.iter().flatten().next().copied().unwrap_or(ROOT);
+        if self.enclosing.len() > MOST_DEPTH {
+            self.problem(first, &format!("values are nested more than {MOST_DEPTH} levels deep"), "remove some levels");
+            return Ok(Sketch::new(Form::Any));
+        } else if !self.spend(STEPS_PER_VALUE) {
+            return Ok(Sketch::new(Form::Any));
+        }
+        let Some(cases) = self.cases(options) else { return Ok(self.json_text(options)) };
+        let mut structure: Vec<Id> = cases.iter().flat_map(Case::structure).collect();
+        structure.sort_unstable();
+        structure.dedup();
+        if !structure.is_empty() && self.enclosing.contains(&structure) {
+            return Ok(self.json_text(options));
+        }
+
+        self.enclosing.push(structure);
+        let mut unsaid = Unsaid::default();
+        let sketch = with_stack(|| self.by_kind(&cases, &mut unsaid));
+        self.enclosing.pop();
+        match sketch {
+            Ok(sketch) => Ok(self.finished(sketch, options, &cases, unsaid)),
+            Err(Obstacle::Formless) => Ok(self.json_text(options)),
+            Err(Obstacle::Impossible(ids)) => Err(if ids.is_empty() { vec![first] } else { ids }),
+        }
+    }
+
+    /// Makes a branch for each kind of value that some case allows, and joins them.
+    fn by_kind(&mut self, cases: &[Case<'a>], unsaid: &mut Unsaid<'a>) -> Result<Sketch, Obstacle> {
+        let mut offers = Vec::new();
+        for case in cases {
+            offers.push(self.offer(case)?);
+        }
+        let everywhere = shared(&cases.iter().collect::<Vec<_>>());
+        let mut branches = Vec::new();
+        let mut tag = None;
+        let mut impossible = Vec::new();
+        for kind in [Kinds::OBJECT, Kinds::LIST, Kinds::STRING, Kinds::NUMBER, Kinds::BOOLEAN] {
+            let offers: Vec<_> = offers.iter().filter(|offer| offer.kinds.meets(kind)).collect();
+            let group: Vec<&Case> = offers.iter().map(|offer| offer.case).collect();
+            let made = match kind {
+                _ if group.is_empty() => continue,
+                Kinds::OBJECT => self.objects(&group, &everywhere, &mut tag, unsaid),
+                Kinds::LIST => self.list(&group, &everywhere, unsaid).map(|list| vec![list]),
+                _ => self.scalar(kind, &offers, &everywhere, unsaid).map(|scalar| vec![scalar]),
+            };
+            match made {
+                Ok(made) => branches.extend(made),
+                Err(Obstacle::Impossible(ids)) => impossible.extend(ids),
+                Err(Obstacle::Formless) => return Err(Obstacle::Formless),
+            }
+        }
+        // A map travels as a list, so the parser could not tell the two apart.
+        if branches.iter().filter(|branch| matches!(branch.form, Form::List(_) | Form::Map(..))).count() > 1 {
+            return Err(Obstacle::Formless);
+        }
+
+        for offer in offers.iter().filter(|offer| offer.values.is_none() && offer.kinds != Kinds::NULL) {
+            unsaid.note_logic(offer.case);
+        }
+        let is_nullable = offers.iter().any(|offer| offer.kinds.meets(Kinds::NULL));
+        let sketch = match branches.len() {
+            0 if is_nullable => return Ok(Sketch::new(Form::Null)),
+            0 => return Err(Obstacle::Impossible(impossible)),
+            1 => branches.remove(0),
+            _ => Sketch::new(Form::Union { branches, tag }),
+        };
+        Ok(if is_nullable { nullable(sketch) } else { sketch })
+    }
+
+    /// Adds the description and the check.
+    fn finished(&mut self, mut sketch: Sketch, options: &[Vec<Id>], cases: &[Case<'a>], unsaid: Unsaid<'a>) -> Sketch {
+        let Unsaid { mut rules, needs_check, has_merged } = unsaid;
+        let everywhere = shared(&cases.iter().collect::<Vec<_>>());
+        if has_merged {
+            let all = everywhere.iter().flat_map(|id| self.graph.rules(*id));
+            rules.extend(all.filter(|rule| matches!(rule, Rule::Any(_) | Rule::One(_))));
+        }
+        let mut seen = HashSet::new();
+        rules.retain(|rule| seen.insert(std::ptr::from_ref(*rule)));
+
+        let mut sentences = vec![self.notes(&everywhere, &[]), std::mem::take(&mut sketch.text)];
+        for rule in &rules {
+            let phrase = if self.steps > 0 { words::of_rule(self.graph, rule) } else { String::new() };
+            self.spend(phrase.len());
+            sentences.extend((!phrase.is_empty()).then(|| format!("Must be {phrase}.")));
+        }
+        sketch.text = text::paragraph(sentences);
+        if let [ids] = options
+            && (needs_check || has_merged || !rules.is_empty())
+        {
+            sketch.check = Some(Arc::new(Nodes { graph: self.graph.clone(), ids: ids.clone() }));
+        }
+        sketch
+    }
+
+    fn json_text(&mut self, options: &[Vec<Id>]) -> Sketch {
+        let mut sketch = Sketch::new(Form::Any);
+        let [ids] = options else { return sketch };
+        let flat = self.flat(ids);
+        sketch.text = self.notes(&flat.nodes, &[]);
+        if flat.rules().any(|rule| !matches!(rule, Rule::All(_))) {
+            let phrase = words::of_nodes(self.graph, ids);
+            self.spend(phrase.len());
+            sketch.text = text::paragraph([sketch.text, format!("The JSON must be {phrase}.")]);
+            sketch.check = Some(Arc::new(Nodes { graph: self.graph.clone(), ids: ids.clone() }));
+        }
+        sketch
+    }
+}
+
+impl<'a> Unsaid<'a> {
+    /// Notes the rules of `case` that no form or constraint can say.
+    fn note_logic(&mut self, case: &Case<'a>) {
+        for rule in case.rules() {
+            match rule {
+                Rule::Not(_) | Rule::If { .. } => self.rules.push(rule),
+                Rule::One(_) => {
+                    self.needs_check = true;
+                    // A branch without a `type` also matches the other branches' values.
+                    self.has_merged |= case.declared().is_none() && case.kinds() != Some(Kinds::OBJECT);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn nullable(mut inner: Sketch) -> Sketch {
+    let text = std::mem::take(&mut inner.text);
+    let constraints = std::mem::take(&mut inner.constraints);
+    Sketch { text, constraints, ..Sketch::new(Form::Nullable(Box::new(inner))) }
+}

@@ -1,0 +1,111 @@
+//! Reads the keywords that hold schemas.
+
+use super::Reader;
+use super::assertions::strings;
+use super::json::{Json, child};
+use super::references::Place;
+use crate::schema::import::graph::{Id, Kinds, Members, Node, Rule};
+
+impl<'a> Reader<'a> {
+    pub fn applicators(&mut self, place: &Place<'a>, rules: &mut Vec<Rule>) {
+        rules.extend(["$ref", "$dynamicRef", "$recursiveRef"].into_iter().filter_map(|it| self.reference(place, it)));
+        rules.extend(self.members(place));
+        rules.extend(self.schema(place, "propertyNames").map(Rule::Names));
+        for keyword in ["dependencies", "dependentRequired", "dependentSchemas"] {
+            for (key, inner) in self.named(place, keyword).unwrap_or_default() {
+                rules.push(Rule::Depends(key.to_owned(), self.dependency(inner)));
+            }
+        }
+        rules.extend(self.items(place));
+        if let Some(item) = self.schema(place, "contains") {
+            let least = self.count(place, "minContains").unwrap_or(1);
+            rules.push(Rule::Contains { item, least, most: self.count(place, "maxContains") });
+        }
+        rules.extend(self.schemas(place, "allOf").filter(|ids| !ids.is_empty()).map(Rule::All));
+        rules.extend(self.schemas(place, "anyOf").map(Rule::Any));
+        rules.extend(self.schemas(place, "oneOf").map(Rule::One));
+        rules.extend(self.schema(place, "not").map(Rule::Not));
+        if let Some(test) = self.schema(place, "if") {
+            rules.push(Rule::If { test, then: self.schema(place, "then"), otherwise: self.schema(place, "else") });
+        }
+        for (kind, keyword) in [(Kinds::LIST, "unevaluatedItems"), (Kinds::OBJECT, "unevaluatedProperties")] {
+            rules.extend(self.schema(place, keyword).map(|id| Rule::Unevaluated(kind, id)));
+        }
+    }
+
+    pub fn reference(&mut self, place: &Place<'a>, keyword: &str) -> Option<Rule> {
+        let reference = self.text(place, keyword)?;
+        let target = if keyword != "$ref" && self.references.is_dynamic(reference) {
+            Err((format!("`{reference}` can mean several dynamic anchors"), "use `$ref` to the one that is meant"))
+        } else {
+            self.references.resolve(place, reference)
+        };
+        let target = target.inspect_err(|(cause, remedy)| self.problem(place, keyword, cause, remedy)).ok()?;
+        Some(Rule::All(vec![self.id(target)]))
+    }
+
+    fn members(&mut self, place: &Place<'a>) -> Option<Rule> {
+        let mut members = Members::default();
+        for (key, inner) in self.named(place, "properties").unwrap_or_default() {
+            let id = self.id(inner);
+            // A key may be written twice with the same value.
+            if members.by_key.insert(key.to_owned(), id).is_none() {
+                members.properties.push((key.to_owned(), id));
+            }
+        }
+        for (written, inner) in self.named(place, "patternProperties").unwrap_or_default() {
+            let matcher = self.matcher(place, "patternProperties", written);
+            members.patterns.extend(matcher.map(|matcher| (matcher, self.id(inner))));
+        }
+        members.additional = self.schema(place, "additionalProperties");
+        let is_given = place.json.get("properties").is_some() || !members.patterns.is_empty();
+        (is_given || members.additional.is_some()).then_some(Rule::Members(members))
+    }
+
+    /// A list of keys is short for a schema that requires them.
+    fn dependency(&mut self, place: Place<'a>) -> Id {
+        let Some(keys) = strings(place.json) else { return self.id(place) };
+        let rules = if keys.is_empty() { Vec::new() } else { vec![Rule::Required(keys)] };
+        self.nodes.push(Node { path: place.path, rules, ..Node::default() });
+        self.nodes.len() - 1
+    }
+
+    fn items(&mut self, place: &Place<'a>) -> Option<Rule> {
+        // Before 2020-12, a tuple was a list under `items`.
+        let is_old_tuple = place.json.get("items").is_some_and(|items| items.items().is_some());
+        let [first, others] = if is_old_tuple { ["items", "additionalItems"] } else { ["prefixItems", "items"] };
+        let prefix = self.schemas(place, first).unwrap_or_default();
+        let rest = self.schema(place, others);
+        if !prefix.is_empty() && place.json.get("prefixItems").is_some() {
+            // An earlier draft knows no `prefixItems`, and holds every item to `items`.
+            if is_old_tuple || (rest.is_some() && self.draft < super::Draft::Of2020) {
+                let cause = "`prefixItems` and `items` are from different drafts here";
+                self.problem(
+                    place,
+                    "prefixItems",
+                    cause,
+                    "name draft 2020-12 in `$schema`, with one schema in `items`",
+                );
+            }
+        }
+        (!prefix.is_empty() || rest.is_some()).then_some(Rule::Items { prefix, rest })
+    }
+
+    fn schema(&mut self, place: &Place<'a>, keyword: &str) -> Option<Id> {
+        let json = self.keyword(place, keyword, "a schema", Some)?;
+        Some(self.id(self.references.inside(place, keyword, json)))
+    }
+
+    fn schemas(&mut self, place: &Place<'a>, keyword: &str) -> Option<Vec<Id>> {
+        let items = self.keyword(place, keyword, "a list of schemas", Json::items)?;
+        let holder = Place { path: child(&place.path, keyword), ..place.clone() };
+        let ids = items.iter().enumerate();
+        Some(ids.map(|(index, json)| self.id(self.references.inside(&holder, &index.to_string(), json))).collect())
+    }
+
+    fn named(&mut self, place: &Place<'a>, keyword: &str) -> Option<Vec<(&'a str, Place<'a>)>> {
+        let members = self.keyword(place, keyword, "an object", Json::members)?;
+        let holder = Place { path: child(&place.path, keyword), ..place.clone() };
+        Some(members.iter().map(|(key, json)| (&**key, self.references.inside(&holder, key, json))).collect())
+    }
+}
