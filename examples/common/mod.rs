@@ -25,7 +25,7 @@ pub struct Shipment {
 pub const NOTE: &str = "UPS 1Z999AA1 arrives in 3 days";
 pub const SHIPMENT: &str = r#"{"tracking_number":"1Z999AA1","carrier":"UPS","eta_days":3}"#;
 
-fn has_server() -> bool {
+pub fn has_server() -> bool {
     ["OPENROUTER_API_KEY", "OPENROUTER_BASE_URL"]
         .iter()
         .any(|name| std::env::var(name).is_ok_and(|value| !value.is_empty()))
