@@ -25,6 +25,8 @@ pub use schema::{
     Target,
 };
 
+#[cfg(feature = "__client")]
+pub use client::backend;
 #[cfg(feature = "blocking")]
 pub use client::blocking;
 #[cfg(feature = "__client")]
@@ -35,6 +37,7 @@ pub use {
     api::options::{Effort, Mode, PdfEngine, Reasoning},
     call::report::{Attempt, Extracted, Outcome, Report, Usage},
     call::{error::Error, kind::ErrorKind, signal::Restart},
+    client::conversation::Turn,
     client::input::{Attachment, Input},
     client::stream::events::{Event, ExtractStream},
     client::stream::snapshots::Snapshot,

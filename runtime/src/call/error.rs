@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::kind::ErrorKind;
-use super::report::Report;
+use super::report::{Attempt, Report};
 use crate::decode::{DecodeError, Violation};
-use crate::schema::ChoicesError;
+use crate::schema::{ChoicesError, printable};
 
 /// An error beneath ours, whose own message holds no key, address, prompt or value.
 pub(crate) type Source = Arc<dyn std::error::Error + Send + Sync>;
@@ -52,6 +52,16 @@ impl Error {
         self.0.violations = judged.map(|attempt| attempt.violations.clone()).unwrap_or_default();
         self.0.report = report;
         self.0.partial = partial;
+        self
+    }
+
+    /// The same error, with what happened `earlier` in the same call at the start of its report.
+    pub(crate) fn after(mut self, earlier: Report) -> Self {
+        if let Some(Attempt { model, problem: Some(problem), .. }) = earlier.attempts.last() {
+            self.0.message +=
+                &format!(" Before this fallback client, {} had failed: {problem}", printable(model, 120));
+        }
+        self.0.report = std::mem::take(&mut self.0.report).after(earlier);
         self
     }
 

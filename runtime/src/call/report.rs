@@ -20,7 +20,7 @@ pub struct Extracted<T> {
 /// Every attempt of one call.
 ///
 /// `Debug` shows no replies or values. Serialising it gives everything.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 #[non_exhaustive]
 pub struct Report {
     /// One for each request, in the order in which they ended.
@@ -30,6 +30,9 @@ pub struct Report {
     /// Where each `verbatim` value and each quote of the accepted reply lies in the source.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub spans: Vec<SourceSpan>,
+    /// The whole answer, if the last attempt only corrected some of its rows.
+    #[serde(skip)]
+    pub(super) mended: Option<String>,
 }
 
 /// One request and what came of it.
@@ -89,6 +92,11 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// These tokens of input and of output, with none cached and none of reasoning.
+    pub fn new(prompt_tokens: u64, completion_tokens: u64) -> Self {
+        Self { prompt_tokens, completion_tokens, ..Self::default() }
+    }
+
     pub(crate) fn plus(self, other: Self) -> Self {
         Self {
             prompt_tokens: self.prompt_tokens.saturating_add(other.prompt_tokens),
@@ -138,7 +146,29 @@ impl Attempt {
     }
 }
 
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Report")
+            .field("attempts", &self.attempts)
+            .field("changes", &self.changes)
+            .field("spans", &self.spans)
+            .finish_non_exhaustive()
+    }
+}
+
 impl Report {
+    /// The accepted reply as the model wrote it, with any rows that it corrected in their places.
+    pub fn answer(&self) -> Option<&str> {
+        let accepted = self.attempts.last().filter(|attempt| attempt.outcome == Outcome::Accepted)?;
+        Some(self.mended.as_deref().unwrap_or(accepted.reply()))
+    }
+
+    /// The same report, with what happened `earlier` in the same call before it.
+    pub(crate) fn after(mut self, earlier: Self) -> Self {
+        self.attempts.splice(..0, earlier.attempts);
+        self
+    }
+
     /// The provider of the last attempt.
     pub fn provider(&self) -> Option<&str> {
         self.attempts.last()?.provider.as_deref()

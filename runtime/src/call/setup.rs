@@ -64,6 +64,8 @@ pub(crate) struct Setup {
     pub is_watched: bool,
     /// The call is one of many, and each attempt has to be admitted.
     pub is_paced: bool,
+    /// Another client takes over if the call fails.
+    pub has_successor: bool,
     pub secrets: Secrets,
     pub memory: Arc<Memory>,
     /// Tells this schema and mode from others in the memory.

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::backend::Backend;
+use super::backend::generation::{Generate, erase};
 use super::handle::{Client, Shared};
 use super::options::request_options;
 use super::server::{Server, ServerOptions};
@@ -26,6 +28,7 @@ use crate::call::error::Error;
 #[must_use]
 pub struct ClientBuilder {
     server: ServerOptions,
+    backend: Option<Generate>,
     settings: Settings,
     keys: Keys,
 }
@@ -52,6 +55,7 @@ impl Client {
     pub fn builder(model: impl Into<String>) -> ClientBuilder {
         ClientBuilder {
             server: ServerOptions::default(),
+            backend: None,
             settings: Settings::new(model.into()),
             keys: Keys::Environment,
         }
@@ -85,6 +89,12 @@ impl ClientBuilder {
         self.api(Api::OpenAi).base_url(base_url)
     }
 
+    /// A [back end of your own](crate::backend), which answers in place of a server.
+    pub fn backend(self, backend: impl Backend) -> Self {
+        // No request goes to this address. It only stands for a server that is its own one provider.
+        Self { backend: Some(erase(backend)), ..self.openai_compatible("http://localhost") }
+    }
+
     /// Gives the client no key from the environment, so that each request has to bring its own with
     /// `api_key`. A service then cannot bill one tenant's call to itself by mistake.
     pub fn key_for_each_request(self) -> Self {
@@ -110,17 +120,19 @@ impl ClientBuilder {
     /// [`InvalidOptions`](crate::ErrorKind::InvalidOptions) for a bad URL or option, or if a key
     /// would travel over plain HTTP to another machine.
     pub fn build(self) -> Result<Client, Error> {
-        let Self { server, mut settings, keys } = self;
+        let Self { server, backend, mut settings, keys } = self;
         let server = Server::new(server)?;
         if keys == Keys::Environment && !settings.is_key_given {
             server.key_from_environment().inspect(|key| settings.set_key(key));
         }
-        settings.check(server.protocol())?;
-        if keys == Keys::Environment || settings.key.is_some() {
-            server.check_key(settings.key.as_ref())?;
+        let needs_key = keys == Keys::Environment || settings.key.is_some();
+        let shared = Shared { server, backend, memory: Arc::default(), catalogue: Default::default() };
+        let client = Client { shared: Arc::new(shared), settings: Arc::new(settings) };
+        client.check_options()?;
+        if needs_key {
+            client.shared.server.check_key(client.settings.key.as_ref())?;
         }
-        let shared = Shared { server, memory: Arc::default(), catalogue: Default::default() };
-        Ok(Client { shared: Arc::new(shared), settings: Arc::new(settings) })
+        Ok(client)
     }
 
     fn settings_mut(&mut self) -> &mut Settings {

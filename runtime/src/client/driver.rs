@@ -8,12 +8,15 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tracing::Span;
 
+use super::backend::generation::Generation;
 use super::clock::{Clock, now};
 use super::exchange::Exchange;
-use super::objection::{Validator, judge};
+use super::feed::{Feed, Origin};
+use super::objection::judge;
 use super::pacer::Pacer;
 use super::prepared::Prepared;
-use super::{explain, telemetry};
+use super::question::Question;
+use super::{backend, explain, telemetry};
 use crate::api::openrouter::catalogue::Endpoint;
 use crate::api::openrouter::roster::roster;
 use crate::call::error::Error;
@@ -31,11 +34,11 @@ pub(super) enum Step {
 
 pub(super) struct Driver<'a> {
     call: Call,
-    prepared: Prepared,
-    validators: Vec<Validator<'a>>,
+    prepared: Arc<Prepared>,
+    question: Arc<Question<'a>>,
     pacer: Option<Arc<dyn Pacer>>,
     span: Span,
-    exchanges: Vec<Exchange>,
+    feeds: Vec<Feed>,
     /// The endpoints of the model with this index, once they have been looked up.
     catalogue: (usize, Arc<[Endpoint]>),
     lookup: Option<(usize, BoxFuture<'static, Arc<[Endpoint]>>)>,
@@ -52,29 +55,28 @@ enum Errand<'a> {
 }
 
 impl<'a> Driver<'a> {
-    pub fn new(
-        prepared: Prepared,
-        validators: Vec<Validator<'a>>,
-        pacer: Option<Arc<dyn Pacer>>,
-        is_watched: bool,
-        started: Instant,
-    ) -> Self {
+    pub fn new(prepared: Arc<Prepared>, question: Arc<Question<'a>>, is_watched: bool, started: Instant) -> Self {
+        let pacer = question.pacer.clone();
         Self {
             call: Call::new(prepared.setup(is_watched, pacer.is_some()), started),
             span: telemetry::call(&prepared.client),
-            exchanges: Vec::with_capacity(1),
+            feeds: Vec::with_capacity(1),
             catalogue: (0, Arc::default()),
             lookup: None,
             errand: None,
-            clock: Clock::new(started),
+            clock: Clock::new(now()),
             prepared,
-            validators,
+            question,
             pacer,
         }
     }
 
     pub fn call(&self) -> &Call {
         &self.call
+    }
+
+    pub fn prepared(&self) -> &Arc<Prepared> {
+        &self.prepared
     }
 
     /// Ends the call with the candidate.
@@ -92,7 +94,7 @@ impl<'a> Driver<'a> {
         loop {
             let action = match self.call.take_action() {
                 Some(action) => action,
-                None if self.exchanges.iter_mut().any(|each| each.read(&mut self.call, self.clock.now)) => continue,
+                None if self.feeds.iter_mut().any(|each| each.read(&mut self.call, self.clock.now)) => continue,
                 None => {
                     let absence = self.clock.advance();
                     self.call.handle_absence(absence);
@@ -117,13 +119,18 @@ impl<'a> Driver<'a> {
             Action::Send { id, model: index, route } => {
                 let model = self.prepared.model(index);
                 let catalogue = if self.catalogue.0 == index { &self.catalogue.1[..] } else { &[] };
-                let written = self.prepared.write(&self.call, model, &route, catalogue);
-                self.exchanges.push(Exchange::new(
-                    id,
-                    written,
-                    &self.prepared,
-                    telemetry::attempt(&self.span, client, model),
-                ));
+                let span = telemetry::attempt(&self.span, client, model);
+                let origin = self.prepared.with_request(&self.call, model, &route, catalogue, |request| match &client
+                    .shared
+                    .backend
+                {
+                    Some(generate) => Origin::Backend(Generation::new(generate, backend::Request::of(request))),
+                    None => {
+                        let written = client.shared.server.protocol().write(request);
+                        Origin::Http(Exchange::new(id, written, &self.prepared, span.clone()))
+                    }
+                });
+                self.feeds.push(Feed { id, span, origin });
             }
             Action::Close { id, record } => self.close(id, record),
             Action::LookUp { model } if !client.is_router() => self.call.handle_roster(model, Roster::single()),
@@ -139,9 +146,9 @@ impl<'a> Driver<'a> {
                 let is_excused = self.pacer.as_ref().is_some_and(|pacer| pacer.hold_up(&holdup));
                 self.call.handle_excuse(&holdup, is_excused, now);
             }
-            Action::Judge if self.validators.is_empty() => return Some(Step::Candidate),
+            Action::Judge if self.question.validators.is_empty() => return Some(Step::Candidate),
             Action::Judge => {
-                let checks = self.validators.iter().zip(std::iter::repeat(self.call.value()?));
+                let checks = self.question.validators.iter().zip(std::iter::repeat(self.call.value()?));
                 self.errand = Some(Errand::Verdict(judge(checks.map(|(check, value)| check(value)).collect()).boxed()));
             }
             Action::Fail(defeat) => {
@@ -185,8 +192,8 @@ impl<'a> Driver<'a> {
         }
 
         let mut has_news = false;
-        for exchange in &mut self.exchanges {
-            has_news |= exchange.poll(context, &mut self.call, now).is_ready();
+        for feed in &mut self.feeds {
+            has_news |= feed.poll(context, &mut self.call, now).is_ready();
         }
         if let Some((model, lookup)) = &mut self.lookup
             && let Poll::Ready(endpoints) = lookup.poll_unpin(context)
@@ -202,8 +209,8 @@ impl<'a> Driver<'a> {
 
     fn close(&mut self, id: AttemptId, record: usize) {
         let attempt = &self.call.report().attempts[record];
-        for exchange in self.exchanges.extract_if(.., |exchange| exchange.id == id) {
-            telemetry::record(&exchange.span, attempt);
+        for feed in self.feeds.extract_if(.., |feed| feed.id == id) {
+            telemetry::record(&feed.span, attempt);
         }
         self.pacer.iter().for_each(|pacer| pacer.settle(attempt));
         self.prepared.client.settings.observers.iter().for_each(|observe| observe(attempt));

@@ -24,8 +24,8 @@ use crate::call::signal::AttemptId;
 
 /// Dropping it closes the connection.
 pub(super) struct Exchange {
-    pub id: AttemptId,
-    pub span: Span,
+    id: AttemptId,
+    span: Span,
     transport: Transport,
     response: Response,
     /// Bytes have arrived that may hold another message.

@@ -9,16 +9,18 @@ use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::conversation::Said;
 use super::driver::Step;
 use super::handle::Client;
 use super::input::Input;
 use super::objection::Objection;
 use super::options::request_options;
 use super::pacer::Pacer;
-use super::session::{Question, Session};
+use super::question::Question;
+use super::session::Session;
 use super::settings::Settings;
 use crate::call::error::Error;
-use crate::call::report::Extracted;
+use crate::call::report::{Extracted, Report};
 use crate::schema::{OutputSchema, StructuredOutput};
 
 /// A request for a `T`. Await it for the value, or stream it.
@@ -86,6 +88,27 @@ impl<'a, T: DeserializeOwned> Extract<'a, T> {
     /// sent. By default it is the input's text, and an input with attachments has no default.
     pub fn source(mut self, text: impl AsRef<str>) -> Self {
         self.question.input = self.question.input.with_source(text);
+        self
+    }
+
+    /// Makes this request a follow-up to an earlier call, which had `input` and gave `report`. The model is shown
+    /// that input, and its answer as it wrote it. For a longer conversation, use this once for each earlier call.
+    ///
+    /// Values from the source are looked for in the first such input, unless you give a [source](Self::source).
+    ///
+    /// ```no_run
+    /// # async fn run(client: strictly::Client, ledger: &str) -> Result<(), strictly::Error> {
+    /// let all = client.extract::<Vec<String>>(ledger).system("List the invoices.").with_report().await?;
+    /// let overdue = client.extract::<Vec<String>>("Now only the overdue ones.").after(ledger, &all.report).await?;
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn after(mut self, input: impl Into<Input>, report: &Report) -> Self {
+        let settings = self.settings_mut();
+        match report.answer() {
+            Some(answer) => settings.earlier_turns.push(Said::Answered(input.into(), answer.to_owned())),
+            None => settings.refuse("`after` needs the report of a call that gave a value"),
+        }
         self
     }
 

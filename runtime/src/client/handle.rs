@@ -3,10 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::backend::generation::Generate;
 use super::catalogue::Catalogue;
 use super::server::Server;
 use super::settings::Settings;
 use crate::api::choice::Api;
+use crate::api::options::Mode;
+use crate::call::error::Error;
 use crate::call::memory::Memory;
 
 /// Asks models for typed values. Clones are cheap, and share connections and what has been
@@ -27,6 +30,8 @@ pub struct Client {
 
 pub(super) struct Shared {
     pub server: Server,
+    /// If there is one, it answers in place of the server, which is then never reached.
+    pub backend: Option<Generate>,
     pub memory: Arc<Memory>,
     pub catalogue: Catalogue,
 }
@@ -34,6 +39,22 @@ pub(super) struct Shared {
 impl Client {
     pub(crate) fn is_router(&self) -> bool {
         self.shared.server.api == Api::OpenRouter
+    }
+
+    /// Refuses an option that this client, or one that it falls back on, cannot honour.
+    pub(super) fn check_options(&self) -> Result<(), Error> {
+        let (settings, parameters) = (&self.settings, &self.settings.parameters);
+        settings.check(|model| match &self.shared.backend {
+            None => self.shared.server.protocol().check(model, parameters),
+            Some(_)
+                if self.shared.server.api != Api::OpenAi || settings.key.is_some() || !settings.headers.is_empty() =>
+            {
+                Err("a back end of your own takes no protocol, key or header from the client".into())
+            }
+            Some(_) if parameters.mode == Mode::Tool => Err("a back end of your own has no `Mode::Tool`".into()),
+            Some(_) => parameters.refuse_router_options("a back end of your own"),
+        })?;
+        self.successor().map_or(Ok(()), |next| next.check_options())
     }
 
     pub(crate) fn settings_mut(&mut self) -> &mut Settings {
@@ -45,7 +66,7 @@ impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
             .field("model", &self.settings.model)
-            .field("host", &self.shared.server.host())
+            .field("host", &self.shared.backend.is_none().then(|| self.shared.server.host()))
             .finish_non_exhaustive()
     }
 }

@@ -2,16 +2,20 @@
 //!
 //! The driver moves bytes and keeps the time. What to send is decided in `call`, and how in `api`.
 
+pub mod backend;
 #[cfg(feature = "blocking")]
 pub mod blocking;
 pub(crate) mod builder;
 mod catalogue;
 mod clock;
+pub(crate) mod conversation;
 mod driver;
 mod example;
 mod exchange;
 mod explain;
 pub(crate) mod extract;
+mod fallback;
+mod feed;
 pub(crate) mod handle;
 pub(crate) mod input;
 pub(crate) mod key;
@@ -20,6 +24,7 @@ pub(crate) mod objection;
 pub(crate) mod options;
 pub(crate) mod pacer;
 mod prepared;
+mod question;
 mod server;
 mod session;
 pub(crate) mod settings;

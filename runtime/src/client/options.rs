@@ -18,6 +18,10 @@ macro_rules! request_options {
     () => {
         $crate::client::options::attempt_options!();
         $crate::client::options::setters! { settings;
+            /// A client that takes over once this one's models have failed, such as one for another vendor.
+            ///
+            /// It gets the same question within the same deadline, and keeps its own key, models and mode.
+            fn fallback_client(client: $crate::Client) { settings.fallback_client = Some(client) }
             /// Models that take over, in order, once one has used up its attempts or providers.
             fn fallback_models(models: impl IntoIterator<Item = impl Into<String>>) {
                 settings.fallback_models = models.into_iter().map(Into::into).collect()
@@ -52,12 +56,17 @@ macro_rules! attempt_options {
             fn system(prompt: impl Into<String>) { settings.system = Some(prompt.into()) }
             /// Adds an earlier message from the user.
             fn user_message(input: impl Into<$crate::Input>) {
-                settings.earlier_turns.push($crate::client::settings::Turn::User(input.into()))
+                settings.add_turns([$crate::Turn::user(input)])
             }
             /// Adds an earlier message from the model.
             fn assistant_message(text: impl Into<String>) {
-                settings.earlier_turns.push($crate::client::settings::Turn::Assistant(text.into()))
+                settings.add_turns([$crate::Turn::assistant(text)])
             }
+            /// Adds the earlier turns of a conversation, in order.
+            fn conversation(turns: impl IntoIterator<Item = $crate::Turn>) { settings.add_turns(turns) }
+            /// With `true`, the model is not told to report what the source says and never to invent a value.
+            /// It is for tasks that generate rather than extract.
+            fn allow_invention(allowed: bool) { settings.may_invent = allowed }
             /// Adds a worked example. Its answer is checked against the type before anything is sent.
             fn example(input: impl Into<$crate::Input>, answer: impl serde::Serialize) {
                 settings.add_example(input.into(), answer)

@@ -2,15 +2,15 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use super::conversation::Said;
 use super::example::worked_answer;
 use super::handle::Client;
 use super::input::Input;
-use super::settings::Turn;
 use crate::api::message::{Message, Part, Role};
 use crate::api::openrouter::catalogue::Endpoint;
 use crate::api::options::Mode;
 use crate::api::prompt;
-use crate::api::protocol::{Habits, Request, Written};
+use crate::api::protocol::{Habits, Request};
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 use crate::call::machine::Call;
@@ -35,19 +35,31 @@ impl Prepared {
     /// Checks the options, and reads the files.
     pub async fn new(client: Client, output: OutputSchema, input: &Input) -> Result<Self, Error> {
         let (settings, server) = (&client.settings, &client.shared.server);
-        settings.check(server.protocol())?;
+        client.check_options()?;
         server.check_key(settings.key.as_ref())?;
         let mut identity = DefaultHasher::new();
         (output.schema(), settings.parameters.mode).hash(&mut identity);
         let schema = output.with_labels(settings.choices())?;
-        let decoding = decoding_for(input, &schema.handle, schema.with_own_choices(&settings.decoding))?;
+        let first_input = settings.earlier_turns.iter().find_map(|turn| match turn {
+            Said::Answered(input, _) => Some(input),
+            _ => None,
+        });
+        let decoding = decoding_for(
+            input,
+            first_input.unwrap_or(input),
+            &schema.handle,
+            schema.with_own_choices(&settings.decoding),
+        )?;
 
         let mut messages = Vec::new();
         for turn in &settings.earlier_turns {
             match turn {
-                Turn::User(input) => messages.push(Message::user(input.load().await?)),
-                Turn::Assistant(text) => messages.push(Message::assistant(text)),
-                Turn::Example(input, json) => {
+                Said::User(input) => messages.push(Message::user(input.load().await?)),
+                Said::Assistant(text) => messages.push(Message::assistant(text)),
+                Said::Answered(input, answer) => {
+                    messages.extend([Message::user(input.load().await?), Message::assistant(answer)]);
+                }
+                Said::Example(input, json) => {
                     let answer = worked_answer(input, json, &schema.handle, &decoding)?;
                     messages.extend([Message::user(input.load().await?), Message::assistant(&answer)]);
                 }
@@ -70,6 +82,10 @@ impl Prepared {
     }
 
     fn habits(&self, model: &str) -> Habits {
+        if self.client.shared.backend.is_some() {
+            // Nothing is known of it. It may well give all its text at once, after a long silence.
+            return Habits { is_shown_schema: false, reasons_silently: true, may_cut_numbers: true };
+        }
         let server = &self.client.shared.server;
         server.protocol().habits(&server.base, model, &self.client.settings.parameters)
     }
@@ -97,6 +113,7 @@ impl Prepared {
             needs_finish_reason: parameters.heals,
             is_watched,
             is_paced,
+            has_successor: settings.fallback_client.is_some(),
             secrets: Secrets {
                 key: settings.key.as_ref().map(|key| key.text.clone()),
                 texts: sent.chain(settings.system.as_deref().map(Into::into)).collect(),
@@ -109,8 +126,15 @@ impl Prepared {
         }
     }
 
-    /// The request for the attempt of `call` on `route`.
-    pub fn write(&self, call: &Call, model: &str, route: &Route, catalogue: &[Endpoint]) -> Written {
+    /// Lends the request for the attempt of `call` on `route` to `send`.
+    pub fn with_request<R>(
+        &self,
+        call: &Call,
+        model: &str,
+        route: &Route,
+        catalogue: &[Endpoint],
+        send: impl FnOnce(&Request<'_>) -> R,
+    ) -> R {
         let (settings, server) = (&self.client.settings, &self.client.shared.server);
         let (mode, rejection) = (settings.parameters.mode, call.rejection(route));
         let mending = rejection.and_then(|rejection| rejection.mending.as_deref());
@@ -118,10 +142,10 @@ impl Prepared {
         let lists_fields = matches!(mode, Mode::JsonObject | Mode::Prompt)
             || settings.lists_fields.unwrap_or_else(|| !self.habits(model).is_shown_schema);
         let system = (!settings.omits_instructions)
-            .then(|| prompt::system(settings.system.as_deref(), output, mode, lists_fields));
+            .then(|| prompt::system(settings.system.as_deref(), output, mode, lists_fields, settings.may_invent));
 
         let exchange = match (rejection, call.parsed_files()) {
-            (Some(rejection), _) => Some((rejection.reply.reply(), prompt::follow_up(rejection))),
+            (Some(rejection), _) => Some((rejection.reply.reply(), prompt::follow_up(rejection, settings.may_invent))),
             (None, [_, ..]) => Some((prompt::FILES_READ, prompt::GO_ON.to_owned())),
             (None, []) => None,
         };
@@ -129,7 +153,7 @@ impl Prepared {
             let said = Message { parsed_files: call.parsed_files().to_vec(), ..Message::assistant(said) };
             [said, Message::user(vec![Part::Text(answer.into())])]
         });
-        server.protocol().write(&Request {
+        send(&Request {
             base: &server.base,
             model,
             system: system.as_deref(),
@@ -143,14 +167,20 @@ impl Prepared {
     }
 }
 
-/// The options for judging replies to `input`, with the source that its values must be in.
-fn decoding_for(input: &Input, handle: &Handle, options: DecodeOptions) -> Result<DecodeOptions, Error> {
+/// The options for judging replies to `input`, with the source that its values must be in. In a follow-up,
+/// `document` is the input with which the conversation began.
+fn decoding_for(
+    input: &Input,
+    document: &Input,
+    handle: &Handle,
+    options: DecodeOptions,
+) -> Result<DecodeOptions, Error> {
     if !UntypedDecoder::needs_source(handle) {
         return Ok(options);
     }
-    let options = match (input.given_source(), &options.source) {
+    let options = match (input.given_source().or_else(|| document.given_source()), &options.source) {
         (None, Some(_)) => options,
-        (given, _) => options.with_source(given.or_else(|| input.implied_source())),
+        (given, _) => options.with_source(given.or_else(|| document.implied_source())),
     };
     if options.source.is_none() {
         return Err(Error::invalid_options(

@@ -6,10 +6,11 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::conversation::{Said, Turn};
+use super::handle::Client;
 use super::input::Input;
 use super::key::Key;
 use crate::api::parameters::{Parameters, RESERVED};
-use crate::api::protocol::Protocol;
 use crate::call::error::Error;
 use crate::call::report::Attempt;
 use crate::call::setup::Limits;
@@ -20,14 +21,17 @@ use crate::schema::Choices;
 pub(crate) struct Settings {
     pub model: String,
     pub fallback_models: Vec<String>,
+    pub fallback_client: Option<Client>,
     pub key: Option<Key>,
     /// The user has given a key, if only a blank one, so none comes from the environment.
     pub is_key_given: bool,
     pub system: Option<String>,
     /// Our own instructions are left out of the system prompt.
     pub omits_instructions: bool,
+    /// The task is to make something up, so the model is not told to report only what the source says.
+    pub may_invent: bool,
     pub lists_fields: Option<bool>,
-    pub earlier_turns: Vec<Turn>,
+    pub earlier_turns: Vec<Said>,
     pub parameters: Parameters,
     pub headers: HeaderMap,
     pub decoding: DecodeOptions,
@@ -38,14 +42,6 @@ pub(crate) struct Settings {
 }
 
 pub(crate) type Observer = Arc<dyn Fn(&Attempt) + Send + Sync>;
-
-#[derive(Clone)]
-pub(crate) enum Turn {
-    User(Input),
-    Assistant(String),
-    /// A worked example's input, and the JSON of its answer.
-    Example(Input, String),
-}
 
 impl Settings {
     pub fn new(model: String) -> Self {
@@ -64,13 +60,13 @@ impl Settings {
         self.problem.get_or_insert(problem.into());
     }
 
-    /// The first mistake in the options as a whole.
-    pub fn check(&self, protocol: &dyn Protocol) -> Result<(), Error> {
+    /// The first mistake in the options as a whole. `check_model` finds those that depend on who answers.
+    pub fn check(&self, check_model: impl Fn(&str) -> Result<(), String>) -> Result<(), Error> {
         let problem = match &self.problem {
             Some(problem) => Err(problem.clone()),
             None if self.models().any(|model| model.trim().is_empty()) => Err("a model's name is empty".into()),
             None if self.limits.max_attempts == 0 => Err("`max_attempts` must be at least 1".into()),
-            None => self.models().try_for_each(|model| protocol.check(model, &self.parameters)),
+            None => self.models().try_for_each(check_model),
         };
         problem.map_err(Error::invalid_options)
     }
@@ -129,9 +125,13 @@ impl Settings {
         }
     }
 
+    pub fn add_turns(&mut self, turns: impl IntoIterator<Item = Turn>) {
+        self.earlier_turns.extend(turns.into_iter().map(|turn| turn.0));
+    }
+
     pub fn add_example(&mut self, input: Input, answer: impl Serialize) {
         match serde_json::to_string(&answer) {
-            Ok(json) => self.earlier_turns.push(Turn::Example(input, json)),
+            Ok(json) => self.earlier_turns.push(Said::Example(input, json)),
             Err(error) => self.refuse(format!("a worked example's answer cannot be written as JSON: {error}")),
         }
     }

@@ -110,6 +110,7 @@ impl World {
             needs_finish_reason: false,
             is_watched: true,
             is_paced: false,
+            has_successor: false,
             secrets: Default::default(),
             memory: self.memory.clone(),
             task: 0,

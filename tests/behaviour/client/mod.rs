@@ -1,7 +1,10 @@
 mod adaptations;
+mod backends;
 mod blocking;
+mod conversations;
 mod envelopes;
 mod errors;
+mod fallback;
 mod health;
 mod inputs;
 mod long_numbers;

@@ -57,6 +57,7 @@ fn corrections(list: &str, corrected: &[usize], withdrawn: &[usize]) -> Reply {
 async fn one_faulty_row_in_forty_costs_at_most_a_fifth_more_output() {
     let clean = FakeRouter::replying([bill(spoilt(&[]))]);
     let clean = clean.client().extract::<Bill>(text()).with_report().await.unwrap();
+    let clean_answer = clean.report.answer().map(str::to_owned);
     for mode in [Mode::JsonSchema, Mode::Tool, Mode::Prompt] {
         let router = FakeRouter::replying([bill(spoilt(&[17])), corrections("lines", &[17], &[])]);
         let mended = router.client().extract::<Bill>(text()).mode(mode).with_report().await.unwrap();
@@ -68,6 +69,10 @@ async fn one_faulty_row_in_forty_costs_at_most_a_fifth_more_output() {
         assert!(second.last_message().contains(r#"lines[17]: {"article":"invented 17""#), "{}", second.last_message());
         assert!(second.body["messages"][0]["content"].as_str().unwrap().contains("withdrawn"));
         assert!(mended.report.attempts[1].reply().starts_with(r#"{"corrected""#));
+        assert_eq!(
+            (mended.report.answer(), format!("{:?}", mended.report).contains("A17")),
+            (clean_answer.as_deref(), false)
+        );
     }
 }
 

@@ -236,6 +236,17 @@ impl Routing {
         );
     }
 
+    /// Only those of its rules that keep data from a provider, whatever the model is.
+    pub(crate) fn data_rules(&self) -> Self {
+        Self {
+            ignore: self.ignore.clone(),
+            data_collection: self.data_collection.filter(|rule| *rule == "deny"),
+            zdr: self.zdr.filter(|only| *only),
+            tee: self.tee.filter(|only| *only),
+            ..Self::new()
+        }
+    }
+
     /// The lists that an endpoint has to be on.
     pub(crate) fn allow_lists(&self) -> impl Iterator<Item = &[String]> {
         let order = self.order.as_deref().filter(|_| self.allow_fallbacks == Some(false));

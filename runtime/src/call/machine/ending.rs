@@ -49,6 +49,8 @@ impl Call {
         if let Some(before) = &self.first_rejected {
             self.report.changes = changes(before.cursor(), attempt.transcript.decoder.cursor());
         }
+        let whole = || attempt.transcript.decoder.reply().to_owned();
+        self.report.mended = attempt.transcript.corrections.is_some().then(whole);
         self.report.spans = attempt.transcript.decoder.spans().to_vec();
         // Rivals are wasted only if the first attempt would have done without them.
         if attempt.is_rival {

@@ -29,6 +29,7 @@ use crate::decode::{Cursor, UntypedDecoder};
 
 pub(crate) struct Call {
     setup: Setup,
+    started: Instant,
     deadline: Instant,
     random: fastrand::Rng,
     model: ModelState,
@@ -93,6 +94,7 @@ impl Call {
     pub fn new(setup: Setup, started: Instant) -> Self {
         setup.memory.count_call();
         Self {
+            started,
             deadline: later(started, setup.limits.deadline),
             random: fastrand::Rng::with_seed(setup.seed),
             model: ModelState::new(&setup, 0),
@@ -190,7 +192,8 @@ impl Call {
     pub fn handle_admission(&mut self, is_admitted: bool, now: Instant) {
         match std::mem::replace(&mut self.stage, Stage::Asking) {
             Stage::Admitting { launch, since } if is_admitted => {
-                self.deadline = later(self.deadline, now.saturating_duration_since(since));
+                self.started = later(self.started, now.saturating_duration_since(since));
+                self.deadline = later(self.started, self.setup.limits.deadline);
                 self.send(launch, now);
             }
             Stage::Admitting { .. } => self.postpone_rival(now),
@@ -205,6 +208,11 @@ impl Call {
             _ => self.open.iter().find(|attempt| Some(attempt.id) == self.screen.shown())?,
         };
         attempt.transcript.mending.is_none().then(|| attempt.transcript.decoder.cursor())
+    }
+
+    /// When the deadline began to run, not counting the time for which a run held the call back.
+    pub fn started(&self) -> Instant {
+        self.started
     }
 
     pub fn report(&self) -> &Report {

@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::{Call, Launch, ModelState};
 use crate::call::failure::Blame;
 use crate::call::history::Tried;
+use crate::call::kind::ErrorKind;
 use crate::call::planner::Plan;
 use crate::call::route::Roster;
 use crate::call::signal::{Action, Holdup};
@@ -77,10 +78,18 @@ impl Call {
             Blame::Account | Blame::Request => Outlook::Nothing,
             Blame::Values if !self.setup.limits.asks_again => Outlook::Nothing,
             Blame::Model => Outlook::NextModel,
+            // A server that has hung once would use up the deadline, and leave none for the next client.
+            _ if self.setup.has_successor && last.failure.kind == ErrorKind::Stalled && self.is_only_provider() => {
+                Outlook::NextModel
+            }
             // A model must not be pressed to change an answer that it stands by.
             _ if last.is_repeat => Outlook::NextModel,
             _ => Outlook::SameModel,
         }
+    }
+
+    fn is_only_provider(&self) -> bool {
+        self.model.roster.as_ref().is_some_and(|roster| !roster.can_choose)
     }
 
     fn has_fallback(&self) -> bool {
@@ -120,7 +129,7 @@ impl Call {
                 retry_after: last.failure.retry_after.map(|_| plan.not_before - now),
                 until: plan.not_before,
                 sent: last.sent,
-                has_fallback: self.has_fallback(),
+                has_fallback: self.has_fallback() || self.setup.has_successor,
             });
         }
         if is_spent || (plan.not_before > now && plan.not_before >= self.deadline) {

@@ -54,6 +54,7 @@ pub(super) async fn run<T: DeserializeOwned>(mut test: Plan<'_, T>) -> Result<Sm
     settings.limits.avoids_for = Duration::ZERO;
     settings.limits.races = false;
     settings.fallback_models.clear();
+    settings.fallback_client = None;
 
     let mut report = test_model(&test).await?;
     for model in std::mem::take(&mut test.fallback_models) {

@@ -1,0 +1,37 @@
+//! The turns that come before the input.
+
+use std::fmt;
+
+use super::input::Input;
+
+/// An earlier turn of a conversation, for the option `conversation`.
+#[derive(Clone)]
+pub struct Turn(pub(super) Said);
+
+#[derive(Clone)]
+pub(crate) enum Said {
+    User(Input),
+    Assistant(String),
+    /// A worked example's input, and the JSON of its answer.
+    Example(Input, String),
+    /// An earlier call's input, and the answer as the model wrote it.
+    Answered(Input, String),
+}
+
+impl Turn {
+    /// What the user said.
+    pub fn user(input: impl Into<Input>) -> Self {
+        Self(Said::User(input.into()))
+    }
+
+    /// What the model said, such as an earlier call's [`Report::answer`](crate::Report::answer).
+    pub fn assistant(text: impl Into<String>) -> Self {
+        Self(Said::Assistant(text.into()))
+    }
+}
+
+impl fmt::Debug for Turn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if let Said::User(_) = self.0 { "Turn::user(..)" } else { "Turn::assistant(..)" })
+    }
+}

@@ -1,0 +1,43 @@
+//! Hands a call that has failed to another client.
+
+use super::handle::Client;
+use crate::call::error::Error;
+use crate::call::kind::ErrorKind;
+
+impl Client {
+    /// The fallback client, with those options of this one that belong to the question and not to a server.
+    pub(super) fn successor(&self) -> Option<Self> {
+        let (own, mut next) = (&self.settings, self.settings.fallback_client.clone()?);
+        let theirs = next.settings_mut();
+        theirs.system = own.system.clone().or(theirs.system.take());
+        if !own.earlier_turns.is_empty() {
+            theirs.earlier_turns.clone_from(&own.earlier_turns);
+        }
+        theirs.may_invent = own.may_invent;
+        theirs.decoding = own.decoding.clone();
+        theirs.limits.asks_again = own.limits.asks_again;
+        theirs.limits.deadline = own.limits.deadline;
+        theirs.observers.extend(own.observers.iter().cloned());
+        // Every protocol takes these two. Other parameters are for one model or one vendor.
+        theirs.parameters.max_tokens = theirs.parameters.max_tokens.or(own.parameters.max_tokens);
+        if let Some(temperature) = own.parameters.fields.get("temperature") {
+            theirs.parameters.fields.entry("temperature").or_insert_with(|| temperature.clone());
+        }
+        // A rule on where data may go has to hold for every request to the router.
+        if self.is_router() && next.is_router() {
+            let routing = &mut next.settings_mut().parameters.routing;
+            routing.overlay(own.parameters.routing.data_rules());
+        }
+        Some(next)
+    }
+
+    /// Whether another vendor could do better than this client, which has failed with `error`.
+    pub(super) fn falls_back_on(&self, error: &Error) -> bool {
+        use ErrorKind::*;
+        match error.kind() {
+            InvalidOptions | InvalidInput | GaveUp | Deadline | SpendCap | Refusal | Blocked | TokenLimit => false,
+            WrongValues => self.settings.limits.asks_again,
+            _ => true,
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Where the output of an open attempt comes from.
+
+use std::task::{Context, Poll};
+use std::time::Instant;
+
+use tracing::Span;
+
+use super::backend::generation::Generation;
+use super::exchange::Exchange;
+use crate::call::machine::Call;
+use crate::call::signal::AttemptId;
+
+/// Dropping it ends the attempt.
+pub(super) struct Feed {
+    pub id: AttemptId,
+    pub span: Span,
+    pub origin: Origin,
+}
+
+#[expect(clippy::large_enum_variant, reason = "the large one is the common one")]
+pub(super) enum Origin {
+    Http(Exchange),
+    Backend(Generation),
+}
+
+impl Feed {
+    /// Gives `call` the next message that is already at hand, and says whether there was one.
+    pub fn read(&mut self, call: &mut Call, now: Instant) -> bool {
+        match &mut self.origin {
+            Origin::Http(exchange) => exchange.read(call, now),
+            _ => false,
+        }
+    }
+
+    /// Ready once it has taken a step.
+    pub fn poll(&mut self, context: &mut Context<'_>, call: &mut Call, now: Instant) -> Poll<()> {
+        match &mut self.origin {
+            Origin::Http(exchange) => exchange.poll(context, call, now),
+            Origin::Backend(generation) => self.span.in_scope(|| generation.poll(context, call, self.id, now)),
+        }
+    }
+}

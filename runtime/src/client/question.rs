@@ -1,0 +1,17 @@
+//! What a caller has asked for, whichever client comes to answer it.
+
+use std::sync::Arc;
+
+use super::handle::Client;
+use super::input::Input;
+use super::objection::Validator;
+use super::pacer::Pacer;
+use crate::schema::OutputSchema;
+
+pub(super) struct Question<'a> {
+    pub client: Client,
+    pub input: Input,
+    pub output: OutputSchema,
+    pub validators: Vec<Validator<'a>>,
+    pub pacer: Option<Arc<dyn Pacer>>,
+}
