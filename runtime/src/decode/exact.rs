@@ -68,6 +68,14 @@ impl Exact {
     }
 }
 
+/// Whether `text` is an integer that neither 64 bits nor a float can give back as it is written.
+pub(super) fn loses_digits(text: &str) -> bool {
+    !text.contains(['.', 'e', 'E'])
+        && text.parse::<i64>().is_err()
+        && text.parse::<u64>().is_err()
+        && text.parse::<f64>().is_ok_and(|float| float.to_string() != text)
+}
+
 impl Ord for Exact {
     fn cmp(&self, other: &Self) -> Ordering {
         fn size(number: &Exact) -> (bool, i64, &[u8]) {

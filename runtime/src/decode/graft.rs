@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
+use super::exact::loses_digits;
 use super::plan::{self, Plan};
 use super::tree::{ListTraits, Node, Packing, Status, Tree};
 use crate::schema::{Field, Kind, Object, Shape, StructuredOutput};
@@ -18,6 +19,9 @@ const ENTRY: &Shape = &Shape::new(Kind::Object(Object::with_keys(
 impl Tree {
     /// The node for `json`, or else words for what was found instead.
     pub(super) fn graft(&mut self, json: &str) -> Result<Node, &'static str> {
+        if has_wide_integer(json) {
+            return Err("an integer that does not fit 64 bits");
+        }
         let (mut reader, open_slots) = (serde_json::Deserializer::from_str(json), self.slots.len());
         let node = Graft(self).deserialize(&mut reader).and_then(|node| reader.end().map(|()| node));
         self.slots.truncate(open_slots);
@@ -30,6 +34,14 @@ impl Tree {
         let (first, long_list) = self.finish_items(first as u32);
         Node::List { first, len, status: Status::Valid, traits, long_list }
     }
+}
+
+/// serde_json would round such an integer to a float without a word.
+fn has_wide_integer(json: &str) -> bool {
+    // Without its escaped backslashes and quotes, every second piece between quotes is a string.
+    let plain = json.replace(r"\\", "").replace(r#"\""#, "");
+    let is_separator = |character: char| !matches!(character, '0'..='9' | '.' | 'e' | 'E' | '+' | '-');
+    plain.split('"').step_by(2).flat_map(|piece| piece.split(is_separator)).any(loses_digits)
 }
 
 struct Graft<'a>(&'a mut Tree);

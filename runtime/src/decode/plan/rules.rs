@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use regex::{Regex, RegexBuilder};
 
-use crate::decode::exact::Exact;
+use crate::decode::exact::{Exact, loses_digits};
 use crate::decode::tree::Node;
 use crate::schema::{Accepts, Bound, Format, Parsed, Rule, Value};
 
@@ -87,6 +87,7 @@ impl NumberRules {
             }
             Value::Number if let Ok(integer) = text.parse::<u64>() => (Number::Node(Node::U64(integer)), None),
             Value::Number if let Ok(integer) = text.parse::<i64>() => (Number::Node(Node::I64(integer)), None),
+            Value::Number if loses_digits(text) => return Err(out_of_range("an integer that fits 64 bits".into())),
             Value::Float { is_single: true } => match text.parse::<f32>() {
                 Ok(float) if float.is_finite() => (Number::Node(Node::F32(float)), Some(Delivered::Single(float))),
                 _ => return Err(out_of_range("a number that fits a 32-bit float".into())),

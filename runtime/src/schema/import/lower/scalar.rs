@@ -55,6 +55,9 @@ impl<'a> Lowering<'a> {
         if offers.iter().any(|offer| offer.values.is_none()) {
             sketch.constraints = self.constraints(kind, &nodes, unsaid)?;
             unsaid.has_merged |= offers.len() > 1;
+            // The constraint divides the number as written, and the nearest float may be no multiple.
+            let has_step = sketch.constraints.iter().any(|constraint| constraint.keyword.json == "multipleOf");
+            unsaid.needs_check |= has_step && matches!(sketch.form, Form::Number);
             return Ok(sketch);
         }
 
