@@ -59,7 +59,9 @@ fn what_is_no_schema_gets_its_cause() {
         (r#"{"type":"string","type":"integer"}"#, "`type` is here twice"),
         (r#"[{"name":"a","parameters":{}},{"name":"b","parameters":{}}]"#, "a list of 2 tools"),
         (r#"{"type":"json_object"}"#, "holds no schema"),
-        (r#"{"city":"Oslo"}"#, "none of JSON Schema's keywords"),
+        (r#"{"city":"Oslo"}"#, "no keyword here"),
+        (r#"{"name":"ping","description":"Takes nothing."}"#, "a tool without a schema"),
+        (r#"{"name":"a","parameters":{"type":"object"},"required":["b"]}"#, "move it into `parameters`"),
         (r#"{"openapi":"3.0.0"}"#, "OpenAPI document"),
         ("7", "not a schema"),
     ] {

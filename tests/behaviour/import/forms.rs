@@ -140,6 +140,7 @@ fn a_key_that_only_a_condition_names_is_offered() {
         "if":{"properties":{"kind":{"const":"a"}}},"then":{"properties":{"n":{"type":"integer"}},"required":["n"]},
         "unevaluatedProperties":false}"#;
     agrees(conditional, r#"[{"kind":"a","n":1},{"kind":"a"},{"kind":"b"},{"kind":"b","n":1}]"#);
+    agrees(r#"{"dependentRequired":{"a":["b"]}}"#, r#"[{"a":1,"b":2},{"a":1}]"#);
 }
 
 #[test]
@@ -189,4 +190,29 @@ fn a_fault_has_its_path_and_none_of_the_models_keys() {
         import(r#"{"properties":{"m":{"patternProperties":{"^s":{"type":"string"},"^n":{"type":"integer"}}}}}"#);
     let error = schema.parse(r#"{"m":[{"key":"secret","value":1}]}"#).unwrap_err().to_string();
     assert!(error.contains("m.*") && error.contains("expected a string") && !error.contains("secret"), "{error}");
+}
+
+#[test]
+fn a_reply_that_a_value_cannot_hold_is_refused() {
+    let mut accepted = Vec::new();
+    for (original, value) in [
+        // The nearest float is the bound itself.
+        (r#"{"type":"number","exclusiveMinimum":0}"#, "1e-400"),
+        (r#"{"type":"number","exclusiveMaximum":1}"#, "0.99999999999999999999"),
+        (r#"{"type":"number","multipleOf":7}"#, "1.00000000000000000000002e23"),
+        (r#"{"type":"number"}"#, "300000000000000000000000003"),
+        (r#"{"type":"number"}"#, "1e400"),
+        (r#"{"type":"integer"}"#, "18446744073709551617"),
+        (r#"{"items":{"type":"integer"},"uniqueItems":true}"#, "[1,1.0]"),
+        (r#"{"additionalProperties":{"type":"integer"}}"#, r#"[{"key":"a","value":1},{"key":"a","value":2}]"#),
+        ("{}", r#""{\"a\":1,\"a\":2}""#),
+        ("{}", r#""18446744073709551617""#),
+        ("{}", r#""1 2""#),
+    ] {
+        let result = import(original).parse(&format!(r#"{{"value":{value}}}"#));
+        accepted.extend(result.map(|back| format!("{value} gave {back} for {original}")));
+    }
+    assert_eq!(accepted, [""; 0]);
+    let long = json(r#"["\"", "18446744073709551617", 1e20, 0.1234567890123456]"#);
+    assert_eq!(round_trip(&import("{}"), &long), Some(long));
 }

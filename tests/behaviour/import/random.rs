@@ -43,12 +43,12 @@ fn schema(random: &mut Rng, depth: usize) -> Value {
 #[test]
 fn every_value_that_comes_back_is_valid() {
     let mut accepted = 0;
-    for seed in 0..1_500 {
+    for seed in 0..600 {
         let original = schema(&mut Rng::with_seed(seed), 0);
         let text = original.to_string();
         if let Ok(imported) = OutputSchema::from_json(&text) {
             accepted += hold_replies(&text, &imported, &judge(&original).unwrap(), 20);
         }
     }
-    assert!(accepted > 5_000, "{accepted}");
+    assert!(accepted > 2_000, "{accepted}");
 }

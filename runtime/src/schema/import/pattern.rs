@@ -71,6 +71,9 @@ impl Matchers {
         if self.expressions > MOST_EXPRESSIONS {
             return Err(format!("the schema has more than {MOST_EXPRESSIONS} different patterns"));
         }
+        if self.large > MOST_LARGE {
+            return Err(format!("the schema has more than {MOST_LARGE} patterns that are large once compiled"));
+        }
         let pattern = Pattern::new(respell(written)).map_err(|message| match message.lines().next() {
             Some(cause) if cause.contains("lookaround") => "lookaround can be enforced only right after `^`".into(),
             Some(cause) if cause.contains("backreferences") => "a backreference cannot be enforced".into(),

@@ -58,7 +58,7 @@ impl Writer<'_> {
     fn node(&mut self, id: Id) {
         let rules = self.graph.rules(id);
         if self.graph.is_never(id) {
-            return self.say("left out");
+            return self.say("not allowed");
         } else if rules.is_empty() {
             return self.say("any value");
         } else if let Some(position) = self.open.iter().position(|open| *open == id) {
@@ -130,6 +130,7 @@ impl Writer<'_> {
             Rule::Any(ids) => self.branches("either ", ids, " or "),
             Rule::One(ids) => self.branches("exactly one of ", ids, ", "),
             Rule::Not(id) => self.inner("anything but ", *id),
+            Rule::If { then: None, otherwise: None, .. } => self.say("any value"),
             Rule::If { test, then, otherwise } => {
                 let cases = [(*then, " if it is "), (*otherwise, " unless it is ")];
                 let given = cases.into_iter().filter_map(|(id, link)| Some((id?, link)));

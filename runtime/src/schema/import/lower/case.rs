@@ -78,7 +78,7 @@ impl<'a> Lowering<'a> {
         let mut waiting: Vec<Id> = ids.iter().rev().copied().collect();
         self.spend(known.len());
         while let Some(id) = waiting.pop() {
-            if !self.spend(4) || !known.insert(id) {
+            if !self.spend(4 + self.graph.rules(id).len()) || !known.insert(id) {
                 continue;
             }
             case.nodes.push(id);

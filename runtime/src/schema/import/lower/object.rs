@@ -70,6 +70,9 @@ impl<'a> Lowering<'a> {
         for part in std::iter::once(case).chain(&conditional) {
             keys.extend(part.members().flat_map(|members| &members.properties).map(|(key, _)| key.as_str()));
             keys.extend(part.required());
+            keys.extend(
+                part.rules().filter_map(|rule| if let Rule::Depends(key, _) = rule { Some(&**key) } else { None }),
+            );
         }
         self.spend(keys.iter().map(|key| 1 + key.len()).sum());
         let mut known = HashSet::new();
@@ -130,7 +133,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn nodes_of(&mut self, case: &Case<'a>, key: &str) -> Vec<Id> {
-        self.spend(case.nodes.len() + case.members().map(|members| members.patterns.len()).sum::<usize>());
+        self.spend(
+            case.nodes.len()
+                + case.rules().count()
+                + case.members().map(|members| members.patterns.len()).sum::<usize>(),
+        );
         case.members().flat_map(|members| members.of(key)).collect()
     }
 

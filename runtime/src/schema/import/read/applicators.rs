@@ -1,9 +1,9 @@
 //! Reads the keywords that hold schemas.
 
-use super::Reader;
 use super::assertions::strings;
 use super::json::{Json, child};
 use super::references::Place;
+use super::{Draft, Reader};
 use crate::schema::import::graph::{Id, Kinds, Members, Node, Rule};
 
 impl<'a> Reader<'a> {
@@ -78,7 +78,7 @@ impl<'a> Reader<'a> {
         let rest = self.schema(place, others);
         if !prefix.is_empty() && place.json.get("prefixItems").is_some() {
             // An earlier draft knows no `prefixItems`, and holds every item to `items`.
-            if is_old_tuple || (rest.is_some() && self.draft < super::Draft::Of2020) {
+            if is_old_tuple || (rest.is_some() && self.draft < Draft::Of2020) {
                 let cause = "`prefixItems` and `items` are from different drafts here";
                 self.problem(
                     place,

@@ -122,7 +122,7 @@ fn kind_named(name: &str) -> Option<Kinds> {
 }
 
 fn is_keyword(key: &str) -> bool {
-    let others = ["type", "title", "description", "default", "pattern", "format", "multipleOf", "uniqueItems"];
+    let others = ["type", "required", "pattern", "format", "multipleOf", "uniqueItems"];
     [&others[..], &HOLD_SCHEMAS, &HOLD_NAMED_SCHEMAS].iter().any(|known| known.contains(&key))
         || ["$", "min", "max", "exclusiveM", "dependent", "content"].iter().any(|start| key.starts_with(start))
 }

@@ -7,7 +7,7 @@ use super::json::{Json, child};
 use super::{Draft, HOLD_NAMED_SCHEMAS, HOLD_SCHEMAS};
 use crate::schema::import::with_stack;
 
-const MOST_URI_BYTES: usize = 2_000;
+const MOST_URI_BYTES: usize = 500;
 
 /// A schema, and where it stands.
 #[derive(Clone)]
@@ -48,8 +48,10 @@ impl<'a> References<'a> {
 
     fn base_of(&self, json: &'a Json, outer: &Rc<str>) -> Rc<str> {
         match self.id(json).map(|id| split_fragment(id).0) {
-            Some(uri) if !uri.is_empty() && outer.len() + uri.len() <= MOST_URI_BYTES => join(outer, uri).into(),
-            _ => outer.clone(),
+            None | Some("") => outer.clone(),
+            // Each anchor would copy it. A pointer within this resource still resolves, but its name is lost.
+            Some(uri) if outer.len() + uri.len() > MOST_URI_BYTES => format!("too-long:{json:p}").into(),
+            Some(uri) => join(outer, uri).into(),
         }
     }
 

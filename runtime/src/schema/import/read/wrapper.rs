@@ -24,8 +24,10 @@ const HOLDERS: [&str; 16] = [
 ];
 
 /// An object with one of these is a schema, whatever else it has.
-const KEYWORDS: [&str; 11] =
-    ["$schema", "$ref", "properties", "items", "allOf", "anyOf", "oneOf", "enum", "const", "not", "required"];
+const KEYWORDS: [&str; 10] =
+    ["$schema", "$ref", "properties", "items", "allOf", "anyOf", "oneOf", "enum", "const", "not"];
+
+const GIVE_A_SCHEMA: &str = r#"give a schema such as {"type": "object", "properties": {..}}"#;
 
 pub struct Found<'a> {
     pub schema: &'a Json,
@@ -45,20 +47,25 @@ pub fn unwrap(document: &Json) -> Result<Found<'_>, SchemaProblem> {
                 return Err(SchemaProblem::new(&found.path, &cause, "import each by itself"));
             }
             None if is_schema(json) => return Ok(found),
-            None => {
-                match HOLDERS.iter().find_map(|key| Some((*key, json.get(key).filter(|it| it.scalar().is_none())?))) {
-                    Some(holder) => holder,
-                    None => {
-                        return look_alike(json).map_or(Ok(()), |cause| Err(no_schema(&found, cause))).map(|()| found);
-                    }
-                }
-            }
+            None => match (holder(json), look_alike(json)) {
+                (Some(holder), _) => holder,
+                (None, Some(cause)) => return Err(SchemaProblem::new(&found.path, cause, GIVE_A_SCHEMA)),
+                (None, None) => return Ok(found),
+            },
         };
+        if json.get("required").is_some_and(|required| required.items().is_some()) {
+            let cause = "`required` stands beside the schema, where it has no effect";
+            return Err(SchemaProblem::new(&child(&found.path, "required"), cause, &format!("move it into `{step}`")));
+        }
         found.name = json.text("name").or(found.name);
         found.description = json.text("description").or(found.description);
         found.path = child(&found.path, step);
         found.schema = inner;
     }
+}
+
+fn holder(json: &Json) -> Option<(&'static str, &Json)> {
+    HOLDERS.into_iter().find_map(|key| Some((key, json.get(key).filter(|inner| inner.scalar().is_none())?)))
 }
 
 fn is_schema(json: &Json) -> bool {
@@ -69,18 +76,16 @@ fn is_schema(json: &Json) -> bool {
 
 /// Unknown keywords are annotations, so these would pass for schemas that allow everything.
 fn look_alike(json: &Json) -> Option<&'static str> {
-    let members = json.members()?;
+    // A tool or a value may have a `title` or a `description` too, so those decide nothing.
+    let keys = json.members()?.iter().map(|(key, _)| key.as_str());
+    let keys: Vec<&str> = keys.filter(|key| !["title", "description", "default", "examples"].contains(key)).collect();
     if matches!(json.text("type"), Some("function" | "json_schema" | "json_object")) {
         Some("this wrapper holds no schema")
     } else if json.get("openapi").or(json.get("swagger")).is_some() {
         Some("this is a whole OpenAPI document, and not one of its schemas")
-    } else if !members.is_empty() && !members.iter().any(|(key, _)| super::is_keyword(key)) {
-        Some("this has none of JSON Schema's keywords, so it seems to be a value or a bare list of properties")
+    } else if !keys.is_empty() && !keys.into_iter().any(super::is_keyword) {
+        Some("no keyword here describes a value, so this seems to be data, bare properties or a tool without a schema")
     } else {
         None
     }
-}
-
-fn no_schema(found: &Found, cause: &str) -> SchemaProblem {
-    SchemaProblem::new(&found.path, cause, r#"give a schema such as {"type": "object", "properties": {..}}"#)
 }
