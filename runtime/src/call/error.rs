@@ -58,8 +58,7 @@ impl Error {
     /// The same error, with what happened `earlier` in the same call at the start of its report.
     pub(crate) fn after(mut self, earlier: Report) -> Self {
         if let Some(Attempt { model, problem: Some(problem), .. }) = earlier.attempts.last() {
-            self.0.message +=
-                &format!(" Before this fallback client, {} had failed: {problem}", printable(model, 120));
+            self.0.message += &format!(" Before this fallback client, {} had failed: {problem}", printable(model, 120));
         }
         self.0.report = std::mem::take(&mut self.0.report).after(earlier);
         self

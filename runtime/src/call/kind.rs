@@ -59,6 +59,8 @@ pub enum ErrorKind {
     GaveUp,
     /// A retry did not repeat the items that had been delivered.
     ItemsChanged,
+    /// A replay-only store has no valid reply to the request. Nothing was sent.
+    NotStored,
     /// A bulk run reached its spend cap.
     SpendCap,
     /// The attempt was closed because another one answered first, or because the call was dropped.

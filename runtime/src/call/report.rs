@@ -30,6 +30,9 @@ pub struct Report {
     /// Where each `verbatim` value and each quote of the accepted reply lies in the source.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub spans: Vec<SourceSpan>,
+    /// What went wrong with the store, such as a damaged entry or a full disk. The value is good all the same.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub store_problems: Vec<String>,
     /// The whole answer, if the last attempt only corrected some of its rows.
     #[serde(skip)]
     pub(super) mended: Option<String>,
@@ -64,6 +67,9 @@ pub struct Attempt {
     pub usage: Option<Usage>,
     /// US dollars. `None` is unknown, not free: a stream that is closed early never gives its cost.
     pub cost: Option<f64>,
+    /// It is set if the reply came from a store. Nothing was sent then, so `cost` is zero and `usage` is `None`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stored: Option<Stored>,
     pub(super) reply: String,
     #[serde(skip)]
     pub(super) is_from_model: bool,
@@ -75,6 +81,19 @@ pub struct Attempt {
     /// The reply was JSON, of whatever shape.
     #[serde(skip)]
     pub(crate) is_json: bool,
+}
+
+/// What the call that made a stored reply took, over all its attempts.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Stored {
+    /// US dollars, if they were known.
+    pub cost: Option<f64>,
+    /// The tokens.
+    pub usage: Usage,
+    /// Serialised as seconds.
+    #[serde(serialize_with = "seconds")]
+    pub elapsed: Duration,
 }
 
 /// The tokens of one attempt, or of several.
@@ -131,6 +150,7 @@ impl fmt::Debug for Attempt {
             .field("elapsed", &self.elapsed)
             .field("usage", &self.usage)
             .field("cost", &self.cost)
+            .field("stored", &self.stored)
             .finish_non_exhaustive()
     }
 }
@@ -152,6 +172,7 @@ impl fmt::Debug for Report {
             .field("attempts", &self.attempts)
             .field("changes", &self.changes)
             .field("spans", &self.spans)
+            .field("store_problems", &self.store_problems)
             .finish_non_exhaustive()
     }
 }
@@ -163,9 +184,15 @@ impl Report {
         Some(self.mended.as_deref().unwrap_or(accepted.reply()))
     }
 
+    /// Whether the value came from a store, so that nothing was sent or paid.
+    pub fn is_stored(&self) -> bool {
+        self.attempts.last().is_some_and(|attempt| attempt.stored.is_some())
+    }
+
     /// The same report, with what happened `earlier` in the same call before it.
     pub(crate) fn after(mut self, earlier: Self) -> Self {
         self.attempts.splice(..0, earlier.attempts);
+        self.store_problems.splice(..0, earlier.store_problems);
         self
     }
 

@@ -169,6 +169,7 @@ impl Running {
             elapsed: now.saturating_duration_since(self.sent),
             usage: transcript.usage,
             cost: transcript.cost,
+            stored: None,
             reply: transcript.reply().map_or_else(|| setup.secrets.without_key(transcript.error_body()), str::to_owned),
             is_from_model: transcript.reply().is_some(),
             finish_reason: transcript.finish_reason.clone(),

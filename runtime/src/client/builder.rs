@@ -125,7 +125,7 @@ impl ClientBuilder {
         if keys == Keys::Environment && !settings.is_key_given {
             server.key_from_environment().inspect(|key| settings.set_key(key));
         }
-        let needs_key = keys == Keys::Environment || settings.key.is_some();
+        let needs_key = settings.may_send() && (keys == Keys::Environment || settings.key.is_some());
         let shared = Shared { server, backend, memory: Arc::default(), catalogue: Default::default() };
         let client = Client { shared: Arc::new(shared), settings: Arc::new(settings) };
         client.check_options()?;

@@ -16,13 +16,15 @@ use super::objection::judge;
 use super::pacer::Pacer;
 use super::prepared::Prepared;
 use super::question::Question;
+use super::store::entry::Entry;
+use super::store::replay::Replay;
 use super::{backend, explain, telemetry};
 use crate::api::openrouter::catalogue::Endpoint;
 use crate::api::openrouter::roster::roster;
 use crate::call::error::Error;
 use crate::call::failure::Failure;
 use crate::call::machine::Call;
-use crate::call::report::Report;
+use crate::call::report::{Report, Stored};
 use crate::call::route::Roster;
 use crate::call::signal::{Action, AttemptId, News};
 
@@ -39,6 +41,10 @@ pub(super) struct Driver<'a> {
     pacer: Option<Arc<dyn Pacer>>,
     span: Span,
     feeds: Vec<Feed>,
+    /// It is set if the reply comes from a store.
+    stored: Option<Stored>,
+    /// That reply, until its attempt begins.
+    replay: Option<Replay>,
     /// The endpoints of the model with this index, once they have been looked up.
     catalogue: (usize, Arc<[Endpoint]>),
     lookup: Option<(usize, BoxFuture<'static, Arc<[Endpoint]>>)>,
@@ -55,10 +61,23 @@ enum Errand<'a> {
 }
 
 impl<'a> Driver<'a> {
-    pub fn new(prepared: Arc<Prepared>, question: Arc<Question<'a>>, is_watched: bool, started: Instant) -> Self {
-        let pacer = question.pacer.clone();
+    /// If there is a `stored` reply, that is the call's only attempt, and nothing is sent.
+    pub fn new(
+        prepared: Arc<Prepared>,
+        question: Arc<Question<'a>>,
+        stored: Option<Entry>,
+        is_watched: bool,
+        started: Instant,
+    ) -> Self {
+        let pacer = question.pacer.clone().filter(|_| stored.is_none());
+        let setup = match &stored {
+            Some(entry) => prepared.replay_setup(&entry.model, is_watched),
+            None => prepared.setup(is_watched, pacer.is_some()),
+        };
         Self {
-            call: Call::new(prepared.setup(is_watched, pacer.is_some()), started),
+            call: Call::new(setup, started),
+            stored: stored.as_ref().map(Entry::stored),
+            replay: stored.map(|entry| Replay::new(entry, is_watched)),
             span: telemetry::call(&prepared.client),
             feeds: Vec::with_capacity(1),
             catalogue: (0, Arc::default()),
@@ -83,7 +102,17 @@ impl<'a> Driver<'a> {
     pub fn accept(&mut self) -> Report {
         self.call.accept(now());
         self.close_finished();
-        self.call.take_report()
+        self.take_report()
+    }
+
+    pub fn is_replay(&self) -> bool {
+        self.stored.is_some()
+    }
+
+    fn take_report(&mut self) -> Report {
+        let mut report = self.call.take_report();
+        report.attempts.iter_mut().for_each(|attempt| attempt.stored = self.stored);
+        report
     }
 
     pub fn reject(&mut self, failure: Failure) {
@@ -116,6 +145,9 @@ impl<'a> Driver<'a> {
         let (now, client) = (self.clock.now, &self.prepared.client);
         match action {
             Action::Show(news) => return Some(Step::News(news)),
+            Action::Send { id, .. } if let Some(replay) = self.replay.take() => {
+                self.feeds.push(Feed { id, span: Span::none(), origin: Origin::Store(replay) });
+            }
             Action::Send { id, model: index, route } => {
                 let model = self.prepared.model(index);
                 let catalogue = if self.catalogue.0 == index { &self.catalogue.1[..] } else { &[] };
@@ -213,7 +245,9 @@ impl<'a> Driver<'a> {
             telemetry::record(&feed.span, attempt);
         }
         self.pacer.iter().for_each(|pacer| pacer.settle(attempt));
-        self.prepared.client.settings.observers.iter().for_each(|observe| observe(attempt));
+        if self.stored.is_none() {
+            self.prepared.client.settings.observers.iter().for_each(|observe| observe(attempt));
+        }
     }
 
     /// Reports the attempts of a call that is over. Whatever else it asked for is void.

@@ -21,6 +21,7 @@ use super::session::Session;
 use super::settings::Settings;
 use crate::call::error::Error;
 use crate::call::report::{Extracted, Report};
+use crate::decode::Cursor;
 use crate::schema::{OutputSchema, StructuredOutput};
 
 /// A request for a `T`. Await it for the value, or stream it.
@@ -44,8 +45,9 @@ impl Client {
     }
 
     /// `output` is the schema of `T`, or else `T` is `Value`.
-    pub(crate) fn request<'a, T>(&self, output: OutputSchema, input: Input) -> Extract<'a, T> {
-        let question = Question { client: self.clone(), input, output, validators: Vec::new(), pacer: None };
+    pub(crate) fn request<'a, T: DeserializeOwned>(&self, output: OutputSchema, input: Input) -> Extract<'a, T> {
+        let builds = |value: Cursor<'_>| value.build::<T>().map(drop);
+        let question = Question { builds, client: self.clone(), input, output, validators: Vec::new(), pacer: None };
         Extract { question, output: PhantomData }
     }
 }

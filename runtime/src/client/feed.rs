@@ -7,6 +7,7 @@ use tracing::Span;
 
 use super::backend::generation::Generation;
 use super::exchange::Exchange;
+use super::store::replay::Replay;
 use crate::call::machine::Call;
 use crate::call::signal::AttemptId;
 
@@ -21,6 +22,7 @@ pub(super) struct Feed {
 pub(super) enum Origin {
     Http(Exchange),
     Backend(Generation),
+    Store(Replay),
 }
 
 impl Feed {
@@ -36,6 +38,7 @@ impl Feed {
     pub fn poll(&mut self, context: &mut Context<'_>, call: &mut Call, now: Instant) -> Poll<()> {
         match &mut self.origin {
             Origin::Http(exchange) => exchange.poll(context, call, now),
+            Origin::Store(replay) => replay.poll(call, self.id, now),
             Origin::Backend(generation) => self.span.in_scope(|| generation.poll(context, call, self.id, now)),
         }
     }

@@ -28,5 +28,6 @@ mod question;
 mod server;
 mod session;
 pub(crate) mod settings;
+pub(crate) mod store;
 pub(crate) mod stream;
 mod telemetry;

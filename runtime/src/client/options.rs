@@ -18,6 +18,8 @@ macro_rules! request_options {
     () => {
         $crate::client::options::attempt_options!();
         $crate::client::options::setters! { settings;
+            /// Keeps each accepted reply, and gives it again for the same request without sending anything.
+            fn store(store: $crate::Store) { settings.store = Some(store) }
             /// A client that takes over once this one's models have failed, such as one for another vendor.
             ///
             /// It gets the same question within the same deadline, and keeps its own key, models and mode.

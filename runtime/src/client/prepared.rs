@@ -1,6 +1,7 @@
 //! What all attempts of a call have in common, and the request for each.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use super::conversation::Said;
 use super::example::worked_answer;
@@ -16,19 +17,19 @@ use crate::call::kind::ErrorKind;
 use crate::call::machine::Call;
 use crate::call::redact::Secrets;
 use crate::call::route::Route;
-use crate::call::setup::{Model, Setup};
+use crate::call::setup::{Limits, Model, Setup};
 use crate::decode::{DecodeOptions, LongNumbers, UntypedDecoder};
-use crate::schema::{Handle, OutputSchema};
+use crate::schema::{Handle, OutputSchema, printable};
 
-pub(super) struct Prepared {
+pub(crate) struct Prepared {
     pub client: Client,
     /// The schema with its run-time labels.
     pub schema: OutputSchema,
     /// Tells the schema from others, whatever its labels are. Else a provider's faults would be learnt for each list.
     identity: u64,
-    decoding: DecodeOptions,
+    pub decoding: DecodeOptions,
     /// The earlier turns, and the input.
-    messages: Vec<Message>,
+    pub messages: Vec<Message>,
 }
 
 impl Prepared {
@@ -36,7 +37,9 @@ impl Prepared {
     pub async fn new(client: Client, output: OutputSchema, input: &Input) -> Result<Self, Error> {
         let (settings, server) = (&client.settings, &client.shared.server);
         client.check_options()?;
-        server.check_key(settings.key.as_ref())?;
+        if settings.may_send() {
+            server.check_key(settings.key.as_ref())?;
+        }
         let mut identity = DefaultHasher::new();
         (output.schema(), settings.parameters.mode).hash(&mut identity);
         let schema = output.with_labels(settings.choices())?;
@@ -123,6 +126,18 @@ impl Prepared {
             task: self.identity,
             account: settings.key.as_ref().map_or(0, |key| key.account),
             seed: fastrand::u64(..),
+        }
+    }
+
+    /// The setup of a call whose one attempt is the stored reply of `model`. It teaches the client nothing.
+    pub fn replay_setup(&self, model: &str, is_watched: bool) -> Setup {
+        let setup = self.setup(is_watched, false);
+        Setup {
+            models: vec![Model { name: printable(model, 120), is_silent: true, needs_roster: false }],
+            limits: Limits { max_attempts: 1, races: false, ..setup.limits },
+            tool: None,
+            memory: Arc::default(),
+            ..setup
         }
     }
 

@@ -1,121 +1,206 @@
-//! A call from its first poll on. Its files are read, a driver runs it, and a fallback client may take over.
+//! A call from its first poll to its value.
+//!
+//! Its files are read and the store is asked. Then drivers take turns: one for a stored reply, one for the client,
+//! and one for each fallback client. A reply that was paid for is stored before the caller gets it.
 
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
+use std::time::Instant;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::timeout_at;
 
+use super::clock::now;
 use super::driver::{Driver, Step};
 use super::handle::Client;
 use super::prepared::Prepared;
 use super::question::Question;
+use super::store::visit::Visit;
 use crate::call::error::Error;
 use crate::call::failure::Failure;
 use crate::call::kind::ErrorKind;
 use crate::call::report::{Extracted, Report};
 use crate::call::signal::{News, Restart};
 use crate::call::timing::later;
-use crate::decode::Cursor;
+use crate::decode::{Cursor, DecodeError};
 
 pub(super) struct Session<'a> {
     question: Arc<Question<'a>>,
     /// The caller wants a step for each piece of the reply.
     is_watched: bool,
+    /// It is there from the moment a driver begins until the next one is being prepared.
+    driver: Option<Box<Driver<'a>>>,
     state: State<'a>,
+    visit: Option<Box<Visit>>,
     /// What has happened before the present driver began.
     earlier: Report,
 }
 
+type Begun<'a> = (Box<Driver<'a>>, Option<Box<Visit>>);
+
 enum State<'a> {
-    Preparing(BoxFuture<'a, Result<Box<Driver<'a>>, Error>>),
-    Running(Box<Driver<'a>>),
-    /// It has failed, and has said why.
-    Failed,
+    Preparing(BoxFuture<'a, Result<Begun<'a>, Error>>),
+    Running,
+    Storing(BoxFuture<'static, Report>),
+    /// The reply has been accepted and stored, and the caller has yet to take it.
+    Stored(Report),
+    /// The caller has yet to hear of it.
+    Failing(Error),
+    Over,
 }
 
 impl<'a> Session<'a> {
     pub fn new(question: Question<'a>, is_watched: bool) -> Self {
         let question = Arc::new(question);
-        let preparing = prepare(question.clone(), question.client.clone(), is_watched, None);
-        Self { question, is_watched, state: State::Preparing(preparing.boxed()), earlier: Report::default() }
+        let state = State::Preparing(begin(question.clone(), is_watched).boxed());
+        Self { question, is_watched, driver: None, state, visit: None, earlier: Report::default() }
     }
 
     /// Goes on until there is something to tell. It is safe to cancel, and is not called after an error.
     pub async fn next(&mut self) -> Result<Step, Error> {
-        std::future::poll_fn(|context| self.poll_next(context)).await.map_err(|error| {
-            self.state = State::Failed;
-            error.after(std::mem::take(&mut self.earlier))
+        self.visit.iter().for_each(|visit| visit.mark_away(false));
+        let step = std::future::poll_fn(|context| self.poll_next(context)).await;
+        self.visit.iter().for_each(|visit| visit.mark_away(true));
+        step.map_err(|error| {
+            self.state = State::Over;
+            self.driver = None;
+            error.after(self.take_earlier())
         })
     }
 
     fn poll_next(&mut self, context: &mut Context<'_>) -> Poll<Result<Step, Error>> {
         loop {
-            match &mut self.state {
-                State::Preparing(preparing) => self.state = State::Running(ready!(preparing.poll_unpin(context))?),
-                State::Running(driver) => {
-                    let error = match ready!(driver.poll_step(context)) {
-                        Ok(step) => return Poll::Ready(Ok(step)),
-                        Err(error) => error,
-                    };
-                    let client = &driver.prepared().client;
-                    let Some(next) = client.successor().filter(|_| client.falls_back_on(&error)) else {
-                        return Poll::Ready(Err(error));
-                    };
-                    let preparing =
-                        prepare(self.question.clone(), next, self.is_watched, Some(driver.call().started()));
-                    self.state = State::Preparing(preparing.boxed());
-                    self.earlier.attempts.extend_from_slice(&error.report().attempts);
-                    return Poll::Ready(Ok(Step::News(News::Restart(Restart::Retry(error.kind())))));
+            match (&mut self.state, &mut self.driver) {
+                (State::Preparing(preparing), _) => {
+                    let (driver, visit) = ready!(preparing.poll_unpin(context))?;
+                    self.driver = Some(driver);
+                    self.visit = self.visit.take().or(visit);
+                    self.state = State::Running;
                 }
-                State::Failed => return Poll::Pending,
+                (State::Running, Some(driver)) => match ready!(driver.poll_step(context)) {
+                    Ok(Step::Candidate) if self.visit.is_some() && !driver.is_replay() => self.store(),
+                    Ok(step) => return Poll::Ready(Ok(step)),
+                    Err(error) => {
+                        let restart = Restart::Retry(error.kind());
+                        self.hand_over(error)?;
+                        return Poll::Ready(Ok(Step::News(News::Restart(restart))));
+                    }
+                },
+                (State::Storing(storing), _) => self.state = State::Stored(ready!(storing.poll_unpin(context))),
+                (State::Stored(_), _) => return Poll::Ready(Ok(Step::Candidate)),
+                (State::Failing(error), _) => return Poll::Ready(Err(error.clone())),
+                _ => return Poll::Pending,
             }
         }
     }
 
+    /// Lets the next driver take over from one that has failed. If there is none, the call fails.
+    fn hand_over(&mut self, error: Error) -> Result<(), Error> {
+        let Some(driver) = self.driver.take() else { return Err(error) };
+        let (question, is_watched) = (self.question.clone(), self.is_watched);
+        let (prepared, started) = (driver.prepared().clone(), driver.call().started());
+        if let Some(visit) = self.visit.as_mut().filter(|_| driver.is_replay()) {
+            // A validator that gives up on this reply does not want another to be paid for.
+            if matches!(error.kind(), ErrorKind::GaveUp | ErrorKind::Deadline) {
+                return Err(error);
+            }
+            visit.refuse(&error)?;
+            self.driver = Some(Box::new(Driver::new(prepared, question, None, is_watched, started)));
+            return Ok(());
+        }
+        let Some(next) = prepared.client.successor().filter(|_| prepared.client.falls_back_on(&error)) else {
+            return Err(error);
+        };
+        self.earlier.attempts.extend_from_slice(&error.report().attempts);
+        self.state = State::Preparing(Box::pin(async move {
+            let prepared = prepare(&question, next, started).await?;
+            Ok((Box::new(Driver::new(prepared, question, None, is_watched, started)), None))
+        }));
+        Ok(())
+    }
+
+    /// Accepts the candidate and begins to store it, unless the type's own `Deserialize` objects.
+    fn store(&mut self) {
+        let Some(driver) = &mut self.driver else { return };
+        if let Some(Err(error)) = driver.call().value().map(self.question.builds) {
+            return driver.reject(Failure::of_reply(error));
+        }
+        let (mut report, visit) = (driver.accept().after(std::mem::take(&mut self.earlier)), self.visit.take());
+        self.state = State::Storing(Box::pin(async move {
+            if let Some(visit) = visit {
+                report.store_problems = visit.finish(&report).await;
+            }
+            report
+        }));
+    }
+
     /// The value so far.
     pub fn value(&self) -> Option<Cursor<'_>> {
-        match &self.state {
-            State::Running(driver) => driver.call().value(),
-            _ => None,
-        }
+        self.driver.as_ref()?.call().value()
     }
 
     /// The attempts so far. It is empty once the call has given its value.
     pub fn report(&self) -> Report {
-        match &self.state {
-            State::Running(driver) => driver.call().report().clone().after(self.earlier.clone()),
-            _ => self.earlier.clone(),
-        }
+        let own = self.driver.as_ref().map(|driver| driver.call().report().clone());
+        own.unwrap_or_default().after(self.earlier.clone())
     }
 
     /// Answers [`Step::Candidate`]. `None` if the type's own `Deserialize` objects, which counts as a
     /// violation like any other.
     pub fn take_candidate<T: DeserializeOwned>(&mut self) -> Option<Extracted<T>> {
-        let State::Running(driver) = &mut self.state else { return None };
-        match driver.call().value()?.build() {
-            Ok(value) => Some(Extracted { value, report: driver.accept().after(std::mem::take(&mut self.earlier)) }),
+        match self.value()?.build() {
+            Ok(value) => Some(Extracted { value, report: self.accept() }),
             Err(error) => {
-                driver.reject(Failure::of_reply(error));
+                self.reject(error);
                 None
             }
         }
     }
+
+    fn accept(&mut self) -> Report {
+        match std::mem::replace(&mut self.state, State::Over) {
+            State::Stored(report) => report,
+            _ => self.driver.as_mut().map(|driver| driver.accept()).unwrap_or_default().after(self.take_earlier()),
+        }
+    }
+
+    fn reject(&mut self, error: DecodeError) {
+        if let State::Stored(report) = &mut self.state {
+            // Only a `Deserialize` that does not give the same verdict twice gets here.
+            self.state = State::Failing(Error::from(error).after(std::mem::take(report)));
+        } else if let Some(driver) = &mut self.driver {
+            driver.reject(Failure::of_reply(error));
+        }
+    }
+
+    /// Ends the visit to the store, so that an equal request can have its turn.
+    fn take_earlier(&mut self) -> Report {
+        self.earlier.store_problems = self.visit.take().map(|visit| visit.problems).unwrap_or_default();
+        std::mem::take(&mut self.earlier)
+    }
 }
 
-/// `started` is when the deadline began to run, if another client has had its turn already.
-async fn prepare<'a>(
-    question: Arc<Question<'a>>,
-    client: Client,
-    is_watched: bool,
-    started: Option<std::time::Instant>,
-) -> Result<Box<Driver<'a>>, Error> {
-    let started = started.unwrap_or_else(|| Instant::now().into_std());
+async fn begin<'a>(question: Arc<Question<'a>>, is_watched: bool) -> Result<Begun<'a>, Error> {
+    let started = now();
+    let prepared = prepare(&question, question.client.clone(), started).await?;
+    let (visit, stored) = match prepared.client.settings.store.clone() {
+        Some(store) => {
+            let (visit, stored) = Box::pin(Visit::begin(store, prepared.clone(), is_watched)).await?;
+            (Some(Box::new(visit)), stored)
+        }
+        None => (None, None),
+    };
+    // In a run, the equal request that was waited for may have been held back, which costs no call its time.
+    let started = if visit.is_some() && question.pacer.is_some() { now() } else { started };
+    Ok((Box::new(Driver::new(prepared, question, stored, is_watched, started)), visit))
+}
+
+/// `started` is when the deadline began to run.
+async fn prepare(question: &Question<'_>, client: Client, started: Instant) -> Result<Arc<Prepared>, Error> {
     let deadline = later(started, client.settings.limits.deadline);
     let too_late = |_| Error::new(ErrorKind::Deadline, "the call's deadline passed while its files were read");
     let preparing = Prepared::new(client, question.output.clone(), &question.input);
-    let prepared = timeout_at(deadline.into(), preparing).await.map_err(too_late)??;
-    Ok(Box::new(Driver::new(Arc::new(prepared), question, is_watched, started)))
+    timeout_at(deadline.into(), preparing).await.map_err(too_late)?.map(Arc::new)
 }

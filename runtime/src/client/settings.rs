@@ -10,6 +10,7 @@ use super::conversation::{Said, Turn};
 use super::handle::Client;
 use super::input::Input;
 use super::key::Key;
+use super::store::options::Store;
 use crate::api::parameters::{Parameters, RESERVED};
 use crate::call::error::Error;
 use crate::call::report::Attempt;
@@ -36,6 +37,7 @@ pub(crate) struct Settings {
     pub headers: HeaderMap,
     pub decoding: DecodeOptions,
     pub limits: Limits,
+    pub store: Option<Store>,
     pub observers: Vec<Observer>,
     /// The first mistake in an option. Setters chain, so it is reported at the end.
     pub problem: Option<String>,
@@ -54,6 +56,11 @@ impl Settings {
 
     pub fn choices(&self) -> &Choices {
         &self.decoding.choices
+    }
+
+    /// Whether a request may be sent, and so whether a key may be needed.
+    pub fn may_send(&self) -> bool {
+        !self.store.as_ref().is_some_and(Store::is_replay_only)
     }
 
     pub fn refuse(&mut self, problem: impl Into<String>) {

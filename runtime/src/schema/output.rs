@@ -136,7 +136,7 @@ impl OutputSchema {
         super::field_list::of(self.schema())
     }
 
-    fn raw(&self) -> &RawValue {
+    pub(crate) fn raw(&self) -> &RawValue {
         serde_json::from_str(self.schema()).expect("a rendered schema is JSON")
     }
 }

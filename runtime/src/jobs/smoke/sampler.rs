@@ -55,6 +55,10 @@ pub(super) async fn run<T: DeserializeOwned>(mut test: Plan<'_, T>) -> Result<Sm
     settings.limits.races = false;
     settings.fallback_models.clear();
     settings.fallback_client = None;
+    if !settings.may_send() {
+        return Err(Error::invalid_options("a smoke test has to send requests, and the client's store is replay-only"));
+    }
+    settings.store = None;
 
     let mut report = test_model(&test).await?;
     for model in std::mem::take(&mut test.fallback_models) {

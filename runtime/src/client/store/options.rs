@@ -1,0 +1,124 @@
+//! A store, and how it is used.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+
+use super::folder::Folder;
+use crate::call::error::Error;
+
+/// Why a [`Storage`] could not read or write. Its message goes in the call's report.
+pub type StorageError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A place for a [`Store`]'s entries, such as a table in the database that your workers share.
+///
+/// A key is 64 hexadecimal digits, and an entry is JSON text. Entries hold your users' documents.
+pub trait Storage: Send + Sync + 'static {
+    /// The entry that was last put under `key`, if there is one.
+    fn get(&self, key: &str) -> impl Future<Output = Result<Option<String>, StorageError>> + Send;
+
+    /// Keeps `entry` under `key`, in place of any earlier one.
+    fn put(&self, key: &str, entry: &str) -> impl Future<Output = Result<(), StorageError>> + Send;
+}
+
+/// A [`Storage`] without its type.
+pub(super) trait Shelf: Send + Sync {
+    fn read<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<String>, StorageError>>;
+    fn write<'a>(&'a self, key: &'a str, entry: &'a str) -> BoxFuture<'a, Result<(), StorageError>>;
+}
+
+impl<S: Storage> Shelf for S {
+    fn read<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<String>, StorageError>> {
+        self.get(key).boxed()
+    }
+
+    fn write<'a>(&'a self, key: &'a str, entry: &'a str) -> BoxFuture<'a, Result<(), StorageError>> {
+        self.put(key, entry).boxed()
+    }
+}
+
+/// Accepted replies, each kept under a hash of what was asked. Give it to a client or a request with `store`.
+///
+/// A request that has an entry sends nothing and costs nothing. Its reply is validated again, like a fresh one.
+/// Clones share the entries.
+///
+/// ```no_run
+/// use strictly::{Client, Store};
+///
+/// let client = Client::builder("openai/gpt-4o").store(Store::open("replies")?).build()?;
+/// # Ok::<(), strictly::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Store {
+    pub(super) shelf: Arc<dyn Shelf>,
+    pub(super) folder: Option<Folder>,
+    pub(super) usage: Use,
+    pub(super) ignores_address: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Use {
+    ReadAndWrite,
+    ReplayOnly,
+    Refresh,
+}
+
+impl Store {
+    /// Keeps each entry as a JSON file in `folder`, which is made if it does not exist. On Unix, only you can read
+    /// the files. Several processes may share the folder.
+    ///
+    /// # Errors
+    ///
+    /// If the folder cannot be made, or is not a folder.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        let folder = Folder::open(folder.as_ref())?;
+        Ok(Self { folder: Some(folder.clone()), ..Self::new(folder) })
+    }
+
+    /// Keeps the entries in a place of your own.
+    pub fn new(storage: impl Storage) -> Self {
+        Self { shelf: Arc::new(storage), folder: None, usage: Use::ReadAndWrite, ignores_address: false }
+    }
+
+    /// Never sends a request, and so needs no key. It is for tests. A request without an entry fails with
+    /// [`NotStored`](crate::ErrorKind::NotStored), which says how it differs from the nearest entry in a folder.
+    #[must_use]
+    pub fn replay_only(self) -> Self {
+        Self { usage: Use::ReplayOnly, ..self }
+    }
+
+    /// Sends every request, and replaces its entry if the call succeeds.
+    #[must_use]
+    pub fn refresh(self) -> Self {
+        Self { usage: Use::Refresh, ..self }
+    }
+
+    /// Leaves the server's address out of the hash. It is for a fake or a local server whose port changes.
+    /// The model's name is then all that tells two servers apart.
+    #[must_use]
+    pub fn any_address(self) -> Self {
+        Self { ignores_address: true, ..self }
+    }
+
+    pub(crate) fn is_replay_only(&self) -> bool {
+        self.usage == Use::ReplayOnly
+    }
+
+    /// The same for all stores in this process that have the same entries.
+    pub(super) fn identity(&self) -> String {
+        match &self.folder {
+            Some(folder) => format!("{:?}", folder.path),
+            None => format!("{:p}", Arc::as_ptr(&self.shelf).cast::<()>()),
+        }
+    }
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let folder = self.folder.as_ref().map(|folder| &folder.path);
+        f.debug_struct("Store").field("folder", &folder).field("usage", &self.usage).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,40 @@
+//! Gives a stored reply to a call as if it were arriving.
+
+use std::task::Poll;
+use std::time::Instant;
+
+use super::entry::Entry;
+use crate::call::machine::Call;
+use crate::call::piece::Piece;
+use crate::call::signal::AttemptId;
+
+/// A watcher sees the value grow in pieces of about this size.
+const WATCHED_BYTES: usize = 16;
+
+pub(crate) struct Replay {
+    entry: Entry,
+    given: usize,
+    step: usize,
+}
+
+impl Replay {
+    pub fn new(entry: Entry, is_watched: bool) -> Self {
+        Self { step: if is_watched { WATCHED_BYTES } else { entry.reply.len() }, entry, given: 0 }
+    }
+
+    pub fn poll(&mut self, call: &mut Call, id: AttemptId, now: Instant) -> Poll<()> {
+        let Entry { reply, served_model, provider, .. } = &self.entry;
+        let end = reply.ceil_char_boundary((self.given + self.step).min(reply.len()));
+        call.handle_piece(id, Piece::Text(&reply[self.given..end]), now);
+        self.given = end;
+        if end < reply.len() {
+            call.handle_message_end(id, now);
+        } else {
+            let names = [served_model.as_deref().map(Piece::Model), provider.as_deref().map(Piece::Provider)];
+            let ending = [Piece::Cost(0.0), Piece::Finish { word: "stop", failure: None }];
+            names.into_iter().flatten().chain(ending).for_each(|piece| call.handle_piece(id, piece, now));
+            call.handle_end(id, None, now);
+        }
+        Poll::Ready(())
+    }
+}

@@ -1,0 +1,148 @@
+//! One call's dealings with a store. A store that fails never fails the call, unless it is replay-only.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::task::spawn_blocking;
+use tokio::time::timeout;
+
+use super::entry::{Entry, Unreadable};
+use super::flight::Flight;
+use super::nearest;
+use super::options::{StorageError, Store, Use};
+use super::request::Asked;
+use crate::call::error::Error;
+use crate::call::kind::ErrorKind;
+use crate::call::report::Report;
+use crate::client::prepared::Prepared;
+use crate::decode::UntypedDecoder;
+use crate::schema::printable;
+
+/// The longest wait for a storage to read or write one entry.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+pub(crate) struct Visit {
+    store: Store,
+    /// The request as the first client would send it. A fallback's reply is kept under the same key.
+    prepared: Arc<Prepared>,
+    key: String,
+    /// `None` for a call that can send nothing, and once its entry has been found.
+    flight: Option<Flight>,
+    may_write: bool,
+    pub problems: Vec<String>,
+}
+
+impl Visit {
+    /// Waits for any equal request that is under way, and then looks for the entry.
+    pub async fn begin(
+        store: Store,
+        prepared: Arc<Prepared>,
+        is_watched: bool,
+    ) -> Result<(Self, Option<Entry>), Error> {
+        let key = Asked::of(&prepared, store.ignores_address).key();
+        let mut visit = Self { store, prepared, key, flight: None, may_write: true, problems: Vec::new() };
+        if !visit.store.is_replay_only() {
+            let patience = visit.prepared.client.settings.limits.deadline / 2;
+            visit.flight = Some(Flight::join(format!("{} {}", visit.store.identity(), visit.key), patience).await);
+        }
+        let mut entry = match visit.flight.as_ref().and_then(Flight::entry) {
+            Some(entry) => Some(entry.clone()),
+            None if visit.store.usage == Use::Refresh => None,
+            None => visit.read().await,
+        };
+        // A stream must not give the items of a reply that then turns out to fail.
+        if let Some(Entry { reply, .. }) = entry.as_ref().filter(|_| is_watched)
+            && let Err(error) =
+                UntypedDecoder::of_whole(&visit.prepared.schema.handle, reply, &visit.prepared.decoding).1
+        {
+            visit.refuse(&error.into())?;
+            entry = None;
+        }
+        match entry {
+            Some(_) => visit.flight = None,
+            None if visit.store.is_replay_only() => return Err(visit.miss().await),
+            None => {}
+        }
+        Ok((visit, entry))
+    }
+
+    async fn read(&mut self) -> Option<Entry> {
+        let problem = match patiently(self.store.shelf.read(&self.key)).await {
+            Ok(json) => match Entry::read(&self.key, &json?) {
+                Ok(entry) => return Some(entry),
+                Err(Unreadable::Damaged) => "is damaged".to_owned(),
+                Err(Unreadable::Newer(version)) => {
+                    self.may_write = false;
+                    format!("has version {version}, which needs a later release of strictly")
+                }
+            },
+            Err(cause) => format!("could not be read: {cause}"),
+        };
+        self.note(&problem);
+        None
+    }
+
+    /// Takes note that the stored reply has failed with `error`. That ends the call if nothing may be sent.
+    pub fn refuse(&mut self, error: &Error) -> Result<(), Error> {
+        let problem = error.report().attempts.last().and_then(|attempt| attempt.problem.clone());
+        let problem = format!("is no longer valid: {}", problem.unwrap_or_else(|| error.to_string()));
+        if self.store.is_replay_only() {
+            let message = format!("the store is replay-only, and its entry {} {problem}", self.key);
+            return Err(Error::new(ErrorKind::NotStored, message).with_report(error.report().clone(), None));
+        }
+        self.note(&problem);
+        Ok(())
+    }
+
+    async fn miss(&self) -> Error {
+        let reason = match (self.problems.last(), &self.store.folder) {
+            (Some(problem), _) => format!("Its {problem}."),
+            (None, Some(folder)) => {
+                let (folder, asked) = (folder.path.clone(), serde_json::json!(self.asked()));
+                spawn_blocking(move || nearest::describe(&folder, &asked)).await.unwrap_or_default()
+            }
+            (None, None) => format!("Its key is {}.", self.key),
+        };
+        let remedy = "Run once without `replay_only` to record it.";
+        Error::new(
+            ErrorKind::NotStored,
+            format!("the store is replay-only, and has no reply to this request. {reason} {remedy}"),
+        )
+    }
+
+    /// Keeps the reply of a call that has succeeded, and gives all that went wrong with the store.
+    pub async fn finish(mut self, report: &Report) -> Vec<String> {
+        if let Some(entry) = Entry::new(&self.key, report) {
+            let json = entry.json(&self.asked());
+            self.flight.iter_mut().for_each(|flight| flight.share(entry.clone()));
+            if self.may_write
+                && let Err(cause) = patiently(self.store.shelf.write(&self.key, &json)).await
+            {
+                self.note(&format!("could not be written: {cause}"));
+            }
+        }
+        std::mem::take(&mut self.problems)
+    }
+
+    /// Says whether the call is with its caller, so that equal requests know if it is worth waiting for.
+    pub fn mark_away(&self, is_away: bool) {
+        self.flight.iter().for_each(|flight| flight.mark_away(is_away));
+    }
+
+    fn asked(&self) -> Asked<'_> {
+        Asked::of(&self.prepared, self.store.ignores_address)
+    }
+
+    fn note(&mut self, problem: &str) {
+        let problem = format!("entry {} {problem}", self.key);
+        tracing::warn!(problem, "a store could not be used");
+        self.problems.push(problem);
+    }
+}
+
+async fn patiently<T>(operation: impl Future<Output = Result<T, StorageError>>) -> Result<T, String> {
+    match timeout(PATIENCE, operation).await {
+        Ok(result) => result.map_err(|error| printable(&error.to_string(), 300)),
+        Err(_) => Err(format!("the storage did not answer within {PATIENCE:?}")),
+    }
+}
