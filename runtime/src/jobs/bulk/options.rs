@@ -15,7 +15,7 @@ use crate::client::input::Input;
 use crate::client::objection::Objection;
 use crate::client::options::request_options;
 use crate::client::settings::Settings;
-use crate::jobs::pacing::rules::Rules;
+use crate::jobs::pacing::options::{Pace, pace_options};
 use crate::schema::{OutputSchema, StructuredOutput};
 
 /// The options of a bulk run.
@@ -37,10 +37,8 @@ pub struct Bulk<'a, T> {
     output: OutputSchema,
     jobs: BoxStream<'a, Job>,
     validators: Vec<Validator<T>>,
-    concurrency: usize,
+    pace: Pace,
     is_ordered: bool,
-    spend_cap: Option<f64>,
-    assumed_cost: Option<f64>,
 }
 
 impl Client {
@@ -79,50 +77,16 @@ impl Client {
     }
 
     pub(crate) fn bulk<'a, T>(&self, output: OutputSchema, jobs: BoxStream<'a, Job>) -> Bulk<'a, T> {
-        Bulk {
-            client: self.clone(),
-            output,
-            jobs,
-            validators: Vec::new(),
-            concurrency: 8,
-            is_ordered: false,
-            spend_cap: None,
-            assumed_cost: None,
-        }
+        Bulk { client: self.clone(), output, jobs, validators: Vec::new(), pace: Pace::default(), is_ordered: false }
     }
 }
 
 impl<'a, T: DeserializeOwned + Send + 'static> Bulk<'a, T> {
-    /// The most calls at once: 8 by default. Under a rate limit, the run sends fewer.
-    pub fn concurrency(mut self, calls: usize) -> Self {
-        if calls == 0 {
-            self.settings_mut().refuse("`concurrency` must be at least 1");
-        }
-        Self { concurrency: calls.max(1), ..self }
-    }
-
     /// Gives results in the order of the inputs, not as they finish. At most four times
     /// [`Self::concurrency`] are then under way or waiting for an earlier one, and up to 64 more
     /// while inputs wait out a limit or an outage.
     pub fn in_order(self) -> Self {
         Self { is_ordered: true, ..self }
-    }
-
-    /// Stops the run before it would spend more US dollars than this, failed attempts included.
-    ///
-    /// Each attempt in flight, and each whose cost is unknown, counts as much as the dearest so far.
-    /// The cap can therefore be passed only by attempts dearer than any before, and until a cost
-    /// above zero is known, calls go one at a time.
-    pub fn spend_cap(mut self, dollars: f64) -> Self {
-        self.spend_cap = Some(self.amount("spend_cap", dollars));
-        self
-    }
-
-    /// The least that the spend cap reserves for an attempt. Set it if costs vary a lot, or if the
-    /// server reports none. For a model that is free, set it to zero.
-    pub fn assumed_cost(mut self, dollars: f64) -> Self {
-        self.assumed_cost = Some(self.amount("assumed_cost", dollars));
-        self
     }
 
     /// Like [`Extract::validate`](crate::Extract::validate). The check also gets the value's input.
@@ -134,20 +98,14 @@ impl<'a, T: DeserializeOwned + Send + 'static> Bulk<'a, T> {
         self
     }
 
+    pace_options!();
     request_options!();
 
     /// The results, as a stream.
     pub fn run(self) -> BulkRun<'a, T> {
-        let Self { client, output, jobs, validators, concurrency, is_ordered, spend_cap, assumed_cost } = self;
-        let rules = Rules { concurrency, spend_cap, assumed_cost, limits: client.settings.limits };
+        let Self { client, output, jobs, validators, pace, is_ordered } = self;
+        let rules = pace.rules(&client);
         BulkRun::new(Work { client, output, jobs, validators, is_ordered }, rules)
-    }
-
-    fn amount(&mut self, name: &str, dollars: f64) -> f64 {
-        if !(dollars.is_finite() && dollars >= 0.0) {
-            self.settings_mut().refuse(format!("`{name}` must be a finite amount of at least 0"));
-        }
-        dollars
     }
 
     fn settings_mut(&mut self) -> &mut Settings {
@@ -159,7 +117,7 @@ impl<T> fmt::Debug for Bulk<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Bulk")
             .field("client", &self.client)
-            .field("concurrency", &self.concurrency)
+            .field("concurrency", &self.pace.concurrency)
             .finish_non_exhaustive()
     }
 }

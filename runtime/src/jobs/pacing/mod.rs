@@ -6,6 +6,7 @@
 mod budget;
 mod ending;
 pub(crate) mod governor;
+pub(crate) mod options;
 mod queue;
 pub(crate) mod rules;
 mod schedule;
