@@ -44,6 +44,8 @@ pub use {
     client::stream::snapshots::Snapshot,
     client::{builder::ClientBuilder, extract::Extract, handle::Client, objection::Objection},
     jobs::bulk::{job::Job, options::Bulk, run::BulkRun},
+    jobs::document::findings::{Located, PieceReport, Progress, Reading, RejectedRow, Unread},
+    jobs::document::{options::ExtractAll, run::DocumentRun},
     jobs::pacing::totals::Totals,
     jobs::smoke::options::SmokeTest,
     jobs::smoke::report::{EndpointResult, Enforcement, SmokeReport, Tally, Verdict},

@@ -4,6 +4,7 @@ mod bulk;
 mod client;
 mod cost;
 mod decode;
+mod document;
 mod import;
 mod local_model;
 mod manual;

@@ -1,6 +1,7 @@
 //! The one error type of calls.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -28,6 +29,7 @@ struct Inner {
     partial: Option<String>,
     retry_after: Option<Duration>,
     source: Option<Source>,
+    span: Option<Range<usize>>,
 }
 
 impl Error {
@@ -40,6 +42,7 @@ impl Error {
             partial: None,
             retry_after: None,
             source: None,
+            span: None,
         }))
     }
 
@@ -72,6 +75,23 @@ impl Error {
     pub(crate) fn with_retry_after(mut self, wait: Option<Duration>) -> Self {
         self.0.retry_after = wait;
         self
+    }
+
+    /// Puts `context` before the message.
+    pub(crate) fn in_context(mut self, context: &str) -> Self {
+        self.0.message = format!("{context}: {}", self.0.message);
+        self
+    }
+
+    /// `verdict` completes "these bytes of the document".
+    pub(crate) fn in_document(mut self, span: Range<usize>, verdict: &str) -> Self {
+        self.0.span = Some(span.clone());
+        self.in_context(&format!("bytes {span:?} of the document {verdict}"))
+    }
+
+    /// The bytes of the document that it is about, if it comes from [`extract_all`](crate::Client::extract_all).
+    pub fn span(&self) -> Option<Range<usize>> {
+        self.0.span.clone()
     }
 
     /// The cause, to match on.

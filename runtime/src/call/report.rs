@@ -71,6 +71,9 @@ pub struct Attempt {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stored: Option<Stored>,
     pub(super) reply: String,
+    /// What was judged, if that is not `reply`. Corrections are judged within the value that they mend.
+    #[serde(skip)]
+    pub(super) judged: Option<String>,
     #[serde(skip)]
     pub(super) is_from_model: bool,
     /// The server's own word for how the reply ended.
@@ -163,6 +166,11 @@ impl Attempt {
     /// The model's text as it came, or the body of an error.
     pub fn reply(&self) -> &str {
         &self.reply
+    }
+
+    /// The text that the attempt's verdict is about.
+    pub(crate) fn whole_reply(&self) -> &str {
+        self.judged.as_deref().unwrap_or(&self.reply)
     }
 }
 

@@ -174,6 +174,7 @@ impl Running {
             is_from_model: transcript.reply().is_some(),
             finish_reason: transcript.finish_reason.clone(),
             retry_after: failure.and_then(|failure| failure.retry_after),
+            judged: transcript.corrections.is_some().then(|| transcript.decoder.reply().to_owned()),
             is_json: failure.is_none()
                 || decode_error.is_some_and(|error| {
                     matches!(error.kind(), DecodeErrorKind::WrongValues | DecodeErrorKind::OtherSchema)

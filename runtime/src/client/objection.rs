@@ -9,8 +9,8 @@ use crate::decode::{Cursor, DecodeError, Violation};
 /// What a [validator](crate::Extract::validate) has against a value. The model gets its words as they are.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Objection {
-    message: String,
-    is_final: bool,
+    pub(crate) message: String,
+    pub(crate) is_final: bool,
 }
 
 impl Objection {

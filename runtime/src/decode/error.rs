@@ -142,7 +142,7 @@ impl Violation {
     }
 
     /// The same violation, found inside the value at `parent`.
-    pub(super) fn within(self, mut parent: String) -> Self {
+    pub(crate) fn within(self, mut parent: String) -> Self {
         if self.path.is_empty() || self.path.starts_with('[') {
             parent += &self.path;
         } else {

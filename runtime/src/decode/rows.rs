@@ -11,7 +11,7 @@ use super::error::push_index;
 use super::parser::FaultyList;
 use super::tree::Status;
 use super::{Cursor, DecodeError, DecodeErrorKind};
-use crate::schema::Shape;
+use crate::schema::{ROOT_KEY, Shape};
 
 /// About how much a correction adds to its row, and to the reply as a whole.
 const FRAMING_BYTES: usize = 32;
@@ -105,6 +105,19 @@ impl FaultyRows {
             copied = list.whole.end;
         }
         Some(mended + &self.reply[copied..])
+    }
+}
+
+impl UntypedDecoder {
+    /// Each item as the model wrote it, if the value is a list whose JSON needed no repair.
+    pub fn written_rows(&self) -> Option<Vec<&str>> {
+        let json = &self.reply()[self.engine.answer_start()?..];
+        let reader = &mut serde_json::Deserializer::from_str(json);
+        let rows: Vec<&RawValue> = match json.starts_with('[') {
+            true => Vec::deserialize(reader).ok()?,
+            false => HashMap::<String, _>::deserialize(reader).ok()?.remove(ROOT_KEY)?,
+        };
+        Some(rows.into_iter().map(RawValue::get).collect())
     }
 }
 

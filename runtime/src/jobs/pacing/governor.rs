@@ -71,6 +71,16 @@ impl Governor {
         self.change(None, |schedule| schedule.finish(error));
     }
 
+    /// Stops the run for a reason that only the job can see.
+    pub fn stop(&self, error: Error) {
+        self.change(None, |schedule| _ = schedule.stop.get_or_insert(error));
+    }
+
+    /// The error for the calls that will not be made, if the run has stopped.
+    pub fn stop_error(&self) -> Option<Error> {
+        self.state().schedule.stop.clone()
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -48,7 +48,7 @@ pub(super) struct Schedule {
     /// The calls that have met a limit or an outage, and have not sent again.
     resting: BTreeSet<CallId>,
     totals: Totals,
-    stop: Option<Error>,
+    pub stop: Option<Error>,
 }
 
 /// One call of the run.

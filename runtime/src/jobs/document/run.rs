@@ -1,0 +1,263 @@
+//! Keeps a bounded number of pieces going, halves those that are too long, and hands over the rows in order.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, resume_unwind};
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use futures_util::{FutureExt, Stream};
+use serde::de::DeserializeOwned;
+use tokio::task::JoinSet;
+
+use super::cut::{Piece, reach};
+use super::findings::{Finding, Located, PieceReport, Progress};
+use super::merge::Merger;
+use super::request::{Answer, Request};
+use super::size::{FLOOR, Size};
+use crate::call::error::Error;
+use crate::call::kind::ErrorKind;
+use crate::jobs::pacing::governor::Governor;
+use crate::jobs::pacing::rules::Rules;
+
+/// If this many of the smallest pieces are too long before any piece is read, the text is not the cause.
+const MOST_HOPELESS_PIECES: usize = 8;
+
+/// What a run is to do.
+pub(super) struct Work<'a, Row> {
+    pub text: Cow<'a, str>,
+    pub request: Request<Row>,
+    pub observers: Vec<Box<dyn FnMut(Progress) + Send + 'a>>,
+}
+
+/// A stretch of the text that has not been merged yet. The stretches follow each other without a gap.
+enum Stretch<Row> {
+    /// `half` is the most bytes of its pieces, if it was too long as one.
+    Uncut {
+        end: usize,
+        half: Option<usize>,
+    },
+    Sent {
+        end: usize,
+    },
+    Blank {
+        end: usize,
+    },
+    Failed {
+        end: usize,
+        error: Error,
+    },
+    Read(Piece, Box<Answer<Row>>),
+}
+
+/// The rows of a document, in its order: a `futures::Stream` of `Result<Located<Row>, Error>`.
+///
+/// A part that could not be read, or a row that stayed faulty, gives an error in its place, and the stream goes
+/// on. [`Error::span`] says where it is. The calls are tasks of their own, so a slow reader does not stall them.
+/// Dropping the stream cancels them.
+#[must_use = "nothing is sent until the stream is polled"]
+pub struct DocumentRun<'a, Row> {
+    work: Work<'a, Row>,
+    concurrency: usize,
+    governor: Governor,
+    size: Size,
+    overlap: usize,
+    /// By their first bytes.
+    stretches: BTreeMap<usize, Stretch<Row>>,
+    calls: JoinSet<(Piece, std::thread::Result<Answer<Row>>)>,
+    merger: Merger<Row>,
+    done_bytes: usize,
+    hopeless_pieces: usize,
+    /// `None` unless the caller wants them, because they grow with the text.
+    pub(super) reports: Option<Vec<PieceReport>>,
+}
+
+impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
+    pub(super) fn new(work: Work<'a, Row>, rules: Rules, piece_size: usize, overlap: usize) -> Self {
+        let whole = (!work.text.is_empty()).then(|| (0, Stretch::Uncut { end: work.text.len(), half: None }));
+        Self {
+            // No margin is wider than the text, which keeps sums of offsets from overflowing.
+            overlap: overlap.min(work.text.len()),
+            work,
+            concurrency: rules.concurrency,
+            governor: Governor::new(rules),
+            size: Size::new(piece_size),
+            stretches: whole.into_iter().collect(),
+            calls: JoinSet::new(),
+            merger: Merger::new(),
+            done_bytes: 0,
+            hopeless_pieces: 0,
+            reports: None,
+        }
+    }
+
+    /// How far it has got, with the counts and costs so far.
+    pub fn progress(&self) -> Progress {
+        let (total_bytes, totals) = (self.work.text.len(), self.governor.totals());
+        Progress { done_bytes: self.done_bytes, total_bytes, piece_size: self.size.bytes, totals }
+    }
+
+    pub(super) fn poll_finding(&mut self, context: &mut Context<'_>) -> Poll<Option<Finding<Row>>> {
+        loop {
+            if let Some(finding) = self.merger.ready.pop_front() {
+                return Poll::Ready(Some(finding));
+            }
+            let spare = self.governor.spare_calls(context);
+            while let Some((uncut, half)) = self.next_to_send(spare) {
+                self.send(uncut, half);
+            }
+            if self.merge_first() {
+                continue;
+            }
+            match ready!(self.calls.poll_join_next(context)) {
+                Some(Ok((piece, Ok(answer)))) => self.receive(piece, answer),
+                Some(Ok((piece, Err(panic)))) => {
+                    // A caller that catches the panic can go on with the other pieces.
+                    let error = Error::new(ErrorKind::GaveUp, "the call panicked");
+                    self.governor.finish(Some(&error));
+                    self.fail(piece.core, error);
+                    resume_unwind(panic)
+                }
+                Some(Err(_)) => {}
+                None => {
+                    // A call is lost only when its runtime shuts down. Its piece must not pass as read.
+                    let Some((&start, &Stretch::Sent { end })) = self.stretches.first_key_value() else {
+                        return Poll::Ready(None);
+                    };
+                    self.fail(start..end, Error::new(ErrorKind::Connection, "the async runtime was shut down"));
+                }
+            }
+        }
+    }
+
+    fn next_to_send(&self, spare: usize) -> Option<(Range<usize>, Option<usize>)> {
+        if self.calls.len() >= self.concurrency.saturating_add(spare) {
+            return None;
+        }
+        let most_ahead = self.concurrency.saturating_mul(4).saturating_add(spare);
+        self.stretches.iter().enumerate().find_map(|(ahead, (&start, stretch))| match *stretch {
+            // The parts of a halved piece never wait for room, because what fills it is waiting for them.
+            Stretch::Uncut { end, half } if half.is_some() || ahead < most_ahead => Some((start..end, half)),
+            _ => None,
+        })
+    }
+
+    fn send(&mut self, uncut: Range<usize>, half: Option<usize>) {
+        if let Some(error) = self.governor.stop_error() {
+            return self.fail(uncut, error);
+        }
+        let (text, size) = (&*self.work.text, self.size.bytes.min(half.unwrap_or(usize::MAX)));
+        let piece = Piece::first_of(text, uncut.clone(), size, self.overlap.min(size / 2));
+        let end = piece.core.end;
+        if end < uncut.end {
+            self.stretches.insert(end, Stretch::Uncut { end: uncut.end, half });
+        }
+        if piece.is_blank(text) {
+            return self.finish(piece.core, Stretch::Blank { end });
+        }
+        self.stretches.insert(uncut.start, Stretch::Sent { end });
+        let call = self.work.request.send(text, &piece, self.governor.ticket());
+        self.calls.spawn(AssertUnwindSafe(call).catch_unwind().map(|answer| (piece, answer)));
+    }
+
+    fn receive(&mut self, piece: Piece, mut answer: Answer<Row>) {
+        let (core, report) = (piece.core.clone(), std::mem::take(&mut answer.report));
+        if let Some(reports) = &mut self.reports {
+            reports.push(PieceReport { span: piece.window.clone(), report });
+        }
+        // A short last piece can be too long through its margins alone, and those shrink with the size.
+        let length = core.len().max(piece.window.len() / 3);
+        if answer.is_too_long() && length > FLOOR {
+            let half = Some(self.size.shrink(length));
+            self.stretches.insert(core.start, Stretch::Uncut { end: core.end, half });
+            return self.tell_observers();
+        }
+        self.governor.finish(answer.error.as_ref());
+        if answer.replies.is_some() {
+            self.size.confirm();
+        } else if answer.is_too_long() {
+            answer.error = answer.error.map(|error| self.note_hopeless(error));
+        }
+        self.finish(core, Stretch::Read(piece, Box::new(answer)));
+    }
+
+    /// Explains the error of a piece that is too long and cannot be halved.
+    fn note_hopeless(&mut self, error: Error) -> Error {
+        let error = error.in_context(&format!("even a piece of at most {FLOOR} bytes was too much for the model"));
+        self.hopeless_pieces += 1;
+        if self.hopeless_pieces >= MOST_HOPELESS_PIECES && self.governor.totals().succeeded == 0 {
+            self.governor.stop(Error::new(error.kind(), format!("the run stopped, because {error}")));
+        }
+        error
+    }
+
+    fn fail(&mut self, span: Range<usize>, error: Error) {
+        self.finish(span.clone(), Stretch::Failed { end: span.end, error });
+    }
+
+    fn finish(&mut self, span: Range<usize>, stretch: Stretch<Row>) {
+        self.stretches.insert(span.start, stretch);
+        self.done_bytes += span.len();
+        self.tell_observers();
+    }
+
+    fn tell_observers(&mut self) {
+        let progress = self.progress();
+        self.work.observers.iter_mut().for_each(|observe| observe(progress));
+    }
+
+    /// Merges the first stretch, and says whether it was ready for that.
+    fn merge_first(&mut self) -> bool {
+        let Some((start, first)) = self.stretches.pop_first() else { return false };
+        let text = &*self.work.text;
+        let end = match first {
+            Stretch::Uncut { .. } | Stretch::Sent { .. } => {
+                self.stretches.insert(start, first);
+                return false;
+            }
+            Stretch::Blank { end } => end,
+            Stretch::Failed { end, error } => {
+                self.merger.add_gap(start..end, error);
+                end
+            }
+            Stretch::Read(piece, answer) => {
+                let end = piece.core.end;
+                match answer.replies {
+                    Some(replies) => self.merger.add_rows(piece, replies, answer.error, text),
+                    None => {
+                        let unread = || Error::new(ErrorKind::Garbled, "the reply could not be read as rows");
+                        self.merger.add_gap(piece.core, answer.error.unwrap_or_else(unread));
+                    }
+                }
+                end
+            }
+        };
+        let frontier = if end == text.len() { end } else { end.saturating_sub(reach(self.overlap)) };
+        self.merger.release(frontier, text);
+        true
+    }
+}
+
+/// Nothing in it is ever pinned.
+impl<Row> Unpin for DocumentRun<'_, Row> {}
+
+impl<Row: DeserializeOwned + Send + 'static> Stream for DocumentRun<'_, Row> {
+    type Item = Result<Located<Row>, Error>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        while let Some(finding) = ready!(self.poll_finding(context)) {
+            if let Some(result) = finding.into_result() {
+                return Poll::Ready(Some(result));
+            }
+        }
+        Poll::Ready(None)
+    }
+}
+
+impl<Row> fmt::Debug for DocumentRun<'_, Row> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DocumentRun").field("done_bytes", &self.done_bytes).finish_non_exhaustive()
+    }
+}

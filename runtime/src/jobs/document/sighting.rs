@@ -1,0 +1,194 @@
+//! Where one piece saw a row, and how sure that place is.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use super::answer::Entry;
+use super::cut::Piece;
+
+/// One of a row's spans.
+pub(super) struct Mark {
+    /// Its path without indices, which may differ between two sightings of one row.
+    pub field: String,
+    pub span: Range<usize>,
+    /// Different rows of the piece have the same span in this field, as they do for a heading.
+    pub is_shared: bool,
+    pub is_ambiguous: bool,
+}
+
+/// A row as one piece saw it.
+pub(super) struct Sighting<Row> {
+    pub entry: Entry<Row>,
+    pub piece: Piece,
+    pub marks: Vec<Mark>,
+    /// The span that says best where the row is: its first that is its own, and that occurs only once.
+    pub anchor: Option<Range<usize>>,
+    /// Where the row may really be. It is the anchor, if that is certain, and else all between its neighbours.
+    pub room: Range<usize>,
+    /// The byte by which rows are put in order. A row with no anchor follows the row before it in the reply.
+    pub position: usize,
+    pub is_certain: bool,
+    /// The piece has an equal row at another place.
+    pub has_twin: bool,
+    /// Another piece saw the same row.
+    pub is_confirmed: bool,
+    /// The end of the last piece that saw the row.
+    pub seen_to: usize,
+    /// No row of the piece lies further out, so the piece's edge may have cut this one.
+    is_outermost: bool,
+}
+
+impl<Row> Sighting<Row> {
+    /// The sightings of the rows of one reply, in the reply's order.
+    pub fn all(entries: Vec<Entry<Row>>, piece: &Piece) -> Vec<Self> {
+        let shared = shared_fields(&entries);
+        let mut all: Vec<Self> = entries.into_iter().map(|entry| Self::new(entry, piece, &shared)).collect();
+        narrow_rooms(&mut all, piece);
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        all.iter().for_each(|row| *counts.entry(row.entry.canonical.clone()).or_default() += 1);
+        let mut previous_end = piece.window.start;
+        for row in &mut all {
+            row.has_twin = row.anchor.is_some() && counts[&row.entry.canonical] > 1;
+            row.position = row.anchor.as_ref().map_or(previous_end, |anchor| anchor.start);
+            previous_end = row.anchor.as_ref().map_or(previous_end, |anchor| anchor.end);
+        }
+        let starts = || all.iter().filter_map(|row| Some(row.anchor.as_ref()?.start));
+        let outermost = [starts().min(), starts().max()];
+        all.iter_mut().for_each(|row| row.is_outermost = outermost.contains(&Some(row.position)));
+        all
+    }
+
+    fn new(entry: Entry<Row>, piece: &Piece, shared: &HashSet<String>) -> Self {
+        let marks = entry.spans.iter().map(|each| {
+            let field = field_of(&each.path);
+            Mark { is_shared: shared.contains(&field), field, span: each.span.clone(), is_ambiguous: each.is_ambiguous }
+        });
+        let mut marks: Vec<Mark> = marks.collect();
+        // If a heading is all that is valid in a row, it says nothing about which row that is.
+        if entry.is_faulty() && marks.iter().all(|mark| mark.is_shared) {
+            marks.clear();
+        }
+        let best = marks.iter().min_by_key(|mark| (mark.is_shared, mark.is_ambiguous, mark.span.start));
+        let (anchor, is_certain) = (best.map(|mark| mark.span.clone()), best.is_some_and(|mark| !mark.is_ambiguous));
+        let room = anchor.clone().filter(|_| is_certain).unwrap_or(piece.window.clone());
+        Self {
+            entry,
+            piece: piece.clone(),
+            marks,
+            anchor,
+            room,
+            position: 0,
+            is_certain,
+            has_twin: false,
+            is_confirmed: false,
+            seen_to: piece.window.end,
+            is_outermost: false,
+        }
+    }
+
+    /// From the start of its first span to the end of its last.
+    pub fn extent(&self) -> Range<usize> {
+        self.marks.iter().map(|mark| mark.span.clone()).reduce(hull).unwrap_or(self.room.clone())
+    }
+
+    pub fn is_valid(&self) -> bool {
+        !self.entry.is_faulty() && !self.entry.is_withdrawn
+    }
+
+    pub fn is_owned(&self) -> bool {
+        self.piece.core.contains(&self.position)
+    }
+
+    /// Whether the row could be in `range`, wherever it was placed.
+    pub fn may_lie_in(&self, range: Range<usize>, text: &str) -> bool {
+        let part = common(&self.room, &range);
+        let Some(there) = text.get(part).filter(|there| !there.trim().is_empty()) else { return false };
+        match &self.anchor {
+            Some(anchor) => overlaps(anchor, &range) || there.contains(&text[anchor.clone()]),
+            None => true,
+        }
+    }
+
+    /// Whether the row could be nowhere but in `range`.
+    pub fn must_lie_in(&self, range: Range<usize>, text: &str) -> bool {
+        !self.may_lie_in(0..range.start, text) && !self.may_lie_in(range.end..text.len(), text)
+    }
+
+    /// Whether it lies so near an edge of its piece that it may be a mere fragment.
+    pub fn may_be_cut(&self, text: &str) -> bool {
+        let Piece { core, window } = &self.piece;
+        let (inner, extent) = (window.start.midpoint(core.start)..core.end.midpoint(window.end), self.extent());
+        let is_near_start = has_cut_start(window, text) && extent.end <= inner.start;
+        let is_near_end = window.end < text.len() && extent.start >= inner.end;
+        self.is_outermost && (is_near_start || is_near_end) && !self.may_lie_in(inner, text)
+    }
+
+    /// How much the piece saw on the narrower side of `row`. It is negative if the piece did not see all of it.
+    pub fn clearance(&self, row: &Range<usize>, text: &str) -> isize {
+        let window = &self.piece.window;
+        let before = has_cut_start(window, text).then(|| row.start as isize - window.start as isize);
+        let after = (window.end < text.len()).then(|| window.end as isize - row.end as isize);
+        before.into_iter().chain(after).min().unwrap_or(isize::MAX)
+    }
+}
+
+fn has_cut_start(window: &Range<usize>, text: &str) -> bool {
+    !matches!(&text[..window.start], "" | "\u{feff}")
+}
+
+/// Confines each row whose place is in doubt to the stretch between the certain rows around it.
+fn narrow_rooms<Row>(rows: &mut [Sighting<Row>], piece: &Piece) {
+    // A model that does not keep the text's order tells nothing by it.
+    if !rows.iter().filter(|row| row.is_certain).map(|row| row.position).is_sorted() {
+        return;
+    }
+    let mut before = piece.window.start..piece.window.start;
+    for row in rows.iter_mut() {
+        match (row.is_certain, &row.anchor) {
+            (true, _) => before = row.room.clone(),
+            // A span may be nested in its neighbour's.
+            (false, Some(_)) => row.room.start = before.start,
+            (false, None) => row.room.start = before.end,
+        }
+    }
+    let mut after = piece.window.end..piece.window.end;
+    for row in rows.iter_mut().rev() {
+        match (row.is_certain, &row.anchor) {
+            (true, _) => after = row.room.clone(),
+            (false, Some(anchor)) => row.room = hull(row.room.start..after.end, anchor.clone()),
+            (false, None) => row.room.end = after.start.max(row.room.start),
+        }
+    }
+}
+
+/// The fields in which rows that differ in their spans have one span in common.
+fn shared_fields<Row>(entries: &[Entry<Row>]) -> HashSet<String> {
+    let (mut first_users, mut shared) = (HashMap::new(), HashSet::new());
+    for entry in entries {
+        for each in &entry.spans {
+            let first = *first_users.entry((field_of(&each.path), &each.span)).or_insert(entry);
+            if !std::ptr::eq(first, entry) && first.spans != entry.spans {
+                shared.insert(field_of(&each.path));
+            }
+        }
+    }
+    shared
+}
+
+/// `lines[2].price` gives `lines.price`.
+fn field_of(path: &str) -> String {
+    path.split(['[', ']']).step_by(2).collect()
+}
+
+pub(super) fn hull(first: Range<usize>, second: Range<usize>) -> Range<usize> {
+    first.start.min(second.start)..first.end.max(second.end)
+}
+
+/// The bytes that are in both. If there are none, it ends before it starts.
+pub(super) fn common(first: &Range<usize>, second: &Range<usize>) -> Range<usize> {
+    first.start.max(second.start)..first.end.min(second.end)
+}
+
+pub(super) fn overlaps(first: &Range<usize>, second: &Range<usize>) -> bool {
+    !common(first, second).is_empty()
+}
