@@ -10,7 +10,7 @@ macro_rules! pages {
 #[doc = include_str!("../../README.md")]
 mod readme {}
 
-pages!(architecture attributes benchmarks bulk calls comparison contributing failures importing portability);
+pages!(architecture attributes benchmarks bulk calls comparison contributing documents failures importing portability);
 pages!(matching replies servers smoke sources streaming testing types);
 
 #[doc = include_str!("../../docs/runtime-schemas.md")]
