@@ -58,6 +58,11 @@ impl Client {
     /// Asks for every `Row` in `text`, which is read in overlapping pieces. A blank text has no rows.
     ///
     /// `Row` needs a `verbatim` or [`Cited`](crate::Cited) field, or the call does not compile.
+    ///
+    /// ```compile_fail,E0080
+    /// let client = strictly::Client::new("author/model").unwrap();
+    /// let _ = client.extract_all::<String>("A plain string has no place in the text.");
+    /// ```
     pub fn extract_all<'a, Row: StructuredOutput + Send + 'static>(
         &self,
         text: impl Into<Cow<'a, str>>,
