@@ -1,5 +1,6 @@
 //! The protocols that a client can speak.
 
+use super::anthropic::protocol::Anthropic;
 use super::ollama::protocol::Ollama;
 use super::openai::OpenAi;
 use super::openrouter::protocol::OpenRouter;
@@ -22,6 +23,11 @@ pub enum Api {
     /// OpenAI's chat completions, with the key in `OPENAI_API_KEY`. With another
     /// [`base_url`](crate::ClientBuilder::base_url), it is any server that is compatible with them.
     OpenAi,
+    /// Anthropic's Messages API, with the key in `ANTHROPIC_API_KEY`.
+    ///
+    /// It demands a token cap. Unless [`max_tokens`](crate::ClientBuilder::max_tokens) sets one, that
+    /// is 32,000, or less if the model refuses so many.
+    Anthropic,
     /// Ollama's own `/api/chat`, at `OLLAMA_HOST` or else on this machine. It needs no key, except on
     /// ollama.com, and takes one from `OLLAMA_API_KEY`.
     ///
@@ -34,6 +40,7 @@ impl Api {
         match self {
             Self::OpenRouter => &OpenRouter,
             Self::OpenAi => &OpenAi,
+            Self::Anthropic => &Anthropic,
             Self::Ollama => &Ollama,
         }
     }

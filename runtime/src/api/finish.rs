@@ -1,5 +1,7 @@
 //! What each finish reason means.
 
+use std::borrow::Cow;
+
 use super::errors::letters;
 use super::errors::table::FINISHES;
 use crate::call::failure::Failure;
@@ -16,4 +18,9 @@ pub(crate) fn failure(word: &str) -> Option<Failure> {
     let word: String = letters(word).take(MOST_LETTERS).collect();
     let (_, meaning) = FINISHES.iter().find(|(parts, _)| parts.iter().any(|part| word.contains(part)))?;
     Some(meaning.failure())
+}
+
+/// The same, with the server's own words on it.
+pub(crate) fn explained(word: &str, explanation: Option<Cow<'_, str>>) -> Option<Failure> {
+    failure(word).map(|failure| Failure { reason: explanation.map(Cow::into_owned), ..failure })
 }

@@ -72,6 +72,13 @@ impl<'a> Lazy<'a> {
         found
     }
 
+    /// Whether this is an object that has `key`, if only with null.
+    pub fn has(self, key: &str) -> bool {
+        let mut is_found = false;
+        self.each_child(&mut |name, _| is_found |= name.text().as_deref() == Some(key));
+        is_found
+    }
+
     /// Itself, or `other` if it is absent.
     pub fn or(self, other: impl FnOnce() -> Self) -> Self {
         if self.0.is_some() { self } else { other() }

@@ -36,6 +36,46 @@ pub(crate) enum Location {
     Inline { media_type: &'static str, bytes: Arc<Vec<u8>> },
 }
 
+/// A file, for protocols that have one form for its content and another for its address.
+pub(crate) enum File<'a> {
+    Inline { media_type: &'a str, data: Base64<'a> },
+    Remote(&'a str),
+}
+
+/// It serialises as bare base64.
+pub(crate) enum Base64<'a> {
+    Bytes(&'a [u8]),
+    Encoded(&'a str),
+}
+
+/// Marks the end of a prefix to cache. OpenRouter has taken the form from Anthropic.
+#[derive(Clone, Copy, Serialize)]
+#[serde(tag = "type", rename = "ephemeral")]
+pub(crate) struct CacheMark {}
+
+/// The conversation for protocols in which the roles alternate, and no text may be blank.
+pub(crate) fn turns<'a>(messages: &[&'a Message]) -> Vec<(Role, Vec<&'a Part>)> {
+    let mut turns: Vec<(Role, Vec<&Part>)> = Vec::new();
+    for message in messages {
+        for part in message.filled_parts() {
+            match turns.last_mut() {
+                Some((role, parts)) if *role == message.role => parts.push(part),
+                _ => turns.push((message.role, vec![part])),
+            }
+        }
+    }
+    turns
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::User => "user",
+            Self::Assistant => "assistant",
+        }
+    }
+}
+
 impl Message {
     pub fn user(parts: Vec<Part>) -> Self {
         Self { role: Role::User, parts, parsed_files: Vec::new() }
@@ -50,6 +90,11 @@ impl Message {
             Part::Text(text) => Some(text),
             _ => None,
         })
+    }
+
+    /// Its parts, but for any blank text.
+    pub fn filled_parts(&self) -> impl Iterator<Item = &Part> {
+        self.parts.iter().filter(|part| !matches!(part, Part::Text(text) if text.trim().is_empty()))
     }
 
     /// Its text, and the names and addresses of its files.
@@ -77,6 +122,43 @@ impl Message {
             },
         });
         sizes.map(|size| size + 256).sum()
+    }
+}
+
+impl Part {
+    /// Refuses an attachment that cannot be made a [`File`].
+    pub fn check_file(&self) -> Result<(), String> {
+        match self {
+            Self::Text(_) => Ok(()),
+            Self::Image(location) | Self::Pdf { location, .. } => Ok(location.file().map(drop)?),
+        }
+    }
+}
+
+impl Location {
+    pub fn file(&self) -> Result<File<'_>, &'static str> {
+        let url = match self {
+            Self::Inline { media_type, bytes } => return Ok(File::Inline { media_type, data: Base64::Bytes(bytes) }),
+            Self::Url(url) => url.trim(),
+        };
+        let Some((_, rest)) = url.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("data")) else {
+            return Ok(File::Remote(url));
+        };
+        // The type may have parameters, as in `image/png;name=scan.png;base64`.
+        let parts = rest
+            .split_once(',')
+            .and_then(|(kind, data)| Some((kind.strip_suffix(";base64")?.split(';').next()?, data)));
+        let file = parts.map(|(media_type, data)| File::Inline { media_type, data: Base64::Encoded(data) });
+        file.ok_or("a `data:` URL must be in base64 for this protocol: use `Attachment::bytes`")
+    }
+}
+
+impl Serialize for Base64<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Bytes(bytes) => serializer.collect_str(&Base64Display::new(bytes, &STANDARD)),
+            Self::Encoded(text) => serializer.serialize_str(text),
+        }
     }
 }
 

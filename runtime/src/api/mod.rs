@@ -3,6 +3,7 @@
 //!
 //! What we send is exact, and what we read is tolerant: an envelope must not hide a result.
 
+pub(crate) mod anthropic;
 pub(crate) mod chat;
 pub(crate) mod choice;
 pub(crate) mod errors;

@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::chat::request::ChatRequest;
 use super::ollama::compatible;
+use super::ollama::front::Front;
 use super::options::Effort;
 use super::parameters::Parameters;
-use super::protocol::{Habits, Home, Protocol, Request, Written, is_within};
+use super::protocol::{Habits, Home, Protocol, Request, Written};
 use crate::call::adaptation::Adaptations;
 
 pub(crate) struct OpenAi;
@@ -19,7 +20,8 @@ const HOME: Home = Home {
     url: "https://api.openai.com/v1",
     url_variable: None,
     key_variables: &["OPENAI_API_KEY"],
-    domain: "api.openai.com",
+    domains: &["api.openai.com"],
+    key_header: None,
 };
 
 #[derive(Serialize)]
@@ -55,7 +57,7 @@ impl Protocol for OpenAi {
     }
 
     fn habits(&self, base: &Url, model: &str, parameters: &Parameters) -> Habits {
-        let is_openai = is_within(base, HOME.domain);
+        let is_openai = HOME.has(base);
         Habits {
             is_shown_schema: is_openai,
             reasons_silently: parameters
@@ -66,7 +68,7 @@ impl Protocol for OpenAi {
     }
 
     fn write(&self, request: &Request<'_>) -> Written {
-        if is_within(request.base, HOME.domain) { plain(request) } else { compatible::write(request, plain) }
+        if HOME.has(request.base) { plain(request) } else { compatible::write(request, Front::Chat, plain) }
     }
 }
 
@@ -86,7 +88,8 @@ fn plain(request: &Request<'_>) -> Written {
         request,
         // With one tool this means the same as naming it, and llama.cpp knows only the word.
         tool_choice: Some(json!("required")),
-        prefers_newer_cap: is_within(request.base, HOME.domain),
+        prefers_newer_cap: HOME.has(request.base),
+        marks_cache: false,
         extra,
     };
     let written = chat.write(HeaderMap::new());

@@ -6,12 +6,12 @@ use serde::Serialize;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Mode {
-    /// A strict `response_format`.
+    /// A strict schema for the reply, such as `response_format`.
     #[default]
     JsonSchema,
     /// A strict tool, whose call is forced only if every endpoint that may serve it allows that.
     Tool,
-    /// `json_object`, with the fields listed in the prompt.
+    /// `json_object`, with the fields listed in the prompt. Anthropic has no such mode.
     JsonObject,
     /// Only the list of fields in the prompt.
     Prompt,
@@ -63,6 +63,19 @@ impl Reasoning {
 
     pub(crate) fn is_on(self) -> bool {
         self.enabled != Some(false) && self.effort != Some(Effort::None) && self.max_tokens != Some(0)
+    }
+
+    /// The part of `tokens` that its effort stands for.
+    pub(crate) fn share_of(self, tokens: u32) -> u32 {
+        let percent = match self.effort.unwrap_or(Effort::Medium) {
+            Effort::None => 0,
+            Effort::Minimal => 10,
+            Effort::Low => 20,
+            Effort::Medium => 50,
+            Effort::High => 80,
+            Effort::XHigh | Effort::Max => 95,
+        };
+        tokens / 100 * percent
     }
 }
 

@@ -31,6 +31,8 @@ pub(crate) struct Parameters {
     pub reasoning: Option<Reasoning>,
     /// The user has turned streaming off.
     pub is_unstreamed: bool,
+    /// The part of the prompt that comes before the input is to be cached.
+    pub caches_prompt: bool,
     pub routing: Routing,
     pub heals: bool,
     pub compresses: bool,
@@ -49,6 +51,10 @@ impl Parameters {
         self.reasoning.is_some_and(Reasoning::is_on)
     }
 
+    pub fn hides_reasoning(&self) -> bool {
+        self.reasoning.is_some_and(|reasoning| reasoning.exclude)
+    }
+
     /// Refuses the options that only OpenRouter has. `server` is what the client is for instead.
     pub fn refuse_router_options(&self, server: &str) -> Result<(), String> {
         let options = [
@@ -63,4 +69,14 @@ impl Parameters {
             None => Ok(()),
         }
     }
+}
+
+/// Why `extra_field` cannot set the field `name`.
+pub(crate) fn controlled(name: &str, option: &str) -> String {
+    format!("the client controls the field `{name}`: see the option `{option}`")
+}
+
+/// Chat completions take one stop sequence without a list around it, and other protocols do not.
+pub(crate) fn as_list(value: &Value) -> Value {
+    if value.is_string() { Value::Array(vec![value.clone()]) } else { value.clone() }
 }

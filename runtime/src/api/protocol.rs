@@ -2,6 +2,7 @@
 
 use reqwest::Url;
 use reqwest::header::HeaderMap;
+use serde::Serialize;
 
 use super::message::{Message, Part};
 use super::openrouter::catalogue::Endpoint;
@@ -13,6 +14,11 @@ use crate::schema::OutputSchema;
 
 pub(crate) trait Protocol: Sync {
     fn home(&self) -> &'static Home;
+
+    /// The home of whoever serves `base`, where more than one vendor speaks the protocol.
+    fn home_at(&self, _base: &Url) -> &'static Home {
+        self.home()
+    }
 
     /// The URL for an address as the user wrote it, if the vendor's own tools let parts be left out.
     fn complete_address(&self, text: &str) -> String {
@@ -41,8 +47,25 @@ pub(crate) struct Home {
     pub url_variable: Option<&'static str>,
     /// The first of these variables that is set holds the key.
     pub key_variables: &'static [&'static str],
-    /// The key from the environment goes only to this host and its subdomains, which demand one.
-    pub domain: &'static str,
+    /// The key from the environment goes only to these hosts and their subdomains, which demand one.
+    pub domains: &'static [&'static str],
+    /// `None` if the key goes in `Authorization`.
+    pub key_header: Option<KeyHeader>,
+}
+
+/// A vendor's own header for the key.
+#[derive(Clone, Copy)]
+pub(crate) struct KeyHeader {
+    pub name: &'static str,
+    /// The vendor does not take the key in `Authorization` instead.
+    pub is_required: bool,
+}
+
+impl Home {
+    /// Whether `url` is at one of the vendor's own hosts.
+    pub fn has(&self, url: &Url) -> bool {
+        self.domains.iter().any(|domain| is_within(url, domain))
+    }
 }
 
 /// What is known of how a server treats a model.
@@ -61,6 +84,8 @@ pub(crate) struct Request<'a> {
     pub model: &'a str,
     pub system: Option<&'a str>,
     pub messages: &'a [&'a Message],
+    /// How many of the messages come before the input.
+    pub earlier: usize,
     pub output: &'a OutputSchema,
     pub parameters: &'a Parameters,
     pub route: &'a Route,
@@ -69,13 +94,25 @@ pub(crate) struct Request<'a> {
     pub is_retry: bool,
 }
 
-impl Request<'_> {
+impl<'a> Request<'a> {
     pub fn streams(&self) -> bool {
         self.parameters.streams() && !self.route.adaptations.has(Adaptations::NO_STREAM)
     }
 
+    /// The messages that other calls may share, and that are worth caching.
+    pub fn earlier_messages(&self) -> &'a [&'a Message] {
+        &self.messages[..self.earlier]
+    }
+
+    /// The JSON of `body`, which is this request in some protocol's form.
+    pub fn body(&self, body: &impl Serialize) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(self.size());
+        serde_json::to_writer(&mut bytes, body).expect("a request has only string keys");
+        bytes
+    }
+
     /// About how many bytes the body takes, so that a large file is not copied as the body grows.
-    pub fn size(&self) -> usize {
+    fn size(&self) -> usize {
         let messages: usize = self.messages.iter().map(|message| message.size()).sum();
         messages + self.system.map_or(0, str::len) + self.output.schema().len() + 1024
     }
@@ -109,6 +146,14 @@ pub(crate) fn joined<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>
         path.pop_if_empty().extend(segments);
     }
     url
+}
+
+/// `base` without the first of `ends` in which its path ends.
+pub(crate) fn without_end(base: &Url, ends: &[&str]) -> Url {
+    let path = base.path().trim_end_matches('/');
+    let mut root = base.clone();
+    root.set_path(ends.iter().find_map(|end| path.strip_suffix(end)).unwrap_or(path));
+    root
 }
 
 /// Whether `url` is at `domain` or one of its subdomains.

@@ -57,6 +57,11 @@ impl<'a> Sink<'a> {
         self.put(Piece::Finish { word, failure: finish::failure(word) });
     }
 
+    /// Reasoning that the user asked not to see is still progress.
+    pub fn reasoning(&mut self, text: &str, is_hidden: bool) {
+        self.put(if is_hidden { Piece::OtherOutput(text) } else { Piece::Reasoning(text) });
+    }
+
     pub fn fail(&mut self, failure: Failure) {
         self.put(Piece::Failed { failure, body: self.message.trim() });
     }

@@ -22,6 +22,13 @@ impl Adaptations {
     pub const NATIVE_OLLAMA: Self = Self(1 << 6);
     /// Goes back on that, since a proxy is in the way, and checks each reply for signs of a cut prompt.
     pub const CHECKED_OLLAMA: Self = Self(1 << 7);
+    /// Lowers the token cap that the client chose, by one step and then by another.
+    pub const LOWER_CAP: Self = Self(1 << 8);
+    pub const LOWEST_CAP: Self = Self(1 << 9);
+    /// Lowers that cap because this call's prompt leaves no room for it. Later calls do not inherit this.
+    pub const ROOM_FOR_PROMPT: Self = Self(1 << 10);
+    /// Gives the effort of reasoning as a number of tokens, which is all that older models take.
+    pub const REASONING_AS_BUDGET: Self = Self(1 << 11);
 
     pub const fn and(self, other: Self) -> Self {
         Self(self.0 | other.0)

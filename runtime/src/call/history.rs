@@ -122,13 +122,14 @@ impl History {
         // An outage that names nobody may have been the server's, whatever was pinned.
         let is_certain = |tried: &&Tried| tried.provider.is_some() || !tried.failure.needs_rest();
         let blamed = |tried: &Tried| Some((tried.culprit(roster)?, tried.failure.is_for_one_account));
-        let found = self.adaptations();
+        let found = self.adaptations().without(Adaptations::ROOM_FOR_PROMPT);
         Lesson {
             healthy: healthy.filter(|_| !self.0.is_empty()),
             faulty: failed().filter(is_certain).filter_map(blamed).collect(),
             prefers_healthy: failed().filter(is_certain).any(Tried::has_unknown_culprit),
             is_rescue: failed().any(Tried::was_cancelled),
-            adaptations: (found != Adaptations::NONE).then(|| route.adaptations.without(roster.adaptations).and(found)),
+            adaptations: (found != Adaptations::NONE)
+                .then(|| route.adaptations.without(roster.adaptations.and(Adaptations::ROOM_FOR_PROMPT)).and(found)),
             ..Lesson::default()
         }
     }

@@ -104,7 +104,8 @@ impl ClientBuilder {
     /// Your own HTTP client, such as for a proxy.
     ///
     /// Build it with `redirect(Policy::none())`, as ours is. Otherwise reqwest repeats a request
-    /// wherever the server points, though it keeps the key from other origins.
+    /// wherever the server points, and keeps only `Authorization` from other origins. The key then goes
+    /// in that header, and for Gemini, which does not take it there, [`Self::build`] fails.
     pub fn http_client(mut self, http: reqwest::Client) -> Self {
         self.server.http = Some(http);
         self

@@ -44,8 +44,9 @@ impl Exchange {
         let (settings, shared) = (&prepared.client.settings, Arc::clone(&prepared.client.shared));
         let mut all_headers = settings.headers.clone();
         all_headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        // A list such as `x-anthropic-beta` may be set by the user as well, and then needs both.
-        for (name, value) in &headers {
+        // A version that the user has chosen stands. A list such as `x-anthropic-beta` needs both values.
+        let is_chosen = |name: &str| name.ends_with("-version") && settings.headers.contains_key(name);
+        for (name, value) in headers.iter().filter(|(name, _)| !is_chosen(name.as_str())) {
             all_headers.append(name, value.clone());
         }
         let request = shared.server.request(Method::POST, url, settings.key.as_ref()).headers(all_headers).body(body);

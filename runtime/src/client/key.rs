@@ -5,10 +5,15 @@ use std::sync::Arc;
 
 use reqwest::header::HeaderValue;
 
+/// Every header in which some protocol carries a key.
+pub(super) const KEY_HEADERS: [&str; 4] = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
+
 #[derive(Clone)]
 pub(crate) struct Key {
     pub text: Arc<str>,
     pub authorization: HeaderValue,
+    /// The key alone, for a vendor's own header.
+    pub bare: HeaderValue,
     /// Tells this key from others without holding it.
     pub account: u64,
 }
@@ -20,13 +25,21 @@ impl Key {
         if text.is_empty() {
             return Ok(None);
         }
-        let header = HeaderValue::try_from(format!("Bearer {text}")).ok();
-        let mut authorization = header
-            .filter(|_| text.bytes().all(|byte| byte.is_ascii_graphic()))
-            .ok_or("the key has a space or an unusual character in it: copy it again")?;
-        authorization.set_sensitive(true);
+        let header = |value: &str| {
+            let mut header =
+                HeaderValue::try_from(value).ok().filter(|_| text.bytes().all(|byte| byte.is_ascii_graphic()));
+            header.iter_mut().for_each(|header| header.set_sensitive(true));
+            header.ok_or("the key has a space or an unusual character in it: copy it again")
+        };
+        let (authorization, bare) = (header(&format!("Bearer {text}"))?, header(text)?);
         let mut account = DefaultHasher::new();
         text.hash(&mut account);
-        Ok(Some(Self { text: text.into(), authorization, account: account.finish() }))
+        Ok(Some(Self { text: text.into(), authorization, bare, account: account.finish() }))
+    }
+
+    /// Whether it is an access token, which every vendor takes only in `Authorization`. Microsoft's
+    /// are JSON Web Tokens, and Google's begin with `ya29.`.
+    pub fn is_token(&self) -> bool {
+        (self.text.starts_with("eyJ") && self.text.contains('.')) || self.text.starts_with("ya29.")
     }
 }

@@ -114,6 +114,10 @@ macro_rules! attempt_options {
             fn max_tokens(tokens: u32) { settings.parameters.max_tokens = Some(tokens) }
             /// How much the model reasons.
             fn reasoning(reasoning: $crate::Reasoning) { settings.parameters.reasoning = Some(reasoning) }
+            /// Asks Anthropic and OpenRouter to cache what comes before the input: the system prompt, worked
+            /// examples and earlier turns. It is off by default, since writing to the cache costs extra. The other
+            /// protocols cache by themselves, whatever this is. `Usage::cached_tokens` shows the effect.
+            fn cache_prompt(enabled: bool) { settings.parameters.caches_prompt = enabled }
             /// Any other field of the request's body. Those that the client controls are refused.
             fn extra_field(name: &str, value: impl serde::Serialize) { settings.set_field(name, value) }
 
@@ -129,7 +133,7 @@ macro_rules! attempt_options {
                 settings.set_header("http-referer", url);
                 settings.set_header("x-openrouter-title", title)
             }
-            /// Any other header.
+            /// Any other header. Those that carry a key are refused: see `api_key`.
             fn header(name: &str, value: &str) { settings.set_header(name, value) }
 
             /// Whether replies are streamed on the wire, even for a plain `.await`. On by default,

@@ -173,6 +173,7 @@ impl Prepared {
             model,
             system: system.as_deref(),
             messages: &self.messages.iter().chain(later.iter().flatten()).collect::<Vec<_>>(),
+            earlier: self.messages.len() - 1,
             output,
             parameters: &settings.parameters,
             route,

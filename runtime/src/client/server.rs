@@ -12,7 +12,7 @@ use tokio::runtime::Handle;
 
 use super::key::Key;
 use crate::api::choice::Api;
-use crate::api::protocol::{Home, Protocol, is_within};
+use crate::api::protocol::{Home, KeyHeader, Protocol};
 use crate::call::error::{Error, Source};
 use crate::call::kind::ErrorKind;
 use crate::schema::printable;
@@ -30,7 +30,11 @@ pub(super) struct ServerOptions {
 pub(super) struct Server {
     pub api: Api,
     pub base: Url,
+    /// The vendor whose key and header go with `base`.
+    pub home: &'static Home,
     http: reqwest::Client,
+    /// reqwest would carry any header but `Authorization` to wherever a redirect points.
+    may_follow_redirects: bool,
     /// It is the vendor's own host, or the one that the environment names in its place.
     may_have_key_from_environment: bool,
     /// A response has come since a request last failed, so its connection may be in the pool.
@@ -50,10 +54,13 @@ impl Server {
             (None, None) => base_url(home.url, "the base URL", protocol),
         }?;
         let is_named = from_environment.and_then(Result::ok).is_some_and(|url| url.origin() == base.origin());
+        let home = protocol.home_at(&base);
         Ok(Self {
             api,
+            home,
+            may_follow_redirects: http.as_ref().is_some_and(may_follow_redirects),
             http: http.map_or_else(|| http_client(&base), Ok)?,
-            may_have_key_from_environment: is_named || is_within(&base, home.domain),
+            may_have_key_from_environment: is_named || home.has(&base),
             may_reuse: false.into(),
             runtime: OnceLock::new(),
             base,
@@ -70,23 +77,34 @@ impl Server {
 
     /// The key in the environment, if this server is one that may see it.
     pub fn key_from_environment(&self) -> Option<String> {
-        let names = self.protocol().home().key_variables.iter().filter(|_| self.may_have_key_from_environment);
+        let names = self.home.key_variables.iter().filter(|_| self.may_have_key_from_environment);
         names.copied().find_map(variable)
     }
 
     /// Refuses a key that is needed and missing, or that others could read on its way.
     pub fn check_key(&self, key: Option<&Key>) -> Result<(), Error> {
-        let Home { vendor, key_variables, domain, .. } = self.protocol().home();
+        let Home { vendor, key_variables, .. } = self.home;
         match key {
-            None if is_within(&self.base, domain) => Err(Error::new(
+            None if self.home.has(&self.base) => Err(Error::new(
                 ErrorKind::MissingKey,
                 format!("there is no key for {vendor}: set {}, or give one with `api_key`", key_variables[0]),
             )),
             Some(_) if self.base.scheme() == "http" && !is_loopback(&self.base) => Err(Error::invalid_options(
                 format!("the key would travel to {} unencrypted: use https, or no key", self.host()),
             )),
+            Some(key) if self.may_follow_redirects && self.key_header(key).is_some() => {
+                Err(Error::invalid_options(format!(
+                    "a redirect would carry {vendor}'s key to another host: build the client that you give to \
+                     `http_client` with `redirect(Policy::none())`"
+                )))
+            }
             _ => Ok(()),
         }
+    }
+
+    /// The header that carries `key`, unless that is `Authorization`.
+    fn key_header(&self, key: &Key) -> Option<KeyHeader> {
+        self.home.key_header.filter(|header| !key.is_token() && (header.is_required || !self.may_follow_redirects))
     }
 
     /// Sends `request`, and once more if it went into a kept connection that the server had closed.
@@ -118,10 +136,16 @@ impl Server {
     pub fn request(&self, method: Method, url: Url, key: Option<&Key>) -> RequestBuilder {
         let request = self.http.request(method, url);
         match key {
+            Some(key) if let Some(header) = self.key_header(key) => request.header(header.name, &key.bare),
             Some(key) => request.header(AUTHORIZATION, &key.authorization),
             None => request,
         }
     }
+}
+
+/// reqwest shows a client's policy only in its `Debug`. If that changes, this errs on the safe side.
+fn may_follow_redirects(http: &reqwest::Client) -> bool {
+    !format!("{http:?}").contains(r#"redirect_policy: "Policy(None)""#)
 }
 
 fn variable(name: &str) -> Option<String> {

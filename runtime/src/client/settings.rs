@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::conversation::{Said, Turn};
 use super::handle::Client;
 use super::input::Input;
-use super::key::Key;
+use super::key::{KEY_HEADERS, Key};
 use super::store::options::Store;
-use crate::api::parameters::{Parameters, RESERVED};
+use crate::api::parameters::{Parameters, RESERVED, controlled};
 use crate::call::error::Error;
 use crate::call::report::Attempt;
 use crate::call::setup::Limits;
@@ -96,9 +96,7 @@ impl Settings {
 
     pub fn set_field(&mut self, name: &str, value: impl Serialize) {
         match (serde_json::to_value(value), RESERVED.iter().find(|(field, _)| *field == name)) {
-            (_, Some((_, option))) => {
-                self.refuse(format!("the client controls the field `{name}`: see the option `{option}`"))
-            }
+            (_, Some((_, option))) => self.refuse(controlled(name, option)),
             (Err(error), _) => self.refuse(format!("the field {name:?} cannot be written as JSON: {error}")),
             (Ok(Value::Array(plugins)), _) if name == "plugins" => {
                 plugins.into_iter().for_each(|plugin| self.add_plugin(plugin))
@@ -120,7 +118,7 @@ impl Settings {
 
     pub fn set_header(&mut self, name: &str, value: &str) {
         match (HeaderName::try_from(name), HeaderValue::from_bytes(value.as_bytes())) {
-            (Ok(name), _) if name == reqwest::header::AUTHORIZATION => {
+            (Ok(name), _) if KEY_HEADERS.contains(&name.as_str()) => {
                 self.refuse("give the key with `api_key`, not as a header")
             }
             (Ok(name), Ok(mut value)) => {

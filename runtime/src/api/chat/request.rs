@@ -2,13 +2,13 @@
 //! filters providers out.
 
 use reqwest::header::HeaderMap;
-use serde::ser::{SerializeMap, SerializeSeq};
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::reply::ChatReply;
 use crate::api::json::Lazy;
-use crate::api::message::{Location, Message, Part, Role};
+use crate::api::message::{CacheMark, Location, Message, Part, Role};
 use crate::api::options::Mode;
 use crate::api::prompt;
 use crate::api::protocol::{Request, Written, joined};
@@ -24,6 +24,8 @@ pub(crate) struct ChatRequest<'a, E> {
     pub tool_choice: Option<Value>,
     /// Whether the server is likely to want the newer name of the token cap.
     pub prefers_newer_cap: bool,
+    /// Whether the end of the prompt's stable part is marked for the cache.
+    pub marks_cache: bool,
     /// A struct of the fields that only this server has.
     pub extra: E,
 }
@@ -42,11 +44,12 @@ struct Shared<'a> {
     request: &'a Request<'a>,
     tool_choice: Option<Value>,
     token_cap: &'static str,
+    marks_cache: bool,
 }
 
 impl<E: Serialize> ChatRequest<'_, E> {
     pub fn write(self, headers: HeaderMap) -> Written {
-        let Self { request, tool_choice, prefers_newer_cap, extra } = self;
+        let Self { request, tool_choice, prefers_newer_cap, marks_cache, extra } = self;
         let (parameters, made) = (request.parameters, request.route.adaptations);
         // Claude stops reasoning, without a word, when its tool call is forced.
         let stops_reasoning = parameters.reasons() && request.model.to_lowercase().contains("claude");
@@ -59,10 +62,8 @@ impl<E: Serialize> ChatRequest<'_, E> {
             .and_if(parameters.max_tokens.is_some(), Adaptations::OTHER_TOKEN_CAP);
 
         let token_cap = TOKEN_CAPS[usize::from(prefers_newer_cap != made.has(Adaptations::OTHER_TOKEN_CAP))];
-        let shared = Shared { request, tool_choice, token_cap };
-        let mut body = Vec::with_capacity(request.size());
-        serde_json::to_writer(&mut body, &Body { shared, extra: &extra, fields: &parameters.fields })
-            .expect("a request has only string keys");
+        let shared = Shared { request, tool_choice, token_cap, marks_cache };
+        let body = request.body(&Body { shared, extra: &extra, fields: &parameters.fields });
         let url = joined(request.base, ["chat", "completions"]);
         Written { url, headers, body, possible: possible.without(made), dialect: Box::new(ChatReply::default()) }
     }
@@ -73,7 +74,7 @@ impl Serialize for Shared<'_> {
         let Request { model, parameters, output, .. } = self.request;
         let mut body = serializer.serialize_map(None)?;
         body.serialize_entry("model", model)?;
-        body.serialize_entry("messages", &Messages(self.request))?;
+        body.serialize_entry("messages", &Messages { request: self.request, marks_cache: self.marks_cache })?;
         match parameters.mode {
             Mode::JsonSchema => body.serialize_entry("response_format", &output.response_format())?,
             Mode::JsonObject => body.serialize_entry("response_format", &json!({"type": "json_object"}))?,
@@ -93,32 +94,34 @@ impl Serialize for Shared<'_> {
     }
 }
 
-struct Messages<'a>(&'a Request<'a>);
+struct Messages<'a> {
+    request: &'a Request<'a>,
+    marks_cache: bool,
+}
 
 impl Serialize for Messages<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct System<'a> {
-            role: &'static str,
-            content: &'a str,
-        }
-
-        let Request { system, messages, route, .. } = self.0;
-        let mut list = serializer.serialize_seq(None)?;
-        let mut rest = *messages;
+        let Request { system, messages, earlier, route, .. } = *self.request;
+        let opening;
+        let mut turns = Vec::with_capacity(messages.len() + 1);
         match (system, messages) {
             // Such servers also want the roles to alternate, so the prompt cannot be a turn of its own.
             (Some(system), [first, others @ ..]) if route.adaptations.has(Adaptations::NO_SYSTEM_ROLE) => {
-                for message in with_preface(system, first) {
-                    list.serialize_element(&Turn::of(&message))?;
-                }
-                rest = others;
+                opening = with_preface(system, first);
+                turns.extend(opening.iter().chain(others.iter().copied()).map(Turn::of));
             }
-            (Some(content), _) => list.serialize_element(&System { role: "system", content })?,
-            (None, _) => {}
+            _ => {
+                let own_turn = |text| Turn { role: "system", content: Content::Text(text), annotations: Vec::new() };
+                turns.extend(system.map(own_turn).into_iter().chain(messages.iter().copied().map(Turn::of)));
+            }
         }
-        rest.iter().try_for_each(|message| list.serialize_element(&Turn::of(message)))?;
-        list.end()
+        if self.marks_cache {
+            let stable = turns.len() - (messages.len() - earlier);
+            turns[..stable].iter_mut().rev().any(Turn::mark_for_cache);
+            // The system prompt has its own mark, for calls whose earlier turns differ.
+            turns.first_mut().filter(|turn| turn.role == "system").map(Turn::mark_for_cache);
+        }
+        turns.serialize(serializer)
     }
 }
 
@@ -135,7 +138,7 @@ fn with_preface(preface: &str, first: &Message) -> Vec<Message> {
 
 #[derive(Serialize)]
 struct Turn<'a> {
-    role: Role,
+    role: &'static str,
     content: Content<'a>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     annotations: Vec<Lazy<'a>>,
@@ -152,9 +155,17 @@ enum Content<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum ContentPart<'a> {
-    Text { text: &'a str },
-    ImageUrl { image_url: Image<'a> },
-    File { file: File<'a> },
+    Text {
+        text: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        cache_control: Option<CacheMark>,
+    },
+    ImageUrl {
+        image_url: Image<'a>,
+    },
+    File {
+        file: File<'a>,
+    },
 }
 
 #[derive(Serialize)]
@@ -171,7 +182,7 @@ struct File<'a> {
 impl<'a> Turn<'a> {
     fn of(message: &'a Message) -> Self {
         let part = |part: &'a Part| match part {
-            Part::Text(text) => ContentPart::Text { text },
+            Part::Text(text) => ContentPart::Text { text, cache_control: None },
             Part::Image(url) => ContentPart::ImageUrl { image_url: Image { url } },
             Part::Pdf { name, location } => ContentPart::File { file: File { filename: name, file_data: location } },
         };
@@ -180,9 +191,26 @@ impl<'a> Turn<'a> {
             parts => Content::Parts(parts.iter().map(part).collect()),
         };
         Self {
-            role: message.role,
+            role: message.role.name(),
             content,
             annotations: message.parsed_files.iter().map(|json| Lazy::of(json)).collect(),
         }
+    }
+
+    /// Marks its last text, since only text can carry the mark. `false` if it has none.
+    fn mark_for_cache(&mut self) -> bool {
+        let parts = match &mut self.content {
+            Content::Text(text) if text.trim().is_empty() => return false,
+            Content::Text(text) => {
+                self.content = Content::Parts(vec![ContentPart::Text { text, cache_control: Some(CacheMark {}) }]);
+                return true;
+            }
+            Content::Parts(parts) => parts,
+        };
+        let last = parts.iter_mut().rev().find_map(|part| match part {
+            ContentPart::Text { cache_control, .. } => Some(cache_control),
+            _ => None,
+        });
+        last.map(|mark| *mark = Some(CacheMark {})).is_some()
     }
 }

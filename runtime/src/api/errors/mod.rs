@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use regex::bytes::{RegexSet, RegexSetBuilder, SetMatches};
 
 use self::meaning::Meaning;
-use self::table::{CURES, Cure, ERRORS, FINISHES, LACKS_SUPPORT, Row, Sign};
+use self::table::{COUNTS_CAP, CURES, Cure, ERRORS, FINISHES, LACKS_SUPPORT, Row, Sign};
 use super::server_error::ServerError;
 use super::sink::Circumstances;
 use crate::call::adaptation::Adaptations;
@@ -25,7 +25,7 @@ static PATTERNS: LazyLock<(Vec<&str>, RegexSet)> = LazyLock::new(|| {
         _ => [None, None],
     });
     let of_cures = CURES.iter().flat_map(|cure| [Some(cure.subject), cure.unless]);
-    let patterns: Vec<&str> = of_errors.chain(of_cures).flatten().chain([LACKS_SUPPORT]).collect();
+    let patterns: Vec<&str> = of_errors.chain(of_cures).flatten().chain([LACKS_SUPPORT, COUNTS_CAP]).collect();
     let set = RegexSetBuilder::new(&patterns).unicode(false).case_insensitive(true).build();
     (patterns, set.expect("the table's patterns are valid"))
 });
@@ -110,7 +110,10 @@ fn shows(sign: &Sign, error: &ServerError, found: &Found, circumstances: &Circum
 
 /// Every change that the error may call for.
 fn adaptation(error: &ServerError, words: &str, meaning: &Meaning) -> Adaptations {
-    use meaning::{BAD_REQUEST, FORBIDDEN, LASTING_FAILURE, NO_ENDPOINT, NOT_JSON, OUTAGE, REJECTED};
+    use meaning::{BAD_REQUEST, FORBIDDEN, LASTING_FAILURE, NO_ENDPOINT, NOT_JSON, OUTAGE, REJECTED, TOO_LONG};
+    if *meaning == TOO_LONG {
+        return Adaptations::NONE.and_if(Found::in_text(words).has(COUNTS_CAP), Adaptations::ROOM_FOR_PROMPT);
+    }
     let is_refusal = [&BAD_REQUEST, &REJECTED, &NO_ENDPOINT, &FORBIDDEN].contains(&meaning);
     // llama.cpp and vLLM answer with a 500 when a chat template raises an error.
     let is_failure = [&OUTAGE, &NOT_JSON, &LASTING_FAILURE].contains(&meaning);

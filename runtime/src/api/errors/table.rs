@@ -172,6 +172,10 @@ pub(super) const CURES: &[Cure] = &[
         subject: r"max_(completion_)?tokens",
         unless: Some(r"too (large|big|high|small|low)|at (most|least)|(less|greater|more|larger|smaller|higher|lower)[ _]than|range|between|exceed|minimum|maximum|above|below|up to|[<>]=? ?\d|positive|negative|integer|(invalid|unsupported)[ _](\S+ )?value|must be|limit(ed)? (is|of|to)"),
     },
+    // Anthropic ("max_tokens: 32000 > 8192, which is the maximum allowed"), and gateways to other models.
+    Cure { adaptation: Adaptations::LOWER_CAP.and(Adaptations::LOWEST_CAP), subject: r"max_\w*tokens|(output|completion) tokens|maximum tokens", unless: Some(r"budget") },
+    // Anthropic's models before 4.6, and Gemini's before 3.
+    Cure { adaptation: Adaptations::REASONING_AS_BUDGET, subject: r"\badaptive\b|effort\W+(param|extra inputs|is not)|thinking.?level\W+is not", unless: None },
     // DeepSeek and Anthropic while they reason, Bedrock, vLLM, OpenRouter, and Gemini's `ANY` mode.
     Cure { adaptation: Adaptations::NO_FORCED_TOOL, subject: r"tool.?choice|forc\w+ (\w+ )?(tool|function)|function.?calling.?(config|mode)|only named tools", unless: None },
     // OpenAI's o1-mini, Gemma on Gemini, and the chat templates that vLLM, llama.cpp and LM Studio run.
@@ -183,6 +187,9 @@ pub(super) const CURES: &[Cure] = &[
     // OpenAI ("must be verified to stream"), Groq with a schema, and Bedrock with tools.
     Cure { adaptation: Adaptations::NO_STREAM, subject: r"\bstream(ing|ed|s)?\b|\bstream(ing)?_(not|unsupported)", unless: Some(r"invalid (json )?schema") },
 ];
+
+/// An error about length has these words if the token cap counts towards it. Anthropic and vLLM send such errors.
+pub(super) const COUNTS_CAP: &str = r"max_\w*tokens|(output|completion) tokens|(in|for) the (output|completion)";
 
 /// Parts of finish reasons, in lower case and without separators. The first row with a part of the reason decides.
 #[rustfmt::skip]

@@ -4,7 +4,7 @@ use std::net::Ipv6Addr;
 
 use reqwest::Url;
 
-use crate::api::protocol::joined;
+use crate::api::protocol::{joined, without_end};
 
 const PORT: u16 = 11434;
 pub(super) const CLOUD: &str = "ollama.com";
@@ -43,12 +43,9 @@ fn host_and_port(authority: &str) -> (String, Option<&str>) {
     }
 }
 
-/// `/api/chat` on the server of `base`, which may already end in the path of either of Ollama's protocols.
+/// `/api/chat` on the server of `base`, which may already end in the path of any of Ollama's protocols.
 pub(super) fn chat_url(base: &Url) -> Url {
-    let path = base.path().trim_end_matches('/');
-    let mut root = base.clone();
-    root.set_path(["/v1", "/api", "/api/chat"].iter().find_map(|end| path.strip_suffix(end)).unwrap_or(path));
-    joined(&root, ["api", "chat"])
+    joined(&without_end(base, &["/v1", "/v1/messages", "/api", "/api/chat"]), ["api", "chat"])
 }
 
 #[cfg(test)]

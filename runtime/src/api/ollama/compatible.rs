@@ -1,10 +1,11 @@
-//! Ollama behind an address that was given as OpenAI-compatible.
+//! Ollama behind an address that was given for OpenAI's protocol or Anthropic's.
 //!
 //! A request takes up to three forms. The first is the plain one, whose reply gives Ollama away and is
 //! dropped. The second goes to `/api/chat`. If that is not there, the third goes to `/v1` again, and
 //! its reply counts only if nothing suggests a cut.
 
-use super::fit::{CheckedReply, Sent, WAY_BACK, is_from_ollama};
+use super::fit::{CheckedReply, Sent, WAY_BACK};
+use super::front::Front;
 use super::{fields, request};
 use crate::api::message::{Message, Part, Role};
 use crate::api::protocol::{Dialect, Request, Written};
@@ -14,31 +15,33 @@ use crate::call::failure::Failure;
 use crate::call::kind::ErrorKind;
 use crate::call::route::Route;
 
-/// The request in the form that its adaptations call for. `plain` writes it as chat completions.
-pub(crate) fn write(request: &Request<'_>, plain: impl Fn(&Request<'_>) -> Written) -> Written {
+/// The request in the form that its adaptations call for. `plain` writes it in `front`'s protocol.
+pub(crate) fn write(request: &Request<'_>, front: Front, plain: impl Fn(&Request<'_>) -> Written) -> Written {
     let made = request.route.adaptations;
     if made.has(Adaptations::CHECKED_OLLAMA) {
-        checked(request, plain, "/api/chat cannot be reached: let that path through your proxy")
+        checked(request, front, plain, "/api/chat cannot be reached: let that path through your proxy")
     } else if made.has(Adaptations::NATIVE_OLLAMA) {
         // `/v1` has the last word on what `/api/chat` has no form for, such as an image's URL.
-        request::write(request, WAY_BACK).unwrap_or_else(|problem| checked(request, plain, &problem))
+        request::write(request, WAY_BACK).unwrap_or_else(|problem| checked(request, front, plain, &problem))
     } else {
         let cause = "the server is Ollama, which may cut a prompt here, so the request moves to its /api/chat";
         let failure = Failure { adaptation: Adaptations::NATIVE_OLLAMA, ..Failure::new(ErrorKind::BadRequest, cause) };
-        failing_on_ollama(plain(request), failure)
+        failing_on_ollama(plain(request), front, failure)
     }
 }
 
 /// The third form. `obstacle` is what stands in the way of the second.
-fn checked(request: &Request<'_>, plain: impl Fn(&Request<'_>) -> Written, obstacle: &str) -> Written {
+fn checked(request: &Request<'_>, front: Front, plain: impl Fn(&Request<'_>) -> Written, obstacle: &str) -> Written {
     if let Some(name) = fields::first_ignored_on_v1(request.parameters) {
         let cause = format!("Ollama ignores `{name}` except on /api/chat, and {obstacle}");
-        return failing_on_ollama(plain(request), Failure::new(ErrorKind::BadRequest, cause));
+        return failing_on_ollama(plain(request), front, Failure::new(ErrorKind::BadRequest, cause));
     }
     let route = Route { adaptations: request.route.adaptations.and(WAY_BACK), ..request.route.clone() };
     let message = as_one(request.messages);
-    let request = Request { messages: &[&message], route: &route, ..*request };
-    Written { dialect: Box::new(CheckedReply::new(Sent::of(&request), Adaptations::NONE)), ..plain(&request) }
+    let request = Request { messages: &[&message], earlier: 0, route: &route, ..*request };
+    let written = plain(&request);
+    let dialect = CheckedReply { reply: written.dialect, front, sent: Sent::of(&request), way_back: Adaptations::NONE };
+    Written { dialect: Box::new(dialect), ..written }
 }
 
 /// The conversation as a single message. Ollama drops older messages without a trace, whereas a cut
@@ -56,18 +59,19 @@ fn as_one(messages: &[&Message]) -> Message {
     Message::user(text.into_iter().chain(files.cloned()).collect())
 }
 
-fn failing_on_ollama(written: Written, failure: Failure) -> Written {
-    Written { dialect: Box::new(FailingOnOllama { others: written.dialect, failure }), ..written }
+fn failing_on_ollama(written: Written, front: Front, failure: Failure) -> Written {
+    Written { dialect: Box::new(FailingOnOllama { others: written.dialect, front, failure }), ..written }
 }
 
 struct FailingOnOllama {
     others: Box<dyn Dialect>,
+    front: Front,
     failure: Failure,
 }
 
 impl Dialect for FailingOnOllama {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
-        if !is_from_ollama(json) {
+        if !self.front.is_from_ollama(json) {
             return self.others.read(json, sink);
         }
         sink.fail(self.failure.clone());

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::api::options::{Effort, Reasoning};
-use crate::api::parameters::Parameters;
+use crate::api::parameters::{Parameters, as_list, controlled};
 
 /// The fields of `options` that Ollama's compatible endpoint takes as well.
 const COMMON_OPTIONS: [&str; 6] = ["temperature", "top_p", "frequency_penalty", "presence_penalty", "seed", "stop"];
@@ -32,7 +32,7 @@ pub(super) fn of(parameters: &Parameters) -> Result<Map<String, Value>, String> 
     for (name, value) in &parameters.fields {
         // Ollama ignores the letter case of a request's fields.
         match (&*name.to_lowercase(), value) {
-            ("format", _) => return Err("the client controls the field `format`: see the option `mode`".into()),
+            ("format", _) => return Err(controlled("format", "mode")),
             ("truncate" | "shift", Value::Bool(false)) => {}
             ("truncate" | "shift", _) => {
                 return Err(format!("`{name}` is always false, or Ollama would drop a part of the prompt in silence"));
@@ -41,6 +41,7 @@ pub(super) fn of(parameters: &Parameters) -> Result<Map<String, Value>, String> 
                 given.iter().try_for_each(|(name, value)| set_option(&mut options, name, value))?
             }
             ("options", _) => return Err("the field `options` must be an object".into()),
+            ("stop_sequences", _) => set_option(&mut options, "stop", value)?,
             ("repetition_penalty", _) => set_option(&mut options, "repeat_penalty", value)?,
             ("reasoning_effort", _) if value == "none" => set(&mut fields, "think", false.into())?,
             ("reasoning_effort", _) => set(&mut fields, "think", value.clone())?,
@@ -71,8 +72,8 @@ fn is_option(name: &str) -> bool {
 
 fn set_option(options: &mut Map<String, Value>, name: &str, value: &Value) -> Result<(), String> {
     match (name, value) {
-        ("stop", Value::String(_)) => set(options, name, json!([value])),
-        ("stop" | "use_mmap", _) | (_, Value::Number(_) | Value::Null) => set(options, name, value.clone()),
+        ("stop", _) => set(options, name, as_list(value)),
+        ("use_mmap", _) | (_, Value::Number(_) | Value::Null) => set(options, name, value.clone()),
         // Ollama would answer with a 500, which looks like an outage.
         _ if is_option(name) => Err(format!("`{name}` must be a number")),
         _ => set(options, name, value.clone()),

@@ -2,8 +2,7 @@
 //!
 //! The reply does not give the context's size, so its usage has to show that no usual size was reached.
 
-use crate::api::chat::reply::ChatReply;
-use crate::api::json::Lazy;
+use super::front::Front;
 use crate::api::protocol::{Dialect, Request};
 use crate::api::sink::Sink;
 use crate::call::adaptation::Adaptations;
@@ -13,7 +12,6 @@ use crate::call::kind::ErrorKind;
 /// From `/api/chat` back to `/v1`. A stream would show items before the usage could clear them.
 pub(super) const WAY_BACK: Adaptations = Adaptations::CHECKED_OLLAMA.and(Adaptations::NO_STREAM);
 
-const FINGERPRINT: &str = "fp_ollama";
 /// A text of this many bytes takes about half of `SMALLEST_CONTEXT`.
 const SHORT_PROMPT_BYTES: usize = 1_024;
 const SMALLEST_CONTEXT: u64 = 512;
@@ -43,10 +41,8 @@ impl Sent {
         }
     }
 
-    /// Why a part of it may have been cut, given the reply's `usage`.
-    fn doubt(&self, usage: Lazy<'_>) -> Option<String> {
-        let count = |name| usage.field(name).parse::<u32>().map(u64::from);
-        let counts = count("prompt_tokens").zip(count("completion_tokens"));
+    /// Why a part of it may have been cut, given the tokens of the prompt and of the reply.
+    fn doubt(&self, counts: Option<(u64, u64)>) -> Option<String> {
         if let Some(context) = counts.and_then(|(prompt, completion)| context_reached(prompt, completion)) {
             return Some(format!("the call filled what may be a context of {context} tokens"));
         }
@@ -71,30 +67,19 @@ fn context_reached(prompt: u64, completion: u64) -> Option<u64> {
     usual.or(round.into_iter().find(|size| *size > 0 && size + MARGIN >= prompt))
 }
 
-/// Whether `json` is a message from Ollama's compatible endpoint.
-pub(super) fn is_from_ollama(json: &str) -> bool {
-    // The search spares other servers a second parse. The parse tells the field from a model's words.
-    json.contains(FINGERPRINT) && Lazy::of(json).field("system_fingerprint").text().as_deref() == Some(FINGERPRINT)
-}
-
-/// Reads chat completions, and refuses those of Ollama's whose prompt may have been cut.
+/// Reads a reply in another vendor's protocol, and refuses one of Ollama's whose prompt may have been cut.
 pub(super) struct CheckedReply {
-    chat: ChatReply,
-    sent: Sent,
+    pub reply: Box<dyn Dialect>,
+    pub front: Front,
+    pub sent: Sent,
     /// The change to make in case of doubt, if one is left.
-    way_back: Adaptations,
-}
-
-impl CheckedReply {
-    pub fn new(sent: Sent, way_back: Adaptations) -> Self {
-        Self { chat: ChatReply::default(), sent, way_back }
-    }
+    pub way_back: Adaptations,
 }
 
 impl Dialect for CheckedReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
-        let doubt = is_from_ollama(json).then(|| self.sent.doubt(Lazy::of(json).field("usage"))).flatten();
-        let Some(doubt) = doubt else { return self.chat.read(json, sink) };
+        let doubt = self.front.is_from_ollama(json).then(|| self.sent.doubt(self.front.counts(json))).flatten();
+        let Some(doubt) = doubt else { return self.reply.read(json, sink) };
         let cause = format!(
             "Ollama may have cut the prompt: {doubt}. Only its /api/chat can rule that out, so let that path \
              through your proxy, and raise OLLAMA_CONTEXT_LENGTH on the server if the prompt does not fit"

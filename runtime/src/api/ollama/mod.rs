@@ -4,6 +4,7 @@ mod address;
 pub(crate) mod compatible;
 mod fields;
 mod fit;
+pub(crate) mod front;
 pub(crate) mod protocol;
 mod reply;
 mod request;

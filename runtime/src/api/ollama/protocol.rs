@@ -2,7 +2,7 @@
 
 use reqwest::Url;
 
-use super::request::{self, Image};
+use super::request;
 use super::{address, fields};
 use crate::api::message::Part;
 use crate::api::options::Mode;
@@ -17,7 +17,8 @@ const HOME: Home = Home {
     url: "http://127.0.0.1:11434",
     url_variable: Some("OLLAMA_HOST"),
     key_variables: &["OLLAMA_API_KEY"],
-    domain: address::CLOUD,
+    domains: &[address::CLOUD],
+    key_header: None,
 };
 
 impl Protocol for Ollama {
@@ -44,7 +45,7 @@ impl Protocol for Ollama {
     }
 
     fn check_part(&self, part: &Part) -> Result<(), String> {
-        Image::of(part).map(drop).map_err(str::to_owned)
+        request::image(part).map(drop).map_err(str::to_owned)
     }
 
     fn write(&self, request: &Request<'_>) -> Written {

@@ -3,6 +3,8 @@
 use serde::Deserialize;
 
 use super::fit::{CheckedReply, Sent};
+use super::front::Front;
+use crate::api::chat::reply::ChatReply;
 use crate::api::json::Lazy;
 use crate::api::protocol::Dialect;
 use crate::api::sink::{Revise, Sink};
@@ -90,13 +92,14 @@ fn advise_or_go_back(failure: &mut Failure, status: u16, is_json: bool) {
 
 impl OllamaReply {
     pub fn new(token_cap: Option<u64>, hides_reasoning: bool, sent: Sent, way_back: Adaptations) -> Self {
-        Self { token_cap, hides_reasoning, calls: 0, other: CheckedReply::new(sent, way_back), way_back }
+        let other = CheckedReply { reply: Box::new(ChatReply::default()), front: Front::Chat, sent, way_back };
+        Self { token_cap, hides_reasoning, calls: 0, other, way_back }
     }
 
     /// `false` if a part of it cannot be read.
     fn read_turn(&mut self, turn: &Turn<'_>, sink: &mut Sink<'_>) -> bool {
         if let Some(text) = turn.thinking.text() {
-            sink.put(if self.hides_reasoning { Piece::OtherOutput(&text) } else { Piece::Reasoning(&text) });
+            sink.reasoning(&text, self.hides_reasoning);
         }
         let mut is_read = true;
         match turn.content.text() {

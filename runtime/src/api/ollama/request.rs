@@ -2,10 +2,8 @@
 
 use std::borrow::Cow;
 
-use base64::display::Base64Display;
-use base64::engine::general_purpose::STANDARD;
 use reqwest::header::HeaderMap;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::address::chat_url;
@@ -13,7 +11,7 @@ use super::fields;
 use super::fit::Sent;
 use super::reply::OllamaReply;
 use crate::api::json::Lazy;
-use crate::api::message::{Location, Message, Part, Role};
+use crate::api::message::{Base64, File, Message, Part};
 use crate::api::options::Mode;
 use crate::api::prompt;
 use crate::api::protocol::{Request, Written};
@@ -42,13 +40,7 @@ struct Turn<'a> {
     role: &'static str,
     content: Cow<'a, str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    images: Vec<Image<'a>>,
-}
-
-/// It is sent as bare base64.
-pub(super) enum Image<'a> {
-    Bytes(&'a [u8]),
-    Encoded(&'a str),
+    images: Vec<Base64<'a>>,
 }
 
 /// The request, or the reason why Ollama cannot honour it. `way_back` is the change to make if the
@@ -72,17 +64,14 @@ pub(super) fn write(request: &Request<'_>, way_back: Adaptations) -> Result<Writ
         shift: false,
         fields: &fields,
     };
-    let mut bytes = Vec::with_capacity(request.size());
-    serde_json::to_writer(&mut bytes, &body).expect("a request has only string keys");
 
     let token_cap = fields.get("options").and_then(|options| options["num_predict"].as_u64());
-    let hides_reasoning = parameters.reasoning.is_some_and(|reasoning| reasoning.exclude);
     Ok(Written {
         url: chat_url(request.base),
         headers: HeaderMap::new(),
-        body: bytes,
+        body: request.body(&body),
         possible: Adaptations::NONE.and_if(request.streams(), Adaptations::NO_STREAM),
-        dialect: Box::new(OllamaReply::new(token_cap, hides_reasoning, Sent::of(request), way_back)),
+        dialect: Box::new(OllamaReply::new(token_cap, parameters.hides_reasoning(), Sent::of(request), way_back)),
     })
 }
 
@@ -90,33 +79,23 @@ impl<'a> Turn<'a> {
     fn of(message: &'a Message) -> Result<Self, &'static str> {
         let texts = message.texts().map(|text| Cow::Borrowed(&**text));
         Ok(Self {
-            role: if message.role == Role::User { "user" } else { "assistant" },
+            role: message.role.name(),
             content: texts.reduce(|all, text| all + "\n\n" + text).unwrap_or_default(),
-            images: message.parts.iter().filter_map(|part| Image::of(part).transpose()).collect::<Result<_, _>>()?,
+            images: message.parts.iter().filter_map(|part| image(part).transpose()).collect::<Result<_, _>>()?,
         })
     }
 }
 
-impl<'a> Image<'a> {
-    /// `None` for text, and an error for an attachment that Ollama cannot take.
-    pub fn of(part: &'a Part) -> Result<Option<Self>, &'static str> {
-        match part {
-            Part::Text(_) => Ok(None),
-            Part::Pdf { .. } => Err("Ollama cannot read a PDF: pass its text, or its pages as images"),
-            Part::Image(Location::Inline { bytes, .. }) => Ok(Some(Self::Bytes(bytes))),
-            Part::Image(Location::Url(url)) => match url.strip_prefix("data:").and_then(|rest| rest.split_once(',')) {
-                Some((kind, encoded)) if kind.ends_with(";base64") => Ok(Some(Self::Encoded(encoded))),
-                _ => Err("Ollama does not fetch an image from a URL: use `Attachment::bytes` or `Attachment::path`"),
-            },
-        }
-    }
-}
-
-impl Serialize for Image<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Bytes(bytes) => serializer.collect_str(&Base64Display::new(bytes, &STANDARD)),
-            Self::Encoded(text) => serializer.serialize_str(text),
-        }
+/// `None` for text, and an error for an attachment that Ollama cannot take.
+pub(super) fn image(part: &Part) -> Result<Option<Base64<'_>>, &'static str> {
+    match part {
+        Part::Text(_) => Ok(None),
+        Part::Pdf { .. } => Err("Ollama cannot read a PDF: pass its text, or its pages as images"),
+        Part::Image(location) => match location.file()? {
+            File::Inline { data, .. } => Ok(Some(data)),
+            File::Remote(_) => {
+                Err("Ollama does not fetch an image from a URL: use `Attachment::bytes` or `Attachment::path`")
+            }
+        },
     }
 }

@@ -20,7 +20,8 @@ const HOME: Home = Home {
     url: "https://openrouter.ai/api/v1",
     url_variable: Some("OPENROUTER_BASE_URL"),
     key_variables: &["OPENROUTER_API_KEY"],
-    domain: "openrouter.ai",
+    domains: &["openrouter.ai"],
+    key_header: None,
 };
 
 /// Without this, OpenRouter silently drops `strict` from a tool for Anthropic's models.
@@ -80,7 +81,7 @@ impl Protocol for OpenRouter {
         Habits {
             // Open weights are served by others, and a preset may route to a provider that drops the schema.
             is_shown_schema: is_vendors_own && !name.contains("-oss") && !is_preset(model, parameters),
-            reasons_silently: is_openai_reasoning || parameters.reasoning.is_some_and(|reasoning| reasoning.exclude),
+            reasons_silently: is_openai_reasoning || parameters.hides_reasoning(),
             may_cut_numbers: false,
         }
     }
@@ -112,6 +113,7 @@ impl Protocol for OpenRouter {
             headers.insert("x-openrouter-cache", HeaderValue::from_static("false"));
         }
         let extra = Extra { provider, plugins, reasoning: parameters.reasoning };
-        ChatRequest { request, tool_choice, prefers_newer_cap: false, extra }.write(headers)
+        ChatRequest { request, tool_choice, prefers_newer_cap: false, marks_cache: parameters.caches_prompt, extra }
+            .write(headers)
     }
 }
