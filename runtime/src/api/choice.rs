@@ -1,6 +1,7 @@
 //! The protocols that a client can speak.
 
 use super::anthropic::protocol::Anthropic;
+use super::gemini::protocol::Gemini;
 use super::ollama::protocol::Ollama;
 use super::openai::OpenAi;
 use super::openrouter::protocol::OpenRouter;
@@ -28,6 +29,8 @@ pub enum Api {
     /// It demands a token cap. Unless [`max_tokens`](crate::ClientBuilder::max_tokens) sets one, that
     /// is 32,000, or less if the model refuses so many.
     Anthropic,
+    /// Gemini's `generateContent`, with the key in `GOOGLE_API_KEY` or else `GEMINI_API_KEY`.
+    Gemini,
     /// Ollama's own `/api/chat`, at `OLLAMA_HOST` or else on this machine. It needs no key, except on
     /// ollama.com, and takes one from `OLLAMA_API_KEY`.
     ///
@@ -41,6 +44,7 @@ impl Api {
             Self::OpenRouter => &OpenRouter,
             Self::OpenAi => &OpenAi,
             Self::Anthropic => &Anthropic,
+            Self::Gemini => &Gemini,
             Self::Ollama => &Ollama,
         }
     }

@@ -25,6 +25,11 @@ pub(crate) trait Protocol: Sync {
         text.to_owned()
     }
 
+    /// Refuses an address, in words that follow its name.
+    fn check_address(&self, _: &Url) -> Result<(), &'static str> {
+        Ok(())
+    }
+
     /// Refuses an option that the protocol cannot honour, so that none is dropped in silence.
     fn check(&self, model: &str, parameters: &Parameters) -> Result<(), String>;
 

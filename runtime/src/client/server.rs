@@ -87,7 +87,7 @@ impl Server {
         match key {
             None if self.home.has(&self.base) => Err(Error::new(
                 ErrorKind::MissingKey,
-                format!("there is no key for {vendor}: set {}, or give one with `api_key`", key_variables[0]),
+                format!("there is no key for {vendor}: set {}, or give one with `api_key`", key_variables.join(" or ")),
             )),
             Some(_) if self.base.scheme() == "http" && !is_loopback(&self.base) => Err(Error::invalid_options(
                 format!("the key would travel to {} unencrypted: use https, or no key", self.host()),
@@ -159,6 +159,7 @@ fn base_url(text: &str, source: &str, protocol: &dyn Protocol) -> Result<Url, Er
         Ok(url) if !url.username().is_empty() || url.password().is_some() => {
             "holds credentials; give the key with `api_key`".into()
         }
+        Ok(url) if let Err(problem) = protocol.check_address(&url) => problem.into(),
         Ok(url) => return Ok(url),
         Err(error) => format!("is not a URL like {}: {error}", protocol.home().url),
     };

@@ -68,6 +68,11 @@ pub(crate) fn failure(error: &ServerError, circumstances: &Circumstances) -> Fai
     failure
 }
 
+/// The failure of a prompt that moderation has blocked.
+pub(crate) fn filtered() -> Failure {
+    meaning::FILTERED.failure()
+}
+
 /// The advice for a failure with this `cause`, if it is not the usual one for its kind.
 pub(crate) fn remedy(cause: &str) -> Option<&'static str> {
     let direct = ERRORS.iter().map(|row| row.2).chain(FINISHES.iter().map(|row| row.1));

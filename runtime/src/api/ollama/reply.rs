@@ -7,6 +7,7 @@ use super::front::Front;
 use crate::api::chat::reply::ChatReply;
 use crate::api::json::Lazy;
 use crate::api::protocol::Dialect;
+use crate::api::rounding;
 use crate::api::sink::{Revise, Sink};
 use crate::call::adaptation::Adaptations;
 use crate::call::failure::Failure;
@@ -113,10 +114,7 @@ impl OllamaReply {
                 is_read = false;
                 return;
             };
-            if has_rounded_integer(&arguments) {
-                let cause = "Ollama may have rounded a long number in the tool's call, which the other modes avoid";
-                sink.fail(Failure::new(ErrorKind::Garbled, cause));
-            }
+            rounding::check("Ollama", &arguments, sink);
             sink.put(Piece::ToolCall { index: self.calls, name: name.as_deref(), arguments: &arguments });
             self.calls += 1;
         });
@@ -142,16 +140,4 @@ impl OllamaReply {
         }
         sink.put(Piece::EndMark);
     }
-}
-
-/// Whether `json` has a whole number that looks as if it had been through a float. Ollama parses a
-/// tool's arguments and writes them anew, which turns 1234567890123456789 into 1234567890123456800.
-fn has_rounded_integer(json: &str) -> bool {
-    const FIRST_INEXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-    let is_rounded =
-        |digits: &str| digits.parse().is_ok_and(|number: f64| number >= FIRST_INEXACT && number.to_string() == digits);
-    // Without its escapes, every other stretch between quotes is a string.
-    let unescaped = json.replace("\\\\", "").replace("\\\"", "");
-    let outside_strings = unescaped.split('"').step_by(2);
-    outside_strings.flat_map(|text| text.split(|next: char| !next.is_ascii_digit() && next != '.')).any(is_rounded)
 }

@@ -1,0 +1,6 @@
+//! Gemini's `generateContent`.
+
+mod fields;
+pub(crate) mod protocol;
+mod reply;
+mod request;
