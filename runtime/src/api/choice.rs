@@ -23,6 +23,7 @@ pub enum Api {
     OpenRouter,
     /// OpenAI's chat completions, with the key in `OPENAI_API_KEY`. With another
     /// [`base_url`](crate::ClientBuilder::base_url), it is any server that is compatible with them.
+    /// At one of Azure's addresses, the key is in `AZURE_OPENAI_API_KEY`.
     OpenAi,
     /// Anthropic's Messages API, with the key in `ANTHROPIC_API_KEY`.
     ///

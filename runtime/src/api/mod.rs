@@ -4,6 +4,7 @@
 //! What we send is exact, and what we read is tolerant: an envelope must not hide a result.
 
 pub(crate) mod anthropic;
+mod azure;
 pub(crate) mod chat;
 pub(crate) mod choice;
 pub(crate) mod errors;

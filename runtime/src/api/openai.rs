@@ -5,6 +5,7 @@ use reqwest::header::HeaderMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::azure;
 use super::chat::request::ChatRequest;
 use super::ollama::compatible;
 use super::ollama::front::Front;
@@ -45,6 +46,10 @@ impl Protocol for OpenAi {
         &HOME
     }
 
+    fn home_at(&self, base: &Url) -> &'static Home {
+        if azure::serves(base) { &azure::HOME } else { &HOME }
+    }
+
     fn check(&self, _: &str, parameters: &Parameters) -> Result<(), String> {
         const SERVER: &str = "a plain OpenAI-compatible server";
         parameters.refuse_router_options(SERVER)?;
@@ -63,12 +68,18 @@ impl Protocol for OpenAi {
             reasons_silently: parameters
                 .reasoning
                 .map_or_else(|| reasons_by_default(model), |reasoning| reasoning.is_on()),
-            may_cut_numbers: !is_openai,
+            may_cut_numbers: !self.home_at(base).has(base),
         }
     }
 
     fn write(&self, request: &Request<'_>) -> Written {
-        if HOME.has(request.base) { plain(request) } else { compatible::write(request, Front::Chat, plain) }
+        let root = azure::serves(request.base).then(|| azure::root(request.base, request.model));
+        let request = &Request { base: root.as_ref().unwrap_or(request.base), ..*request };
+        if self.home_at(request.base).has(request.base) {
+            plain(request)
+        } else {
+            compatible::write(request, Front::Chat, plain)
+        }
     }
 }
 
@@ -88,7 +99,8 @@ fn plain(request: &Request<'_>) -> Written {
         request,
         // With one tool this means the same as naming it, and llama.cpp knows only the word.
         tool_choice: Some(json!("required")),
-        prefers_newer_cap: HOME.has(request.base),
+        // Azure also serves other vendors' models, which know only the older name.
+        prefers_newer_cap: HOME.has(request.base) || (azure::serves(request.base) && reasons_by_default(request.model)),
         marks_cache: false,
         extra,
     };

@@ -11,9 +11,13 @@ use crate::call::kind::ErrorKind;
 use crate::call::report::{Attempt, Outcome};
 
 /// The conventions' well-known values of `gen_ai.provider.name`, by the domain that each is served at.
-const PROVIDERS: [(&str, &str); 14] = [
+const PROVIDERS: [(&str, &str); 19] = [
     ("openai.com", "openai"),
     ("openai.azure.com", "azure.ai.openai"),
+    ("openai.azure.us", "azure.ai.openai"),
+    ("openai.azure.cn", "azure.ai.openai"),
+    ("cognitiveservices.azure.com", "azure.ai.openai"),
+    ("api.cognitive.microsoft.com", "azure.ai.openai"),
     ("services.ai.azure.com", "azure.ai.inference"),
     ("anthropic.com", "anthropic"),
     ("generativelanguage.googleapis.com", "gcp.gemini"),
@@ -27,6 +31,7 @@ const PROVIDERS: [(&str, &str); 14] = [
     ("x.ai", "x_ai"),
     // The conventions allow a name of one's own where they have none.
     ("openrouter.ai", "openrouter"),
+    ("ollama.com", "ollama"),
 ];
 
 pub(super) fn call(client: &Client) -> Span {
@@ -43,7 +48,7 @@ pub(super) fn attempt(call: &Span, client: &Client, model: &str) -> Span {
         otel.name = format!("chat {model}"),
         otel.kind = "client",
         "gen_ai.operation.name" = "chat",
-        "gen_ai.provider.name" = provider_name(&server.base, server.protocol().home()),
+        "gen_ai.provider.name" = provider_name(&server.base, server.home),
         "gen_ai.output.type" = "json",
         "gen_ai.request.model" = model,
         "gen_ai.request.max_tokens" = parameters.max_tokens.map(i64::from),
@@ -122,9 +127,20 @@ mod tests {
             (Api::OpenAi, "https://notx.ai/v1", "openai_compatible"),
             (Api::OpenAi, "http://localhost:8080/v1", "openai_compatible"),
             (Api::OpenRouter, "http://localhost:8080/v1", "openrouter"),
+            (Api::OpenAi, "https://mine.cognitiveservices.azure.com", "azure.ai.openai"),
+            (Api::OpenAi, "https://gateway.example/openai/deployments/mine", "azure.ai.openai"),
+            (Api::OpenAi, "https://ollama.com/v1", "ollama"),
+            (Api::Anthropic, "https://api.anthropic.com", "anthropic"),
+            (Api::Anthropic, "https://api.deepseek.com/anthropic", "deepseek"),
+            (Api::Anthropic, "https://gateway.example", "anthropic"),
+            (Api::Gemini, "https://generativelanguage.googleapis.com", "gcp.gemini"),
+            (Api::Gemini, "https://aiplatform.googleapis.com/v1/publishers/google", "gcp.vertex_ai"),
+            (Api::Gemini, "https://gateway.example", "gcp.gemini"),
+            (Api::Ollama, "http://localhost:11434", "ollama"),
         ];
         for (api, url, name) in cases {
-            assert_eq!(provider_name(&Url::parse(url).unwrap(), api.protocol().home()), name);
+            let url = Url::parse(url).unwrap();
+            assert_eq!(provider_name(&url, api.protocol().home_at(&url)), name);
         }
     }
 }
