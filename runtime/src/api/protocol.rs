@@ -5,6 +5,7 @@ use reqwest::header::HeaderMap;
 use serde::Serialize;
 
 use super::message::{Message, Part};
+use super::ollama::vision::VisionCheck;
 use super::openrouter::catalogue::Endpoint;
 use super::parameters::Parameters;
 use super::sink::{Revise, Sink};
@@ -131,6 +132,7 @@ pub(crate) struct Written {
     /// The changes that are left to be made if the server refuses this form.
     pub possible: Adaptations,
     pub dialect: Box<dyn Dialect>,
+    pub vision_check: Option<VisionCheck>,
 }
 
 /// Reads the messages of one response: its whole body, or each event of its stream.

@@ -1,7 +1,6 @@
 //! One attempt over HTTP. It moves bytes from the socket to the call, and decides nothing.
 
 use std::pin::Pin;
-use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::{Instant, SystemTime};
 
@@ -14,6 +13,7 @@ use tracing::Span;
 
 use super::prepared::Prepared;
 use super::server::describe;
+use super::vision::Obstacle;
 use crate::api::protocol::Written;
 use crate::api::response::{Expectation, Read, Response};
 use crate::call::failure::Failure;
@@ -33,15 +33,15 @@ pub(super) struct Exchange {
 }
 
 enum Transport {
-    Sending(BoxFuture<'static, reqwest::Result<reqwest::Response>>),
+    Sending(BoxFuture<'static, Result<reqwest::Response, Obstacle>>),
     Receiving(Body),
     Closed,
 }
 
 impl Exchange {
     pub fn new(id: AttemptId, written: Written, prepared: &Prepared, span: Span) -> Self {
-        let Written { url, headers, body, possible, dialect } = written;
-        let (settings, shared) = (&prepared.client.settings, Arc::clone(&prepared.client.shared));
+        let Written { url, headers, body, possible, dialect, vision_check } = written;
+        let (settings, shared) = (&prepared.client.settings, &prepared.client.shared);
         let mut all_headers = settings.headers.clone();
         all_headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         // A version that the user has chosen stands. A list such as `x-anthropic-beta` needs both values.
@@ -57,7 +57,16 @@ impl Exchange {
             max_bytes: settings.decoding.max_bytes,
             possible,
         };
-        let transport = Transport::Sending(async move { shared.server.send(request).await }.boxed());
+        let client = prepared.client.clone();
+        let sending = async move {
+            if let Some(check) = vision_check
+                && let Some(trouble) = client.check_vision(check).await?
+            {
+                return Ok(trouble);
+            }
+            Ok(client.shared.server.send(request).await?)
+        };
+        let transport = Transport::Sending(sending.boxed());
         Self { id, span, transport, response: Response::new(dialect, expectation), has_unread: false }
     }
 
@@ -92,7 +101,12 @@ impl Exchange {
                     self.response.handle_head(status, headers, SystemTime::now(), &mut out);
                     self.transport = Transport::Receiving(response.into());
                 }
-                Err(error) => {
+                Err(Obstacle::Refused(failure)) => {
+                    self.transport = Transport::Closed;
+                    call.handle_piece(self.id, Piece::Cost(0.0), now);
+                    call.handle_end(self.id, Some(*failure), now);
+                }
+                Err(Obstacle::Unreachable(error)) => {
                     self.transport = Transport::Closed;
                     // Without a connection, nothing can have been billed.
                     if error.is_connect() {

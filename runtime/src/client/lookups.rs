@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use reqwest::{Method, Url};
+use reqwest::{Method, Response, Url};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::handle::Client;
@@ -82,15 +82,11 @@ impl Client {
         let (server, key) = (&self.shared.server, self.settings.key.as_ref());
         let request = server.request(Method::GET, url, key).headers(self.settings.headers.clone()).timeout(TIMEOUT);
         let mut response = server.send(request).await.map_err(broken)?;
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(broken)? {
-            body.extend_from_slice(&chunk);
-            if body.len() > MOST_BYTES {
-                return Err(Error::new(ErrorKind::ReplyTooLarge, "the lookup's answer is longer than 8 MiB"));
-            }
-        }
+        let Some(body) = read_body(&mut response).await.map_err(broken)? else {
+            return Err(Error::new(ErrorKind::ReplyTooLarge, "the lookup's answer is longer than 8 MiB"));
+        };
 
-        let (status, body) = (response.status().as_u16(), String::from_utf8_lossy(&body));
+        let status = response.status().as_u16();
         match status {
             404 => return Ok(None),
             ..300 if let Some(found) = read(&body) => return Ok(Some(found)),
@@ -110,4 +106,16 @@ impl Client {
         Err(Error::new(failure.kind, secrets.describe(&failure, std::iter::empty()))
             .with_retry_after(failure.retry_after))
     }
+}
+
+/// The answer to a lookup, unless it is too long.
+pub(super) async fn read_body(response: &mut Response) -> reqwest::Result<Option<String>> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        body.extend_from_slice(&chunk);
+        if body.len() > MOST_BYTES {
+            return Ok(None);
+        }
+    }
+    Ok(Some(String::from_utf8_lossy(&body).into_owned()))
 }

@@ -31,3 +31,4 @@ pub(crate) mod settings;
 pub(crate) mod store;
 pub(crate) mod stream;
 mod telemetry;
+mod vision;

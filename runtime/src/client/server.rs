@@ -11,6 +11,7 @@ use reqwest::{Method, RequestBuilder, Response, Url, redirect};
 use tokio::runtime::Handle;
 
 use super::key::Key;
+use super::vision::Vision;
 use crate::api::choice::Api;
 use crate::api::protocol::{Home, KeyHeader, Protocol};
 use crate::call::error::{Error, Source};
@@ -39,6 +40,7 @@ pub(super) struct Server {
     may_have_key_from_environment: bool,
     /// A response has come since a request last failed, so its connection may be in the pool.
     may_reuse: AtomicBool,
+    pub vision: Vision,
     /// A connection is driven by the runtime that made it, and stalls once that one is idle or blocked.
     /// So a blocking client has all of its connections made on its own.
     pub runtime: OnceLock<Box<dyn AsRef<Handle> + Send + Sync>>,
@@ -62,6 +64,7 @@ impl Server {
             http: http.map_or_else(|| http_client(&base), Ok)?,
             may_have_key_from_environment: is_named || home.has(&base),
             may_reuse: false.into(),
+            vision: Vision::default(),
             runtime: OnceLock::new(),
             base,
         })

@@ -128,6 +128,7 @@ pub(super) fn write(request: &Request<'_>) -> Written {
             .and_if(request.streams(), Adaptations::NO_STREAM)
             .and_if(is_forced, Adaptations::NO_FORCED_TOOL),
         dialect: Box::new(AnthropicReply::new(parameters.hides_reasoning())),
+        vision_check: None,
     }
 }
 

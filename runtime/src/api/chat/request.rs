@@ -65,7 +65,14 @@ impl<E: Serialize> ChatRequest<'_, E> {
         let shared = Shared { request, tool_choice, token_cap, marks_cache };
         let body = request.body(&Body { shared, extra: &extra, fields: &parameters.fields });
         let url = joined(request.base, ["chat", "completions"]);
-        Written { url, headers, body, possible: possible.without(made), dialect: Box::new(ChatReply::default()) }
+        Written {
+            url,
+            headers,
+            body,
+            possible: possible.without(made),
+            dialect: Box::new(ChatReply::default()),
+            vision_check: None,
+        }
     }
 }
 

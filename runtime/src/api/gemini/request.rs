@@ -115,6 +115,7 @@ pub(super) fn write(request: &Request<'_>) -> Written {
             .and_if(is_forced, Adaptations::NO_FORCED_TOOL)
             .and_if(fields.has_level(), Adaptations::REASONING_AS_BUDGET),
         dialect: Box::new(GeminiReply::new(parameters.hides_reasoning())),
+        vision_check: None,
     }
 }
 

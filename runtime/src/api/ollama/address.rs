@@ -43,9 +43,9 @@ fn host_and_port(authority: &str) -> (String, Option<&str>) {
     }
 }
 
-/// `/api/chat` on the server of `base`, which may already end in the path of any of Ollama's protocols.
-pub(super) fn chat_url(base: &Url) -> Url {
-    joined(&without_end(base, &["/v1", "/v1/messages", "/api", "/api/chat"]), ["api", "chat"])
+/// `/api/{name}` on the server of `base`, which may already end in the path of any of Ollama's protocols.
+pub(super) fn url_of(base: &Url, name: &str) -> Url {
+    joined(&without_end(base, &["/v1", "/v1/messages", "/api", "/api/chat"]), ["api", name])
 }
 
 #[cfg(test)]
@@ -71,7 +71,11 @@ mod tests {
             ("gpu-box/llm/api", "http://gpu-box:11434/llm"),
             ("ollama.com", "https://ollama.com"),
         ] {
-            assert_eq!(chat_url(&complete(written).parse().unwrap()).as_str(), format!("{root}/api/chat"), "{written}");
+            assert_eq!(
+                url_of(&complete(written).parse().unwrap(), "chat").as_str(),
+                format!("{root}/api/chat"),
+                "{written}"
+            );
         }
         for wrong in ["", "gpu-box:port", ":99999", "two words"] {
             assert!(complete(wrong).parse::<Url>().is_err(), "{wrong}");

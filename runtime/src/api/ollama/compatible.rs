@@ -6,6 +6,7 @@
 
 use super::fit::{CheckedReply, Sent, WAY_BACK};
 use super::front::Front;
+use super::vision::VisionCheck;
 use super::{fields, request};
 use crate::api::message::{Message, Part, Role};
 use crate::api::protocol::{Dialect, Request, Written};
@@ -41,7 +42,7 @@ fn checked(request: &Request<'_>, front: Front, plain: impl Fn(&Request<'_>) -> 
     let request = Request { messages: &[&message], earlier: 0, route: &route, ..*request };
     let written = plain(&request);
     let dialect = CheckedReply { reply: written.dialect, front, sent: Sent::of(&request), way_back: Adaptations::NONE };
-    Written { dialect: Box::new(dialect), ..written }
+    Written { dialect: Box::new(dialect), vision_check: VisionCheck::of(&request), ..written }
 }
 
 /// The conversation as a single message. Ollama drops older messages without a trace, whereas a cut

@@ -8,3 +8,4 @@ pub(crate) mod front;
 pub(crate) mod protocol;
 mod reply;
 mod request;
+pub(crate) mod vision;

@@ -6,10 +6,11 @@ use reqwest::header::HeaderMap;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::address::chat_url;
+use super::address::url_of;
 use super::fields;
 use super::fit::Sent;
 use super::reply::OllamaReply;
+use super::vision::VisionCheck;
 use crate::api::json::Lazy;
 use crate::api::message::{Base64, File, Message, Part};
 use crate::api::options::Mode;
@@ -67,7 +68,8 @@ pub(super) fn write(request: &Request<'_>, way_back: Adaptations) -> Result<Writ
 
     let token_cap = fields.get("options").and_then(|options| options["num_predict"].as_u64());
     Ok(Written {
-        url: chat_url(request.base),
+        url: url_of(request.base, "chat"),
+        vision_check: VisionCheck::of(request),
         headers: HeaderMap::new(),
         body: request.body(&body),
         possible: Adaptations::NONE.and_if(request.streams(), Adaptations::NO_STREAM),

@@ -1,0 +1,70 @@
+//! Asks Ollama whether a model has vision, and keeps the answer for a while.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use reqwest::header::{CONTENT_TYPE, HeaderValue};
+use reqwest::{Method, Response, StatusCode};
+use tokio::time::Instant;
+
+use super::handle::Client;
+use super::lookups::read_body;
+use crate::api::ollama::vision::VisionCheck;
+use crate::call::failure::Failure;
+
+/// Another model may be pulled under the same name.
+const FRESH_FOR: Duration = Duration::from_secs(600);
+
+/// Whether each model has vision, and when that goes stale.
+#[derive(Default)]
+pub(super) struct Vision(Mutex<HashMap<String, (bool, Instant)>>);
+
+/// What stands in the way of a request.
+pub(super) enum Obstacle {
+    Unreachable(reqwest::Error),
+    Refused(Box<Failure>),
+}
+
+impl Vision {
+    fn fresh(&self) -> MutexGuard<'_, HashMap<String, (bool, Instant)>> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        known.retain(|_, (_, stale_at)| *stale_at > Instant::now());
+        known
+    }
+}
+
+impl Client {
+    /// Refuses a model without vision. If the server is in trouble, this gives its response, which
+    /// then stands for that of the request.
+    pub(super) async fn check_vision(&self, check: VisionCheck) -> Result<Option<Response>, Obstacle> {
+        let server = &self.shared.server;
+        let verdict =
+            |has_vision| if has_vision { Ok(None) } else { Err(Obstacle::Refused(VisionCheck::failure().into())) };
+        if let Some(&(has_vision, _)) = server.vision.fresh().get(&check.model) {
+            return verdict(has_vision);
+        }
+        let mut headers = self.settings.headers.clone();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        let request = server.request(Method::POST, check.url.clone(), self.settings.key.as_ref()).headers(headers);
+        let mut response = server.send(request.body(check.body())).await?;
+        let status = response.status();
+        let is_passing = matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
+            || (status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED);
+        if is_passing {
+            return Ok(Some(response));
+        }
+        // Without an answer, either a proxy hides the path, or the request will fail for the same reason.
+        let Some(has_vision) = read_body(&mut response).await?.as_deref().and_then(VisionCheck::read) else {
+            return Ok(None);
+        };
+        server.vision.fresh().insert(check.model, (has_vision, Instant::now() + FRESH_FOR));
+        verdict(has_vision)
+    }
+}
+
+impl From<reqwest::Error> for Obstacle {
+    fn from(error: reqwest::Error) -> Self {
+        Self::Unreachable(error)
+    }
+}
