@@ -1,5 +1,6 @@
 //! Turns the bytes of one response into pieces.
 
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use reqwest::header::HeaderMap;
@@ -46,12 +47,14 @@ pub(crate) struct Expectation {
     pub possible: Adaptations,
     /// The limit on the reply's text.
     pub max_bytes: usize,
+    /// The texts of the prompt, which an error may repeat.
+    pub prompt: Vec<Arc<str>>,
 }
 
 impl Response {
     pub fn new(
         dialect: Box<dyn Dialect>,
-        Expectation { is_router, has_pdf, possible, max_bytes }: Expectation,
+        Expectation { is_router, has_pdf, possible, max_bytes, prompt }: Expectation,
     ) -> Self {
         let most_bytes = 2 * max_bytes + ENVELOPE_BYTES;
         let circumstances = Circumstances {
@@ -61,6 +64,7 @@ impl Response {
             is_router,
             possible,
             revise: dialect.revise(),
+            prompt,
         };
         let bytes_left = most_bytes as u64 * STREAM_FACTOR;
         Self { dialect, framing: Framing::new(most_bytes), circumstances, has_pdf, bytes_left, has_message: false }
@@ -80,7 +84,9 @@ impl Response {
         if status >= 400 && !TIMEOUT_STATUSES.contains(&status) && !self.has_pdf {
             out(Piece::Cost(0.0));
         }
-        self.circumstances = Circumstances { status, headers, received, ..self.circumstances };
+        self.circumstances.status = status;
+        self.circumstances.headers = headers;
+        self.circumstances.received = received;
     }
 
     pub fn handle_bytes(&mut self, bytes: &[u8]) {

@@ -1,6 +1,6 @@
 //! An error from any server, in any of the forms seen. Gateways wrap one error in another, often as text.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::bytes::Regex;
 use serde_json::Value;
@@ -41,13 +41,16 @@ pub(crate) struct ServerError {
     /// The message that holds the error names a provider.
     pub has_provider: bool,
     is_wrapped: bool,
+    /// The texts of the prompt, in which each run of whitespace is one space.
+    prompt: Vec<String>,
 }
 
 impl ServerError {
-    /// `text` is a whole body, or only its `error`.
-    pub fn read(text: &str) -> Self {
+    /// `text` is a whole body, or only its `error`. It may repeat any part of `prompt`, with or without quotes.
+    pub fn read(text: &str, prompt: &[Arc<str>]) -> Self {
         let mut body = Lazy::of(text).sketch();
-        let mut error = Self { is_json: !body.is_null(), ..Self::default() };
+        let prompt = prompt.iter().map(|text| echo::evenly_spaced(text)).collect();
+        let mut error = Self { is_json: !body.is_null(), prompt, ..Self::default() };
         let reason = if error.is_json { error.gather(&body, 0) } else { error.gather_text(text, 0) };
         error.reason = start(reason.unwrap_or_default().trim(), MOST_REASON_BYTES).to_owned();
         let places = ["/error/metadata", "/metadata", "/0/error/metadata"];
@@ -69,10 +72,20 @@ impl ServerError {
 
     /// The reason, without what it only repeats.
     pub fn own_words(&self) -> String {
-        let echoes: Vec<&str> = self.echoes.iter().map(String::as_str).collect();
         // JSON that is still in it is not an error, so it is a part of the request or the reply.
         let prose = self.reason.find("{\"").map_or(&*self.reason, |json| &self.reason[..json]);
-        echo::without(prose, &echoes)
+        self.without_echoes(prose)
+    }
+
+    fn without_echoes(&self, text: &str) -> String {
+        echo::without(text, &self.echoes.iter().chain(&self.prompt).map(String::as_str).collect::<Vec<_>>())
+    }
+
+    /// Whether the prompt has the start of `text`.
+    fn is_from_prompt(&self, text: &str) -> bool {
+        let opening = echo::evenly_spaced(start(text, MOST_NAME_BYTES));
+        let opening = opening.find('}').map_or(&*opening, |end| &opening[..end]);
+        self.prompt.iter().any(|text| text.contains(opening))
     }
 
     /// Takes note of all that `value` says, and gives its message. `depth` counts the strings around it.
@@ -151,11 +164,15 @@ impl ServerError {
         let (lead_in, rest) = text.split_at(structure.unwrap_or(opening.len()));
         let (own_lead_in, _) = echo::split(lead_in);
         // LiteLLM and Bedrock put the class in front, as in `litellm.RateLimitError: …`.
-        let names = own_lead_in.split([' ', '.', ':', '(', ')']).take(12);
-        self.classes.extend(names.filter(|word| word.ends_with("Error") || word.ends_with("Exception")).map(name));
+        let is_class = |word: &&str| word.ends_with("Error") || word.ends_with("Exception");
+        let classes = |text: &str| text.split([' ', '.', ':', '(', ')']).take(12).filter(is_class).map(name).collect();
+        let named: Vec<String> = classes(own_lead_in);
+        // Few errors name a class, so few need the search of the prompt.
+        self.classes.extend(if named.is_empty() { named } else { classes(&self.without_echoes(own_lead_in)) });
 
         // After words such as "cannot parse the output", JSON is the model's, even if it has a `message`.
         let introduces_echo = own_lead_in.len() < lead_in.len()
+            || (structure.is_some() && !lead_in.is_empty() && self.is_from_prompt(rest))
             || ["pars", "output", "generat", "content:", "input:"]
                 .iter()
                 .any(|word| lead_in.to_lowercase().contains(word));

@@ -1,5 +1,6 @@
 //! Where a dialect puts what it has read.
 
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use reqwest::header::HeaderMap;
@@ -25,6 +26,8 @@ pub(crate) struct Circumstances {
     /// The changes that can still be made to the request.
     pub possible: Adaptations,
     pub revise: Revise,
+    /// The texts of the prompt, which an error may repeat.
+    pub prompt: Vec<Arc<str>>,
 }
 
 pub(crate) struct Sink<'a> {
@@ -72,7 +75,7 @@ impl<'a> Sink<'a> {
         if std::mem::replace(&mut self.has_error, true) {
             return;
         }
-        let mut error = ServerError::read(text);
+        let mut error = ServerError::read(text, &self.circumstances.prompt);
         error.has_provider = self.has_provider;
         if let Some(provider) = error.provider() {
             self.put(Piece::Provider(provider));

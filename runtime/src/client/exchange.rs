@@ -55,6 +55,7 @@ impl Exchange {
             is_router: prepared.client.is_router(),
             has_pdf: prepared.has_pdf(),
             max_bytes: settings.decoding.max_bytes,
+            prompt: prepared.texts(),
             possible,
         };
         let client = prepared.client.clone();

@@ -100,8 +100,9 @@ impl Client {
             is_router: true,
             possible: Adaptations::NONE,
             revise: |_, _, _| {},
+            prompt: Vec::new(),
         };
-        let failure = errors::failure(&ServerError::read(&body), &circumstances);
+        let failure = errors::failure(&ServerError::read(&body, &[]), &circumstances);
         let secrets = Secrets { key: key.map(|key| key.text.clone()), ..Secrets::default() };
         Err(Error::new(failure.kind, secrets.describe(&failure, std::iter::empty()))
             .with_retry_after(failure.retry_after))

@@ -84,6 +84,12 @@ impl Prepared {
         self.messages.iter().any(Message::has_pdf)
     }
 
+    /// All of the user's words that are sent.
+    pub fn texts(&self) -> Vec<Arc<str>> {
+        let sent = self.messages.iter().flat_map(Message::secrets).cloned();
+        sent.chain(self.client.settings.system.as_deref().map(Into::into)).collect()
+    }
+
     fn habits(&self, model: &str) -> Habits {
         if self.client.shared.backend.is_some() {
             // Nothing is known of it. It may well give all its text at once, after a long silence.
@@ -106,7 +112,6 @@ impl Prepared {
         let users_texts = self.messages.iter().filter(|message| message.role == Role::User).flat_map(Message::texts);
         let long_numbers =
             LongNumbers::new(users_texts.cloned().collect(), self.habits(&settings.model).may_cut_numbers);
-        let sent = self.messages.iter().flat_map(Message::secrets).cloned();
         Setup {
             models: settings.models().map(model).collect(),
             limits: settings.limits,
@@ -119,7 +124,7 @@ impl Prepared {
             has_successor: settings.fallback_client.is_some(),
             secrets: Secrets {
                 key: settings.key.as_ref().map(|key| key.text.clone()),
-                texts: sent.chain(settings.system.as_deref().map(Into::into)).collect(),
+                texts: self.texts(),
                 schema: self.schema.schema().into(),
             },
             memory: shared.memory.clone(),

@@ -25,6 +25,14 @@ pub(in crate::api) fn split(text: &str) -> (&str, &str) {
     }
 }
 
+/// A server may respace what it repeats, so texts are compared in this form.
+pub(in crate::api) fn evenly_spaced(text: &str) -> String {
+    let mut spaced = String::with_capacity(text.len());
+    spaced.extend(text.split_whitespace().flat_map(|word| [word, " "]));
+    spaced.pop();
+    spaced
+}
+
 /// `text` without its quotations, and without runs of words that are in `echoes`.
 pub(in crate::api) fn without(text: &str, echoes: &[&str]) -> String {
     let words: Vec<&str> = text.split_whitespace().collect();
@@ -45,6 +53,18 @@ pub(in crate::api) fn without(text: &str, echoes: &[&str]) -> String {
     let runs = words.windows(LEAST_REPEATED_WORDS).map(is_echoed).enumerate().skip_while(|(_, is_echoed)| *is_echoed);
     for (start, _) in runs.filter(|(_, is_echoed)| *is_echoed) {
         is_own[start..start + LEAST_REPEATED_WORDS].fill(false);
+    }
+    // A shorter text is an echo only if it stands whole after a colon, as in "Cannot process: no credit".
+    let bare = |word: &str| word.trim_matches(|edge: char| !edge.is_alphanumeric()).to_owned();
+    for echo in echoes {
+        let short: Vec<String> = echo.split_whitespace().take(LEAST_REPEATED_WORDS).map(bare).collect();
+        for start in
+            (1..words.len()).filter(|start| short.len() < LEAST_REPEATED_WORDS && words[start - 1].ends_with(':'))
+        {
+            if words[start..].iter().take(short.len()).map(|word| bare(word)).eq(short.iter().cloned()) {
+                is_own[start..start + short.len()].fill(false);
+            }
+        }
     }
     let own = words.iter().zip(is_own).map(|(word, is_own)| if is_own { word } else { "…" });
     own.collect::<Vec<_>>().join(" ")
