@@ -124,7 +124,7 @@ fn no_endpoint(Context { client, catalogue, .. }: &Context<'_>) -> String {
     let listed = if sent.is_empty() { "none".to_owned() } else { names.collect::<Vec<_>>().join(", ") };
 
     let mut left: Vec<&Endpoint> =
-        catalogue.iter().filter(|endpoint| parameters.routing.allows(&endpoint.tag)).collect();
+        catalogue.iter().filter(|endpoint| parameters.routing.allows(&endpoint.tag, catalogue)).collect();
     let finding = if catalogue.is_empty() {
         "Each rules out the endpoints that lack it: drop one, or loosen `routing`".to_owned()
     } else if left.is_empty() {

@@ -74,7 +74,7 @@ impl World {
     }
 
     fn draw(&mut self, route: &Route) -> Option<usize> {
-        let sent = json!(self.parameters.routing.narrowed(route));
+        let sent = json!(self.parameters.routing.narrowed(route, &[]));
         let (mut allowed, by_user) = (
             allowed_by(&sent, self.providers.len()),
             allowed_by(&json!(self.parameters.routing), self.providers.len()),

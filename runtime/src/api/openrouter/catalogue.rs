@@ -24,6 +24,9 @@ pub struct Endpoint {
     /// The precision of its weights.
     #[serde(deserialize_with = "or_default")]
     pub quantization: Option<String>,
+    /// Its service tier, such as `flex`, if it serves only requests that ask for that.
+    #[serde(deserialize_with = "or_default")]
+    pub service_tier: Option<String>,
     /// The most tokens of input and output together.
     #[serde(deserialize_with = "or_default")]
     pub context_length: Option<u64>,

@@ -96,14 +96,15 @@ impl Protocol for OpenRouter {
         plugins.extend(parameters.pdf_engine.map(|engine| Plugin::FileParser { pdf: Pdf { engine } }));
         plugins.extend(parameters.other_plugins.iter().map(Plugin::Other));
         // Any `provider` object would replace a preset's own, and with it the preset's privacy rules.
-        let provider = (!is_preset(request.model, parameters)).then(|| parameters.routing.narrowed(route));
+        let provider = (!is_preset(request.model, parameters)).then(|| parameters.routing.narrowed(route, catalogue));
 
         let mut headers = HeaderMap::new();
         let mut tool_choice = None;
         if parameters.mode == Mode::Tool {
             headers.insert("x-anthropic-beta", HeaderValue::from_static(STRICT_TOOLS_BETA));
             let mut candidates = capable(catalogue, parameters);
-            candidates.retain(|endpoint| provider.as_ref().is_none_or(|routing| routing.allows(&endpoint.tag)));
+            candidates
+                .retain(|endpoint| provider.as_ref().is_none_or(|routing| routing.allows(&endpoint.tag, catalogue)));
             if !candidates.is_empty() && candidates.iter().all(|endpoint| endpoint.supports_forced_tool()) {
                 tool_choice = Some(json!({"type": "function", "function": {"name": request.output.name()}}));
             }

@@ -62,7 +62,10 @@ fn capable_with<'a>(token_cap: &str, catalogue: &'a [Endpoint], parameters: &Par
     needs.extend(parameters.max_tokens.map(|_| token_cap));
     let is_lenient = parameters.routing.require_parameters == Some(false);
     let takes_all = |endpoint: &Endpoint| is_lenient || needs.iter().all(|need| endpoint.supports(need));
-    catalogue.iter().filter(|endpoint| parameters.routing.allows(&endpoint.tag) && takes_all(endpoint)).collect()
+    catalogue
+        .iter()
+        .filter(|endpoint| parameters.routing.allows(&endpoint.tag, catalogue) && takes_all(endpoint))
+        .collect()
 }
 
 /// `catalogue` is empty if it could not be had.
@@ -71,7 +74,7 @@ pub(crate) fn roster(model: &str, catalogue: &[Endpoint], parameters: &Parameter
     let mut tags: Vec<&str> = capable(catalogue, parameters).into_iter().map(|endpoint| &*endpoint.tag).collect();
     if tags.is_empty() {
         // Without a catalogue, the user's own lists still say who may serve.
-        tags.extend(routing.allow_lists().flatten().map(String::as_str).filter(|name| routing.allows(name)));
+        tags.extend(routing.allow_lists().flatten().map(String::as_str).filter(|name| routing.allows(name, catalogue)));
     }
     let mut slugs = Vec::new();
     for slug in tags.into_iter().map(slug_of_tag) {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::catalogue::Endpoint;
 use crate::call::route::Route;
 
 /// The last part of the tag of an endpoint that is a service tier, which has prices of its own.
@@ -271,30 +272,31 @@ impl Routing {
         self.only.iter().chain(&self.order).flatten().map(String::as_str)
     }
 
-    /// Whether a request may go to the endpoint `tag`.
-    pub(crate) fn allows(&self, tag: &str) -> bool {
-        let is_on = |list: &[String]| list.iter().any(|name| selects(name, tag));
-        let is_opted_in = !is_service_tier(tag) || self.named().any(|name| selects(name, tag));
+    /// Whether a request may go to the endpoint `tag`. `catalogue` is empty if it is not known.
+    pub(crate) fn allows(&self, tag: &str, catalogue: &[Endpoint]) -> bool {
+        let is_tier = is_service_tier(tag, catalogue);
+        let is_on = |list: &[String]| list.iter().any(|name| selects(name, tag, is_tier));
+        let is_opted_in = !is_tier || self.named().any(|name| selects(name, tag, is_tier));
         is_opted_in && !is_on(&self.ignore) && self.allow_lists().all(is_on)
     }
 
     /// The names that select the provider `slug`, and no endpoint of it that is not allowed already.
-    pub(crate) fn names_within(&self, slug: &str) -> Vec<String> {
+    pub(crate) fn names_within(&self, slug: &str, catalogue: &[Endpoint]) -> Vec<String> {
         let own = self.named().filter(|name| slug_of_tag(name) == slug);
-        let allowed: BTreeSet<&str> = own.chain([slug]).filter(|name| self.allows(name)).collect();
+        let allowed: BTreeSet<&str> = own.chain([slug]).filter(|name| self.allows(name, catalogue)).collect();
         allowed.into_iter().map(str::to_owned).collect()
     }
 
     /// What is sent for an attempt: the user's rules, less what `route` rules out.
-    pub(crate) fn narrowed(&self, route: &Route) -> Self {
+    pub(crate) fn narrowed(&self, route: &Route, catalogue: &[Endpoint]) -> Self {
         let ignored_tiers =
-            self.named().filter(|name| is_service_tier(name) && route.ignored.contains(&slug_of_tag(name)));
+            self.named().filter(|name| is_service_tier(name, catalogue) && route.ignored.contains(&slug_of_tag(name)));
         let mut routing = self.clone().ignore(&route.ignored).ignore(ignored_tiers.collect::<BTreeSet<_>>());
         routing.require_parameters.get_or_insert(true);
         if let Some(slug) = &route.pinned {
-            return routing.only(self.names_within(slug));
+            return routing.only(self.names_within(slug, catalogue));
         }
-        match route.preferred.as_ref().map(|slug| self.names_within(slug)) {
+        match route.preferred.as_ref().map(|slug| self.names_within(slug, catalogue)) {
             Some(first) if !first.is_empty() => {
                 let usual = self.order.iter().flatten().filter(|name| !first.contains(name)).cloned();
                 routing.order(first.iter().cloned().chain(usual))
@@ -304,14 +306,20 @@ impl Routing {
     }
 }
 
-fn is_service_tier(tag: &str) -> bool {
-    tag.rsplit_once('/').is_some_and(|(_, last)| SERVICE_TIERS.contains(&last))
+/// The catalogue has the last word. Where it names no tier, the tag's end may.
+fn is_service_tier(tag: &str, catalogue: &[Endpoint]) -> bool {
+    let listed =
+        catalogue.iter().find(|endpoint| endpoint.tag == tag).and_then(|endpoint| endpoint.service_tier.as_deref());
+    match listed {
+        None | Some("") => tag.rsplit_once('/').is_some_and(|(_, last)| SERVICE_TIERS.contains(&last)),
+        Some(tier) => !matches!(tier, "default" | "auto" | "standard"),
+    }
 }
 
 /// Whether `name`, a slug or a tag, selects the endpoint `tag`.
-fn selects(name: &str, tag: &str) -> bool {
+fn selects(name: &str, tag: &str, is_tier: bool) -> bool {
     let (name, tag) = (slug_like(name), slug_like(tag));
-    tag.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || (rest.starts_with('/') && !is_service_tier(&tag)))
+    tag.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || (rest.starts_with('/') && !is_tier))
 }
 
 /// The provider that a tag or a slug belongs to.

@@ -138,7 +138,7 @@ async fn verdict<T: DeserializeOwned>(
     let roster = roster(&report.model, catalogue, &test.client.settings.parameters);
     let passing = named().filter(|(_, tally)| tally.meets(test.threshold));
     let passing = passing.flat_map(|(name, tally)| {
-        routing.names_within(&roster.slug_of(name)).into_iter().map(move |name| (name, tally))
+        routing.names_within(&roster.slug_of(name), catalogue).into_iter().map(move |name| (name, tally))
     });
     if report.total.meets(test.threshold) {
         return Ok(if named().count() > 1 {
