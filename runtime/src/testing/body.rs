@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::reply::{Ending, ErrorPlace};
-use super::{Received, Reply};
+use super::wire::Wire;
+use super::{Received, Reply, forms, vendors};
 
 const BLANK_KEEP_ALIVE: &str = "\n         \n";
 const COMMENT_KEEP_ALIVE: &str = ": OPENROUTER PROCESSING\n\n";
@@ -43,17 +44,23 @@ struct Writer<'a> {
 
 impl Script {
     pub fn new(reply: &Reply, request: &Received, origin: &Origin<'_>) -> Self {
-        let tool = request.body["tools"][0]["function"]["name"]
-            .as_str()
-            .filter(|_| !reply.never_calls_tool && !reply.text.is_empty());
+        let tool = request.tool().filter(|_| !reply.never_calls_tool && !reply.text.is_empty());
         let writer = Writer { reply, request, origin, tool };
         let (status, content_type, (pieces, tail)) = match &reply.ending {
             Ending::Http { status, content_type } => {
                 let body = reply.text.replace("{provider}", origin.provider.unwrap_or_default());
                 (*status, &**content_type, (vec![body], Tail::End))
             }
-            _ if request.body["stream"] == true && !reply.never_streams => (200, "text/event-stream", writer.stream()),
-            _ => (200, "application/json", writer.whole()),
+            _ => {
+                let (content_type, body) = match request.wire() {
+                    Wire::Chat if request.streams() && !reply.never_streams => ("text/event-stream", writer.stream()),
+                    Wire::Chat => ("application/json", writer.whole()),
+                    Wire::Anthropic => vendors::write::<forms::Anthropic>(reply, request, origin),
+                    Wire::Gemini => vendors::write::<forms::Gemini>(reply, request, origin),
+                    Wire::Ollama => vendors::write::<forms::Ollama>(reply, request, origin),
+                };
+                (200, content_type, body)
+            }
         };
         let mut headers = reply.headers.clone();
         headers.push(("content-type".into(), content_type.into()));
@@ -87,14 +94,14 @@ impl Writer<'_> {
         let blank = |finish: Value| chunk(json!({"role": "assistant", "content": ""}), finish);
 
         let mut pieces = vec![COMMENT_KEEP_ALIVE.to_owned()];
-        for text in self.split(&self.reply.reasoning) {
+        for text in self.reply.split(&self.reply.reasoning) {
             let details = json!([{"type": "reasoning.text", "text": text, "index": 0, "format": null}]);
             pieces.push(event(&chunk(
                 json!({"content": "", "reasoning": text, "reasoning_details": details}),
                 Value::Null,
             )));
         }
-        for (index, text) in self.split(&self.reply.text).iter().enumerate() {
+        for (index, text) in self.reply.split(&self.reply.text).iter().enumerate() {
             pieces.push(event(&chunk(self.said(text, index == 0), Value::Null)));
         }
 
@@ -125,10 +132,6 @@ impl Writer<'_> {
             }
         }
         (pieces, Tail::End)
-    }
-
-    fn split(&self, text: &str) -> Vec<String> {
-        text.chars().collect::<Vec<_>>().chunks(self.reply.piece_size).map(String::from_iter).collect()
     }
 
     fn said(&self, text: &str, is_first: bool) -> Value {

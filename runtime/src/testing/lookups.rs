@@ -15,6 +15,12 @@ impl State {
             _ => Err("Not Found"),
         };
         let reply = self.lookup_reply.clone().unwrap_or_else(|| match found {
+            // A client for Ollama asks this before it sends an image.
+            _ if request.path.ends_with("/api/show") => Reply::http(
+                200,
+                "application/json",
+                json!({"capabilities": ["completion", "tools", "vision"]}).to_string(),
+            ),
             Ok(data) => Reply::http(200, "application/json", json!({"data": data}).to_string()),
             Err(message) => Reply::error(404, message, Value::Null),
         });

@@ -3,6 +3,8 @@
 //! It routes as OpenRouter is documented to, and its endpoints say what you script. It runs no
 //! model. It writes its own JSON, so that one mistake cannot pass on both sides.
 //!
+//! It answers a client of any [`Api`](crate::Api) in that protocol, as with `router.builder().api(Api::Gemini)`.
+//!
 //! ```
 //! use strictly::testing::{FakeEndpoint, FakeRouter, Reply};
 //!
@@ -21,10 +23,13 @@
 
 mod body;
 mod endpoint;
+mod forms;
 mod lookups;
 mod reply;
 mod routing;
 mod server;
+mod vendors;
+mod wire;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -154,7 +159,7 @@ impl FakeRouter {
         &self.url
     }
 
-    /// The options of a client for this router, with a backoff of a millisecond.
+    /// The options of a client for this router, with a backoff of a millisecond. Any `api` may follow.
     pub fn builder(&self) -> ClientBuilder {
         Client::builder(Self::MODEL).base_url(&self.url).api_key(Self::KEY).backoff(std::time::Duration::from_millis(1))
     }
@@ -200,9 +205,9 @@ impl FakeRouter {
 }
 
 impl Received {
-    /// The text of the last message.
+    /// The text of the last message. For Anthropic and Gemini, the user's messages in a row are one.
     pub fn last_message(&self) -> String {
-        match self.body["messages"].as_array().and_then(|messages| messages.last()).map(|message| &message["content"]) {
+        match self.turns().last().and_then(|turn| turn.get("content").or(turn.get("parts"))) {
             Some(Value::String(text)) => text.clone(),
             Some(Value::Array(parts)) => {
                 parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n")

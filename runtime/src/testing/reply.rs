@@ -233,6 +233,11 @@ impl Reply {
         Self { never_calls_tool: true, ..self }
     }
 
+    /// `text` in the pieces in which it is streamed.
+    pub(super) fn split(&self, text: &str) -> Vec<String> {
+        text.chars().collect::<Vec<_>>().chunks(self.piece_size).map(String::from_iter).collect()
+    }
+
     fn end(self, ending: Ending) -> Self {
         Self { ending, ..self }
     }

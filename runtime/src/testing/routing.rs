@@ -54,10 +54,10 @@ impl State {
     fn choose(&mut self, request: &Received) -> Result<(usize, String), Box<Reply>> {
         let refuse = |status, message: &str| Box::new(Reply::error(status, message, Value::Null));
         let body = &request.body;
-        if request.headers.get("authorization").is_some_and(|given| *given != format!("Bearer {}", FakeRouter::KEY)) {
+        if request.key().is_some_and(|key| key != FakeRouter::KEY) {
             return Err(refuse(401, "User not found."));
         }
-        if body["messages"].as_array().is_none_or(Vec::is_empty) {
+        if request.turns().is_empty() {
             return Err(refuse(400, "Input required: specify \"prompt\" or \"messages\""));
         }
         if strings(&body["models"]).count() > 3 {
@@ -65,7 +65,7 @@ impl State {
         }
 
         let mut refusal = refuse(400, "No model was given.");
-        for model in body["model"].as_str().into_iter().chain(strings(&body["models"])) {
+        for model in request.model().as_deref().into_iter().chain(strings(&body["models"])) {
             let serving: Vec<usize> =
                 (0..self.endpoints.len()).filter(|&index| self.endpoints[index].serves(model)).collect();
             if serving.is_empty() {
@@ -143,8 +143,8 @@ impl State {
 
         let Some(sessions) = &mut self.sessions else { return drawn };
         let named_session = body["session_id"].as_str().or(request.headers.get("x-session-id").map(String::as_str));
-        let session =
-            named_session.map_or_else(|| format!("{}{}", body["messages"][0], body["messages"][1]), str::to_owned);
+        let session = named_session
+            .map_or_else(|| json!(request.turns().iter().take(2).collect::<Vec<_>>()).to_string(), str::to_owned);
         let stuck = sessions.entry(session).or_insert(drawn);
         if !left.contains(stuck) {
             *stuck = drawn;
@@ -176,10 +176,9 @@ impl FakeEndpoint {
     }
 
     fn reply(&mut self, request: &Received) -> Reply {
-        let choice = &request.body["tool_choice"];
-        if !self.can_stream && request.body["stream"] == true {
+        if !self.can_stream && request.streams() {
             Reply::provider_error(400, "Structured output does not support streaming.")
-        } else if !self.can_force_tool && (choice.is_object() || choice == "required") {
+        } else if !self.can_force_tool && request.forces_tool() {
             Reply::provider_error(400, "A forced tool_choice is not supported for this model.")
         } else {
             (self.answer)(request)

@@ -18,6 +18,7 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::oneshot;
 
 use super::body::{Script, Tail};
+use super::wire::Wire;
 use super::{Received, Shared};
 
 const MOST_REQUEST_BYTES: usize = 256 << 20;
@@ -64,7 +65,7 @@ async fn respond(request: Request<Incoming>, shared: Arc<Shared>) -> Result<Resp
     let body = serde_json::from_str(&text).unwrap_or_default();
     let received = Received { path: head.uri.to_string(), headers: headers.collect(), text, body, provider: None };
 
-    let is_chat = head.method == Method::POST && head.uri.path() == "/api/v1/chat/completions";
+    let is_chat = head.method == Method::POST && Wire::at(head.uri.path()).is_some();
     let script = if is_chat { shared.state().chat(received) } else { shared.state().look_up(received) };
     let response = script
         .headers
