@@ -4,7 +4,7 @@ use super::{import, json, judge};
 
 /// The schema of one required property, and a text that has its value.
 const CASES: [(&str, &str); 20] = [
-    (r#"{"type":"string","maxLength":20}"#, "The city is Oslo."),
+    (r#"{"type":"string","minLength":1}"#, "The city is Oslo."),
     (r#"{"type":"integer","minimum":1,"maximum":9}"#, "There are 4 guests."),
     (r#"{"type":"number","exclusiveMinimum":0}"#, "It weighs 2.5."),
     (r#"{"type":"boolean"}"#, "Yes, it is paid."),
@@ -34,11 +34,13 @@ const CASES: [(&str, &str); 20] = [
 #[ignore = "needs a local model"]
 async fn twenty_imported_schemas_get_valid_values() {
     let client = crate::local_model::client();
+    let mut failures = Vec::new();
     for (property, text) in CASES {
         let original = format!(r#"{{"type":"object","properties":{{"answer":{property}}},"required":["answer"]}}"#);
         let result = client.extract_with(&import(&original), text).max_tokens(80).await;
-        let value = result.unwrap_or_else(|error| panic!("{property}: {error}"));
+        let Ok(value) = result.inspect_err(|error| failures.push(format!("{property}: {error}"))) else { continue };
         println!("{text} {value}");
         assert!(judge(&json(&original)).unwrap().is_valid(&value), "{property}: {value}");
     }
+    assert!(failures.is_empty(), "{failures:#?}");
 }
