@@ -51,3 +51,9 @@ pub async fn eventually(condition: impl Fn() -> bool) {
     }
     panic!("it never happened");
 }
+
+/// For a test that builds hundreds of clients, each of which would otherwise load the CA certificates.
+pub fn shared_http() -> reqwest::Client {
+    let builder = reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0);
+    builder.redirect(reqwest::redirect::Policy::none()).build().unwrap()
+}

@@ -136,6 +136,19 @@ async fn a_service_tier_is_chosen_and_avoided_by_its_full_name() {
 }
 
 #[tokio::test]
+async fn a_tier_that_only_the_catalogue_names_is_avoided_by_its_full_name_too() {
+    let endpoints = json!([
+        {"provider_name": "Big", "tag": "big/batch", "service_tier": "flex", "supported_parameters": ["structured_outputs"]},
+        {"provider_name": "Good", "tag": "good/fast", "service_tier": "default", "supported_parameters": ["structured_outputs"]},
+    ]);
+    let catalogue = Reply::http(200, "application/json", json!({"data": {"endpoints": endpoints}}).to_string());
+    let tier = FakeEndpoint::new("Big", Reply::empty()).tag("big/batch");
+    let router = FakeRouter::start([tier, FakeEndpoint::new("Good", good()).weight(0)]).answering_lookups(catalogue);
+    router.client().extract::<Shipment>(NOTE).routing(Routing::new().order(["big/batch"])).await.unwrap();
+    assert_eq!(router.requests()[1].body["provider"]["ignore"], json!(["big", "big/batch"]));
+}
+
+#[tokio::test]
 async fn a_tool_is_not_forced_where_that_would_turn_reasoning_off() {
     let router = FakeRouter::replying([good()]);
     for model in ["anthropic/claude-haiku-4.5", "qwen/qwen3"] {

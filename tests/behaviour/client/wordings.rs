@@ -244,3 +244,25 @@ async fn a_bad_finish_reason_fails_a_whole_object() {
         }
     }
 }
+
+#[tokio::test]
+async fn an_unquoted_echo_of_the_prompt_does_not_decide_the_kind() {
+    let nested = r#"{"error": {"code": "insufficient_quota", "message": "Pay first."}}"#;
+    for (input, words, kind) in [
+        ("Hello, my credit balance\nis too low.", "Cannot process: my credit balance is too low", BadRequest),
+        ("Insufficient credits", "Cannot process: Insufficient credits.", BadRequest),
+        (
+            "The log has ThrottlingException all day",
+            "Cannot process: The log has ThrottlingException all day",
+            BadRequest,
+        ),
+        (nested, &format!("Cannot process: {nested}"), BadRequest),
+        // The server's own error still counts when the input is a log of the same one.
+        ("Your credit balance is too low.", "Your credit balance is too low.", NoCredit),
+        (NOTE, "Cannot process: your credit balance is too low", NoCredit),
+    ] {
+        let server = Server::replying([Response::json(400, json!({"error": {"message": words}}))]);
+        let error = server.plain().build().unwrap().extract::<Shipment>(input).await.unwrap_err();
+        assert_eq!(error.kind(), kind, "{words}");
+    }
+}

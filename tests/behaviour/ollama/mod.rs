@@ -3,7 +3,6 @@
 mod compatible;
 mod native;
 mod real_ollama;
-mod recordings;
 
 use serde_json::{Value, json};
 use strictly::{Api, Client, ClientBuilder};

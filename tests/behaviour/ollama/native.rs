@@ -13,7 +13,7 @@ use crate::transport::is_child_with;
 async fn sent(options: impl FnOnce(ClientBuilder) -> ClientBuilder, input: impl Into<Input>) -> Value {
     let server = Server::replying([answer(GOOD)]);
     assert_eq!(options(native(&server)).build().unwrap().extract::<Shipment>(input).await.unwrap(), shipment());
-    server.posts()[0].json()
+    server.posts().pop().unwrap().json()
 }
 
 fn call(name: &str, arguments: &str) -> Value {
@@ -108,6 +108,33 @@ async fn images_go_as_bare_base64() {
     let body = sent(|builder| builder, Input::from("One").and(Attachment::bytes(PNG)).and("Two").and(as_url)).await;
     let expected = json!({"role": "user", "content": "One\n\nTwo", "images": [PNG_IN_BASE64, PNG_IN_BASE64]});
     assert_eq!(body["messages"][1], expected);
+}
+
+#[tokio::test]
+async fn an_image_goes_only_to_a_model_with_vision_and_ollama_is_asked_once() {
+    let server = Server::start(|request| match (&*request.path, request.json()["model"].as_str().unwrap()) {
+        ("/api/show", "llava") => Response::json(200, json!({"capabilities": ["completion", "vision"]})),
+        ("/api/show", "busy") => Response::json(503, json!({"error": "server busy"})),
+        ("/api/show", "old") => Response::json(200, json!({"model_info": {"llama.block_count": 32}})),
+        ("/api/show", _) => Response::json(200, json!({"capabilities": ["completion"]})),
+        _ => answer(GOOD),
+    });
+    let client = native(&server).max_attempts(1).build().unwrap();
+    let request = || client.extract::<Shipment>(Attachment::bytes(PNG));
+    for (model, kind) in [("llama", InvalidInput), ("old", InvalidInput), ("busy", Unavailable)] {
+        assert_eq!(request().model(model).await.unwrap_err().kind(), kind);
+    }
+    for _ in 0..2 {
+        assert_eq!(request().fallback_models(["llava"]).await.unwrap(), shipment());
+    }
+    let asked = server
+        .posts()
+        .into_iter()
+        .map(|request| format!("{} {}", &request.path[5..], request.json()["model"].as_str().unwrap()));
+    assert_eq!(
+        asked.collect::<Vec<_>>(),
+        ["show llama", "show old", "show busy", "show llava", "chat llava", "chat llava"]
+    );
 }
 
 #[tokio::test]

@@ -1,23 +1,25 @@
 //! A real Ollama server and model. Run these under `examples/local-model/serve --ollama`, with
 //! `OLLAMA_CONTEXT_LENGTH=512`.
 
-use strictly::{Api, Client, ErrorKind, Event};
+use strictly::{Api, Attachment, Client, ErrorKind, Event};
 use strictly_tests::Shipment;
 
 const NOTE: &str = "Your parcel went out with DHL. The tracking number is JD0146000033, and it arrives in 4 days.";
 
-/// New clients for both ways to reach it.
-fn clients() -> [Client; 2] {
+/// New clients for each way to reach it.
+fn clients() -> [Client; 3] {
     let url = std::env::var("LOCAL_MODEL_URL").expect("run this under examples/local-model/serve --ollama");
     // On a busy machine, Ollama's threads spend their time waiting for each other.
     let builder = Client::builder("local").temperature(0.0).extra_field("num_thread", 1);
-    [builder.clone().api(Api::Ollama), builder.openai_compatible(url)].map(|builder| builder.build().unwrap())
+    let as_anthropic = builder.clone().api(Api::Anthropic).base_url(&url);
+    [builder.clone().api(Api::Ollama), as_anthropic, builder.openai_compatible(url)]
+        .map(|builder| builder.build().unwrap())
 }
 
 #[tokio::test]
 #[ignore = "needs Ollama"]
 async fn a_call_gives_the_value_and_its_tokens() {
-    for (client, streams) in clients().into_iter().zip([false, true]) {
+    for (client, streams) in clients().into_iter().zip([false, false, true]) {
         let extracted = client.extract::<Shipment>(NOTE).stream_on_wire(streams).with_report().await.unwrap();
         assert_eq!((&*extracted.value.tracking_number, &*extracted.value.carrier), ("JD0146000033", "DHL"));
         assert!(extracted.report.usage().completion_tokens > 10);
@@ -50,5 +52,14 @@ async fn a_long_prompt_or_a_long_earlier_message_is_an_error() {
             let error = request.await.unwrap_err();
             assert_eq!(error.kind(), ErrorKind::ContextTooLong, "{error}");
         }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Ollama"]
+async fn an_image_for_a_model_without_vision_is_an_error() {
+    for client in clients() {
+        let error = client.extract::<Shipment>(Attachment::bytes(super::PNG)).await.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::InvalidInput, "{error}");
     }
 }

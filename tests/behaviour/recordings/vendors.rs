@@ -1,98 +1,73 @@
 //! Exchanges with the vendors themselves, from the cassettes of other projects. Their outcomes are model-labelled.
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use strictly::{Client, ClientBuilder, Mode, StructuredOutput, structured_output};
+use serde_json::{Map, Value, json};
+use strictly::{Api, Client, Mode, OutputSchema};
 
-use super::{files, folder, read, response, types};
+use super::{files, folder, read, response};
 use crate::scripted::Server;
+use crate::support::shared_http;
 
-// A tool's name is that of its type.
-types! {
-    Essay { topic: String, key_points: Vec<String>, summary: String }
-    Paper { title: String, authors: Vec<String>, r#abstract: String, keywords: Vec<String> }
-    Fruit { is_fruit: bool }
-    Place { city: String, country: String }
-    Person { name: String, age: u8 }
-    Output { output: u8 }
-    weather { location: String }
-    square_root { number: u32 }
-    add { x: u8, y: u8 }
-    __mirascope_formatted_output_tool__ { output: u8 }
-    get_weather { location: Option<String>, city: Option<String> }
-    file_report { summary: String }
-}
-
-#[structured_output]
-#[derive(Deserialize, Serialize)]
-struct get_current_time {}
-
-/// A client for the exchange's protocol, if there is one that can read it.
-fn client(exchange: &Value, url: String) -> Option<ClientBuilder> {
-    let builder = Client::builder("model");
-    match exchange["api"].as_str().unwrap() {
-        "chat" => Some(builder.openai_compatible(url)),
-        // All protocols share the table of errors.
-        _ if exchange["response"]["status"] != 200 => Some(builder.openai_compatible(url)),
-        _ => None,
+/// A schema that `value` fits, so that a new recording needs no new type.
+fn schema_of(value: &Value) -> Value {
+    match value {
+        Value::Object(fields) => {
+            let properties: Map<_, _> = fields.iter().map(|(name, field)| (name.clone(), schema_of(field))).collect();
+            let required: Vec<_> = fields.keys().collect();
+            json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+        }
+        Value::Array(items) => json!({"type": "array", "items": schema_of(items.first().unwrap_or(&Value::Null))}),
+        Value::Number(number) => json!({"type": if number.is_f64() { "number" } else { "integer" }}),
+        Value::Bool(_) => json!({"type": "boolean"}),
+        Value::String(_) | Value::Null => json!({"type": ["string", "null"]}),
     }
 }
 
-/// The outcome in the form of the file's `expect`.
-async fn outcome<T: StructuredOutput + Serialize>(client: Client) -> Value {
-    match client.extract::<T>("input").await {
-        Ok(value) => {
-            let mut value = json!(value);
-            // Two recordings share a tool's name and not its field, so that type has both as options.
-            value.as_object_mut().unwrap().retain(|_, field| !field.is_null());
-            json!({"json": value})
-        }
+fn output(exchange: &Value) -> OutputSchema {
+    let (expected, tool) = (&exchange["expect"], &exchange["request"]["body"]["tools"][0]);
+    // A failure's file names no tool and has no value, but its request may offer a tool.
+    let offered =
+        [&tool["function"], &tool["functionDeclarations"][0], tool].into_iter().find(|tool| tool["name"].is_string());
+    let mut schema = match (expected.get("json"), offered.and_then(|tool| tool.get("parameters"))) {
+        (None, Some(parameters)) => parameters.clone(),
+        (value, _) => schema_of(value.unwrap_or(&json!({"is_fruit": true}))),
+    };
+    schema["title"] = expected.get("tool").or(offered.map(|tool| &tool["name"])).cloned().unwrap_or("Answer".into());
+    OutputSchema::from_json(&schema.to_string()).unwrap()
+}
+
+/// The outcome, in the form of the file's `expect`.
+async fn replay(exchange: &Value, seed: u64, http: reqwest::Client) -> Value {
+    let server = Server::replying([response(&exchange["response"], seed)]);
+    let api = match exchange["api"].as_str().unwrap() {
+        "anthropic" => Api::Anthropic,
+        "gemini" => Api::Gemini,
+        "ollama" => Api::Ollama,
+        _ => Api::OpenAi,
+    };
+    let mode = if exchange["via"] == "tool" { Mode::Tool } else { Mode::JsonSchema };
+    let client = Client::builder("model").api(api).base_url(server.url()).mode(mode).max_attempts(1).http_client(http);
+    match client.build().unwrap().extract_with(&output(exchange), "input").await {
+        Ok(value) => json!({"json": value}),
         Err(error) => json!({"error": format!("{:?}", error.kind())}),
     }
-}
-
-async fn replay(exchange: &Value, seed: u64) -> Option<Value> {
-    let server = Server::replying([response(&exchange["response"], seed)]);
-    let mode = if exchange["via"] == "tool" { Mode::Tool } else { Mode::JsonSchema };
-    let client = client(exchange, server.url())?.mode(mode).max_attempts(1).build().unwrap();
-    let expected = &exchange["expect"];
-    // A failure's file does not name the tool, but its request does.
-    let offered = &exchange["request"]["body"]["tools"][0]["function"]["name"];
-    let tool = expected["tool"].as_str().or(offered.as_str()).filter(|_| mode == Mode::Tool);
-    let has = |field: &str| expected["json"].get(field).is_some();
-    Some(match tool {
-        Some("weather") => outcome::<weather>(client).await,
-        Some("square_root") => outcome::<square_root>(client).await,
-        Some("file_report") => outcome::<file_report>(client).await,
-        Some("add") => outcome::<add>(client).await,
-        Some("get_weather") => outcome::<get_weather>(client).await,
-        Some("get_current_time") => outcome::<get_current_time>(client).await,
-        Some("__mirascope_formatted_output_tool__") => outcome::<__mirascope_formatted_output_tool__>(client).await,
-        _ if has("topic") => outcome::<Essay>(client).await,
-        _ if has("title") => outcome::<Paper>(client).await,
-        _ if has("country") => outcome::<Place>(client).await,
-        _ if has("age") => outcome::<Person>(client).await,
-        _ if has("output") => outcome::<Output>(client).await,
-        _ => outcome::<Fruit>(client).await,
-    })
 }
 
 #[tokio::test]
 #[ignore = "needs STRICTLY_OUTSIDE_FILES"]
 async fn each_vendors_exchange_gives_its_value_or_its_kind() {
-    let (mut replayed, mut wrong) = (0, Vec::new());
-    for path in files(folder().join("vendors")) {
+    let (paths, mut wrong) = (files(folder().join("vendors")), Vec::new());
+    assert!(paths.len() >= 129, "only {} were found", paths.len());
+    let http = shared_http();
+    for path in paths {
         let exchange = read(path.clone());
         let mut expected = exchange["expect"].clone();
         expected.as_object_mut().unwrap().remove("tool");
-        for seed in 0..3 {
-            let Some(outcome) = replay(&exchange, seed).await else { break };
-            replayed += usize::from(seed == 0);
+        for seed in 0..4 {
+            let outcome = replay(&exchange, seed, http.clone()).await;
             if outcome != expected {
                 wrong.push(format!("{} with seed {seed}: {outcome}, and not {expected}", path.display()));
             }
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    assert!(replayed >= 79, "only {replayed} were replayed");
 }
