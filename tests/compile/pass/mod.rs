@@ -30,4 +30,5 @@ mod unavailable_keywords;
 mod unfillable_fields;
 mod unsupported_types;
 mod untagged;
+mod verbatim;
 mod wrong_kind_of_type;
