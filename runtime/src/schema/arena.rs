@@ -16,8 +16,20 @@ type Part = dyn Any + Send + Sync;
 pub(crate) struct Arena {
     /// Nothing is removed before the arena is dropped.
     parts: Mutex<Vec<Arc<Part>>>,
-    /// What has been derived from a shape, by the shape's address and a number that says what it is.
-    derived: RwLock<BTreeMap<(usize, u8), &'static Part>>,
+    /// What has been derived from a shape, by the shape's address and its purpose.
+    derived: RwLock<BTreeMap<(usize, Purpose), &'static Part>>,
+}
+
+/// The things that are derived from a shape and kept.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Purpose {
+    Plan,
+    PlanWithinOpaque,
+    Root,
+    #[cfg(feature = "__client")]
+    Corrections,
+    #[cfg(feature = "__client")]
+    List,
 }
 
 /// A shape, together with what keeps it alive.
@@ -57,12 +69,12 @@ impl Arena {
         if text.is_empty() { "" } else { self.keep(text) }
     }
 
-    /// What `build` makes of `shape`, which is kept from its first use on. `purpose` tells such things apart.
+    /// What `build` makes of `shape`, which is kept from its first use on.
     #[inline]
     pub fn derived<T: Any + Send + Sync>(
         &'static self,
         shape: &Shape,
-        purpose: u8,
+        purpose: Purpose,
         build: impl FnOnce() -> T,
     ) -> &'static T {
         // A constant may have several addresses, which only costs a second entry.

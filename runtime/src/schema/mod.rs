@@ -40,7 +40,7 @@ pub use shape::*;
 pub use standard::{Entries, Skippable};
 pub use strictly_rules::{Format, Target, Targets};
 
-pub(crate) use arena::{Arena, Handle};
+pub(crate) use arena::{Arena, Handle, Purpose};
 pub(crate) use choices::choice_names;
 #[cfg(feature = "__client")]
 pub(crate) use corrections::corrections;

@@ -104,6 +104,13 @@ impl OutputSchema {
         Some(Self { handle: self.handle.beside(shape), text, ..self.clone() })
     }
 
+    /// The schema of a list of this one's values. `None` if a target would refuse it.
+    #[cfg(feature = "__client")]
+    pub(crate) fn list(&self) -> Option<Self> {
+        let (item, arena) = (self.handle.shape(), self.handle.arena());
+        self.beside(arena.derived(item, super::Purpose::List, || super::standard::list(item, None)))
+    }
+
     /// Its name, in the letters that providers accept.
     pub fn name(&self) -> &str {
         self.name

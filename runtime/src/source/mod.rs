@@ -4,6 +4,7 @@
 //! compared exactly. `docs/matching.md` lists what counts as the same.
 
 mod characters;
+#[cfg(feature = "__client")]
 mod cut;
 mod edges;
 mod fold;
@@ -21,6 +22,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+#[cfg(feature = "__client")]
 pub(crate) use self::cut::is_safe_cut;
 use self::folded::{DASH, Folded, HYPHENATED, Span};
 use self::numbers::{Numbers, Value};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt};
 use serde_json::{Value, json};
-use strictly::testing::{FakeRouter, Reply};
+use strictly::testing::{FakeEndpoint, FakeRouter, Reply};
 use strictly::{DecodeOptions, Event, OutputSchema, SchemaField as Field, Target, Verdict};
 
 const TEXT: &str = "Bolt GmbH is paid 1,250.50 within a fortnight.";
@@ -149,4 +149,21 @@ async fn the_faulty_rows_of_a_run_time_schema_are_mended() {
     let request = router.client().extract_with(&schema, TEXT);
     drop(schema);
     assert_eq!(request.await.unwrap(), json!({"rows": vec![json!({"count": 1}); 30]}));
+}
+
+#[tokio::test]
+async fn a_long_text_is_read_with_a_schema_for_its_rows() {
+    let names = FakeEndpoint::answering("Reader", |request| {
+        let piece = request.last_message();
+        let names = piece.split_whitespace().filter(|word| word.starts_with('N'));
+        Reply::json(json!({"value": names.map(|name| json!({"name": name, "age": null})).collect::<Vec<_>>()}))
+    });
+    let (router, text) =
+        (FakeRouter::start([names]), (0..60).map(|index| format!("see N{index}\n")).collect::<String>());
+    let row = |name| OutputSchema::from_fields("Row", [name, Field::integer("age", "Their age.").optional()]).unwrap();
+    let name = Field::string("name", "A name.");
+    let rows = router.client().extract_all_with(&row(name.clone().verbatim()), &text).piece_size(100).await.unwrap();
+    assert_eq!(rows, (0..60).map(|index| json!({"name": format!("N{index}")})).collect::<Vec<_>>());
+    let error = router.client().extract_all_with(&row(name), &text).await.unwrap_err();
+    assert!(error.to_string().contains("`verbatim`"), "{error}");
 }

@@ -17,7 +17,7 @@ pub(super) use steering::Steering;
 
 use super::tree::ListTraits;
 use super::{DecodeError, DecodeErrorKind, DecodeOptions};
-use crate::schema::{self, Arena, Check, Class, Handle, Hook, Noted, Shape};
+use crate::schema::{self, Arena, Check, Class, Handle, Hook, Noted, Purpose, Shape};
 use crate::source;
 
 pub(super) struct Plan {
@@ -188,7 +188,7 @@ impl Plan {
 
     fn placed(shape: &'static Shape, is_within_opaque: bool, arena: &'static Arena) -> &'static Self {
         let purpose = if is_within_opaque { Purpose::PlanWithinOpaque } else { Purpose::Plan };
-        arena.derived(shape, purpose as u8, || build::plan(shape, is_within_opaque, arena))
+        arena.derived(shape, purpose, || build::plan(shape, is_within_opaque, arena))
     }
 
     pub fn takes(&self) -> Class {
@@ -267,7 +267,7 @@ impl List {
     /// The shape of a reply that mends some of its items.
     pub fn corrections(&self) -> &'static Shape {
         let Edge { arena, shape, .. } = self.item;
-        arena.derived::<&Shape>(shape, Purpose::Corrections as u8, || schema::corrections(shape, arena))
+        arena.derived::<&Shape>(shape, Purpose::Corrections, || schema::corrections(shape, arena))
     }
 }
 
@@ -282,7 +282,7 @@ impl Root {
     /// It may be used for as long as `handle`, or a clone of it, exists.
     pub fn of(handle: &Handle) -> &'static Self {
         let (shape, arena) = (handle.shape(), handle.arena());
-        arena.derived(shape, Purpose::Root as u8, || {
+        arena.derived(shape, Purpose::Root, || {
             let is_carried = shape.as_object().is_none();
             let plan = if is_carried {
                 arena.keep(build::root_carrier(shape, arena))
@@ -326,13 +326,4 @@ impl Root {
             Some(_) => Ok(()),
         }
     }
-}
-
-/// The things that are derived from a shape and kept.
-enum Purpose {
-    Plan,
-    PlanWithinOpaque,
-    Root,
-    #[cfg(feature = "__client")]
-    Corrections,
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, TryStreamExt};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::findings::{Finding, Progress, Reading};
 use super::request::Request;
@@ -24,7 +25,7 @@ const USUAL_PIECE_SIZE: usize = 8_000;
 const USUAL_OVERLAP: usize = 500;
 const SMALLEST_PIECE_SIZE: usize = 32;
 const NO_PLACE: &str = "`extract_all` tells rows apart by their places in the text, and this row type has none\n\
-                        help: put `#[strictly(verbatim)]` on a field that is copied from the text, or make one `Cited`";
+                        help: make a field `verbatim` if it is copied from the text, or else `Cited`";
 
 /// A request for every row in a text of any length. Await it for all the rows, or an error.
 ///
@@ -70,6 +71,17 @@ impl Client {
         // What lies behind a recursive type is only known at run time, and is checked then.
         const { assert!(Row::SHAPE.totals.has(Totals::HAS_VERBATIM | Totals::HAS_DEFERRED), "{}", NO_PLACE) };
         ExtractAll::new(self.clone(), OutputSchema::of::<Vec<Row>>(), text.into())
+    }
+
+    /// Like [`Self::extract_all`], for a schema that is known only at run time. `row` is the schema of one row,
+    /// and needs a field that is `verbatim` or `cited`.
+    pub fn extract_all_with<'a>(&self, row: &OutputSchema, text: impl Into<Cow<'a, str>>) -> ExtractAll<'a, Value> {
+        let mut client = self.clone();
+        let list = row.list().unwrap_or_else(|| {
+            client.settings_mut().refuse("a list of these rows is too deep or too large for the schema's targets");
+            row.clone()
+        });
+        ExtractAll::new(client, list, text.into())
     }
 }
 
