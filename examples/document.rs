@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::{Deserialize, Serialize};
-use strictly::{Cited, Client, structured_output};
+use strictly::{Cited, Client, Store, structured_output};
 
 const LINES: &str = "rows.jsonl";
 const PAGE: &str = "rows.html";
@@ -47,7 +47,10 @@ async fn main() -> anyhow::Result<()> {
     if router.is_some() {
         eprintln!("A few rules stand in for the model. They know only \"pay NAME $SUM\" and \"within N days\".");
     }
-    run(&builder.build()?, &text, &folder).await
+    // A run that was stopped goes on from the replies that it had. The fake has a new port each time.
+    let store = Store::open(folder.join("replies"))?;
+    let store = if router.is_some() { store.any_address() } else { store };
+    run(&builder.store(store).build()?, &text, &folder).await
 }
 
 /// Reads `file`, unless the output in `folder` would take its place.
@@ -77,6 +80,8 @@ async fn run(client: &Client, text: &str, folder: &Path) -> anyhow::Result<()> {
     write(folder, LINES, &lines.collect::<anyhow::Result<String>>()?)?;
     write(folder, PAGE, &page::render(text, &reading)?)?;
     println!("{} rows are in {:?} and {:?}", reading.rows.len(), folder.join(LINES), folder.join(PAGE));
+    let stored = reading.reports.iter().filter(|piece| piece.report.is_stored()).count();
+    println!("{stored} of {} pieces came from an earlier run", reading.reports.len());
     reading.unread.iter().for_each(|part| eprintln!("{}", part.error));
     ensure!(reading.is_complete(), "some rows are missing; the page shows where");
     Ok(())

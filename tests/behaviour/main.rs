@@ -14,6 +14,7 @@ mod schema;
 mod scripted;
 mod smoke;
 mod source;
+mod store;
 mod strings;
 mod support;
 mod transport;

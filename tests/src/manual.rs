@@ -11,7 +11,7 @@ macro_rules! pages {
 mod readme {}
 
 pages!(architecture attributes benchmarks bulk calls comparison contributing documents failures importing portability);
-pages!(matching replies servers smoke sources streaming testing types);
+pages!(matching replies servers smoke sources store streaming testing types);
 
 #[doc = include_str!("../../docs/runtime-schemas.md")]
 mod runtime_schemas {}

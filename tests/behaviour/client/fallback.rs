@@ -13,8 +13,7 @@ use crate::support::{GOOD, NOTE, PATIENCE, WRONG, good, shipment};
 
 #[tokio::test]
 async fn the_fallback_gets_the_question_and_none_of_the_first_servers_secrets() {
-    let (first, second) =
-        (FakeRouter::replying([good()]), FakeRouter::replying([good()]));
+    let (first, second) = (FakeRouter::replying([good()]), FakeRouter::replying([good()]));
     // The fake refuses any key but its own.
     let fallback = second.builder().model("other/model").build().unwrap();
     let client =

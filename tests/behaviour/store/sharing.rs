@@ -1,0 +1,88 @@
+//! Equal requests at the same time, and jobs that are killed.
+
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use futures_util::future::join_all;
+use strictly::testing::{FakeEndpoint, FakeRouter, Reply};
+use strictly::{Client, Store};
+use strictly_tests::Shipment;
+
+use super::stored;
+use crate::support::{NOTE, eventually, good, shipment};
+
+#[tokio::test]
+async fn equal_requests_in_flight_are_sent_once_even_if_nothing_can_be_written() {
+    for is_writable in [true, false] {
+        let (router, folder, client) = stored([good().delay(Duration::from_millis(50))]);
+        let requests: Vec<_> =
+            (0..20).map(|_| client.extract::<Shipment>(NOTE).store(Store::open(&folder).unwrap())).collect();
+        if !is_writable {
+            std::fs::remove_dir(&folder).unwrap();
+        }
+        let results = join_all(requests.into_iter().map(|request| request.with_report())).await;
+        assert_eq!(results.iter().filter(|done| done.as_ref().unwrap().report.is_stored()).count(), 19);
+        assert_eq!(router.request_count(), 1);
+    }
+}
+
+#[tokio::test]
+async fn a_request_that_fails_or_is_dropped_lets_the_next_one_go() {
+    let (router, _folder, client) = stored([good().truncated(), Reply::hang(), good()]);
+    let [first, second, third] = [(); 3].map(|()| tokio::spawn(client.extract::<Shipment>(NOTE).into_future()));
+    assert!(first.await.unwrap().is_err());
+    eventually(|| router.request_count() == 2).await;
+    second.abort();
+    assert_eq!(third.await.unwrap().unwrap(), shipment());
+}
+
+#[tokio::test]
+async fn a_stream_that_nobody_reads_does_not_hold_up_an_equal_request() {
+    let (_router, _folder, client) = stored([good().paced(5, Duration::ZERO)]);
+    let mut neglected = client.extract::<Shipment>(NOTE).stream();
+    neglected.next().await.unwrap().unwrap();
+    assert_eq!(client.extract::<Shipment>(NOTE).deadline(Duration::from_secs(3_600)).await.unwrap(), shipment());
+}
+
+const INPUTS: usize = 10_000;
+const CONCURRENCY: usize = 16;
+
+/// The test runs itself as the job, with the server and the folder in a variable.
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "takes a minute in a debug build"]
+async fn a_job_that_is_killed_pays_again_only_for_what_was_in_flight() {
+    if let Some((url, folder)) = std::env::var("KILLED_JOB").unwrap_or_default().split_once(' ') {
+        let client = Client::builder("fake/model").openai_compatible(url).store(Store::open(folder).unwrap());
+        let job = client.build().unwrap().extract_many::<usize>((0..INPUTS).map(|number| number.to_string()));
+        let results =
+            job.concurrency(CONCURRENCY).run().map(|(key, result)| assert_eq!(key, result.unwrap().value.to_string()));
+        return assert_eq!(results.count().await, INPUTS);
+    }
+    let echo =
+        FakeEndpoint::answering("Echo", |request| Reply::text(format!(r#"{{"value":{}}}"#, request.last_message())));
+    let (router, folder) = (FakeRouter::start([echo]), tempfile::tempdir().unwrap());
+    let start = || {
+        let mut job = Command::new(std::env::current_exe().unwrap());
+        job.args(["--ignored", "a_job_that_is_killed"]).stdout(Stdio::null());
+        job.env("KILLED_JOB", format!("{} {}", router.url(), folder.path().display())).spawn().unwrap()
+    };
+    let mut random = fastrand::Rng::with_seed(15);
+    let mut kills: Vec<_> = (0..5).map(|_| random.usize(..INPUTS * 9 / 10)).collect();
+    kills.sort_unstable();
+    for &requests in &kills {
+        let mut job = start();
+        while router.request_count() < requests {
+            assert!(job.try_wait().unwrap().is_none(), "the job ended early");
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        job.kill().unwrap();
+        job.wait().unwrap();
+    }
+    assert!(start().wait().unwrap().success());
+    let sent = router.request_count();
+    println!("{INPUTS} inputs took {sent} requests, with {} kills", kills.len());
+    assert!((INPUTS..=INPUTS + kills.len() * CONCURRENCY).contains(&sent));
+    assert!(start().wait().unwrap().success());
+    assert_eq!(router.request_count(), sent);
+}
