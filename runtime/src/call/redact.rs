@@ -1,13 +1,23 @@
 //! Keeps the key, the prompt and the reply out of the words of servers, which may quote them.
 
+use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use regex::bytes::{Captures, Regex};
 
 use super::failure::Failure;
 use crate::schema::printable;
 
 const MOST_CHARACTERS: usize = 400;
 const MARK: &str = "[…]";
+/// A part of the key is hidden from this length on. Shorter ones, such as `sk-or-v1-`, only say whose key it is.
+const KEY_PART_BYTES: usize = 12;
+
+/// A run of escaped bytes, as in `%C3%AB` and `\xc3\xab`, or of escaped UTF-16 units, as in `\u00eb`.
+static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)(?:(?:%|\\+x)[[:xdigit:]]{2})+|(?<units>(?:\\+u[[:xdigit:]]{4})+)").expect("it is valid")
+});
 
 /// What a server's words must not repeat.
 #[derive(Default)]
@@ -25,27 +35,57 @@ impl Secrets {
         let Some(reason) = &failure.reason else { return failure.cause.clone() };
         let private: Vec<&str> =
             self.texts.iter().map(|text| &**text).chain(replies).chain(failure.echo.as_deref()).collect();
-        let reason = self.without_key(reason);
+        let reason = self.without_key(&unescaped(reason));
         // Cut first, since each word is searched for. The margin keeps a quotation's last words together.
         let reason =
             without_quotations(&reason[..reason.floor_char_boundary(MOST_CHARACTERS * 2)], &private, &self.schema);
         format!("{}: {}", failure.cause, printable(reason.trim(), MOST_CHARACTERS))
     }
 
+    /// A server may quote the key without its prefix or its end, so every long part of it is hidden.
     pub fn without_key(&self, text: &str) -> String {
         // A placeholder such as `x`, for a server that checks none, is in too many other words.
-        self.key
-            .as_deref()
-            .filter(|key| key.len() > 5)
-            .map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"))
+        let Some(key) = self.key.as_deref().filter(|key| key.len() > 5 && text.len() > 5) else {
+            return text.to_owned();
+        };
+        let length = key.len().min(KEY_PART_BYTES);
+        let parts: HashSet<&[u8]> = key.as_bytes().windows(length).collect();
+        let (mut shown, mut end) = (String::new(), 0);
+        for (start, _) in text.as_bytes().windows(length).enumerate().filter(|(_, part)| parts.contains(part)) {
+            // A part that overlaps the one before it only lengthens what is hidden.
+            if start >= end {
+                shown.extend([&text[end..text.floor_char_boundary(start)], "[key]"]);
+            }
+            end = text.ceil_char_boundary(start + length);
+        }
+        shown + &text[end..]
     }
+}
+
+/// A quotation is recognised only with the characters that were sent, and not with their escapes.
+fn unescaped(text: &str) -> String {
+    let bytes = ESCAPES.replace_all(text.as_bytes(), |escapes: &Captures<'_>| {
+        let run = String::from_utf8_lossy(&escapes[0]);
+        let codes = run.split(['%', '\\', 'x', 'u']).filter_map(|digits| u16::from_str_radix(digits, 16).ok());
+        match escapes.name("units") {
+            Some(_) => String::from_utf16_lossy(&codes.collect::<Vec<_>>()).into_bytes(),
+            None => codes.map(|byte| byte as u8).collect(),
+        }
+    });
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 fn without_quotations(reason: &str, private: &[&str], schema: &str) -> String {
     let words = words(reason);
     let is_private = |text: &str| private.iter().any(|private| has_word(private, text)) && !has_word(schema, text);
+    // Two words together are a quotation in any letter case. One word may be the server's own, such as `JSON`.
+    let lowered: Vec<String> = private.iter().map(|text| text.to_lowercase()).collect();
+    let is_phrase = |text: &str| {
+        let phrase = text.to_lowercase();
+        lowered.iter().any(|private| has_word(private, &phrase)) && !has_word(schema, text)
+    };
     let is_pair = |first: usize| match (words.get(first), words.get(first.wrapping_add(1))) {
-        (Some(left), Some(right)) => left.len() + right.len() > 6 && is_private(&reason[left.start..right.end]),
+        (Some(left), Some(right)) => left.len() + right.len() > 6 && is_phrase(&reason[left.start..right.end]),
         _ => false,
     };
 

@@ -156,11 +156,12 @@ impl Running {
         let decode_error = failure.and_then(|failure| failure.decode_error.as_ref());
         let replies =
             earlier.iter().filter(|attempt| attempt.is_from_model).map(Attempt::reply).chain(transcript.reply());
+        let without_key = |name: &Option<String>| name.as_deref().map(|name| setup.secrets.without_key(name));
         Attempt {
             model: model.name.clone(),
-            served_model: transcript.model.clone(),
-            provider: transcript.provider.clone().or_else(|| self.route.pinned.clone()),
-            generation_id: transcript.id.clone(),
+            served_model: without_key(&transcript.model),
+            provider: without_key(&transcript.provider).or_else(|| self.route.pinned.clone()),
+            generation_id: without_key(&transcript.id),
             status: transcript.status,
             outcome: failure.map_or(Outcome::Accepted, |failure| Outcome::Failed(failure.kind)),
             problem: failure.map(|failure| setup.secrets.describe(failure, replies)),

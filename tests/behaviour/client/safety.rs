@@ -104,6 +104,28 @@ async fn errors_and_traces_hold_no_key_prompt_or_reply_even_where_a_provider_ech
 }
 
 #[tokio::test]
+async fn a_quotation_is_hidden_when_it_is_escaped_or_in_another_case_and_so_is_a_part_of_the_key() {
+    const KEY: &str = FakeRouter::KEY;
+    let refusal = |message: &str| json!({"error": {"message": format!("Cannot read {message}")}});
+    for (body, secret) in [
+        (refusal("Zo%C3%AB%20M%C3%BCller%20has%20gout"), "gout"),
+        (refusal(r"b'Zo\xc3\xab M\xc3\xbcller'"), "ller"),
+        (refusal(r"\u5f20\u4f1f"), "5f20"),
+        (refusal("ZOË MÜLLER HAS GOUT"), "MÜLLER"),
+        (refusal("zoë müller"), "müller"),
+        (refusal(&KEY[1..]), &KEY[1..]),
+        (refusal(&KEY[..KEY.len() - 1]), &KEY[..KEY.len() - 1]),
+        (json!({"id": KEY, "provider": KEY, "choices": [{"message": {"content": "No."}}]}), KEY),
+    ] {
+        let router = FakeRouter::replying([Reply::http(200, "application/json", body.to_string())]);
+        let request = router.client().extract::<Shipment>("Zoë Müller has gout, says 张伟.").max_attempts(1);
+        let error = request.await.unwrap_err();
+        let shown = format!("{error} {error:?} {:?}", error.report());
+        assert!(!shown.contains(secret) && (shown.contains("[…]") || shown.contains("[key]")), "{shown}");
+    }
+}
+
+#[tokio::test]
 async fn a_validators_quotation_reaches_the_model_and_not_the_error() {
     let router =
         FakeRouter::replying([Reply::text(r#"{"tracking_number":"A \"7\" B","carrier":"UPS","eta_days":4471}"#)]);
