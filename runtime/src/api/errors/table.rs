@@ -78,6 +78,9 @@ pub(super) const ERRORS: &[Row] = &[
     // Anthropic's 400, DeepSeek's 402, and xAI's 403 or 429. Billing alone is no sign: Gemini's limit for a minute mentions it.
     Row(ANY, Words(r"(insufficient|not enough|out of|no( remaining)?|n.t have (any|enough)|all available) (account |prepaid )?(credits?|balance|funds)\b"), &NO_CREDIT),
     Row(ANY, Words(r"\b(balance|credits?) (is |are |has been |have been )?(too low|insufficient|not enough|depleted|exhausted|used up)"), &NO_CREDIT),
+    // Alibaba's 400 for an unpaid bill.
+    Row(ANY, Class(&["Arrearage"]), &NO_CREDIT),
+    Row(REFUSALS, Words(r"account is in good standing"), &NO_CREDIT),
     // xAI, Anthropic, LiteLLM and OpenRouter.
     Row(REFUSALS, Words(r"(spend(ing)?|credit|billing( hard)?) (limit|cap)|specified (\w+ ){0,2}usage limit|budget (has been |limit )?exceeded"), &SPENDING_LIMIT),
     Row(&[403..=403], WordsUnless("limit exceeded", "rate.?limit"), &SPENDING_LIMIT),
@@ -100,14 +103,14 @@ pub(super) const ERRORS: &[Row] = &[
     Row(ANY, Words(r"\b(prompt|inputs?|request|messages?|conversation|payload)( \([^)]*\)| tokens?| length| size| body| entity)*( is| are| was)? too (long|large|big)"), &TOO_LONG),
     // Gemini, Vertex, SGLang and Qwen.
     Row(ANY, Words(r"\b(prompt|input)[ _](tokens?|length|size)\b[^.]*(exceed|(more|greater|longer) than|should be|supports up to)|prompt exceeds"), &TOO_LONG),
-    // xAI, Groq, TGI, Kimi and Bedrock.
-    Row(ANY, Words(r"max(imum)? (allowed )?(prompt|input|sequence|model) (length|tokens)|reduce the length of|`inputs` (tokens|must have less)"), &TOO_LONG),
+    // xAI, Groq, TGI, Kimi, Doubao and Bedrock.
+    Row(ANY, Words(r"max(imum)? (allowed )?(prompt|input|message|sequence|model) (length|tokens)|reduce the length of|`inputs` (tokens|must have less)"), &TOO_LONG),
     Row(REFUSALS, WordsUnless(r"exceed\w* (\S+ ){0,3}token limit|token limit exceeded|too many (\w+ )?tokens", r"max_\w*tokens|output|schema"), &TOO_LONG),
 
-    // OpenRouter, then Azure, LiteLLM, OpenAI and Anthropic.
+    // OpenRouter, then Azure, LiteLLM, OpenAI, Anthropic and DeepSeek.
     Row(ANY, Class(&["refusal", "content_policy_violation"]), &DECLINED),
     Row(ANY, Class(&["content_filter", "ResponsibleAIPolicyViolation", "ContentPolicyViolationError"]), &FILTERED),
-    Row(REFUSALS, Words(r"content (\w+ )?(policy|filter)|usage polic|(was|been|were) flagged|safety (system|filter|reasons)|prohibited.content|inappropriate content|blocked by (\w+ )?(guardrail|moderation|safety)"), &FILTERED),
+    Row(REFUSALS, Words(r"content (\w+ )?(policy|filter)|usage polic|(was|been|were) flagged|safety (system|filter|reasons)|prohibited.content|inappropriate content|content exists risk|blocked by (\w+ )?(guardrail|moderation|safety)"), &FILTERED),
     // OpenRouter, OpenAI and Gemini.
     Row(REFUSALS, Words(r"in your (region|country)|(location|territory) (is )?not supported"), &FORBIDDEN),
 
