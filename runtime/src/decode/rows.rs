@@ -1,9 +1,10 @@
 //! Finds the few faulty rows of a long list, and puts a model's corrections in their places.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::decoder::UntypedDecoder;
@@ -76,7 +77,8 @@ impl FaultyRows {
 
     /// The first reply with the corrections of `answer` in it. A row that `answer` does not name stays as it was.
     ///
-    /// `None` if `answer`, on which the decoder gave `verdict`, is not a list of corrections to these rows.
+    /// `None` if `answer`, on which the decoder gave `verdict`, is not a list of corrections to these rows,
+    /// or if it doubles a row.
     pub fn mended(&self, answer: &UntypedDecoder, verdict: &Result<(), DecodeError>) -> Option<String> {
         // A fault in a row is found again in the mended reply, with its real path. No other may be passed over.
         let is_in_rows = |error: &DecodeError| {
@@ -101,7 +103,13 @@ impl FaultyRows {
                     Some(row) => *row,
                     None => Some(&self.reply[json.clone()]),
                 });
-            mended += &format!("{}[{}]", &self.reply[copied..list.whole.start], items.collect::<Vec<_>>().join(","));
+            let items: Vec<&str> = items.collect();
+            // A model may "correct" an invented row into one that the list has already, and then every value is in
+            // the source. Only a whole answer can tell that from a row that the source really has twice.
+            if has_twins(items.iter().copied()) && !has_twins(list.sound_rows(&self.reply)) {
+                return None;
+            }
+            mended += &format!("{}[{}]", &self.reply[copied..list.whole.start], items.join(","));
             copied = list.whole.end;
         }
         Some(mended + &self.reply[copied..])
@@ -121,7 +129,17 @@ impl UntypedDecoder {
     }
 }
 
+/// Whether two of the rows are equal, however their JSON is written.
+fn has_twins<'a>(rows: impl Iterator<Item = &'a str>) -> bool {
+    let mut seen = HashSet::new();
+    rows.filter_map(|json| serde_json::from_str::<Value>(json).ok()).any(|row| !seen.insert(row))
+}
+
 impl ListText {
+    fn sound_rows<'a>(&self, reply: &'a str) -> impl Iterator<Item = &'a str> {
+        self.items.iter().filter(|(_, path)| path.is_none()).map(|(json, _)| &reply[json.clone()])
+    }
+
     /// `None` if the list's JSON needed a repair, such as of a trailing comma.
     fn of(list: &FaultyList, value: Cursor<'_>, reply: &str) -> Option<Self> {
         let items: Vec<&RawValue> = serde_json::from_str(&reply[list.text.clone()]).ok()?;

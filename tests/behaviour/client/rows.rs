@@ -110,6 +110,18 @@ async fn corrections_that_cannot_be_used_lead_to_a_request_for_the_whole() {
 }
 
 #[tokio::test]
+async fn a_correction_that_doubles_a_row_is_taken_only_if_the_list_repeats_rows_anyway() {
+    let doubling = || Reply::json(json!({"corrected": [{"path": "lines[3]", "row": lines()[4]}], "withdrawn": []}));
+    let router = FakeRouter::replying([bill(spoilt(&[3])), doubling(), bill(spoilt(&[]))]);
+    assert_eq!(router.client().extract::<Bill>(text()).await.unwrap().lines, lines());
+
+    let mut repeating = spoilt(&[3]);
+    repeating[9] = json!(lines()[8]);
+    let router = FakeRouter::replying([bill(repeating), doubling()]);
+    assert_eq!(router.client().extract::<Bill>(text()).await.unwrap().lines[3], lines()[4]);
+}
+
+#[tokio::test]
 async fn a_whole_answer_is_taken_in_place_of_corrections() {
     let router = FakeRouter::replying([bill(spoilt(&[3])), bill(spoilt(&[]))]);
     assert_eq!(router.client().extract::<Bill>(text()).await.unwrap().lines, lines());
