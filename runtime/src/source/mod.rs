@@ -14,6 +14,7 @@ mod index;
 mod numbers;
 mod placement;
 mod search;
+mod spelling;
 #[cfg(test)]
 mod tests;
 
@@ -54,8 +55,8 @@ struct Lookups {
 
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
-    /// A folded quote, and the gaps in it that hold a dash.
-    Text(String, Vec<(usize, folded::Gap)>),
+    /// A folded quote, the gaps in it that hold a dash, and its lone marks of emphasis.
+    Text(String, Vec<(usize, folded::Gap)>, Vec<char>),
     Number(Value),
 }
 
@@ -118,14 +119,15 @@ impl Source {
     }
 
     fn spans_of_text(&self, quote: &str) -> Arc<[Span]> {
+        let marks = spelling::lone_marks(quote);
         let quote = fold::fold(quote);
         if quote.text.chars().all(characters::is_punctuation) {
             return Arc::default();
         }
         let dashes = quote.gaps.iter().map(|gap| gap & (DASH | HYPHENATED)).enumerate().filter(|(_, gap)| *gap != 0);
-        self.remembered(Key::Text(quote.text.clone(), dashes.collect()), |lookups| {
+        self.remembered(Key::Text(quote.text.clone(), dashes.collect(), marks.clone()), |lookups| {
             let most = (MANY_PLACES + self.text.len() / 4).saturating_sub(lookups.span_count).max(FEW_PLACES);
-            let spans = lookups.searcher.spans(&self.text, self.folded(), &quote, most);
+            let spans = lookups.searcher.spans(&self.text, self.folded(), &quote, &marks, most);
             lookups.span_count += spans.len();
             spans
         })

@@ -2,9 +2,9 @@
 
 use memchr::memmem::Finder;
 
-use super::edges;
 use super::folded::*;
 use super::index::Index;
+use super::{edges, spelling};
 
 /// The index takes about as long to build as this many scans.
 const SCANS_BEFORE_INDEX: usize = 128;
@@ -21,8 +21,8 @@ pub(super) struct Searcher {
 }
 
 impl Searcher {
-    /// The first `most` places of `quote`, in order. The quote is not empty.
-    pub fn spans(&mut self, original: &str, source: &Folded, quote: &Folded, most: usize) -> Vec<Span> {
+    /// The first `most` places of `quote`, in order. The quote is not empty, and `marks` are its lone ones.
+    pub fn spans(&mut self, original: &str, source: &Folded, quote: &Folded, marks: &[char], most: usize) -> Vec<Span> {
         let (text, needle) = (source.text.as_bytes(), quote.text.as_bytes());
         if needle.len() > text.len() {
             return Vec::new();
@@ -45,6 +45,8 @@ impl Searcher {
             .map(|start| {
                 source.span(original, start..start + needle.len(), quote.has(0, DASH), quote.has(needle.len(), DASH))
             })
+            .filter(|span| spelling::has_marks(original, span.range(), marks))
+            .filter(|span| !spelling::cuts_address(original, span.range()))
             .take(most)
             .collect();
         self.bytes_scanned = self.bytes_scanned.saturating_add(text.len() + candidates * CANDIDATE_COST);

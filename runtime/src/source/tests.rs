@@ -164,7 +164,13 @@ fn the_index_finds_what_a_scan_finds() {
         let quote = excerpt(&mut random, &text);
         let folded = fold::fold(&quote);
         if !folded.text.chars().all(characters::is_punctuation) {
-            let scanned = Searcher::default().spans(&text, source.folded(), &folded, usize::MAX >> 8);
+            let scanned = Searcher::default().spans(
+                &text,
+                source.folded(),
+                &folded,
+                &super::spelling::lone_marks(&quote),
+                usize::MAX >> 8,
+            );
             assert!(scanned.starts_with(&source.spans(Sought::Text(&quote))), "{quote:?}");
             assert_eq!(scanned.is_empty(), source.find(Sought::Text(&quote), 0).is_none(), "{quote:?}");
         }

@@ -82,6 +82,9 @@ fn emphasis_marks_are_passed_over() {
         ("⟦snake_case⟧", "snake_case"),
         ("这是⟦很**重要**的⟧", "很重要的"),
         ("Name____⟦Ada⟧", "Ada"),
+        ("an A or an ⟦A⟧*", "A*"),
+        ("**⟦Total:** 5⟧", "Total:** 5"),
+        ("_(⟦so⟧)_", "_so"),
         ("* ⟦milk⟧\n* eggs", "milk"),
     ]);
     assert_refused(&[
@@ -95,6 +98,9 @@ fn emphasis_marks_are_passed_over() {
         ("snake_case", "snake"),
         ("snake_case", "case"),
         ("**not**hing", "not"),
+        ("grade A here", "grade A* here"),
+        ("rm log", "log*"),
+        ("the id", "_id"),
     ]);
 }
 
@@ -236,6 +242,7 @@ fn a_part_of_a_number_is_not_a_quote() {
         ("5", "-5"),
         ("at -5", "at 5"),
         ("1.5e3", "1.5"),
+        ("3/4 cup", "4 cup"),
         ("一千二百人", "二百人"),
     ]);
 }
@@ -246,4 +253,25 @@ fn a_quote_needs_more_than_punctuation() {
     assert_refused(&["", " ", "\u{200B}", "**", "...", "-", "\",", "。"].map(|quote| (source, quote)));
     assert_refused(&[("", "a"), ("one two three", "one three"), ("one two three", "one … three")]);
     assert_found(&[("5⟦%⟧", "%")]);
+}
+
+#[test]
+fn a_part_of_an_address_does_not_pass_for_the_address() {
+    assert_found(&[
+        ("jim.bob@example.com or ⟦bob@example.com⟧.", "bob@example.com"),
+        ("Ask me—⟦bob@example.com⟧.Thanks", "bob@example.com"),
+        ("mailto:⟦bob@example.com⟧?subject=Hi", "bob@example.com"),
+        ("bob@⟦example.com⟧", "example.com"),
+        ("https://⟦example.com⟧/a", "example.com"),
+        ("(see ⟦https://example.com/a⟧/).", "https://example.com/a"),
+    ]);
+    assert_refused(&[
+        ("jim.bob@example.com", "bob@example.com"),
+        ("mary-ann@example.com", "ann@example.com"),
+        ("to bob@example.com.au", "to bob@example.com"),
+        ("https://example.com.test/", "https://example.com"),
+        ("https://example.com/a/b", "https://example.com/a"),
+        ("https://example.com/a/b", "https://example.com/a/"),
+        ("https://example.com/a?id=5", "https://example.com/a"),
+    ]);
 }

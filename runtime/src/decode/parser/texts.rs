@@ -69,7 +69,10 @@ impl Parser {
     /// What shows that a string with escapes, which ends at `end`, is not the text that the model meant.
     #[inline(never)]
     fn garbling(&self, text: &str, end: usize, content: Span) -> Option<Breach> {
-        if self.has_doubtful_escape && escapes::has_lone_backslash(&text[self.token_start..end]) {
+        if self.has_doubtful_escape
+            && escapes::has_lone_backslash(&text[self.token_start..end])
+            && !self.is_exact_copy(self.spanned(text, content))
+        {
             return Some(Breach::new(
                 r"each backslash of the text written twice, as in \\frac",
                 "a single one, which JSON reads as a control character",

@@ -58,6 +58,13 @@ impl Parser {
         strays
     }
 
+    /// Whether the string that is being read must be in the source, and the source has just these characters.
+    /// That shows that the line break of `Exhibit C:\nthe terms` is real, and no forgotten backslash.
+    pub(super) fn is_exact_copy(&self, content: &str) -> bool {
+        let Some(source) = self.options.source.as_ref().filter(|_| self.plan.tie != Tie::None) else { return false };
+        self.find(Sought::Text(content), 0).is_some_and(|place| source.text().get(place.span) == Some(content))
+    }
+
     fn find(&self, sought: Sought<'_>, from: usize) -> Option<Place> {
         if self.options.trusts_ties {
             return Some(Place { span: 0..0, is_choice: false });

@@ -39,6 +39,23 @@ pub(super) fn is_dotted_date(text: &str) -> bool {
     matches!(lengths[..], [1 | 2, 1 | 2, 4] | [4, 1 | 2, 1 | 2])
 }
 
+/// Whether `text` is the `5,2024` of `Jan 5,2024`, where `before` is the folded text before it.
+pub(super) fn is_day_and_year(before: &str, text: &str) -> bool {
+    const MONTHS: &str = "january february march april may june july august september october november december";
+    let is_year = |year: &str| year.len() == 4 && (year.starts_with("19") || year.starts_with("20"));
+    let follows_month = || {
+        let before = before.strip_suffix(". ").or(before.strip_suffix(' ')).unwrap_or(before);
+        let letters = before.bytes().rev().take(10).take_while(u8::is_ascii_alphabetic).count();
+        letters >= 3 && MONTHS.split(' ').any(|month| month.starts_with(&before[before.len() - letters..]))
+    };
+    text.split_once(',').is_some_and(|(day, year)| day.len() <= 2 && is_year(year)) && follows_month()
+}
+
+/// Whether `text` is one of the fractions in which things are measured.
+pub(super) fn is_usual_fraction(text: &str) -> bool {
+    matches!(text, "1/2" | "1/3" | "2/3" | "1/4" | "3/4" | "1/8" | "3/8" | "5/8" | "7/8")
+}
+
 /// The digits after the point that `numerator / denominator` has, if they come to an end.
 pub(super) fn decimals(numerator: &str, denominator: &str) -> Option<String> {
     let scaled = numerator.parse::<u32>().ok()?.checked_mul(10_000)?;

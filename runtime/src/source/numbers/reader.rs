@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::notation::{self, Style};
 use super::value::Value;
 use crate::source::characters::{after_currency, before_currency};
+use crate::source::edges::word_after;
 use crate::source::folded::*;
 
 /// More groups than this, with spaces between them, are a row of numbers.
@@ -155,7 +156,10 @@ impl Reader {
         });
         if previous.is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii())) || has_next {
             Fields::Surely
-        } else if previous.is_some() || before.ends_with('[') && after.starts_with(']') || self.is_csv_row(source, run)
+        } else if previous.is_some()
+            || before.ends_with('[') && after.starts_with(']')
+            || notation::is_day_and_year(before, &source.text[run.clone()])
+            || self.is_csv_row(source, run)
         {
             Fields::Perhaps
         } else {
@@ -302,21 +306,37 @@ fn may_be_cells(source: &Folded, run: Range<usize>) -> bool {
     text.contains('.') || !is_in_sentence || source.has(run.end, WIDE)
 }
 
-/// The end of `½`, `1½` or `1 1/2`, if one begins with `first`. A bare `1/2` may be a date or a page number.
+/// Whether `fraction` is like the `3/4` of `3/4 cup`. Before another word, it may be a date or a page number.
+fn is_measure(source: &Folded, fraction: Range<usize>) -> bool {
+    const UNITS: &str = "cup teaspoon tsp tablespoon tbsp lb pound oz ounce pint quart gallon liter litre l kg \
+        inch inches foot ft yard mile acre hour stick";
+    if !notation::is_usual_fraction(&source.text[fraction.clone()]) || continues_code(source, fraction.start) {
+        return false;
+    }
+    let rest = &source.text[fraction.end..];
+    // The word's own first gap is passed over, since it holds the space after the fraction.
+    let length = if rest.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        1 + word_after(source, fraction.end + 1).len()
+    } else {
+        0
+    };
+    let word = &rest[..length];
+    let is_unit = UNITS.split(' ').any(|unit| unit == word || Some(unit) == word.strip_suffix('s'));
+    !source.has(fraction.end, WIDE) && is_unit
+}
+
+/// The end of `½`, `1½`, `1 1/2` or the `1/2` of `1/2 cup`, if one begins with `first`.
 fn fraction_end(source: &Folded, first: Range<usize>) -> Option<usize> {
     if digits_end(source, first.start) != first.end {
         return None;
     }
     let is_one_character = |slash: usize| source.has(slash, INSIDE) && source.has(slash + 1, INSIDE);
     if let Some(end) = digits_after(source, first.end, &["/"]) {
-        return is_one_character(first.end).then_some(end);
+        return (is_one_character(first.end) || is_measure(source, first.start..end)).then_some(end);
     }
     let slash = digits_after(source, first.end, &[" "]).filter(|_| !source.has(first.end, WIDE | DASH))?;
     let end = digits_after(source, slash, &["/"])?;
-    let is_usual = matches!(
-        &source.text[first.end + 1..end],
-        "1/2" | "1/3" | "2/3" | "1/4" | "3/4" | "1/8" | "3/8" | "5/8" | "7/8"
-    );
+    let is_usual = notation::is_usual_fraction(&source.text[first.end + 1..end]);
     (is_one_character(slash) || is_usual && !source.text[end..].starts_with('/')).then_some(end)
 }
 
