@@ -5,7 +5,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use super::effort::Effort;
 use super::plan::{Kind, Member, Part, Plan};
 use super::reader::{Reader, Source};
-use super::tree::{Node, Packing, Span, Status, Tree};
+use super::tree::{Node, Packing, Span, Status, Tree, float};
 use super::written::Written;
 use crate::schema::{Class, Shape};
 
@@ -161,7 +161,9 @@ impl<'a> Cursor<'a> {
             Node::Missing | Node::Invalid(_) | Node::Decoy => return None,
             Node::Null | Node::Omitted(_) => Class::NULL,
             Node::Boolean(_) => Class::BOOLEAN,
-            Node::U64(_) | Node::I64(_) | Node::Wide(_) | Node::F32(_) | Node::F64(_) => Class::NUMBER,
+            Node::U64(_) | Node::I64(_) | Node::Wide(_) | Node::F32(_) | Node::F64(_) | Node::Digits { .. } => {
+                Class::NUMBER
+            }
             Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => Class::STRING,
             Node::List { .. } => Class::LIST,
             Node::Object { .. } => Class::OBJECT,
@@ -245,6 +247,8 @@ impl Serialize for Cursor<'_> {
             Node::I64(value) => value.serialize(serializer),
             Node::F32(value) => value.serialize(serializer),
             Node::F64(value) => value.serialize(serializer),
+            Node::Digits { written, is_single: true } => serializer.serialize_f32(float(self.spanned(written))),
+            Node::Digits { written, is_single: false } => serializer.serialize_f64(float(self.spanned(written))),
             Node::Wide(digits) => match (self.spanned(digits).parse(), self.spanned(digits).parse()) {
                 (Ok(unsigned), _) => serializer.serialize_u128(unsigned),
                 (_, signed) => serializer.serialize_i128(signed.map_err(serde::ser::Error::custom)?),

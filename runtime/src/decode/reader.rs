@@ -8,7 +8,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Expected,
 
 use super::build_error::BuildError;
 use super::plan::Object;
-use super::tree::{Node, Packing, Span, Tree};
+use super::tree::{Node, Packing, Span, Tree, float};
 
 pub(super) struct Source<'a> {
     pub reply: &'a str,
@@ -139,6 +139,8 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
             Node::I64(value) => visitor.visit_i64(value),
             Node::F32(value) => visitor.visit_f32(value),
             Node::F64(value) => visitor.visit_f64(value),
+            Node::Digits { written, is_single: true } => visitor.visit_f32(float(self.spanned(written))),
+            Node::Digits { written, is_single: false } => visitor.visit_f64(float(self.spanned(written))),
             Node::Wide(digits) => match self.spanned(digits).parse() {
                 Ok(unsigned) => visitor.visit_u128(unsigned),
                 Err(_) => visitor.visit_i128(self.spanned(digits).parse().map_err(de::Error::custom)?),

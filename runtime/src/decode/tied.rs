@@ -17,9 +17,10 @@ pub(super) struct Leaf<'a> {
 impl<'a> Leaf<'a> {
     pub fn new(plan: &Plan, value: Cursor<'a>) -> Self {
         let is_decimal = matches!(&plan.kind, Kind::Text(rules) if rules.parsed.is_some_and(|kind| kind.is_decimal));
-        match value.text() {
-            Some(text) => Self { text: text.into(), is_number: is_decimal },
-            None => Self { text: value.canonical().into(), is_number: true },
+        match (value.text(), value.node) {
+            (Some(text), _) => Self { text: text.into(), is_number: is_decimal },
+            (None, Node::Digits { written, .. }) => Self { text: value.spanned(written).into(), is_number: true },
+            (None, _) => Self { text: value.canonical().into(), is_number: true },
         }
     }
 

@@ -4,6 +4,8 @@
 //! list's items. They are filled in on a stack while their parent is open, and then move to a place
 //! of exactly their size. So the tree never takes much more than eight times the reply.
 
+use std::str::FromStr;
+
 use super::plan::{Labels, Object};
 
 #[derive(Clone, Copy)]
@@ -20,6 +22,11 @@ pub(super) enum Node {
     Wide(Span),
     F32(f32),
     F64(f64),
+    /// A float that is looked for in the source. It keeps its digits, since its type may not hold them all.
+    Digits {
+        written: Span,
+        is_single: bool,
+    },
     Text(Span, Status),
     /// A string as the model wrote it, directly followed by `len` bytes that spell it for serde.
     Respelled {
@@ -45,6 +52,11 @@ pub(super) enum Node {
     Omitted(u32),
     /// A value that no type reads. Only serde is ever shown one: see `plan::Steering`.
     Decoy,
+}
+
+/// The float that the digits of a [`Node::Digits`] stand for.
+pub(super) fn float<F: FromStr>(digits: &str) -> F {
+    digits.parse().ok().expect("the parser has read these digits as a float")
 }
 
 /// Whether an object's fields are packed, with each run of omitted ones in a single node.

@@ -112,8 +112,8 @@ impl<'a> Folder<'a> {
             }
             if is_attached && self.last.kind == Kind::Digit && !self.ahead(end).next().is_some_and(is_in_word) {
                 // Reading the number decides whether this flag stays.
-                let is_range = self.number_follows(end, false);
-                self.gap |= if is_range { 0 } else { TRAILING_MINUS };
+                let is_range_or_arrow = self.number_follows(end, false) || self.ahead(end).next() == Some('>');
+                self.gap |= if is_range_or_arrow { 0 } else { TRAILING_MINUS };
             }
             self.gap |= DASH;
             self.at = end;

@@ -1,5 +1,8 @@
 //! Numbers are found by their value.
 
+use serde::Deserialize;
+use strictly::{Cited, DecodeOptions, parse_with, structured_output};
+
 use super::number;
 
 /// Each case is a source, a number, and the text of its span if it is to be found.
@@ -30,6 +33,16 @@ fn every_usual_notation_is_read() {
         ("1½ cups", "1.5", Some("1½")),
         ("1 1/2 cups", "1.5", Some("1 1/2")),
         ("¾", "0.75", Some("¾")),
+        ("add 3/4 cups of milk", "0.75", Some("3/4")),
+        ("add 3/4 cup", "4", None),
+        ("on 3/4 we met", "4", Some("4")),
+        ("on 3/4 we met", "0.75", None),
+        ("Jan 5,2024", "2024", Some("2024")),
+        ("Sept. 5,2024: 1,250 people", "1250", Some("1,250")),
+        ("Kurs 1,2024", "2024", None),
+        ("0x10", "10", None),
+        ("0x1F", "0", None),
+        ("2.0x3 m", "3", Some("3")),
         ("0.00", "0", Some("0.00")),
         ("1,000,000,000,000,000,000,000", "1e21", Some("1,000,000,000,000,000,000,000")),
         ("2024-01-15T10:30", "15", Some("15")),
@@ -70,6 +83,8 @@ fn a_sign_is_neither_lost_nor_added() {
         ("1.250,00- 300,00", "-1250", Some("1.250,00-")),
         ("1.250,00- 300,00", "300", Some("300,00")),
         ("5.00-6.00", "5", Some("5.00")),
+        ("5.00->6.00", "5", Some("5.00")),
+        ("5.00-> 6.00", "-5", None),
         ("twelve dollars ($12.00)", "12", Some("12.00")),
         ("45 patients (12.5%)", "12.5", Some("12.5")),
         ("Smith (2020)", "-2020", None),
@@ -124,5 +139,34 @@ fn numbers_side_by_side_are_found_where_that_is_plausible() {
         ("Widget,\"1,250.00\",3", "250", None),
         ("[100,200]", "200", Some("200")),
         ("共计，1,250，其中", "250", None),
+    ]);
+}
+
+#[test]
+fn a_float_is_looked_for_with_the_digits_that_the_model_wrote() {
+    #[structured_output]
+    #[derive(Deserialize)]
+    struct Floats {
+        /// Amounts.
+        #[strictly(verbatim)]
+        singles: Vec<f32>,
+        /// A total.
+        #[strictly(verbatim)]
+        total: Cited<f32>,
+    }
+    let source = "1,234,567.89 and 0.1, in all 16777217";
+    let parse = |single: &str, total: &str| {
+        let reply = format!(r#"{{"singles":[{single},0.10],"total":{{"quote":"all 16777217","value":{total}}}}}"#);
+        parse_with::<Floats>(&reply, &DecodeOptions::new().source(source))
+    };
+    let found = parse("1234567.89", "16777217").unwrap();
+    assert_eq!((found.value.singles, found.value.total.value), (vec![1_234_567.9, 0.1], 16_777_216.0));
+    assert_eq!(&source[found.spans[0].span.clone()], "1,234,567.89");
+    assert!(parse("1234567.9", "16777217").is_err() && parse("1234567.89", "16777216").is_err());
+    check(&[
+        ("id 12345678901234567890", "12345678901234567890", Some("12345678901234567890")),
+        ("9007199254740992", "9007199254740993", None),
+        ("0", "1e-999", None),
+        ("1,500", "1.5E+3", Some("1,500")),
     ]);
 }

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 
 use crate::decode::Cursor;
 use crate::decode::plan::{Kind, Plan, TextRules};
-use crate::decode::tree::{Node, Status};
+use crate::decode::tree::{Node, Status, float};
 use crate::schema::Class;
 
 /// Values are compared by a keyed 64-bit hash. Two of a million items collide in about one reply
@@ -36,6 +36,12 @@ impl Duplicates {
             // Adding zero turns -0.0 into 0.0, which it equals.
             Node::F32(number) => (4u8, (number + 0.0).to_bits()).hash(&mut hasher),
             Node::F64(number) => (5u8, (number + 0.0).to_bits()).hash(&mut hasher),
+            Node::Digits { written, is_single: true } => {
+                (4u8, (float::<f32>(value.spanned(written)) + 0.0).to_bits()).hash(&mut hasher);
+            }
+            Node::Digits { written, is_single: false } => {
+                (5u8, (float::<f64>(value.spanned(written)) + 0.0).to_bits()).hash(&mut hasher);
+            }
             Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => {
                 hasher.write_u8(6);
                 let is_hashed = match kind_for(plan, Class::STRING) {

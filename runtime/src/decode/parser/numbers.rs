@@ -3,7 +3,7 @@
 use super::{Parser, State, Step, Stop};
 use crate::decode::RepairKind;
 use crate::decode::exact::Exact;
-use crate::decode::plan::{Breach, Kind, Number, NumberRules};
+use crate::decode::plan::{Breach, Kind, Number, NumberRules, Tie};
 use crate::decode::tree::Node;
 use crate::schema::Class;
 
@@ -57,6 +57,10 @@ impl Parser {
         let plan = self.plan_for(Class::NUMBER);
         match &plan.kind {
             Kind::Number(rules) => match rules.read(digits, number) {
+                Ok(Number::Node(node @ (Node::F32(_) | Node::F64(_)))) if plan.tie != Tie::None => {
+                    let written = self.tree.copy(digits);
+                    self.keep(text, plan, self.slot, Node::Digits { written, is_single: matches!(node, Node::F32(_)) });
+                }
                 Ok(Number::Node(node)) => self.keep(text, plan, self.slot, node),
                 Ok(Number::Wide(digits)) => {
                     let digits = self.tree.copy(&digits);

@@ -56,8 +56,12 @@ fn is_amount(source: &Folded, reading: &Reading) -> bool {
     fraction.len() == 2 || reading.is_ambiguous || !whole.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Whether `run` is part of a hash such as `a3f9c2`. `5kg`, `Q3` and `1920x1080` hold numbers.
+/// Whether `run` is part of a hash such as `a3f9c2`, or of `0x1F`. `5kg`, `Q3` and `1920x1080` hold numbers.
 pub(super) fn is_in_code(source: &Folded, run: &Range<usize>) -> bool {
     let numbers_in = |word: &str| word.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).count();
-    numbers_in(word_before(source, run.start)) + numbers_in(word_after(source, run.end)) > 1
+    let (before, after) = (word_before(source, run.start), word_after(source, run.end));
+    // The zero of `2.0x3` is a decimal.
+    let has_prefix = before.starts_with("0x") && !source.text[..run.start - before.len()].ends_with(['.', ',']);
+    let is_hexadecimal = has_prefix || &source.text[run.clone()] == "0" && after.starts_with('x');
+    is_hexadecimal || numbers_in(before) + numbers_in(after) > 1
 }
