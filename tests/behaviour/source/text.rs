@@ -275,3 +275,12 @@ fn a_part_of_an_address_does_not_pass_for_the_address() {
         ("https://example.com/a?id=5", "https://example.com/a"),
     ]);
 }
+
+#[test]
+fn the_source_shows_that_an_escape_is_no_forgotten_backslash() {
+    assert_found(&[
+        ("See ⟦Exhibit C:\nthe terms⟧.", "Exhibit C:\nthe terms"),
+        ("on ⟦the next\u{C}page⟧", "the next\u{C}page"),
+    ]);
+    assert_refused(&[("$\\theta$ and heta", "\theta")]);
+}
