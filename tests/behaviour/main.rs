@@ -9,6 +9,7 @@ mod import;
 mod local_model;
 mod manual;
 mod ollama;
+mod protocols;
 mod recordings;
 mod schema;
 mod scripted;
