@@ -48,10 +48,11 @@ fn older_drafts_mean_what_they_meant() {
 }
 
 #[test]
-fn nullable_gives_null_only_where_the_key_is_required() {
+fn nullable_is_no_keyword_of_json_schema_and_gives_no_null() {
     let text = r#"{"type":"string","nullable":true}"#;
     let schema = import(&format!(r#"{{"properties":{{"a":{text},"b":{text}}},"required":["a"]}}"#));
-    assert_eq!(schema.parse(r#"{"a":null,"b":null}"#).unwrap(), json(r#"{"a":null}"#));
+    assert_eq!(schema.parse(r#"{"a":"x","b":null}"#).unwrap(), json(r#"{"a":"x"}"#));
+    assert!(schema.parse(r#"{"a":null,"b":null}"#).is_err());
 }
 
 #[test]

@@ -31,8 +31,6 @@ pub struct Node {
     pub description: String,
     /// Sentences about its default, its examples and the like.
     pub hints: Vec<String>,
-    /// It admits null only through OpenAPI's `nullable`.
-    pub is_nullable_by_openapi: bool,
 }
 
 pub enum Rule {

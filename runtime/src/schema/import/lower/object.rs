@@ -209,11 +209,6 @@ impl<'a> Lowering<'a> {
         if repeats(&sketch.text, key) {
             sketch.text.clear();
         }
-        // Leaving the key out is valid whether or not the reader of the value knows OpenAPI's `nullable`.
-        let nodes = self.flat(&options.concat()).nodes;
-        if is_optional && nodes.iter().any(|id| self.graph.nodes[*id].is_nullable_by_openapi) {
-            sketch.form = if let Form::Nullable(inner) = sketch.form { inner.form } else { sketch.form };
-        }
         Ok(Property { key: key.to_owned(), sketch, is_optional })
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Number, Value};
 
 use super::json::Json;
 use super::references::Place;
-use super::{Draft, Reader, kind_named};
+use super::{Reader, kind_named};
 use crate::schema::import::format::StringFormat;
 use crate::schema::import::graph::{Bound, Kinds, Node, Rule};
 use crate::schema::import::pattern::Matcher;
@@ -16,11 +16,7 @@ const TYPES: &str = "`object`, `array`, `string`, `number`, `integer`, `boolean`
 
 impl<'a> Reader<'a> {
     pub fn assertions(&mut self, place: &Place<'a>, node: &mut Node) {
-        if let Some(kinds) = self.keyword(place, "type", TYPES, kinds) {
-            node.is_nullable_by_openapi =
-                self.draft == Draft::Unstated && place.json.flag("nullable") == Some(true) && !kinds.meets(Kinds::NULL);
-            node.rules.push(Rule::Types(if node.is_nullable_by_openapi { kinds | Kinds::NULL } else { kinds }));
-        }
+        node.rules.extend(self.keyword(place, "type", TYPES, kinds).map(Rule::Types));
         let rules = &mut node.rules;
         rules.extend(self.keyword(place, "enum", "a list", Json::items).map(values));
         rules.extend(self.keyword(place, "const", "a value", |json| Some(std::slice::from_ref(json))).map(values));

@@ -47,7 +47,7 @@ enum Draft {
     Seven,
     Of2019,
     Of2020,
-    /// No known `$schema` is named. It is read as 2020-12, with OpenAPI's `nullable`.
+    /// No known `$schema` is named. It is read as 2020-12.
     Unstated,
 }
 
