@@ -22,7 +22,8 @@ static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
 /// What a server's words must not repeat.
 #[derive(Default)]
 pub(crate) struct Secrets {
-    pub key: Option<Arc<str>>,
+    /// The key, and whatever else may be one.
+    pub keys: Vec<Arc<str>>,
     /// Everything that is sent to the model.
     pub texts: Vec<Arc<str>>,
     /// Words of the schema are not secret, and a refusal of it is of no use without them.
@@ -45,9 +46,11 @@ impl Secrets {
     /// A server may quote the key without its prefix or its end, so every long part of it is hidden.
     pub fn without_key(&self, text: &str) -> String {
         // A placeholder such as `x`, for a server that checks none, is in too many other words.
-        let Some(key) = self.key.as_deref().filter(|key| key.len() > 5 && text.len() > 5) else {
-            return text.to_owned();
-        };
+        let keys = self.keys.iter().filter(|key| key.len() > 5 && text.len() > 5);
+        keys.fold(text.to_owned(), |text, key| Self::without(key, &text))
+    }
+
+    fn without(key: &str, text: &str) -> String {
         let length = key.len().min(KEY_PART_BYTES);
         let parts: HashSet<&[u8]> = key.as_bytes().windows(length).collect();
         let (mut shown, mut end) = (String::new(), 0);

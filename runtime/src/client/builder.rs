@@ -123,6 +123,12 @@ impl ClientBuilder {
     pub fn build(self) -> Result<Client, Error> {
         let Self { server, backend, mut settings, keys } = self;
         let server = Server::new(server)?;
+        // What is given in the vendor's own key header is the key, and is guarded as one.
+        if !settings.is_key_given
+            && let Some(key) = server.home.key_header.and_then(|header| settings.headers.remove(header.name))
+        {
+            settings.set_key(&String::from_utf8_lossy(key.as_bytes()));
+        }
         if keys == Keys::Environment && !settings.is_key_given {
             server.key_from_environment().inspect(|key| settings.set_key(key));
         }

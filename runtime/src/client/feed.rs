@@ -18,7 +18,6 @@ pub(super) struct Feed {
     pub origin: Origin,
 }
 
-#[expect(clippy::large_enum_variant, reason = "the large one is the common one")]
 pub(super) enum Origin {
     Http(Exchange),
     Backend(Generation),

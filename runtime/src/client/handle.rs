@@ -45,6 +45,15 @@ impl Client {
     pub(super) fn check_options(&self) -> Result<(), Error> {
         let (settings, parameters) = (&self.settings, &self.settings.parameters);
         settings.check(|model| match &self.shared.backend {
+            None if self
+                .shared
+                .server
+                .home
+                .key_header
+                .is_some_and(|header| settings.headers.contains_key(header.name)) =>
+            {
+                Err("give the key with `api_key`, not as a header".into())
+            }
             None => self.shared.server.protocol().check(model, parameters),
             Some(_)
                 if self.shared.server.api != Api::OpenAi || settings.key.is_some() || !settings.headers.is_empty() =>
@@ -55,6 +64,17 @@ impl Client {
             Some(_) => parameters.refuse_router_options("a back end of your own"),
         })?;
         self.successor().map_or(Ok(()), |next| next.check_options())
+    }
+
+    /// The key, and the other places in which a gateway may take one: headers and the address's query.
+    pub(super) fn credentials(&self) -> Vec<Arc<str>> {
+        const PUBLIC: [&str; 5] = ["referer", "title", "beta", "version", "user-agent"];
+        let is_private = |name: &str| !PUBLIC.iter().any(|public| name.ends_with(public));
+        let headers = self.settings.headers.iter().filter(|(name, _)| is_private(name.as_str()));
+        let query = self.shared.server.base.query_pairs().filter(|(name, _)| is_private(name));
+        let others =
+            headers.map(|(_, value)| String::from_utf8_lossy(value.as_bytes())).chain(query.map(|(_, value)| value));
+        self.settings.key.iter().map(|key| key.text.clone()).chain(others.map(Arc::from)).collect()
     }
 
     pub(crate) fn settings_mut(&mut self) -> &mut Settings {

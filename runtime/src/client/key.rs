@@ -5,9 +5,6 @@ use std::sync::Arc;
 
 use reqwest::header::HeaderValue;
 
-/// Every header in which some protocol carries a key.
-pub(super) const KEY_HEADERS: [&str; 4] = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
-
 #[derive(Clone)]
 pub(crate) struct Key {
     pub text: Arc<str>,

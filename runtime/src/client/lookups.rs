@@ -103,7 +103,7 @@ impl Client {
             prompt: Vec::new(),
         };
         let failure = errors::failure(&ServerError::read(&body, &[]), &circumstances);
-        let secrets = Secrets { key: key.map(|key| key.text.clone()), ..Secrets::default() };
+        let secrets = Secrets { keys: self.credentials(), ..Secrets::default() };
         Err(Error::new(failure.kind, secrets.describe(&failure, std::iter::empty()))
             .with_retry_after(failure.retry_after))
     }

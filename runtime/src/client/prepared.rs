@@ -123,7 +123,7 @@ impl Prepared {
             is_paced,
             has_successor: settings.fallback_client.is_some(),
             secrets: Secrets {
-                key: settings.key.as_ref().map(|key| key.text.clone()),
+                keys: self.client.credentials(),
                 texts: self.texts(),
                 schema: self.schema.schema().into(),
             },

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::conversation::{Said, Turn};
 use super::handle::Client;
 use super::input::Input;
-use super::key::{KEY_HEADERS, Key};
+use super::key::Key;
 use super::store::options::Store;
 use crate::api::parameters::{Parameters, RESERVED, controlled};
 use crate::call::error::Error;
@@ -118,7 +118,7 @@ impl Settings {
 
     pub fn set_header(&mut self, name: &str, value: &str) {
         match (HeaderName::try_from(name), HeaderValue::from_bytes(value.as_bytes())) {
-            (Ok(name), _) if KEY_HEADERS.contains(&name.as_str()) => {
+            (Ok(name), _) if name == reqwest::header::AUTHORIZATION => {
                 self.refuse("give the key with `api_key`, not as a header")
             }
             (Ok(name), Ok(mut value)) => {

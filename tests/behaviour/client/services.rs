@@ -160,3 +160,14 @@ async fn a_tool_is_not_forced_where_that_would_turn_reasoning_off() {
         [false, true]
     );
 }
+
+#[tokio::test]
+async fn a_secret_in_a_header_or_the_address_is_hidden_like_the_key() {
+    let echo = Reply::error(400, "tokens GATE1234567890 and QUERY987654 are bad", serde_json::json!(null));
+    let router = FakeRouter::replying([echo]);
+    let builder = router.builder().base_url(format!("{}?token=QUERY987654", router.url()));
+    let error =
+        builder.header("x-gateway", "GATE1234567890").build().unwrap().extract::<Shipment>(NOTE).await.unwrap_err();
+    let shown = format!("{error} {:?}", error.reply());
+    assert!(shown.contains("are bad") && !shown.contains("GATE1") && !shown.contains("QUERY9"), "{shown}");
+}

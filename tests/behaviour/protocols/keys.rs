@@ -107,9 +107,20 @@ async fn no_key_follows_a_redirect_even_with_the_users_own_client() {
 fn a_key_is_refused_as_a_header_and_over_plain_http() {
     for api in ALL {
         let builder = || Client::builder("m").api(api).api_key("secret");
-        for name in HEADERS {
-            assert!(builder().header(&name.to_uppercase(), "k").build().unwrap_err().to_string().contains("`api_key`"));
-        }
+        assert!(builder().header("Authorization", "k").build().unwrap_err().to_string().contains("`api_key`"));
         assert!(builder().base_url("http://gateway.example").build().unwrap_err().to_string().contains("unencrypted"));
     }
+}
+
+#[tokio::test]
+async fn a_vendors_own_header_is_the_key_and_any_other_is_a_gateways() {
+    let server = Server::replying([Response::new(400)]);
+    for (api, path, header) in OWN_HEADERS {
+        let builder = || Client::builder("m").api(api).base_url(server.url() + path).header(header, "secret");
+        call(builder().max_attempts(1)).await;
+        assert_eq!(keys(&server), [format!("{header}: secret")]);
+        assert!(builder().api_key("another").build().unwrap_err().to_string().contains("`api_key`"));
+    }
+    call(Client::builder("m").openai_compatible(server.url()).header("x-api-key", "gateway")).await;
+    assert_eq!(keys(&server), ["x-api-key: gateway"]);
 }

@@ -8,6 +8,7 @@ use super::sighting::{Mark, Sighting, common, hull, overlaps};
 
 /// Why two sightings are taken for one row, from the weakest reason to the strongest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(clippy::enum_variant_names, reason = "each says what is the same")]
 pub(super) enum Likeness {
     /// They quote different words of one sentence, and neither piece has the other's row.
     SameSentence,
