@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use strictly::{Client, StructuredOutput, structured_output};
 
 #[derive(Deserialize)]
@@ -37,10 +38,10 @@ struct Weather<T> {
 
 #[derive(Debug, Default)]
 struct Counts {
+    calls: usize,
     values: usize,
     /// The values that hold text which is not in the request.
     with_invention: usize,
-    requests_sent: usize,
     /// Of the fields in the values, those that equal the label. Null is right where there is none.
     right_fields: usize,
     /// Of the right ones, those that are not null.
@@ -51,14 +52,25 @@ struct Counts {
 
 async fn count<T: StructuredOutput + Serialize>(requests: &[Request]) -> Counts {
     let url = std::env::var("LOCAL_MODEL_URL").expect("run this under examples/local-model/serve");
-    let client = Client::builder("local").openai_compatible(url).temperature(0.0).max_tokens(100).build().unwrap();
+    let builder = Client::builder("local").openai_compatible(url).temperature(0.0).max_tokens(100).ask_again(false);
+    let examples = [
+        ("Will it rain in Bergen next Friday?", json!({"city": "Bergen", "timeRange": "next Friday"})),
+        ("How cold is it in Peru", json!({"country": "Peru"})),
+        ("Forecast for Dover, Ohio", json!({"city": "Dover", "state": "Ohio"})),
+    ];
+    let client =
+        examples.into_iter().fold(builder, |builder, (text, answer)| builder.example(text, answer)).build().unwrap();
     let letters = |text: &str| text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
     let mut counts = Counts::default();
     for request in requests {
+        // A run takes minutes, so it shows how far it has come.
+        if counts.calls % 10 == 0 {
+            println!("{counts:?}");
+        }
+        counts.calls += 1;
         let result = client.extract::<Weather<T>>(&request.text).with_report().await;
-        counts.requests_sent += result.as_ref().map_or_else(|error| error.report(), |done| &done.report).attempts.len();
         let Ok(done) = result else { continue };
-        let fields: BTreeMap<String, Option<String>> = serde_json::from_value(serde_json::json!(done.value)).unwrap();
+        let fields: BTreeMap<String, Option<String>> = serde_json::from_value(json!(done.value)).unwrap();
         counts.values += 1;
         let is_invented = |text: &String| !letters(&request.text).contains(&letters(text));
         counts.with_invention += usize::from(fields.values().flatten().any(is_invented));
