@@ -5,6 +5,7 @@ mod client;
 mod cost;
 mod decode;
 mod document;
+mod evaluate;
 mod import;
 mod local_model;
 mod manual;

@@ -2,5 +2,6 @@
 
 pub(crate) mod bulk;
 pub(crate) mod document;
+pub(crate) mod evaluate;
 pub(crate) mod pacing;
 pub(crate) mod smoke;

@@ -1,0 +1,64 @@
+//! The assignment problem, by shortest augmenting paths (Jonker and Volgenant's method).
+
+/// A column for each row, no two the same, such that the sum of their weights is greatest.
+///
+/// `weights` lies row by row, and there are at least as many columns as rows. Each look at a weight takes
+/// one of `steps_left`, and the result is `None` if they run out.
+pub(super) fn best_columns(weights: &[i64], columns: usize, steps_left: &mut usize) -> Option<Vec<usize>> {
+    let rows = weights.len() / columns;
+    // Prices keep every distance after the first from being negative, so the nearest column is always final.
+    let mut row_prices = vec![0; rows];
+    let mut column_prices = vec![0; columns];
+    let mut chosen = vec![0; rows];
+    let mut owners: Vec<Option<usize>> = vec![None; columns];
+    let mut distances = vec![0; columns];
+    let mut reached_from = vec![0; columns];
+    let mut open = Vec::new();
+    let mut passed = Vec::new();
+
+    for newcomer in 0..rows {
+        distances.fill(i64::MAX);
+        open.clear();
+        open.extend(0..columns);
+        let mut row = newcomer;
+        let mut length = 0;
+        let mut column = loop {
+            *steps_left = steps_left.checked_sub(open.len())?;
+            let (own_weights, base) = (&weights[row * columns..][..columns], length - row_prices[row]);
+            let mut nearest = 0;
+            length = i64::MAX;
+            for (place, &column) in open.iter().enumerate() {
+                let distance = base - own_weights[column] - column_prices[column];
+                if distance < distances[column] {
+                    distances[column] = distance;
+                    reached_from[column] = row;
+                }
+                // A free column wins a tie. Otherwise rows that are all alike would take cubic time.
+                if distances[column] < length || (distances[column] == length && owners[column].is_none()) {
+                    length = distances[column];
+                    nearest = place;
+                }
+            }
+            let column = open.swap_remove(nearest);
+            let Some(owner) = owners[column] else { break column };
+            passed.push((owner, column));
+            row = owner;
+        };
+
+        row_prices[newcomer] += length;
+        for (owner, column) in passed.drain(..) {
+            row_prices[owner] += length - distances[column];
+            column_prices[column] -= length - distances[column];
+        }
+        // Each row on the path moves to the next column, and leaves its own to the row before it.
+        loop {
+            let row = reached_from[column];
+            owners[column] = Some(row);
+            column = std::mem::replace(&mut chosen[row], column);
+            if row == newcomer {
+                break;
+            }
+        }
+    }
+    Some(chosen)
+}
