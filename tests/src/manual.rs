@@ -10,8 +10,8 @@ macro_rules! pages {
 #[doc = include_str!("../../README.md")]
 mod readme {}
 
-pages!(architecture attributes benchmarks bulk calls comparison contributing documents failures importing portability);
-pages!(matching replies servers smoke sources store streaming testing types);
+pages!(architecture attributes benchmarks bulk calls comparison contributing documents evaluation failures importing);
+pages!(matching portability replies servers smoke sources store streaming testing types);
 
 #[doc = include_str!("../../docs/runtime-schemas.md")]
 mod runtime_schemas {}
