@@ -23,7 +23,9 @@ pub(crate) fn as_reply(handle: &Handle, json: &str, options: &DecodeOptions) -> 
     } else {
         carried(&lower(root.value_plan(), json, Walk { levels: options.max_depth, is_of_type: handle.is_of_type() }))
     };
-    UntypedDecoder::of_whole(handle, &reply, options).1.map(|()| reply)
+    // A repair would make the reply say something else than the value does, such as 1 for "1".
+    let options = DecodeOptions { repairs: options.repairs && handle.is_of_type(), ..options.clone() };
+    UntypedDecoder::of_whole(handle, &reply, &options).1.map(|()| reply)
 }
 
 #[derive(Clone, Copy)]
@@ -44,6 +46,8 @@ fn lower(plan: &'static Plan, json: &str, walk: Walk) -> String {
             None
         }
         Kind::OptionalAsList(item) => Some(format!("[{}]", lower(item, json, walk))),
+        // A list must not pass for the entries of a map, so it becomes a value that no map takes.
+        Kind::List(list) if list.traits.is_json_object() && json.starts_with('[') => Some("false".to_owned()),
         Kind::List(list) => lower_list(list, json, deeper),
         Kind::Object(object) => serde_json::from_str(json).ok().map(|members| lower_object(object, members, deeper)),
         Kind::Union(union) => branch(union, json).map(|branch| lower(branch, json, walk)),

@@ -34,6 +34,7 @@ impl OutputSchema {
 
     /// The reply that a model would write for `value`, such as for a prompt or a test of your own.
     ///
+    /// For a run-time schema, null for an optional field means the same as leaving it out.
     /// Nothing is looked for in a source, and the span of a [`Cited`](crate::Cited) is left out.
     ///
     /// ```

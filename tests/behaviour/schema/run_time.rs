@@ -67,7 +67,9 @@ fn optional_fields_become_lists_when_the_unions_run_out() {
         assert_eq!(schema.parse(&schema.reply_for(&value).unwrap()).unwrap(), value);
     }
     assert_eq!(schema.parse(r#"{"n3": -7}"#).unwrap(), json!({"n3": -7}));
-    assert!(schema.reply_for(&json!({"n0": 1, "other": 2})).is_err());
+    assert!(schema.reply_for(&json!({"n0": 1, "other": 2})).is_err() && schema.reply_for(&json!({"n0": "1"})).is_err());
+    let map = OutputSchema::from_json(r#"{"type":"object","additionalProperties":{"type":"integer"}}"#).unwrap();
+    assert!(map.reply_for(&json!({})).is_ok() && map.reply_for(&json!([])).is_err());
 }
 
 #[test]
