@@ -105,6 +105,10 @@ impl<'a> Driver<'a> {
         self.take_report()
     }
 
+    pub fn is_validating(&self) -> bool {
+        matches!(self.errand, Some(Errand::Verdict(_)))
+    }
+
     pub fn is_replay(&self) -> bool {
         self.stored.is_some()
     }

@@ -63,7 +63,18 @@ impl Client {
             Some(_) if parameters.mode == Mode::Tool => Err("a back end of your own has no `Mode::Tool`".into()),
             Some(_) => parameters.refuse_router_options("a back end of your own"),
         })?;
-        self.successor().map_or(Ok(()), |next| next.check_options())
+        let Some(next) = self.successor() else { return Ok(()) };
+        if next
+            .settings
+            .store
+            .as_ref()
+            .is_some_and(|theirs| !settings.store.as_ref().is_some_and(|own| own.is_same_as(theirs)))
+        {
+            return Err(Error::invalid_options(
+                "a fallback client's own store would not be used: set it on the first client, which keeps the replies of both",
+            ));
+        }
+        next.check_options()
     }
 
     /// The key, and the other places in which a gateway may take one: headers and the address's query.

@@ -60,9 +60,15 @@ impl<'a> Session<'a> {
 
     /// Goes on until there is something to tell. It is safe to cancel, and is not called after an error.
     pub async fn next(&mut self) -> Result<Step, Error> {
-        self.visit.iter().for_each(|visit| visit.mark_away(false));
-        let step = std::future::poll_fn(|context| self.poll_next(context)).await;
-        self.visit.iter().for_each(|visit| visit.mark_away(true));
+        let step = std::future::poll_fn(|context| {
+            let step = self.poll_next(context);
+            // A validator may itself be waiting for an equal request, which must then not wait for this one.
+            if !self.driver.as_ref().is_some_and(|driver| driver.is_validating()) {
+                self.visit.iter_mut().for_each(|visit| visit.beat(context));
+            }
+            step
+        })
+        .await;
         step.map_err(|error| {
             self.state = State::Over;
             self.driver = None;

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::future::join_all;
+use serde_json::json;
 use strictly::testing::{FakeEndpoint, FakeRouter, Reply};
-use strictly::{Client, Store};
+use strictly::{Cited, Client, Objection, Store};
 use strictly_tests::Shipment;
 
 use super::stored;
@@ -43,6 +44,49 @@ async fn a_stream_that_nobody_reads_does_not_hold_up_an_equal_request() {
     let mut neglected = client.extract::<Shipment>(NOTE).stream();
     neglected.next().await.unwrap().unwrap();
     assert_eq!(client.extract::<Shipment>(NOTE).deadline(Duration::from_secs(3_600)).await.unwrap(), shipment());
+}
+
+#[tokio::test]
+async fn a_validator_may_make_the_request_that_it_checks() {
+    let (_router, _folder, client) = stored([good()]);
+    let inner =
+        || async { client.extract::<Shipment>(NOTE).await.map(drop).map_err(|_| Objection::give_up("it failed")) };
+    let outer = client.extract::<Shipment>(NOTE).deadline(Duration::from_secs(60)).validate(|_| inner());
+    assert_eq!(outer.await.unwrap(), shipment());
+}
+
+#[tokio::test]
+async fn a_slow_request_is_waited_for() {
+    let (router, _folder, client) = stored([good().delay(Duration::from_secs(7))]);
+    let results = join_all([(); 2].map(|()| client.extract::<Shipment>(NOTE).into_future())).await;
+    assert_eq!((results.iter().flatten().count(), router.request_count()), (2, 1));
+}
+
+#[tokio::test]
+async fn a_document_whose_pieces_were_halved_is_never_paid_for_again() {
+    let model = FakeEndpoint::answering("Short", |request| {
+        let piece = request.last_message();
+        let rows = piece.split_whitespace().filter(|word| word.starts_with("ID"));
+        let reply =
+            Reply::json(json!({"value": rows.map(|id| json!({"quote": id, "value": true})).collect::<Vec<_>>()}));
+        if piece.len() > 300 { reply.truncated() } else { reply.delay(Duration::from_millis(piece.len() as u64 % 20)) }
+    });
+    let (router, folder) = (FakeRouter::start([model]), tempfile::tempdir().unwrap());
+    let text: String = (0..150).map(|number| format!("Item ID{number:04} is here.\n")).collect();
+    let read = |store| router.client().extract_all::<Cited<bool>>(&text).piece_size(800).overlap(20).store(store);
+    let store = Store::open(&folder).unwrap();
+    let (rows, sent) = (read(store.clone()).await.unwrap(), router.request_count());
+    for store in [store.clone(), store.replay_only()] {
+        assert_eq!((&read(store).await.unwrap(), rows.len(), router.request_count()), (&rows, 150, sent));
+    }
+}
+
+#[test]
+fn a_store_that_only_the_fallback_has_is_refused() {
+    let (router, folder, stored) = stored([good()]);
+    let builder = || router.builder().fallback_client(stored.clone());
+    assert!(builder().build().unwrap_err().to_string().contains("store"));
+    assert!(builder().store(Store::open(&folder).unwrap()).build().is_ok());
 }
 
 const INPUTS: usize = 10_000;

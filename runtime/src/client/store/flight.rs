@@ -1,18 +1,23 @@
 //! Lets equal requests in one process take turns, so that only the first is sent.
 
 use std::collections::BTreeMap;
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::task::Context;
 use std::time::Duration;
 
 use tokio::sync::{Mutex as TurnLock, OwnedMutexGuard};
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, Sleep, sleep, timeout};
 
 use super::entry::Entry;
 
-/// A stream that its reader leaves alone for this long is not waited for. Its reader may be the one who waits.
-const LONGEST_NEGLECT: Duration = Duration::from_secs(2);
+/// The call that has the turn shows this often that it is still being polled.
+const BEAT: Duration = Duration::from_millis(500);
+/// One that has not for this long is no longer waited for. Whoever has to poll it may be the one who waits.
+const LONGEST_NEGLECT: Duration = Duration::from_secs(3);
+/// The count of beats once the reply is there, and only has to be written.
+const ANSWERED: u64 = u64::MAX;
 
 /// The requests that are under way, by their store and their key.
 static FLIGHTS: Mutex<BTreeMap<String, Arc<Shared>>> = Mutex::new(BTreeMap::new());
@@ -21,8 +26,8 @@ static FLIGHTS: Mutex<BTreeMap<String, Arc<Shared>>> = Mutex::new(BTreeMap::new(
 struct Shared {
     /// It holds the reply once there is one, so that those who wait get it even if it could not be stored.
     turn: Arc<TurnLock<Option<Entry>>>,
-    /// Counts how often the call that has the turn has gone to its caller and come back. It is odd while away.
-    handovers: AtomicU64,
+    /// How often the call that has the turn has shown that it is going on.
+    beats: AtomicU64,
 }
 
 /// One call's place among the equal ones.
@@ -30,17 +35,17 @@ pub(super) struct Flight {
     name: String,
     shared: Option<Arc<Shared>>,
     turn: Option<OwnedMutexGuard<Option<Entry>>>,
+    next_beat: Pin<Box<Sleep>>,
 }
 
 impl Flight {
     /// Waits for the call's turn. After `patience` it goes ahead without one.
     pub async fn join(name: String, patience: Duration) -> Self {
         let shared = FLIGHTS.lock().unwrap_or_else(PoisonError::into_inner).entry(name.clone()).or_default().clone();
-        let mut flight = Self { name, shared: Some(shared), turn: None };
+        let mut flight = Self { name, shared: Some(shared), turn: None, next_beat: Box::pin(sleep(BEAT)) };
         if let Some(shared) = &flight.shared {
             flight.turn = shared.wait(patience).await;
         }
-        flight.mark_away(false);
         flight
     }
 
@@ -50,17 +55,19 @@ impl Flight {
     }
 
     pub fn share(&mut self, entry: Entry) {
-        if let Some(turn) = &mut self.turn {
+        if let (Some(shared), Some(turn)) = (&self.shared, &mut self.turn) {
+            shared.beats.store(ANSWERED, Ordering::Relaxed);
             **turn = Some(entry);
         }
     }
 
-    /// Says whether the call is with its caller, and so cannot go on by itself.
-    pub fn mark_away(&self, is_away: bool) {
-        if let (Some(shared), Some(_)) = (&self.shared, &self.turn)
-            && (shared.handovers.load(Ordering::Relaxed) % 2 == 1) != is_away
+    /// Shows those who wait that the call is going on, and has it polled again in time for the next beat.
+    pub fn beat(&mut self, context: &mut Context<'_>) {
+        while let (Some(shared), Some(_)) = (&self.shared, &self.turn)
+            && self.next_beat.as_mut().poll(context).is_ready()
         {
-            shared.handovers.fetch_add(1, Ordering::Relaxed);
+            shared.beats.fetch_add(1, Ordering::Relaxed);
+            self.next_beat.as_mut().reset(Instant::now() + BEAT);
         }
     }
 }
@@ -69,11 +76,11 @@ impl Shared {
     async fn wait(&self, patience: Duration) -> Option<OwnedMutexGuard<Option<Entry>>> {
         let (mut waiting, started) = (pin!(self.turn.clone().lock_owned()), Instant::now());
         loop {
-            let handovers = self.handovers.load(Ordering::Relaxed);
+            let beats = self.beats.load(Ordering::Relaxed);
             if let Ok(turn) = timeout(LONGEST_NEGLECT.min(patience), &mut waiting).await {
                 return Some(turn);
             }
-            let is_neglected = handovers % 2 == 1 && handovers == self.handovers.load(Ordering::Relaxed);
+            let is_neglected = beats != ANSWERED && beats == self.beats.load(Ordering::Relaxed);
             if is_neglected || started.elapsed() >= patience {
                 return None;
             }

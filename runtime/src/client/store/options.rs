@@ -107,6 +107,11 @@ impl Store {
         self.usage == Use::ReplayOnly
     }
 
+    /// Whether both have the same entries, and use them in the same way.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        (self.identity(), self.usage) == (other.identity(), other.usage)
+    }
+
     /// The same for all stores in this process that have the same entries.
     pub(super) fn identity(&self) -> String {
         match &self.folder {

@@ -1,6 +1,7 @@
 //! One call's dealings with a store. A store that fails never fails the call, unless it is replay-only.
 
 use std::sync::Arc;
+use std::task::Context;
 use std::time::Duration;
 
 use tokio::task::spawn_blocking;
@@ -14,9 +15,11 @@ use super::request::Asked;
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 use crate::call::report::Report;
+use crate::client::handle::Client;
+use crate::client::input::Input;
 use crate::client::prepared::Prepared;
 use crate::decode::UntypedDecoder;
-use crate::schema::printable;
+use crate::schema::{OutputSchema, printable};
 
 /// The longest wait for a storage to read or write one entry.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -124,9 +127,9 @@ impl Visit {
         std::mem::take(&mut self.problems)
     }
 
-    /// Says whether the call is with its caller, so that equal requests know if it is worth waiting for.
-    pub fn mark_away(&self, is_away: bool) {
-        self.flight.iter().for_each(|flight| flight.mark_away(is_away));
+    /// Shows equal requests that this call is worth waiting for.
+    pub fn beat(&mut self, context: &mut Context<'_>) {
+        self.flight.iter_mut().for_each(|flight| flight.beat(context));
     }
 
     fn asked(&self) -> Asked<'_> {
@@ -137,6 +140,16 @@ impl Visit {
         let problem = format!("entry {} {problem}", self.key);
         tracing::warn!(problem, "a store could not be used");
         self.problems.push(problem);
+    }
+}
+
+impl Client {
+    /// Whether its store has an entry that would be used for this request.
+    pub(crate) async fn has_stored(self, output: OutputSchema, input: Input) -> bool {
+        let Some(store) = self.settings.store.clone().filter(|store| store.usage != Use::Refresh) else { return false };
+        let Ok(prepared) = Prepared::new(self, output, &input).await else { return false };
+        let key = Asked::of(&prepared, store.ignores_address).key();
+        matches!(patiently(store.shelf.read(&key)).await, Ok(Some(_)))
     }
 }
 

@@ -41,18 +41,28 @@ pub(super) struct Answer<Row> {
 }
 
 impl<Row: DeserializeOwned + Send + 'static> Request<Row> {
-    pub fn send(&self, text: &str, piece: &Piece, pacer: Arc<dyn Pacer>) -> BoxFuture<'static, Answer<Row>> {
+    /// The client and the input for a piece.
+    fn question(&self, text: &str, piece: &Piece) -> (Client, Input) {
         let (mut client, shown) = (self.client.clone(), &text[piece.window.clone()]);
         let settings = client.settings_mut();
         settings.system = Some(match &settings.system {
             Some(own) => format!("{own}\n\n{INSTRUCTIONS}"),
             None => INSTRUCTIONS.to_owned(),
         });
+        settings.decoding =
+            DecodeOptions { source_offset: piece.window.start, ..settings.decoding.clone() }.source(shown);
         // The model sees plain line ends. Its values are looked for in the caller's own bytes.
-        let input = Input::from(shown.replace("\r\n", "\n"));
-        let decoding = DecodeOptions { source_offset: piece.window.start, ..settings.decoding.clone() }.source(shown);
-        settings.decoding = decoding.clone();
+        (client, Input::from(shown.replace("\r\n", "\n")))
+    }
 
+    pub fn is_stored(&self, text: &str, piece: &Piece) -> BoxFuture<'static, bool> {
+        let (client, input) = self.question(text, piece);
+        client.has_stored(self.list.clone(), input).boxed()
+    }
+
+    pub fn send(&self, text: &str, piece: &Piece, pacer: Arc<dyn Pacer>) -> BoxFuture<'static, Answer<Row>> {
+        let (client, input) = self.question(text, piece);
+        let decoding = client.settings.decoding.clone();
         let fragment_end = piece.fragment_end(text);
         let (list, validators) = (self.list.clone(), self.validators.clone());
         let mut call = client.request::<Vec<Row>>(list.clone(), input).paced_by(pacer);

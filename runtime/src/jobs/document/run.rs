@@ -8,6 +8,7 @@ use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
+use futures_util::future::{BoxFuture, join_all};
 use futures_util::{FutureExt, Stream};
 use serde::de::DeserializeOwned;
 use tokio::task::JoinSet;
@@ -24,6 +25,9 @@ use crate::jobs::pacing::rules::Rules;
 
 /// If this many of the smallest pieces are too long before any piece is read, the text is not the cause.
 const MOST_HOPELESS_PIECES: usize = 8;
+
+/// How many halves of halves are looked for in a store.
+const MOST_HALVINGS: usize = 12;
 
 /// What a run is to do.
 pub(super) struct Work<'a, Row> {
@@ -63,10 +67,14 @@ pub struct DocumentRun<'a, Row> {
     concurrency: usize,
     governor: Governor,
     size: Size,
+    /// With a store, every run has to cut at the same places, or it would miss what an earlier one paid for. So
+    /// pieces are cut to this size whatever has been learnt, and those that are known to be too long are halved.
+    fixed_size: Option<usize>,
     overlap: usize,
     /// By their first bytes.
     stretches: BTreeMap<usize, Stretch<Row>>,
-    calls: JoinSet<(Piece, std::thread::Result<Answer<Row>>)>,
+    /// A call gives `None` for a piece that is to be halved without being sent.
+    calls: JoinSet<(Piece, std::thread::Result<Option<Answer<Row>>>)>,
     merger: Merger<Row>,
     done_bytes: usize,
     hopeless_pieces: usize,
@@ -80,6 +88,7 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
         Self {
             // No margin is wider than the text, which keeps sums of offsets from overflowing.
             overlap: overlap.min(work.text.len()),
+            fixed_size: work.request.client.settings.store.is_some().then_some(piece_size),
             work,
             concurrency: rules.concurrency,
             governor: Governor::new(rules),
@@ -112,7 +121,8 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
                 continue;
             }
             match ready!(self.calls.poll_join_next(context)) {
-                Some(Ok((piece, Ok(answer)))) => self.receive(piece, answer),
+                Some(Ok((piece, Ok(Some(answer))))) => self.receive(piece, answer),
+                Some(Ok((piece, Ok(None)))) => self.halve(&piece, length(&piece) / 2),
                 Some(Ok((piece, Err(panic)))) => {
                     // A caller that catches the panic can go on with the other pieces.
                     let error = Error::new(ErrorKind::GaveUp, "the call panicked");
@@ -148,8 +158,8 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
         if let Some(error) = self.governor.stop_error() {
             return self.fail(uncut, error);
         }
-        let (text, size) = (&*self.work.text, self.size.bytes.min(half.unwrap_or(usize::MAX)));
-        let piece = Piece::first_of(text, uncut.clone(), size, self.overlap.min(size / 2));
+        let size = self.fixed_size.unwrap_or(self.size.bytes).min(half.unwrap_or(usize::MAX));
+        let (text, piece) = (&*self.work.text, self.first_piece(uncut.clone(), size));
         let end = piece.core.end;
         if end < uncut.end {
             self.stretches.insert(end, Stretch::Uncut { end: uncut.end, half });
@@ -159,7 +169,33 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
         }
         self.stretches.insert(uncut.start, Stretch::Sent { end });
         let call = self.work.request.send(text, &piece, self.governor.ticket());
+        let is_halved = self.is_halved_unsent(&piece);
+        let call = async move { if is_halved.await { None } else { Some(call.await) } };
         self.calls.spawn(AssertUnwindSafe(call).catch_unwind().map(|answer| (piece, answer)));
+    }
+
+    fn first_piece(&self, uncut: Range<usize>, size: usize) -> Piece {
+        Piece::first_of(&self.work.text, uncut, size, self.overlap.min(size / 2))
+    }
+
+    /// Whether `piece` is not in the store, and is too long by what this run or an earlier one has found.
+    fn is_halved_unsent(&self, piece: &Piece) -> BoxFuture<'static, bool> {
+        let Some(fixed_size) = self.fixed_size.filter(|_| length(piece) > FLOOR) else {
+            return std::future::ready(false).boxed();
+        };
+        let is_too_long = self.size.bytes < fixed_size && piece.core.len() > self.size.bytes;
+        let first_half =
+            |whole: &Piece| (length(whole) > FLOOR).then(|| self.first_piece(whole.core.clone(), length(whole) / 2));
+        let is_stored = |piece: &Piece| self.work.request.is_stored(&self.work.text, piece);
+        // Failures are not stored, so an earlier halving shows only in an entry for the first half, or for its own.
+        let halves = std::iter::successors(first_half(piece), first_half).take(MOST_HALVINGS);
+        let (whole, halves) = (is_stored(piece), join_all(halves.map(|half| is_stored(&half))));
+        async move { !whole.await && (is_too_long || halves.await.contains(&true)) }.boxed()
+    }
+
+    fn halve(&mut self, piece: &Piece, half: usize) {
+        self.stretches.insert(piece.core.start, Stretch::Uncut { end: piece.core.end, half: Some(half) });
+        self.tell_observers();
     }
 
     fn receive(&mut self, piece: Piece, mut answer: Answer<Row>) {
@@ -167,12 +203,9 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
         if let Some(reports) = &mut self.reports {
             reports.push(PieceReport { span: piece.window.clone(), report });
         }
-        // A short last piece can be too long through its margins alone, and those shrink with the size.
-        let length = core.len().max(piece.window.len() / 3);
-        if answer.is_too_long() && length > FLOOR {
-            let half = Some(self.size.shrink(length));
-            self.stretches.insert(core.start, Stretch::Uncut { end: core.end, half });
-            return self.tell_observers();
+        if answer.is_too_long() && length(&piece) > FLOOR {
+            let learnt = self.size.shrink(length(&piece));
+            return self.halve(&piece, if self.fixed_size.is_some() { length(&piece) / 2 } else { learnt });
         }
         self.governor.finish(answer.error.as_ref());
         if answer.replies.is_some() {
@@ -238,6 +271,11 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
         self.merger.release(frontier, text);
         true
     }
+}
+
+/// A short last piece can be too long through its margins alone, and those shrink with the size.
+fn length(piece: &Piece) -> usize {
+    piece.core.len().max(piece.window.len() / 3)
 }
 
 /// Nothing in it is ever pinned.
