@@ -44,7 +44,7 @@ impl Duplicates {
             }
             Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => {
                 hasher.write_u8(6);
-                let is_hashed = match kind_for(plan, Class::STRING) {
+                let is_hashed = match &plan.followed_by(Class::STRING).kind {
                     Kind::Text(TextRules { parsed: Some(parsed), .. }) => {
                         value.read(|reader| (parsed.hash)(reader, &mut hasher))
                     }
@@ -60,7 +60,9 @@ impl Duplicates {
                     (key, self.hash(field, edge.get())).hash(&mut hasher);
                 }
             }
-            Node::List { first, long_list, traits, len, .. } if let Kind::List(list) = kind_for(plan, Class::LIST) => {
+            Node::List { first, long_list, traits, len, .. }
+                if let Kind::List(list) = &plan.followed_by(Class::LIST).kind =>
+            {
                 // An empty list has the place of the list after it.
                 if let Some(&hash) = self.known.get(&(first, long_list)).filter(|_| len > 1) {
                     return hash;
@@ -79,14 +81,5 @@ impl Duplicates {
             _ => hasher.write_u8(10),
         }
         hasher.finish()
-    }
-}
-
-/// What the parser read a value of `class` as.
-fn kind_for(plan: &'static Plan, class: Class) -> &'static Kind {
-    match &plan.kind {
-        Kind::OptionalAsList(item) => kind_for(item, class),
-        Kind::Union(union) if let Some(branch) = union.branch_for(class) => kind_for(branch, class),
-        kind => kind,
     }
 }
