@@ -30,9 +30,14 @@ struct Line {
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    ensure!([0, 3].contains(&arguments.len()), "usage: bulk MODEL FOLDER OUT");
-    let (builder, router) =
-        common::real_or_fake(arguments.first().map(String::as_str), [FakeEndpoint::new("Fake", Reply::text(SHIPMENT))]);
+    ensure!(
+        [0, 3].contains(&arguments.len()),
+        "usage: bulk MODEL FOLDER OUT"
+    );
+    let (builder, router) = common::real_or_fake(
+        arguments.first().map(String::as_str),
+        [FakeEndpoint::new("Fake", Reply::text(SHIPMENT))],
+    );
     if let ([_, folder, out], None) = (&arguments[..], &router) {
         return run(&builder.build()?, folder.as_ref(), out.as_ref()).await;
     }
@@ -41,13 +46,22 @@ async fn main() -> anyhow::Result<()> {
     eprintln!("It uses 200 sample notes and a temporary output, and touches none of your files.");
     let folder = tempfile::tempdir()?;
     (0..200).try_for_each(|number| fs::write(folder.path().join(format!("{number}.txt")), NOTE))?;
-    run(&builder.build()?, folder.path(), &folder.path().join("out.jsonl")).await
+    run(
+        &builder.build()?,
+        folder.path(),
+        &folder.path().join("out.jsonl"),
+    )
+    .await
 }
 
 async fn run(client: &Client, folder: &Path, out_path: &Path) -> anyhow::Result<()> {
-    let entries = fs::read_dir(folder).with_context(|| format!("cannot read the folder {folder:?}"))?;
-    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<PathBuf>>>()?;
-    let (mut out, done) = resume(out_path).with_context(|| format!("cannot use {out_path:?} as the output"))?;
+    let entries =
+        fs::read_dir(folder).with_context(|| format!("cannot read the folder {folder:?}"))?;
+    let mut paths = entries
+        .map(|entry| Ok(entry?.path()))
+        .collect::<std::io::Result<Vec<PathBuf>>>()?;
+    let (mut out, done) =
+        resume(out_path).with_context(|| format!("cannot use {out_path:?} as the output"))?;
     let out_path = out_path.canonicalize()?;
     let is_hidden = |path: &Path| name(path).starts_with('.');
     paths.retain(|path| {
@@ -58,20 +72,28 @@ async fn run(client: &Client, folder: &Path, out_path: &Path) -> anyhow::Result<
     });
     paths.sort();
 
-    let bar =
-        ProgressBar::new(paths.len() as u64).with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}")?);
+    let bar = ProgressBar::new(paths.len() as u64).with_style(ProgressStyle::with_template(
+        "{wide_bar} {pos}/{len} {msg}",
+    )?);
     let complain = |message: String| bar.suspend(|| eprintln!("{message}"));
     let texts = paths.iter().filter_map(|path| {
         let text = common::read_text(path).inspect_err(|error| complain(format!("{error:#}")));
         Some((name(path), text.inspect_err(|_| bar.inc(1)).ok()?))
     });
-    let mut results = client.extract_many::<Shipment>(texts).concurrency(CONCURRENCY).run();
+    let mut results = client
+        .extract_many::<Shipment>(texts)
+        .concurrency(CONCURRENCY)
+        .run();
     while let Some((file, result)) = results.next().await {
         match result {
             // One write for each line, so that a kill can tear only the last.
-            Ok(extracted) => {
-                out.write_all((serde_json::to_string(&Line { file, value: extracted.value })? + "\n").as_bytes())?
-            }
+            Ok(extracted) => out.write_all(
+                (serde_json::to_string(&Line {
+                    file,
+                    value: extracted.value,
+                })? + "\n")
+                    .as_bytes(),
+            )?,
             Err(error) => complain(format!("{file:?}: {error}")),
         }
         bar.set_message(format!("${:.4}", results.totals().known_cost));
@@ -81,16 +103,25 @@ async fn run(client: &Client, folder: &Path, out_path: &Path) -> anyhow::Result<
     bar.finish();
 
     let totals = results.totals();
-    println!("{} extracted, {} done before; ${:.4} known cost", totals.succeeded, done.len(), totals.known_cost);
+    println!(
+        "{} extracted, {} done before; ${:.4} known cost",
+        totals.succeeded,
+        done.len(),
+        totals.known_cost
+    );
     let left = paths.len() as u64 - totals.succeeded;
-    ensure!(left == 0, "{left} files are not done; run again to retry them");
+    ensure!(
+        left == 0,
+        "{left} files are not done; run again to retry them"
+    );
     Ok(())
 }
 
 /// A name that is not Unicode is escaped, so that two such names stay apart.
 fn name(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default();
-    name.to_str().map_or_else(|| format!("{name:?}"), str::to_owned)
+    name.to_str()
+        .map_or_else(|| format!("{name:?}"), str::to_owned)
 }
 
 /// Opens OUT for appending, and gives the files that it has.
@@ -99,28 +130,44 @@ fn resume(path: &Path) -> anyhow::Result<(File, HashSet<String>)> {
     struct Done {
         file: String,
     }
-    let mut out = File::options().read(true).append(true).create(true).open(path)?;
+    let mut out = File::options()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(path)?;
     out.try_lock().context("another run is writing to it")?;
-    let (mut done, mut reader, mut line, mut length) =
-        (HashSet::new(), BufReader::new(out.try_clone()?), Vec::new(), 0);
+    let (mut done, mut reader, mut line, mut length) = (
+        HashSet::new(),
+        BufReader::new(out.try_clone()?),
+        Vec::new(),
+        0,
+    );
     for number in 1.. {
         line.clear();
         if reader.read_until(b'\n', &mut line)? == 0 {
             break;
         }
-        let (json, is_ended) =
-            (line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii(), line.ends_with(b"\n"));
+        let (json, is_ended) = (
+            line.strip_prefix("\u{feff}".as_bytes())
+                .unwrap_or(&line)
+                .trim_ascii(),
+            line.ends_with(b"\n"),
+        );
         match serde_json::from_slice::<Done>(json) {
             Ok(Done { file }) => drop(done.insert(file)),
             Err(_) if json.is_empty() => {}
             // Only what could be the start of one of our own lines is cut off.
             Err(error)
-                if !is_ended && error.is_eof() && (json.starts_with(LINE_START) || LINE_START.starts_with(json)) =>
+                if !is_ended
+                    && error.is_eof()
+                    && (json.starts_with(LINE_START) || LINE_START.starts_with(json)) =>
             {
                 out.set_len(length)?;
                 break;
             }
-            Err(_) => bail!("line {number} is not one {{\"file\": .., \"value\": ..}} in UTF-8, ending in LF or CRLF"),
+            Err(_) => bail!(
+                "line {number} is not one {{\"file\": .., \"value\": ..}} in UTF-8, ending in LF or CRLF"
+            ),
         }
         if !is_ended {
             out.write_all(b"\n")?;
@@ -142,7 +189,11 @@ mod tests {
     fn notes(count: usize) -> (tempfile::TempDir, PathBuf) {
         let folder = tempfile::tempdir().unwrap();
         (0..count).for_each(|number| {
-            fs::write(folder.path().join(format!("{number}.txt")), format!("note {number}")).unwrap()
+            fs::write(
+                folder.path().join(format!("{number}.txt")),
+                format!("note {number}"),
+            )
+            .unwrap()
         });
         let out = folder.path().join("out.jsonl");
         (folder, out)
@@ -174,14 +225,28 @@ mod tests {
             run(&router.client(), folder.path(), &out).await.unwrap();
             assert_eq!(
                 (files_in(&out), router.request_count() - sent),
-                (["0.txt", "1.txt", "2.txt"].map(String::from).into(), requests)
+                (
+                    ["0.txt", "1.txt", "2.txt"].map(String::from).into(),
+                    requests
+                )
             );
         }
 
         let (folder, out) = notes(1);
-        for foreign in ["my only copy".to_owned(), format!("{}\r{}\r", line(0), line(1))] {
+        for foreign in [
+            "my only copy".to_owned(),
+            format!("{}\r{}\r", line(0), line(1)),
+        ] {
             fs::write(&out, &foreign).unwrap();
-            assert!(format!("{:#}", run(&router.client(), folder.path(), &out).await.unwrap_err()).contains("line 1"));
+            assert!(
+                format!(
+                    "{:#}",
+                    run(&router.client(), folder.path(), &out)
+                        .await
+                        .unwrap_err()
+                )
+                .contains("line 1")
+            );
             assert_eq!(fs::read_to_string(&out).unwrap(), foreign);
         }
     }
@@ -192,25 +257,40 @@ mod tests {
         for end in 0..line.len() {
             let (_folder, out) = notes(0);
             fs::write(&out, &line.as_bytes()[..end]).unwrap();
-            assert_eq!((resume(&out).unwrap().1.len(), fs::read(&out).unwrap().len()), (0, 0), "{end}");
+            assert_eq!(
+                (resume(&out).unwrap().1.len(), fs::read(&out).unwrap().len()),
+                (0, 0),
+                "{end}"
+            );
         }
     }
 
     /// The test runs itself again as the process to be killed.
     #[tokio::test]
     async fn killed_at_any_point_it_ends_with_each_file_once_and_resends_only_what_was_in_flight() {
-        if let (Some(folder), Ok(url)) = (std::env::var_os("BULK_FOLDER").map(PathBuf::from), std::env::var("BULK_URL"))
-        {
-            return run(&Client::builder("a/b").base_url(url).build().unwrap(), &folder, &folder.join("out.jsonl"))
-                .await
-                .unwrap();
+        if let (Some(folder), Ok(url)) = (
+            std::env::var_os("BULK_FOLDER").map(PathBuf::from),
+            std::env::var("BULK_URL"),
+        ) {
+            return run(
+                &Client::builder("a/b").base_url(url).build().unwrap(),
+                &folder,
+                &folder.join("out.jsonl"),
+            )
+            .await
+            .unwrap();
         }
-        let (router, (folder, out)) =
-            (FakeRouter::replying([Reply::text(SHIPMENT).delay(Duration::from_millis(5))]), notes(400));
+        let (router, (folder, out)) = (
+            FakeRouter::replying([Reply::text(SHIPMENT).delay(Duration::from_millis(5))]),
+            notes(400),
+        );
         let kill_points = [1, 9, 37, 38, 113, 170, 251, 333];
         for requests in kill_points {
             let mut command = Command::new(std::env::current_exe().unwrap());
-            command.arg("killed_at_any_point").env("BULK_FOLDER", folder.path()).env("BULK_URL", router.url());
+            command
+                .arg("killed_at_any_point")
+                .env("BULK_FOLDER", folder.path())
+                .env("BULK_URL", router.url());
             let mut child = command.stdout(Stdio::null()).spawn().unwrap();
             while router.request_count() < requests && child.try_wait().unwrap().is_none() {
                 std::thread::sleep(Duration::from_micros(200));

@@ -39,17 +39,33 @@ struct Payment {
 async fn main() -> anyhow::Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let (text, folder) = match &arguments[..] {
-        [] => (stand_in::contract(), tempfile::Builder::new().prefix("document-").tempdir()?.keep()),
-        [file, folder] | [file, folder, _] => (read_input(file.as_ref(), folder.as_ref())?, PathBuf::from(folder)),
+        [] => (
+            stand_in::contract(),
+            tempfile::Builder::new()
+                .prefix("document-")
+                .tempdir()?
+                .keep(),
+        ),
+        [file, folder] | [file, folder, _] => (
+            read_input(file.as_ref(), folder.as_ref())?,
+            PathBuf::from(folder),
+        ),
         _ => bail!("usage: document [FILE FOLDER [MODEL]]"),
     };
-    let (builder, router) = common::real_or_fake(arguments.get(2).map(String::as_str), [stand_in::endpoint()]);
+    let (builder, router) =
+        common::real_or_fake(arguments.get(2).map(String::as_str), [stand_in::endpoint()]);
     if router.is_some() {
-        eprintln!("A few rules stand in for the model. They know only \"pay NAME $SUM\" and \"within N days\".");
+        eprintln!(
+            "A few rules stand in for the model. They know only \"pay NAME $SUM\" and \"within N days\"."
+        );
     }
     // A run that was stopped goes on from the replies that it had. The fake has a new port each time.
     let store = Store::open(folder.join("replies"))?;
-    let store = if router.is_some() { store.any_address() } else { store };
+    let store = if router.is_some() {
+        store.any_address()
+    } else {
+        store
+    };
     run(&builder.store(store).build()?, &text, &folder).await
 }
 
@@ -57,8 +73,16 @@ async fn main() -> anyhow::Result<()> {
 fn read_input(file: &Path, folder: &Path) -> anyhow::Result<String> {
     let text = common::read_text(file)?;
     fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {folder:?}"))?;
-    let is_input = |name| folder.join(name).canonicalize().is_ok_and(|path| file.canonicalize().ok() == Some(path));
-    ensure!(![LINES, PAGE].into_iter().any(is_input), "the output would overwrite {file:?}; name another folder");
+    let is_input = |name| {
+        folder
+            .join(name)
+            .canonicalize()
+            .is_ok_and(|path| file.canonicalize().ok() == Some(path))
+    };
+    ensure!(
+        ![LINES, PAGE].into_iter().any(is_input),
+        "the output would overwrite {file:?}; name another folder"
+    );
     Ok(text)
 }
 
@@ -76,22 +100,45 @@ async fn run(client: &Client, text: &str, folder: &Path) -> anyhow::Result<()> {
     if let ([], [first, ..]) = (&reading.rows[..], &reading.unread[..]) {
         bail!("{}", first.error);
     }
-    let lines = reading.rows.iter().map(|row| Ok(serde_json::to_string(row)? + "\n"));
+    let lines = reading
+        .rows
+        .iter()
+        .map(|row| Ok(serde_json::to_string(row)? + "\n"));
     write(folder, LINES, &lines.collect::<anyhow::Result<String>>()?)?;
     write(folder, PAGE, &page::render(text, &reading)?)?;
-    println!("{} rows are in {:?} and {:?}", reading.rows.len(), folder.join(LINES), folder.join(PAGE));
-    let stored = reading.reports.iter().filter(|piece| piece.report.is_stored()).count();
-    println!("{stored} of {} pieces came from an earlier run", reading.reports.len());
-    reading.unread.iter().for_each(|part| eprintln!("{}", part.error));
-    ensure!(reading.is_complete(), "some rows are missing; the page shows where");
+    println!(
+        "{} rows are in {:?} and {:?}",
+        reading.rows.len(),
+        folder.join(LINES),
+        folder.join(PAGE)
+    );
+    let stored = reading
+        .reports
+        .iter()
+        .filter(|piece| piece.report.is_stored())
+        .count();
+    println!(
+        "{stored} of {} pieces came from an earlier run",
+        reading.reports.len()
+    );
+    reading
+        .unread
+        .iter()
+        .for_each(|part| eprintln!("{}", part.error));
+    ensure!(
+        reading.is_complete(),
+        "some rows are missing; the page shows where"
+    );
     Ok(())
 }
 
 /// Renames a new file into place, so that nothing is written through a link to the input.
 fn write(folder: &Path, name: &str, content: &str) -> anyhow::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(folder).with_context(|| format!("cannot write in {folder:?}"))?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)
+        .with_context(|| format!("cannot write in {folder:?}"))?;
     file.write_all(content.as_bytes())?;
-    file.persist(folder.join(name)).with_context(|| format!("cannot write {:?}", folder.join(name)))?;
+    file.persist(folder.join(name))
+        .with_context(|| format!("cannot write {:?}", folder.join(name)))?;
     Ok(())
 }
 
@@ -103,22 +150,40 @@ mod tests {
 
     #[tokio::test]
     async fn every_payment_of_the_sample_is_written() {
-        let (router, folder) = (FakeRouter::start([stand_in::endpoint()]), tempfile::tempdir().unwrap());
+        let (router, folder) = (
+            FakeRouter::start([stand_in::endpoint()]),
+            tempfile::tempdir().unwrap(),
+        );
         let text = stand_in::contract();
         run(&router.client(), &text, folder.path()).await.unwrap();
         let lines = fs::read_to_string(folder.path().join(LINES)).unwrap();
-        assert!(router.request_count() > 5 && lines.lines().count() == text.matches("shall pay").count());
+        assert!(
+            router.request_count() > 5
+                && lines.lines().count() == text.matches("shall pay").count()
+        );
     }
 
     #[tokio::test]
     async fn markup_stays_text_and_spans_may_overlap() {
-        let row = r#"{"payee":"<b>Ash</b> Ltd","amount":"Ltd $5","days":{"quote":"Ash","value":1}}"#;
+        let row =
+            r#"{"payee":"<b>Ash</b> Ltd","amount":"Ltd $5","days":{"quote":"Ash","value":1}}"#;
         let router = FakeRouter::replying([Reply::text(format!(r#"{{"value":[{row}]}}"#))]);
         let folder = tempfile::tempdir().unwrap();
-        run(&router.client(), "<script>1</script> <b>Ash</b> Ltd $5", folder.path()).await.unwrap();
+        run(
+            &router.client(),
+            "<script>1</script> <b>Ash</b> Ltd $5",
+            folder.path(),
+        )
+        .await
+        .unwrap();
         let page = fs::read_to_string(folder.path().join(PAGE)).unwrap();
-        assert!(!page.contains("<script>") && !page.contains("<b>") && page.contains("&lt;script&gt;"));
-        assert!(page.contains(r#"title="1 payee, 1 days">Ash<"#) && page.contains(r#"title="1 payee, 1 amount">Ltd<"#));
+        assert!(
+            !page.contains("<script>") && !page.contains("<b>") && page.contains("&lt;script&gt;")
+        );
+        assert!(
+            page.contains(r#"title="1 payee, 1 days">Ash<"#)
+                && page.contains(r#"title="1 payee, 1 amount">Ltd<"#)
+        );
     }
 
     #[test]

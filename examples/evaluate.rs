@@ -37,14 +37,18 @@ struct Case {
 async fn main() -> anyhow::Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let cases = match arguments.first() {
-        Some(path) => read_cases(&common::read_text(path.as_ref())?).with_context(|| format!("cannot use {path:?}"))?,
+        Some(path) => read_cases(&common::read_text(path.as_ref())?)
+            .with_context(|| format!("cannot use {path:?}"))?,
         None => read_cases(include_str!("evaluate.jsonl"))?,
     };
 
     let (mut clients, mut _router) = (Vec::new(), None);
     for model in arguments.iter().skip(1) {
         clients.push(match model.split_once('=') {
-            Some((name, url)) => (name, prompted(Client::builder(name).openai_compatible(url))?),
+            Some((name, url)) => (
+                name,
+                prompted(Client::builder(name).openai_compatible(url))?,
+            ),
             None => (model.as_str(), prompted(Client::builder(model))?),
         });
     }
@@ -57,24 +61,42 @@ async fn main() -> anyhow::Result<()> {
     }
 
     // A server on your own machine most often answers one request at a time.
-    let concurrency = if arguments.iter().skip(1).any(|model| model.contains('=')) { 1 } else { 8 };
+    let concurrency = if arguments.iter().skip(1).any(|model| model.contains('=')) {
+        1
+    } else {
+        8
+    };
     let bar = ProgressBar::new((cases.len() * clients.len()) as u64);
-    let evaluation = clients[0].1.evaluate::<Weather>(cases).clients(clients).concurrency(concurrency);
+    let evaluation = clients[0]
+        .1
+        .evaluate::<Weather>(cases)
+        .clients(clients)
+        .concurrency(concurrency);
     let report = evaluation
         .compare("", Comparison::any_case())
         .on_progress(|progress| bar.set_position(progress.done as u64))
         .await?;
     bar.finish_and_clear();
     println!("{report}");
-    ensure!(report.models.iter().all(|model| model.unasked() == 0), "some examples were not scored");
+    ensure!(
+        report.models.iter().all(|model| model.unasked() == 0),
+        "some examples were not scored"
+    );
     Ok(())
 }
 
 /// Every model gets the same two worked examples, and is judged by its first answer.
 fn prompted(builder: ClientBuilder) -> Result<Client, strictly::Error> {
     let some = |text: &str| Some(text.to_owned());
-    let first = Weather { city: some("Tarnby"), time: some("next friday"), ..Weather::default() };
-    let second = Weather { state: some("Ohio"), ..Weather::default() };
+    let first = Weather {
+        city: some("Tarnby"),
+        time: some("next friday"),
+        ..Weather::default()
+    };
+    let second = Weather {
+        state: some("Ohio"),
+        ..Weather::default()
+    };
     builder
         .example("Will it snow in Tarnby next friday?", first)
         .example("Give me the forecast for Ohio", second)
@@ -86,14 +108,22 @@ fn prompted(builder: ClientBuilder) -> Result<Client, strictly::Error> {
 
 fn read_cases(lines: &str) -> anyhow::Result<Vec<(String, Weather)>> {
     let mut cases = Vec::new();
-    for (line, number) in lines.replace("\r\n", "\n").split(['\n', '\r']).map(str::trim).zip(1..) {
+    for (line, number) in lines
+        .replace("\r\n", "\n")
+        .split(['\n', '\r'])
+        .map(str::trim)
+        .zip(1..)
+    {
         if line.is_empty() {
             continue;
         }
         let Case { text, label } = serde_json::from_str(line).map_err(|error| {
             // serde counts lines too, and has seen only this one.
             let problem = error.to_string().replace(" at line 1 column", " at column");
-            anyhow!(r#"line {number} is not one {{"text": .., "label": {{..}}}}: {}"#, problem.escape_debug())
+            anyhow!(
+                r#"line {number} is not one {{"text": .., "label": {{..}}}}: {}"#,
+                problem.escape_debug()
+            )
         })?;
         ensure!(!text.trim().is_empty(), "line {number} has an empty text");
         cases.push((text, label));
@@ -104,13 +134,21 @@ fn read_cases(lines: &str) -> anyhow::Result<Vec<(String, Weather)>> {
 /// It answers from the labels. The hasty model drops the time, and takes every state for a city.
 fn scripted(cases: Vec<(String, Weather)>) -> FakeEndpoint {
     FakeEndpoint::answering("Fake", move |request| {
-        let asked = request.body["messages"].as_array().and_then(|messages| messages.last()?["content"].as_str());
-        let label = cases.iter().find(|(text, _)| Some(text.as_str()) == asked).map(|(_, label)| label.clone());
+        let asked = request.body["messages"]
+            .as_array()
+            .and_then(|messages| messages.last()?["content"].as_str());
+        let label = cases
+            .iter()
+            .find(|(text, _)| Some(text.as_str()) == asked)
+            .map(|(_, label)| label.clone());
         let label = label.unwrap_or_default();
         match request.body["model"].as_str() {
-            Some("fake/hasty") => {
-                Reply::json(Weather { city: label.state.or(label.city), state: None, time: None, ..label })
-            }
+            Some("fake/hasty") => Reply::json(Weather {
+                city: label.state.or(label.city),
+                state: None,
+                time: None,
+                ..label
+            }),
             _ => Reply::json(label),
         }
     })
@@ -126,13 +164,27 @@ mod tests {
     fn a_file_as_people_save_it_reads_like_a_clean_one() {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, format!("\u{feff}{LINE}\r\n\r\n  \r\n{LINE}\r{LINE}")).unwrap();
-        let case = ("Rain in Oslo?".to_owned(), Weather { city: Some("Oslo".into()), ..Weather::default() });
-        assert_eq!(read_cases(&common::read_text(file.path()).unwrap()).unwrap(), vec![case; 3]);
+        let case = (
+            "Rain in Oslo?".to_owned(),
+            Weather {
+                city: Some("Oslo".into()),
+                ..Weather::default()
+            },
+        );
+        assert_eq!(
+            read_cases(&common::read_text(file.path()).unwrap()).unwrap(),
+            vec![case; 3]
+        );
     }
 
     #[test]
     fn a_slip_is_reported_with_its_line() {
-        let error = read_cases(&format!("{LINE}\r\n\r\n{}", LINE.replace("city", "town"))).unwrap_err().to_string();
-        assert!(error.starts_with("line 3 ") && error.contains("unknown field `town`"), "{error}");
+        let error = read_cases(&format!("{LINE}\r\n\r\n{}", LINE.replace("city", "town")))
+            .unwrap_err()
+            .to_string();
+        assert!(
+            error.starts_with("line 3 ") && error.contains("unknown field `town`"),
+            "{error}"
+        );
     }
 }

@@ -33,13 +33,23 @@ struct Line {
 
 impl Invoice {
     fn adds_up(&self) -> Result<(), &'static str> {
-        let sum = self.lines.iter().try_fold(Decimal::ZERO, |sum, line| sum.checked_add(line.amount));
-        if sum == Some(self.total) { Ok(()) } else { Err("the lines do not add up to the total") }
+        let sum = self
+            .lines
+            .iter()
+            .try_fold(Decimal::ZERO, |sum, line| sum.checked_add(line.amount));
+        if sum == Some(self.total) {
+            Ok(())
+        } else {
+            Err("the lines do not add up to the total")
+        }
     }
 }
 
 async fn read(client: &Client, pdf: Attachment) -> Result<Invoice, Error> {
-    client.extract(Input::from("Read this invoice.").and(pdf)).pdf_engine(PdfEngine::CloudflareAi).await
+    client
+        .extract(Input::from("Read this invoice.").and(pdf))
+        .pdf_engine(PdfEngine::CloudflareAi)
+        .await
 }
 
 #[tokio::main]
@@ -58,7 +68,11 @@ async fn main() -> anyhow::Result<()> {
             }
         }
     }
-    anyhow::ensure!(failed == 0, "{failed} of {} invoices were not read", paths.len());
+    anyhow::ensure!(
+        failed == 0,
+        "{failed} of {} invoices were not read",
+        paths.len()
+    );
     Ok(())
 }
 
@@ -67,13 +81,22 @@ async fn a_misread_total_is_asked_for_again() {
     use strictly::testing::{FakeRouter, Reply};
 
     let invoice = |total| {
-        let lines =
-            serde_json::json!([{"description": "Hammer", "amount": "0.10"}, {"description": "Tax", "amount": "0.20"}]);
+        let lines = serde_json::json!([{"description": "Hammer", "amount": "0.10"}, {"description": "Tax", "amount": "0.20"}]);
         Reply::json(
             serde_json::json!({"number": "7", "issued": "2030-03-14", "due": null, "lines": lines, "total": total}),
         )
     };
     let router = FakeRouter::replying([invoice("0.80"), invoice("0.30")]);
-    assert_eq!(read(&router.client(), Attachment::bytes("%PDF-1.7")).await.unwrap().total, Decimal::new(30, 2));
-    assert!(router.requests()[1].last_message().contains("do not add up"));
+    assert_eq!(
+        read(&router.client(), Attachment::bytes("%PDF-1.7"))
+            .await
+            .unwrap()
+            .total,
+        Decimal::new(30, 2)
+    );
+    assert!(
+        router.requests()[1]
+            .last_message()
+            .contains("do not add up")
+    );
 }

@@ -11,7 +11,9 @@ impl Backend for Capitals {
         let text = request.messages[0].text();
         let words = text.split(|character: char| !character.is_alphanumeric());
         let names = words.filter(|word| word.starts_with(char::is_uppercase));
-        let rows: Vec<_> = names.map(|name| serde_json::json!({"quote": name, "value": name.to_uppercase()})).collect();
+        let rows: Vec<_> = names
+            .map(|name| serde_json::json!({"quote": name, "value": name.to_uppercase()}))
+            .collect();
         output.text(serde_json::to_string(&serde_json::json!({"value": rows}))?);
         Ok(Ending::Complete)
     }
@@ -20,7 +22,10 @@ impl Backend for Capitals {
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
     let client = Client::builder("capitals").backend(Capitals).build()?;
-    for name in client.extract::<Vec<Cited<String>>>("from Oslo to Lima, and back to Oslo").await? {
+    for name in client
+        .extract::<Vec<Cited<String>>>("from Oslo to Lima, and back to Oslo")
+        .await?
+    {
         println!("{} at bytes {:?}", name.value, name.span);
     }
     Ok(())

@@ -20,12 +20,18 @@ struct Shipment {
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
     let words: Vec<String> = std::env::args().skip(1).collect();
-    let text = if words.is_empty() { "UPS 1Z999AA1 arrives in 3 days".to_owned() } else { words.join(" ") };
+    let text = if words.is_empty() {
+        "UPS 1Z999AA1 arrives in 3 days".to_owned()
+    } else {
+        words.join(" ")
+    };
 
     let (client, server) = match std::env::var("LOCAL_MODEL_URL") {
-        Ok(url) => {
-            (with_examples(Client::builder("SmolLM2-360M-Instruct").openai_compatible(url)).build()?, "local llama.cpp")
-        }
+        Ok(url) => (
+            with_examples(Client::builder("SmolLM2-360M-Instruct").openai_compatible(url))
+                .build()?,
+            "local llama.cpp",
+        ),
         Err(_) => (Client::new("openai/gpt-4o")?, "an unnamed provider"),
     };
     let Extracted { value, report } = client.extract::<Shipment>(&text).with_report().await?;
@@ -35,7 +41,11 @@ async fn main() -> anyhow::Result<()> {
     for found in &report.spans {
         println!("{} is at bytes {:?} of the text", found.path, found.span);
     }
-    println!("served by {} ({})", last.provider.as_deref().unwrap_or(server), last.model);
+    println!(
+        "served by {} ({})",
+        last.provider.as_deref().unwrap_or(server),
+        last.model
+    );
     println!(
         "tokens: {} in, {} out; attempts: {}",
         usage.prompt_tokens,
@@ -55,16 +65,42 @@ fn with_examples(builder: strictly::ClientBuilder) -> strictly::ClientBuilder {
             "Royal Mail",
             Some(6),
         ),
-        ("Tracking no. 773100429918. Sent by GLS this morning; no delivery date yet.", "773100429918", "GLS", None),
-        ("Expect it in two days. Purolator has the box, number PX-30417.", "PX-30417", "Purolator", Some(2)),
-        ("Hermes 61002938475, 11 days", "61002938475", "Hermes", Some(11)),
-        ("Your lamp shipped via TNT under CN GE99120455.", "GE99120455", "TNT", None),
+        (
+            "Tracking no. 773100429918. Sent by GLS this morning; no delivery date yet.",
+            "773100429918",
+            "GLS",
+            None,
+        ),
+        (
+            "Expect it in two days. Purolator has the box, number PX-30417.",
+            "PX-30417",
+            "Purolator",
+            Some(2),
+        ),
+        (
+            "Hermes 61002938475, 11 days",
+            "61002938475",
+            "Hermes",
+            Some(11),
+        ),
+        (
+            "Your lamp shipped via TNT under CN GE99120455.",
+            "GE99120455",
+            "TNT",
+            None,
+        ),
     ];
     examples.into_iter().fold(
         builder.temperature(0.0).max_tokens(200),
         |builder, (note, tracking_number, carrier, eta_days)| {
-            builder
-                .example(note, Shipment { tracking_number: tracking_number.into(), carrier: carrier.into(), eta_days })
+            builder.example(
+                note,
+                Shipment {
+                    tracking_number: tracking_number.into(),
+                    carrier: carrier.into(),
+                    eta_days,
+                },
+            )
         },
     )
 }

@@ -10,7 +10,10 @@ async fn main() -> Result<(), strictly::Error> {
     println!("This runs on the fake router, with scripted replies.");
     let router = FakeRouter::start([
         FakeEndpoint::new("Chatty", Reply::text("Sure! It is a UPS parcel.")),
-        FakeEndpoint::new("Picky", Reply::provider_error(400, "Invalid schema for response_format.")),
+        FakeEndpoint::new(
+            "Picky",
+            Reply::provider_error(400, "Invalid schema for response_format."),
+        ),
         FakeEndpoint::new("Solid", Reply::text(SHIPMENT)).weight(0),
     ]);
     let client = router.client();

@@ -24,19 +24,35 @@ async fn shipment(model: Option<&str>) -> anyhow::Result<()> {
         FakeEndpoint::new("Silent", Reply::empty()),
     ];
     let (builder, _router) = common::real_or_fake(model, endpoints);
-    let expected = Shipment { tracking_number: "1Z999AA1".into(), carrier: "UPS".into(), eta_days: Some(3) };
-    println!("{}", builder.build()?.smoke_test(NOTE).expect(expected).await?);
+    let expected = Shipment {
+        tracking_number: "1Z999AA1".into(),
+        carrier: "UPS".into(),
+        eta_days: Some(3),
+    };
+    println!(
+        "{}",
+        builder.build()?.smoke_test(NOTE).expect(expected).await?
+    );
     Ok(())
 }
 
 async fn own_schema(model: &str, file: &str, text: &str) -> anyhow::Result<()> {
     let json = common::read_text(file.as_ref())?;
-    let schema = OutputSchema::from_json(&json).with_context(|| format!("cannot import {file:?}"))?;
+    let schema =
+        OutputSchema::from_json(&json).with_context(|| format!("cannot import {file:?}"))?;
     if common::has_server() {
-        println!("{}", Client::builder(model).build()?.smoke_test_with(&schema, text).await?);
+        println!(
+            "{}",
+            Client::builder(model)
+                .build()?
+                .smoke_test_with(&schema, text)
+                .await?
+        );
     } else {
         // The fake has no scripted reply for a schema that it has never seen.
-        eprintln!("The schema imports, and would be sent as follows. To test the model, set OPENROUTER_API_KEY.");
+        eprintln!(
+            "The schema imports, and would be sent as follows. To test the model, set OPENROUTER_API_KEY."
+        );
         println!("{}", schema.schema());
     }
     Ok(())

@@ -29,10 +29,14 @@ enum Urgency {
 }
 
 fn queues(labels: &str) -> Result<Choices, ChoicesError> {
-    let lines = labels.split(['\r', '\n']).filter(|line| !line.trim().is_empty());
+    let lines = labels
+        .split(['\r', '\n'])
+        .filter(|line| !line.trim().is_empty());
     Choices::new().with(
         "queues",
-        lines.map(|line| line.split_once(':').unwrap_or((line, ""))).map(|(name, meaning)| (name.trim(), meaning)),
+        lines
+            .map(|line| line.split_once(':').unwrap_or((line, "")))
+            .map(|(name, meaning)| (name.trim(), meaning)),
     )
 }
 
@@ -40,7 +44,9 @@ fn main() -> anyhow::Result<()> {
     let [model, labels, ticket] = &std::env::args().skip(1).collect::<Vec<_>>()[..] else {
         anyhow::bail!("usage: triage MODEL LABELS TICKET")
     };
-    let client = Client::builder(model).choices(&queues(&common::read_text(labels.as_ref())?)?).build_blocking()?;
+    let client = Client::builder(model)
+        .choices(&queues(&common::read_text(labels.as_ref())?)?)
+        .build_blocking()?;
     let Triage { queue, urgency } = client.extract(ticket)?;
     println!("{queue} {urgency:?}");
     Ok(())
@@ -51,9 +57,17 @@ fn a_queue_that_is_not_in_the_file_is_asked_for_again() {
     use strictly::testing::{FakeRouter, Reply};
 
     let router = FakeRouter::replying(
-        ["sales", "billing"].map(|queue| Reply::json(serde_json::json!({"queue": queue, "urgency": "now"}))),
+        ["sales", "billing"]
+            .map(|queue| Reply::json(serde_json::json!({"queue": queue, "urgency": "now"}))),
     );
-    let client = router.builder().choices(&queues("billing: Refunds\r\n\r\n it \n").unwrap()).build_blocking().unwrap();
+    let client = router
+        .builder()
+        .choices(&queues("billing: Refunds\r\n\r\n it \n").unwrap())
+        .build_blocking()
+        .unwrap();
     let triage: Triage = client.extract("I was charged twice!").unwrap();
-    assert_eq!((&*triage.queue, triage.urgency, router.request_count()), ("billing", Urgency::Now, 2));
+    assert_eq!(
+        (&*triage.queue, triage.urgency, router.request_count()),
+        ("billing", Urgency::Now, 2)
+    );
 }

@@ -51,6 +51,9 @@ pub fn real_or_fake(
 pub fn read_text(path: &Path) -> anyhow::Result<String> {
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {path:?}"))?;
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(!is_damaged && !text.contains('\0'), "{path:?} is not UTF-8 text; save it as that");
+    ensure!(
+        !is_damaged && !text.contains('\0'),
+        "{path:?} is not UTF-8 text; save it as that"
+    );
     Ok(text.into_owned())
 }

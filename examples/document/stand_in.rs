@@ -4,8 +4,19 @@ use serde_json::{Value, json};
 use strictly::testing::{FakeEndpoint, Reply};
 
 pub fn contract() -> String {
-    let payees = ["Harbour Freight Lines", "Northern Timber Ltd", "Café Müller", "Ash & Elm Surveyors"];
-    let terms = [" within 30 days", " within a fortnight", "", " within 90 days", " within 7 days"];
+    let payees = [
+        "Harbour Freight Lines",
+        "Northern Timber Ltd",
+        "Café Müller",
+        "Ash & Elm Surveyors",
+    ];
+    let terms = [
+        " within 30 days",
+        " within a fortnight",
+        "",
+        " within 90 days",
+        " within 7 days",
+    ];
     let clause = |number: usize| {
         let (payee, term, sum) = (payees[number % 4], terms[number % 5], 100 + number * 7);
         format!(
@@ -19,8 +30,11 @@ pub fn contract() -> String {
 pub fn endpoint() -> FakeEndpoint {
     FakeEndpoint::answering("Rules", |request| {
         // The piece is the first message after the system prompt, also in a follow-up.
-        let words: Vec<&str> =
-            request.body["messages"][1]["content"].as_str().unwrap_or("").split_whitespace().collect();
+        let words: Vec<&str> = request.body["messages"][1]["content"]
+            .as_str()
+            .unwrap_or("")
+            .split_whitespace()
+            .collect();
         let after_each_verb = words.split(|word| word.eq_ignore_ascii_case("pay")).skip(1);
         Reply::json(json!({"value": after_each_verb.filter_map(payment).collect::<Vec<_>>()}))
     })
@@ -28,9 +42,22 @@ pub fn endpoint() -> FakeEndpoint {
 
 /// Reads "NAME $SUM", and a term if one follows.
 fn payment(words: &[&str]) -> Option<Value> {
-    let sum = words.iter().take(8).position(|word| word.starts_with('$')).filter(|&sum| sum > 0)?;
-    let rest: Vec<&str> = words[sum..].iter().take(4).map(|word| word.trim_end_matches(['.', ',', ';'])).collect();
-    let days = match rest[1..].join(" ").to_lowercase().split(' ').collect::<Vec<_>>()[..] {
+    let sum = words
+        .iter()
+        .take(8)
+        .position(|word| word.starts_with('$'))
+        .filter(|&sum| sum > 0)?;
+    let rest: Vec<&str> = words[sum..]
+        .iter()
+        .take(4)
+        .map(|word| word.trim_end_matches(['.', ',', ';']))
+        .collect();
+    let days = match rest[1..]
+        .join(" ")
+        .to_lowercase()
+        .split(' ')
+        .collect::<Vec<_>>()[..]
+    {
         ["within", "a", "fortnight"] => Some(14),
         ["within", count, "days"] => count.parse::<u32>().ok(),
         _ => None,

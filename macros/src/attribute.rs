@@ -15,7 +15,9 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
 
 fn crate_attribute(item: TokenStream) -> Option<TokenStream> {
     item.into_iter().find_map(|token| {
-        let TokenTree::Group(attribute) = token else { return None };
+        let TokenTree::Group(attribute) = token else {
+            return None;
+        };
         let mut tokens = attribute.stream().into_iter();
         match (tokens.next()?, tokens.next()?) {
             (TokenTree::Ident(name), TokenTree::Group(arguments)) if name == "strictly" => {
@@ -29,11 +31,15 @@ fn crate_attribute(item: TokenStream) -> Option<TokenStream> {
 fn crate_argument(arguments: TokenStream) -> Option<TokenStream> {
     let is = |token: &TokenTree, wanted| matches!(token, TokenTree::Punct(punct) if punct.as_char() == wanted);
     let tokens: Vec<TokenTree> = arguments.into_iter().collect();
-    tokens.split(|token| is(token, ',')).find_map(|argument| match argument {
-        [TokenTree::Ident(name), equals, path @ ..] if name == "crate" && is(equals, '=') => {
-            let path = syn::parse::Parser::parse2(crate::read::path, path.iter().cloned().collect()).ok()?;
-            Some(quote!(#path))
-        }
-        _ => None,
-    })
+    tokens
+        .split(|token| is(token, ','))
+        .find_map(|argument| match argument {
+            [TokenTree::Ident(name), equals, path @ ..] if name == "crate" && is(equals, '=') => {
+                let path =
+                    syn::parse::Parser::parse2(crate::read::path, path.iter().cloned().collect())
+                        .ok()?;
+                Some(quote!(#path))
+            }
+            _ => None,
+        })
 }

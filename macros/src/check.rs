@@ -9,11 +9,22 @@ use crate::errors::Errors;
 use crate::model::{Body, Cycle, Field, Item, Name, Notes, Payload, Tagging, Variant};
 
 pub fn item(item: &Item, errors: &mut Errors) {
-    let mut checker = Checker { portability: &item.portability, errors };
+    let mut checker = Checker {
+        portability: &item.portability,
+        errors,
+    };
     checker.notes(&item.notes);
     item.body.fields().for_each(|field| checker.field(field));
-    if let Some(field) = item.body.fields().find(|field| field.cycle == Cycle::Certain) {
-        checker.feature(feature::RECURSION, field.sent_type(), "use a flat list, with each item naming its parent");
+    if let Some(field) = item
+        .body
+        .fields()
+        .find(|field| field.cycle == Cycle::Certain)
+    {
+        checker.feature(
+            feature::RECURSION,
+            field.sent_type(),
+            "use a flat list, with each item naming its parent",
+        );
     }
     match &item.body {
         Body::Value(payload) => checker.keys(None, payload),
@@ -37,15 +48,24 @@ impl Checker<'_> {
     fn field(&mut self, field: &Field) {
         self.notes(&field.notes);
         for constraint in &field.notes.constraints {
-            let is_never_empty = constraint.name() == "min_items" && constraint.meaning.number() > Some(0.0);
+            let is_never_empty =
+                constraint.name() == "min_items" && constraint.meaning.number() > Some(0.0);
             if field.cycle != Cycle::None && constraint.is_sent && is_never_empty {
-                self.feature(feature::ENDLESS_RECURSION, &constraint.tokens, &constraint.as_check());
+                self.feature(
+                    feature::ENDLESS_RECURSION,
+                    &constraint.tokens,
+                    &constraint.as_check(),
+                );
             }
         }
     }
 
     fn notes(&mut self, notes: &Notes) {
-        for constraint in notes.constraints.iter().filter(|constraint| constraint.is_sent) {
+        for constraint in notes
+            .constraints
+            .iter()
+            .filter(|constraint| constraint.is_sent)
+        {
             if let Value::Pattern(pattern) = &constraint.meaning.value
                 && let Some(syntax) = pattern.rust_only
             {
@@ -59,9 +79,18 @@ impl Checker<'_> {
             }
         }
         for lower in &notes.constraints {
-            for upper in notes.constraints.iter().filter(|upper| lower.meaning.contradicts(&upper.meaning)) {
-                self.errors
-                    .at(&upper.tokens, format!("no value meets both `{}` and `{}`", lower.written, upper.written));
+            for upper in notes
+                .constraints
+                .iter()
+                .filter(|upper| lower.meaning.contradicts(&upper.meaning))
+            {
+                self.errors.at(
+                    &upper.tokens,
+                    format!(
+                        "no value meets both `{}` and `{}`",
+                        lower.written, upper.written
+                    ),
+                );
             }
         }
     }
@@ -71,16 +100,22 @@ impl Checker<'_> {
             Tagging::Internal(tag) => Some(tag),
             _ => None,
         };
-        variants.iter().for_each(|variant| self.keys(tag, &variant.payload));
+        variants
+            .iter()
+            .for_each(|variant| self.keys(tag, &variant.payload));
         match tagging {
             Tagging::Untagged => return,
             Tagging::External => {}
             Tagging::Internal(tag) => self.key(tag),
-            Tagging::Adjacent(tag, content) => [tag, content].into_iter().for_each(|key| self.key(key)),
+            Tagging::Adjacent(tag, content) => {
+                [tag, content].into_iter().for_each(|key| self.key(key))
+            }
         }
 
         self.distinct(
-            variants.iter().flat_map(|variant| [&variant.label].into_iter().chain(&variant.aliases)),
+            variants
+                .iter()
+                .flat_map(|variant| [&variant.label].into_iter().chain(&variant.aliases)),
             "label",
         );
         let mut by_lower_case = HashMap::new();
@@ -91,15 +126,23 @@ impl Checker<'_> {
             } else if label::has_refused_characters(&label.text) {
                 self.feature(feature::LABEL_CHARACTERS, &label.tokens, rename);
             }
-            let earlier = *by_lower_case.entry(label::without_case(&label.text)).or_insert(&label.text);
+            let earlier = *by_lower_case
+                .entry(label::without_case(&label.text))
+                .or_insert(&label.text);
             if *earlier != label.text {
-                self.feature(feature::LABEL_CASE, &label.tokens, &format!("`{earlier}` is taken; {rename}"));
+                self.feature(
+                    feature::LABEL_CASE,
+                    &label.tokens,
+                    &format!("`{earlier}` is taken; {rename}"),
+                );
             }
         }
     }
 
     fn keys(&mut self, tag: Option<&Name>, payload: &Payload) {
-        let Payload::Record(record) = payload else { return };
+        let Payload::Record(record) = payload else {
+            return;
+        };
         let fields = || record.fields.iter().filter(|field| !field.is_flattened);
         fields().for_each(|field| self.key(&field.key));
         let shown = fields().flat_map(|field| [&field.key].into_iter().chain(&field.aliases));
@@ -118,8 +161,10 @@ impl Checker<'_> {
     fn distinct<'n>(&mut self, names: impl Iterator<Item = &'n Name>, noun: &str) {
         let mut seen = std::collections::BTreeSet::new();
         for name in names.filter(|name| !seen.insert(&name.text)) {
-            let message =
-                format!("the {noun} `{}` appears twice\nhelp: rename one with `#[serde(rename = \"..\")]`", name.text);
+            let message = format!(
+                "the {noun} `{}` appears twice\nhelp: rename one with `#[serde(rename = \"..\")]`",
+                name.text
+            );
             self.errors.at(&name.tokens, message);
         }
     }

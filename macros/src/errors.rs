@@ -18,7 +18,10 @@ impl Errors {
     }
 
     pub fn into_tokens(self) -> TokenStream {
-        self.0.into_iter().map(syn::Error::into_compile_error).collect()
+        self.0
+            .into_iter()
+            .map(syn::Error::into_compile_error)
+            .collect()
     }
 }
 
@@ -31,9 +34,15 @@ pub fn suggestion<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -
         Some((_, rest)) if rest == unknown => 1,
         _ => strsim::damerau_levenshtein(&unknown, name),
     };
-    let is_near =
-        |name: &&&str| distance(name) <= name.len().div_ceil(3) || (unknown.len() > 2 && name.starts_with(&unknown));
-    match known.iter().filter(is_near).min_by_key(|name| distance(name)) {
+    let is_near = |name: &&&str| {
+        distance(name) <= name.len().div_ceil(3)
+            || (unknown.len() > 2 && name.starts_with(&unknown))
+    };
+    match known
+        .iter()
+        .filter(is_near)
+        .min_by_key(|name| distance(name))
+    {
         Some(nearest) => format!("help: did you mean `{nearest}`?"),
         None => format!("help: use one of `{}`", known.join("`, `")),
     }

@@ -21,16 +21,24 @@ impl Constraint {
     /// The error for sending it, if a target refuses that.
     pub fn refusal(&self, portability: &Portability, on: Option<Numeric>) -> Option<String> {
         // `check(..)` mends them all, so the first is enough.
-        self.meaning.features(on).into_iter().find_map(|feature| portability.refusal(feature, &self.remedy(feature)))
+        self.meaning
+            .features(on)
+            .into_iter()
+            .find_map(|feature| portability.refusal(feature, &self.remedy(feature)))
     }
 
     pub fn as_check(&self) -> String {
-        format!("write `check({})` to state it in the description and enforce it on the reply", self.written)
+        format!(
+            "write `check({})` to state it in the description and enforce it on the reply",
+            self.written
+        )
     }
 
     fn remedy(&self, feature: Feature) -> String {
         let other = match feature {
-            feature::PATTERN_ESCAPES => "\nhelp: or list the characters, as in `[A-Za-z ]`, with a space for `\\s`",
+            feature::PATTERN_ESCAPES => {
+                "\nhelp: or list the characters, as in `[A-Za-z ]`, with a space for `\\s`"
+            }
             feature::FRACTIONAL_BOUND => "\nhelp: or use a whole number",
             _ => "",
         };

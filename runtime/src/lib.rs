@@ -18,11 +18,15 @@ mod source;
 #[cfg(feature = "testing")]
 pub mod testing;
 
-pub use decode::{Change, DecodeError, DecodeErrorKind, DecodeOptions, Decoded, Decoder, parse, parse_with};
-pub use decode::{CitedFields, HasFields, HasItems, HasText, Partial, Repair, RepairKind, SourceSpan, Violation};
+pub use decode::{
+    Change, DecodeError, DecodeErrorKind, DecodeOptions, Decoded, Decoder, parse, parse_with,
+};
+pub use decode::{
+    CitedFields, HasFields, HasItems, HasText, Partial, Repair, RepairKind, SourceSpan, Violation,
+};
 pub use schema::{
-    Choices, ChoicesError, Cited, Label, OutputSchema, SchemaError, SchemaField, SchemaProblem, StructuredOutput,
-    Target,
+    Choices, ChoicesError, Cited, Label, OutputSchema, SchemaError, SchemaField, SchemaProblem,
+    StructuredOutput, Target,
 };
 
 #[cfg(feature = "__client")]

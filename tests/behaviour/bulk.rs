@@ -19,7 +19,11 @@ fn echoing(script: impl FnMut(u32, Reply) -> Reply + Send + 'static) -> FakeRout
 
 fn echo(name: &str, mut script: impl FnMut(u32, Reply) -> Reply + Send + 'static) -> FakeEndpoint {
     FakeEndpoint::answering(name, move |request| {
-        let number = request.body["messages"][1]["content"].as_str().unwrap().parse().unwrap();
+        let number = request.body["messages"][1]["content"]
+            .as_str()
+            .unwrap()
+            .parse()
+            .unwrap();
         script(number, Reply::json(json!({"value": number})))
     })
 }
@@ -30,9 +34,14 @@ fn numbers() -> impl Iterator<Item = String> + Send {
 
 async fn drain(run: &mut BulkRun<'_, u32>) -> Vec<Result<u32, ErrorKind>> {
     let results = run.map(|(key, result)| {
-        result.map(|extracted| extracted.value).inspect(|value| assert_eq!(value.to_string(), key))
+        result
+            .map(|extracted| extracted.value)
+            .inspect(|value| assert_eq!(value.to_string(), key))
     });
-    results.map(|result| result.map_err(|error| error.kind())).collect().await
+    results
+        .map(|result| result.map_err(|error| error.kind()))
+        .collect()
+        .await
 }
 
 fn values(results: &[Result<u32, ErrorKind>]) -> usize {
@@ -46,14 +55,31 @@ async fn each_input_gets_one_result_and_a_failure_stops_nothing() {
         3 => Reply::refusal("No."),
         _ => reply,
     };
-    let expected: Vec<_> =
-        (0..50).map(|number| if number == 3 { Err(ErrorKind::Refusal) } else { Ok(number) }).collect();
+    let expected: Vec<_> = (0..50)
+        .map(|number| {
+            if number == 3 {
+                Err(ErrorKind::Refusal)
+            } else {
+                Ok(number)
+            }
+        })
+        .collect();
     let router = echoing(script);
-    let mut run = router.client().extract_many::<u32>(numbers().take(50)).in_order().run();
+    let mut run = router
+        .client()
+        .extract_many::<u32>(numbers().take(50))
+        .in_order()
+        .run();
     assert_eq!(drain(&mut run).await, expected);
     let totals = run.totals();
     assert_eq!(
-        (totals.succeeded, totals.failed, totals.attempts, totals.in_flight, totals.stopped),
+        (
+            totals.succeeded,
+            totals.failed,
+            totals.attempts,
+            totals.in_flight,
+            totals.stopped
+        ),
         (49, 1, 50, 0, None)
     );
     assert!((totals.known_cost - 0.005).abs() < 1e-9);
@@ -70,7 +96,12 @@ async fn inputs_are_taken_lazily_and_dropping_the_run_cancels_it() {
     let router = echoing(|number, reply| if number == 0 { Reply::hang() } else { reply });
     let taken = Arc::new(AtomicUsize::new(0));
     let inputs = numbers().inspect(|_| _ = taken.fetch_add(1, SeqCst));
-    let mut run = router.client().extract_many::<u32>(inputs).concurrency(3).in_order().run();
+    let mut run = router
+        .client()
+        .extract_many::<u32>(inputs)
+        .concurrency(3)
+        .in_order()
+        .run();
     tokio::select! {
         _ = run.next() => panic!("the first input never ends"),
         () = eventually(|| router.request_count() == 12 && router.open_replies() == 1) => {}
@@ -83,7 +114,11 @@ async fn inputs_are_taken_lazily_and_dropping_the_run_cancels_it() {
 #[tokio::test]
 async fn concurrency_is_bounded() {
     let router = echoing(|_, _| Reply::hang());
-    let mut run = router.client().extract_many::<u32>(numbers()).concurrency(5).run();
+    let mut run = router
+        .client()
+        .extract_many::<u32>(numbers())
+        .concurrency(5)
+        .run();
     tokio::select! {
         _ = run.next() => panic!("nothing ends"),
         () = async {
@@ -96,14 +131,24 @@ async fn concurrency_is_bounded() {
 #[tokio::test]
 async fn a_bad_key_or_an_empty_account_stops_the_run_and_what_was_paid_for_is_delivered() {
     for (status, kind) in [(401, ErrorKind::BadKey), (402, ErrorKind::NoCredit)] {
-        let router = echoing(
-            move |number, reply| {
-                if number < 3 { reply.delay(PATIENCE) } else { Reply::error(status, "No.", json!(null)) }
-            },
-        );
-        let mut run = router.client().extract_many::<u32>(numbers()).concurrency(4).in_order().run();
+        let router = echoing(move |number, reply| {
+            if number < 3 {
+                reply.delay(PATIENCE)
+            } else {
+                Reply::error(status, "No.", json!(null))
+            }
+        });
+        let mut run = router
+            .client()
+            .extract_many::<u32>(numbers())
+            .concurrency(4)
+            .in_order()
+            .run();
         assert_eq!(drain(&mut run).await, [Ok(0), Ok(1), Ok(2), Err(kind)]);
-        assert_eq!((run.totals().stopped, router.request_count()), (Some(kind), 4));
+        assert_eq!(
+            (run.totals().stopped, router.request_count()),
+            (Some(kind), 4)
+        );
     }
 }
 
@@ -119,53 +164,125 @@ async fn a_429_slows_the_whole_run_which_then_recovers() {
         Some(at) => {
             during_pause.fetch_add(usize::from(at.elapsed() < pause), SeqCst);
             // The run must have heard of the limit before these replies make room for more calls.
-            reply.delay(if at.elapsed() < pause { PATIENCE } else { Duration::ZERO })
+            reply.delay(if at.elapsed() < pause {
+                PATIENCE
+            } else {
+                Duration::ZERO
+            })
         }
     });
-    let mut run = router.client().extract_many::<u32>(numbers().take(40)).run();
+    let mut run = router
+        .client()
+        .extract_many::<u32>(numbers().take(40))
+        .run();
     assert_eq!(values(&drain(&mut run).await), 40);
-    assert!(early.load(SeqCst) < 8, "only those already sent may arrive during the pause");
+    assert!(
+        early.load(SeqCst) < 8,
+        "only those already sent may arrive during the pause"
+    );
     assert_eq!(run.totals().concurrency, 8);
 }
 
 #[tokio::test]
 async fn the_spend_cap_counts_failures_and_reserves_for_what_is_in_flight() {
     let router = echoing(|number, reply| {
-        if number % 2 == 1 { Reply::refusal("No.") } else { reply }.cost(Some(0.1)).delay(Duration::from_millis(10))
+        if number % 2 == 1 {
+            Reply::refusal("No.")
+        } else {
+            reply
+        }
+        .cost(Some(0.1))
+        .delay(Duration::from_millis(10))
     });
-    let mut run = router.client().extract_many::<u32>(numbers()).concurrency(32).spend_cap(1.0).run();
+    let mut run = router
+        .client()
+        .extract_many::<u32>(numbers())
+        .concurrency(32)
+        .spend_cap(1.0)
+        .run();
     let results = drain(&mut run).await;
-    assert_eq!((router.request_count(), values(&results), run.totals().stopped), (10, 5, Some(ErrorKind::SpendCap)));
+    assert_eq!(
+        (
+            router.request_count(),
+            values(&results),
+            run.totals().stopped
+        ),
+        (10, 5, Some(ErrorKind::SpendCap))
+    );
     assert!(results.contains(&Err(ErrorKind::SpendCap)));
 }
 
 #[tokio::test]
 async fn an_unknown_cost_is_not_free() {
     let router = echoing(|number, reply| reply.cost((number == 0).then_some(0.1)));
-    assert_eq!(values(&drain(&mut router.client().extract_many::<u32>(numbers()).spend_cap(0.55).run()).await), 5);
+    assert_eq!(
+        values(
+            &drain(
+                &mut router
+                    .client()
+                    .extract_many::<u32>(numbers())
+                    .spend_cap(0.55)
+                    .run()
+            )
+            .await
+        ),
+        5
+    );
 
     let router = echoing(|_, reply| reply.cost(None));
-    let capped = || router.client().extract_many::<u32>(numbers()).spend_cap(1.0);
+    let capped = || {
+        router
+            .client()
+            .extract_many::<u32>(numbers())
+            .spend_cap(1.0)
+    };
     assert_eq!(values(&drain(&mut capped().run()).await), 1);
-    assert_eq!(values(&drain(&mut capped().assumed_cost(0.25).run()).await), 4);
-    assert_eq!(drain(&mut capped().spend_cap(f64::NAN).run()).await[0], Err(ErrorKind::InvalidOptions));
+    assert_eq!(
+        values(&drain(&mut capped().assumed_cost(0.25).run()).await),
+        4
+    );
+    assert_eq!(
+        drain(&mut capped().spend_cap(f64::NAN).run()).await[0],
+        Err(ErrorKind::InvalidOptions)
+    );
 }
 
 #[tokio::test]
 async fn options_and_validators_apply_to_each_input() {
     let router = echoing(|_, reply| reply);
     let is_small = |value: u32, input: strictly::Input| async move {
-        if value < 1 { Ok(()) } else { Err(Objection::give_up(input.text())) }
+        if value < 1 {
+            Ok(())
+        } else {
+            Err(Objection::give_up(input.text()))
+        }
     };
-    let mut run = router.client().extract_many::<u32>(["0", "1"]).seed(3).validate(is_small).in_order().run();
+    let mut run = router
+        .client()
+        .extract_many::<u32>(["0", "1"])
+        .seed(3)
+        .validate(is_small)
+        .in_order()
+        .run();
     assert_eq!(drain(&mut run).await, [Ok(0), Err(ErrorKind::GaveUp)]);
-    assert!(router.requests().iter().all(|request| request.body["seed"] == 3));
+    assert!(
+        router
+            .requests()
+            .iter()
+            .all(|request| request.body["seed"] == 3)
+    );
 }
 
 /// Gives `failure` until `time` after the first request.
 fn down_for(time: Duration, failure: Reply) -> impl FnMut(u32, Reply) -> Reply + Send + 'static {
     let mut began = None;
-    move |_, reply| if began.get_or_insert_with(Instant::now).elapsed() < time { failure.clone() } else { reply }
+    move |_, reply| {
+        if began.get_or_insert_with(Instant::now).elapsed() < time {
+            failure.clone()
+        } else {
+            reply
+        }
+    }
 }
 
 #[tokio::test]
@@ -177,14 +294,34 @@ async fn an_outage_or_a_limit_takes_neither_attempts_nor_deadline() {
         Reply::rate_limited(),
         Reply::empty().then_error(502, ErrorPlace::InChoice),
     ];
-    let runs = failures.iter().flat_map(|failure| [(failure, 1, true), (failure, 16, false)]);
+    let runs = failures
+        .iter()
+        .flat_map(|failure| [(failure, 1, true), (failure, 16, false)]);
     futures_util::future::join_all(runs.map(|(failure, concurrency, is_plain)| async move {
         let router = echoing(down_for(PATIENCE * 3, failure.clone()));
-        let builder = if is_plain { router.builder().openai_compatible(router.url()) } else { router.builder() };
-        let client = builder.max_attempts(2).deadline(PATIENCE * 2).build().unwrap();
-        let results = drain(&mut client.extract_many::<u32>(numbers().take(20)).concurrency(concurrency).run()).await;
+        let builder = if is_plain {
+            router.builder().openai_compatible(router.url())
+        } else {
+            router.builder()
+        };
+        let client = builder
+            .max_attempts(2)
+            .deadline(PATIENCE * 2)
+            .build()
+            .unwrap();
+        let results = drain(
+            &mut client
+                .extract_many::<u32>(numbers().take(20))
+                .concurrency(concurrency)
+                .run(),
+        )
+        .await;
         assert_eq!(values(&results), 20, "{failure:?} gave {results:?}");
-        assert!(router.request_count() < 80, "{failure:?} took {} requests", router.request_count());
+        assert!(
+            router.request_count() < 80,
+            "{failure:?} took {} requests",
+            router.request_count()
+        );
     }))
     .await;
 }
@@ -194,7 +331,18 @@ async fn one_providers_wait_holds_up_nobody_and_a_daily_limit_stops_the_run() {
     let day = Duration::from_secs(86_400);
     let limited = || FakeEndpoint::new("Limited", Reply::rate_limited().retry_after(day));
     let router = FakeRouter::start([limited(), echo("Echo", |_, reply| reply).weight(0)]);
-    assert_eq!(values(&drain(&mut router.client().extract_many::<u32>(numbers().take(50)).run()).await), 50);
+    assert_eq!(
+        values(
+            &drain(
+                &mut router
+                    .client()
+                    .extract_many::<u32>(numbers().take(50))
+                    .run()
+            )
+            .await
+        ),
+        50
+    );
 
     let router = FakeRouter::start([limited()]);
     let mut run = router.client().extract_many::<u32>(numbers()).run();
@@ -207,11 +355,24 @@ async fn one_providers_wait_holds_up_nobody_and_a_daily_limit_stops_the_run() {
 #[tokio::test]
 async fn an_input_that_always_fails_gets_its_own_error() {
     for (count, bad) in [(1, 0), (20, 0), (20, 19)] {
-        let router =
-            echoing(move |number, reply| if number == bad { Reply::provider_error(500, "Oops.") } else { reply });
-        let mut run = router.client().extract_many::<u32>(numbers().take(count)).concurrency(1).in_order().run();
+        let router = echoing(move |number, reply| {
+            if number == bad {
+                Reply::provider_error(500, "Oops.")
+            } else {
+                reply
+            }
+        });
+        let mut run = router
+            .client()
+            .extract_many::<u32>(numbers().take(count))
+            .concurrency(1)
+            .in_order()
+            .run();
         let results = drain(&mut run).await;
-        assert_eq!((values(&results), results[bad as usize]), (count - 1, Err(ErrorKind::Unavailable)));
+        assert_eq!(
+            (values(&results), results[bad as usize]),
+            (count - 1, Err(ErrorKind::Unavailable))
+        );
         assert_eq!(run.totals().stopped, None);
     }
 }
@@ -221,26 +382,53 @@ async fn a_fallback_model_is_reached() {
     for failure in [Reply::rate_limited(), Reply::provider_error(503, "Down.")] {
         let first = FakeEndpoint::new("First", failure).model(FakeRouter::MODEL);
         let router = FakeRouter::start([first, echo("Second", |_, reply| reply).model("b/b")]);
-        let mut run = router.client().extract_many::<u32>(numbers().take(20)).fallback_models(["b/b"]).run();
+        let mut run = router
+            .client()
+            .extract_many::<u32>(numbers().take(20))
+            .fallback_models(["b/b"])
+            .run();
         assert_eq!(values(&drain(&mut run).await), 20);
     }
 }
 
 #[tokio::test]
 async fn the_spend_cap_holds_after_free_replies_and_unbilled_errors() {
-    let unbilled = || Reply::empty().then_error(502, ErrorPlace::BesideChoice).cost(None);
-    let priced = |cost| Reply::json(json!({"value": 1})).cost(cost).delay(Duration::from_millis(5));
+    let unbilled = || {
+        Reply::empty()
+            .then_error(502, ErrorPlace::BesideChoice)
+            .cost(None)
+    };
+    let priced = |cost| {
+        Reply::json(json!({"value": 1}))
+            .cost(cost)
+            .delay(Duration::from_millis(5))
+    };
     let cases = [
-        (vec![priced(Some(0.0)), priced(Some(0.0)), priced(Some(1.0))], 7),
+        (
+            vec![priced(Some(0.0)), priced(Some(0.0)), priced(Some(1.0))],
+            7,
+        ),
         (vec![priced(Some(0.0)), priced(None)], 2),
         (vec![priced(Some(0.0)), priced(Some(1.0)), priced(None)], 6),
         ([vec![unbilled(); 6], vec![priced(Some(1.0))]].concat(), 5),
     ];
     for (replies, expected) in cases {
         let router = FakeRouter::replying(replies);
-        let mut run = router.client().extract_many::<u32>(numbers().take(200)).concurrency(32).spend_cap(5.0).run();
-        let count = run.by_ref().filter(|(_, result)| std::future::ready(result.is_ok())).count().await;
-        assert_eq!((count, run.totals().stopped), (expected, Some(ErrorKind::SpendCap)));
+        let mut run = router
+            .client()
+            .extract_many::<u32>(numbers().take(200))
+            .concurrency(32)
+            .spend_cap(5.0)
+            .run();
+        let count = run
+            .by_ref()
+            .filter(|(_, result)| std::future::ready(result.is_ok()))
+            .count()
+            .await;
+        assert_eq!(
+            (count, run.totals().stopped),
+            (expected, Some(ErrorKind::SpendCap))
+        );
     }
 }
 
@@ -251,19 +439,40 @@ async fn a_full_run_races_a_hung_provider_and_the_loser_counts_against_the_cap()
         echo("Echo", |_, reply| reply.cost(Some(1.0))).weight(0),
     ]);
     // A rival starts when half of the deadline is gone.
-    let bulk = router.client().extract_many::<u32>(numbers()).deadline(PATIENCE * 4);
+    let bulk = router
+        .client()
+        .extract_many::<u32>(numbers())
+        .deadline(PATIENCE * 4);
     let mut run = bulk.concurrency(1).spend_cap(4.0).run();
-    assert_eq!(drain(&mut run).await, [Ok(0), Ok(1), Ok(2), Err(ErrorKind::SpendCap)]);
+    assert_eq!(
+        drain(&mut run).await,
+        [Ok(0), Ok(1), Ok(2), Err(ErrorKind::SpendCap)]
+    );
     assert_eq!((router.request_count(), run.totals().in_flight), (4, 0));
 }
 
 #[tokio::test]
 async fn a_validators_panic_reaches_the_caller_who_can_go_on() {
     let router = echoing(|_, reply| reply);
-    let bulk = router.client().extract_many::<u32>(numbers().take(9)).concurrency(1).in_order();
-    let mut run = bulk.validate(|value, _| async move { if value == 1 { panic!("not one") } else { Ok(()) } }).run();
+    let bulk = router
+        .client()
+        .extract_many::<u32>(numbers().take(9))
+        .concurrency(1)
+        .in_order();
+    let mut run = bulk
+        .validate(|value, _| async move {
+            if value == 1 {
+                panic!("not one")
+            } else {
+                Ok(())
+            }
+        })
+        .run();
     assert_eq!(run.next().await.unwrap().0, "0");
-    let panic = AssertUnwindSafe(run.next()).catch_unwind().await.unwrap_err();
+    let panic = AssertUnwindSafe(run.next())
+        .catch_unwind()
+        .await
+        .unwrap_err();
     assert_eq!(panic.downcast_ref(), Some(&"not one"));
     assert_eq!(drain(&mut run).await, (2..9).map(Ok).collect::<Vec<_>>());
     assert_eq!((run.totals().failed, run.totals().in_flight), (1, 0));
@@ -273,9 +482,15 @@ async fn a_validators_panic_reaches_the_caller_who_can_go_on() {
 async fn an_outage_of_every_provider_loses_no_input() {
     let runs = [2, 3, 6].map(|providers| async move {
         let down = || down_for(PATIENCE * 2, Reply::provider_error(503, "Down."));
-        let router = FakeRouter::start((0..providers).map(|number| echo(&format!("P{number}"), down())));
-        let results = drain(&mut router.client().extract_many::<u32>(numbers().take(5)).run()).await;
-        assert_eq!(values(&results), 5, "{providers} providers gave {results:?}");
+        let router =
+            FakeRouter::start((0..providers).map(|number| echo(&format!("P{number}"), down())));
+        let results =
+            drain(&mut router.client().extract_many::<u32>(numbers().take(5)).run()).await;
+        assert_eq!(
+            values(&results),
+            5,
+            "{providers} providers gave {results:?}"
+        );
     });
     futures_util::future::join_all(runs).await;
 }

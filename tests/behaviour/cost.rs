@@ -14,7 +14,10 @@ fn within_twenty_times<T: StructuredOutput>(reply: &str) -> T {
     let whole = allocation_counter::measure(|| value = parse::<T>(reply).ok());
     let in_pieces = allocation_counter::measure(|| {
         let mut decoder = Decoder::<T>::new();
-        reply.as_bytes().chunks(1 << 12).for_each(|piece| decoder.push(str::from_utf8(piece).unwrap()).unwrap());
+        reply
+            .as_bytes()
+            .chunks(1 << 12)
+            .for_each(|piece| decoder.push(str::from_utf8(piece).unwrap()).unwrap());
         streamed = decoder.finish().ok();
     });
     for memory in [whole, in_pieces] {
@@ -26,7 +29,10 @@ fn within_twenty_times<T: StructuredOutput>(reply: &str) -> T {
 }
 
 fn list_of(item: &str, bytes: usize) -> String {
-    format!(r#"{{"value":[{}]}}"#, vec![item; bytes / (item.len() + 1)].join(","))
+    format!(
+        r#"{{"value":[{}]}}"#,
+        vec![item; bytes / (item.len() + 1)].join(",")
+    )
 }
 
 macro_rules! options {
@@ -56,24 +62,54 @@ enum Buffered {
 #[test]
 fn memory_stays_within_twenty_times_the_reply() {
     const BYTES: usize = 400_000;
-    assert_eq!(within_twenty_times::<Vec<u8>>(&list_of("7", BYTES))[BYTES / 2 - 1], 7);
-    assert_eq!(within_twenty_times::<Vec<Vec<u8>>>(&list_of("[7]", BYTES))[9_999], [7]);
-    assert_eq!(within_twenty_times::<Vec<Vec<Vec<Vec<u8>>>>>(&list_of("[[[]]]", BYTES))[9_999], [[[0; 0]]]);
+    assert_eq!(
+        within_twenty_times::<Vec<u8>>(&list_of("7", BYTES))[BYTES / 2 - 1],
+        7
+    );
+    assert_eq!(
+        within_twenty_times::<Vec<Vec<u8>>>(&list_of("[7]", BYTES))[9_999],
+        [7]
+    );
+    assert_eq!(
+        within_twenty_times::<Vec<Vec<Vec<Vec<u8>>>>>(&list_of("[[[]]]", BYTES))[9_999],
+        [[[0; 0]]]
+    );
     let long_lists = list_of(&format!("[{}]", vec!["1"; 5_000].join(",")), BYTES);
-    assert!(within_twenty_times::<Vec<Vec<u8>>>(&long_lists).iter().all(|list| *list == [1; 5_000]));
+    assert!(
+        within_twenty_times::<Vec<Vec<u8>>>(&long_lists)
+            .iter()
+            .all(|list| *list == [1; 5_000])
+    );
 
     let rows = list_of(r#"{"k":123}"#, BYTES / 3);
-    assert_eq!(within_twenty_times::<Vec<Sparse>>(&rows)[9_999], Sparse { k: Some(123), ..Sparse::default() });
-    assert_eq!(within_twenty_times::<Vec<SparseWithDefaults>>(&rows)[9_999].k, Some(123));
-    let tagged = format!(r#"{{"value":{{"kind":"Rows","rows"{}}}"#, &rows[r#"{"value""#.len()..]);
-    assert!(matches!(within_twenty_times(&tagged), Buffered::Rows { rows } if rows[9_999].k == Some(123)));
+    assert_eq!(
+        within_twenty_times::<Vec<Sparse>>(&rows)[9_999],
+        Sparse {
+            k: Some(123),
+            ..Sparse::default()
+        }
+    );
+    assert_eq!(
+        within_twenty_times::<Vec<SparseWithDefaults>>(&rows)[9_999].k,
+        Some(123)
+    );
+    let tagged = format!(
+        r#"{{"value":{{"kind":"Rows","rows"{}}}"#,
+        &rows[r#"{"value""#.len()..]
+    );
+    assert!(
+        matches!(within_twenty_times(&tagged), Buffered::Rows { rows } if rows[9_999].k == Some(123))
+    );
 }
 
 #[test]
 fn text_around_sparse_rows_costs_no_more_memory() {
     let rows = list_of(r#"{"k":123}"#, 50_000);
     for frame in ["```json\n@\n```", "Here it is:\n@\n- k: 123", "@\n@"] {
-        assert_eq!(within_twenty_times::<Vec<Sparse>>(&frame.replace('@', &rows))[999].k, Some(123));
+        assert_eq!(
+            within_twenty_times::<Vec<Sparse>>(&frame.replace('@', &rows))[999].k,
+            Some(123)
+        );
     }
 }
 
@@ -89,15 +125,31 @@ enum Json {
 
 #[test]
 fn nested_untagged_values_take_a_fixed_amount_beyond_their_first_copy() {
-    for (items, depth, is_read) in [(200_000, 1, true), (60_000, 3, true), (50_000, 8, false), (1_000, 40, true)] {
-        let reply = format!(r#"{{"value":{}{}1{}}}"#, "[".repeat(depth), "1,".repeat(items), "]".repeat(depth));
+    for (items, depth, is_read) in [
+        (200_000, 1, true),
+        (60_000, 3, true),
+        (50_000, 8, false),
+        (1_000, 40, true),
+    ] {
+        let reply = format!(
+            r#"{{"value":{}{}1{}}}"#,
+            "[".repeat(depth),
+            "1,".repeat(items),
+            "]".repeat(depth)
+        );
         let mut result = None;
         let memory = allocation_counter::measure(|| result = Some(parse::<Json>(&reply)));
         let held = memory.bytes_max as usize - memory.bytes_current as usize;
-        assert!(held <= 50 * reply.len() + (8 << 20), "{held} bytes at depth {depth}");
+        assert!(
+            held <= 50 * reply.len() + (8 << 20),
+            "{held} bytes at depth {depth}"
+        );
         match result.unwrap() {
             Ok(_) => assert!(is_read),
-            Err(error) => assert!(!is_read && error.to_string().contains("Give the enum a tag"), "{error}"),
+            Err(error) => assert!(
+                !is_read && error.to_string().contains("Give the enum a tag"),
+                "{error}"
+            ),
         }
     }
 }
@@ -128,11 +180,35 @@ fn an_object_with_few_of_its_fields_reads_like_any_other() {
     let mut decoder = Decoder::<Merged>::new();
     decoder.push(r#"{"z":2,"k":1}"#).unwrap();
     let rest = decoder.partial().fields().rest.fields();
-    assert_eq!((rest.k.value(), rest.z.value(), rest.l.is_null()), (Some(Some(1)), Some(Some(2)), true));
-    assert_eq!(serde_json::to_value(decoder.partial()).unwrap().as_object().unwrap().len(), 28);
-    let rest = Sparse { k: Some(1), z: Some(2), ..Sparse::default() };
-    assert_eq!(decoder.finish().unwrap(), Merged { first: None, rest, last: None });
-    assert_eq!(parse::<Merged>(r#"{"j":1}"#).unwrap_err().violations()[0].message(), "no k");
+    assert_eq!(
+        (rest.k.value(), rest.z.value(), rest.l.is_null()),
+        (Some(Some(1)), Some(Some(2)), true)
+    );
+    assert_eq!(
+        serde_json::to_value(decoder.partial())
+            .unwrap()
+            .as_object()
+            .unwrap()
+            .len(),
+        28
+    );
+    let rest = Sparse {
+        k: Some(1),
+        z: Some(2),
+        ..Sparse::default()
+    };
+    assert_eq!(
+        decoder.finish().unwrap(),
+        Merged {
+            first: None,
+            rest,
+            last: None
+        }
+    );
+    assert_eq!(
+        parse::<Merged>(r#"{"j":1}"#).unwrap_err().violations()[0].message(),
+        "no k"
+    );
 }
 
 #[structured_output(targets(gemini))]
@@ -151,8 +227,15 @@ enum Late {
 
 #[test]
 fn a_string_inside_late_tags_is_not_kept_once_for_each() {
-    let leaf = format!(r#"{{"text":"{}","kind":"Leaf"}}"#, r"line\n ".repeat(10_000));
-    let reply = format!(r#"{{"value":{}{leaf}{}}}"#, r#"{"inner":"#.repeat(120), r#","kind":"Node"}"#.repeat(120));
+    let leaf = format!(
+        r#"{{"text":"{}","kind":"Leaf"}}"#,
+        r"line\n ".repeat(10_000)
+    );
+    let reply = format!(
+        r#"{{"value":{}{leaf}{}}}"#,
+        r#"{"inner":"#.repeat(120),
+        r#","kind":"Node"}"#.repeat(120)
+    );
     let mut value = within_twenty_times::<Late>(&reply);
     while let Late::Node { inner } = value {
         value = *inner;
@@ -182,7 +265,11 @@ untagged_tree!(#[serde(deny_unknown_fields)] Closed { A: a; B: b; C: c; });
 untagged_tree!(#[serde(deny_unknown_fields)] Subsets { A: a c; B: b c; C: c; });
 
 fn chain(depth: usize) -> String {
-    format!(r#"{{"value":{}{}}}"#, r#"{"children":["#.repeat(depth), r#"],"c":1}"#.repeat(depth))
+    format!(
+        r#"{{"value":{}{}}}"#,
+        r#"{"children":["#.repeat(depth),
+        r#"],"c":1}"#.repeat(depth)
+    )
 }
 
 #[test]
@@ -239,9 +326,20 @@ fn the_deepest_reply_of_a_wide_type_needs_no_large_stack() {
     let decode = || {
         let nested = |level: &str| format!("{}null{}", level.repeat(127), "}".repeat(127));
         let wide = parse::<Wide>(&nested(r#"{"next":"#)).unwrap();
-        assert_eq!(std::iter::successors(Some(&wide), |wide| wide.next.as_deref()).count(), 127);
+        assert_eq!(
+            std::iter::successors(Some(&wide), |wide| wide.next.as_deref()).count(),
+            127
+        );
         let tagged = format!(r#"{{"value":{}}}"#, nested(r#"{"kind":"Only","next":"#));
-        assert!(matches!(parse(&tagged), Ok(WideVariant::Only { next: Some(_), .. })));
+        assert!(matches!(
+            parse(&tagged),
+            Ok(WideVariant::Only { next: Some(_), .. })
+        ));
     };
-    std::thread::Builder::new().stack_size(512 << 10).spawn(decode).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(512 << 10)
+        .spawn(decode)
+        .unwrap()
+        .join()
+        .unwrap();
 }

@@ -52,12 +52,19 @@ impl Server {
     /// `answer` is called for one request at a time, in the order of `requests`.
     pub fn start(answer: impl FnMut(&Request) -> Response + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server =
-            Self { address: listener.local_addr().unwrap(), requests: Arc::default(), is_dropped: Arc::default() };
+        let server = Self {
+            address: listener.local_addr().unwrap(),
+            requests: Arc::default(),
+            is_dropped: Arc::default(),
+        };
         let (requests, is_dropped) = (server.requests.clone(), server.is_dropped.clone());
         let answer = Arc::new(Mutex::new(answer));
         thread::spawn(move || {
-            for stream in listener.incoming().flatten().take_while(|_| !is_dropped.load(Ordering::SeqCst)) {
+            for stream in listener
+                .incoming()
+                .flatten()
+                .take_while(|_| !is_dropped.load(Ordering::SeqCst))
+            {
                 let (answer, requests) = (answer.clone(), requests.clone());
                 // An error here only means that the client has hung up.
                 thread::spawn(move || {
@@ -95,7 +102,10 @@ impl Server {
 
     /// The requests without the look-ups.
     pub fn posts(&self) -> Vec<Request> {
-        self.requests().into_iter().filter(|request| request.method == "POST").collect()
+        self.requests()
+            .into_iter()
+            .filter(|request| request.method == "POST")
+            .collect()
     }
 }
 
@@ -109,7 +119,10 @@ impl Drop for Server {
 
 impl Request {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(known, _)| known == name).map(|(_, value)| &**value)
+        self.headers
+            .iter()
+            .find(|(known, _)| known == name)
+            .map(|(_, value)| &**value)
     }
 
     /// The body, or null if it is not JSON.
@@ -119,16 +132,29 @@ impl Request {
 
     fn read(stream: &TcpStream) -> io::Result<Self> {
         let mut reader = BufReader::new(stream);
-        let mut lines = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+        let mut lines = reader
+            .by_ref()
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty());
         let first = lines.next().unwrap_or_default();
         let [method, path, _] = first.split(' ').collect::<Vec<_>>()[..] else {
             return Err(io::ErrorKind::InvalidData.into());
         };
-        let header =
-            |line: String| line.split_once(':').map(|(name, value)| (name.to_lowercase(), value.trim().into()));
+        let header = |line: String| {
+            line.split_once(':')
+                .map(|(name, value)| (name.to_lowercase(), value.trim().into()))
+        };
         let headers = lines.filter_map(header).collect();
-        let mut request = Self { method: method.into(), path: path.into(), headers, body: String::new() };
-        let length = request.header("content-length").map_or(0, |length| length.parse().unwrap());
+        let mut request = Self {
+            method: method.into(),
+            path: path.into(),
+            headers,
+            body: String::new(),
+        };
+        let length = request
+            .header("content-length")
+            .map_or(0, |length| length.parse().unwrap());
         reader.take(length).read_to_string(&mut request.body)?;
         Ok(request)
     }
@@ -136,17 +162,27 @@ impl Request {
 
 impl Response {
     pub fn new(status: u16) -> Self {
-        Self { status, headers: Vec::new(), parts: Vec::new(), seed: None, is_broken_off: false }
+        Self {
+            status,
+            headers: Vec::new(),
+            parts: Vec::new(),
+            seed: None,
+            is_broken_off: false,
+        }
     }
 
     pub fn json(status: u16, body: impl ToString) -> Self {
-        Self::new(status).header("content-type", "application/json").body(body.to_string())
+        Self::new(status)
+            .header("content-type", "application/json")
+            .body(body.to_string())
     }
 
     /// A 200 with one server-sent event for each of `data`.
     pub fn events(data: impl IntoIterator<Item = impl std::fmt::Display>) -> Self {
         let start = Self::new(200).header("content-type", "text/event-stream");
-        data.into_iter().fold(start, |response, data| response.body(format!("data: {data}\n\n")))
+        data.into_iter().fold(start, |response, data| {
+            response.body(format!("data: {data}\n\n"))
+        })
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Self {
@@ -168,19 +204,31 @@ impl Response {
 
     /// Sends the body in pieces of random sizes. Each is an HTTP chunk, so the client gets them one by one.
     pub fn cut_at_random(self, seed: u64) -> Self {
-        Self { seed: Some(seed), ..self }
+        Self {
+            seed: Some(seed),
+            ..self
+        }
     }
 
     /// Closes the connection before the body's orderly end.
     pub fn broken_off(self) -> Self {
-        Self { is_broken_off: true, ..self }
+        Self {
+            is_broken_off: true,
+            ..self
+        }
     }
 
     fn write(&self, stream: &TcpStream) -> io::Result<()> {
         stream.set_nodelay(true)?;
         let mut out = io::BufWriter::new(stream);
-        write!(out, "HTTP/1.1 {} Scripted\r\nconnection: close\r\ntransfer-encoding: chunked\r\n", self.status)?;
-        self.headers.iter().try_for_each(|(name, value)| write!(out, "{name}: {value}\r\n"))?;
+        write!(
+            out,
+            "HTTP/1.1 {} Scripted\r\nconnection: close\r\ntransfer-encoding: chunked\r\n",
+            self.status
+        )?;
+        self.headers
+            .iter()
+            .try_for_each(|(name, value)| write!(out, "{name}: {value}\r\n"))?;
         out.write_all(b"\r\n")?;
         let mut random = self.seed.map(fastrand::Rng::with_seed);
         for part in &self.parts {
@@ -199,7 +247,11 @@ impl Response {
     }
 }
 
-fn write_chunks(out: &mut impl Write, mut rest: &[u8], random: &mut Option<fastrand::Rng>) -> io::Result<()> {
+fn write_chunks(
+    out: &mut impl Write,
+    mut rest: &[u8],
+    random: &mut Option<fastrand::Rng>,
+) -> io::Result<()> {
     while !rest.is_empty() {
         // Small sizes are the likeliest, so that characters and line ends are often split.
         let size = random.as_mut().map_or(rest.len(), |random| {
@@ -217,16 +269,24 @@ fn write_chunks(out: &mut impl Write, mut rest: &[u8], random: &mut Option<fastr
 impl Server {
     /// A client that takes this for a plain OpenAI-compatible server, and hardly pauses between attempts.
     pub fn plain(&self) -> ClientBuilder {
-        Client::builder("m").openai_compatible(self.url()).backoff(Duration::from_millis(1))
+        Client::builder("m")
+            .openai_compatible(self.url())
+            .backoff(Duration::from_millis(1))
     }
 
     /// The same for OpenRouter.
     pub fn router(&self) -> ClientBuilder {
-        Client::builder("a/m").base_url(self.url()).api_key("test-key").backoff(Duration::from_millis(1))
+        Client::builder("a/m")
+            .base_url(self.url())
+            .api_key("test-key")
+            .backoff(Duration::from_millis(1))
     }
 }
 
 /// A whole chat reply.
 pub fn chat_reply(content: &str) -> Response {
-    Response::json(200, json!({"choices": [{"message": {"content": content}, "finish_reason": "stop"}]}))
+    Response::json(
+        200,
+        json!({"choices": [{"message": {"content": content}, "finish_reason": "stop"}]}),
+    )
 }

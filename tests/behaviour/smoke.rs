@@ -9,13 +9,22 @@ use strictly_tests::Shipment;
 use crate::support::{GOOD, NOTE, PATIENCE, WRONG, good, shipment};
 
 fn smoke(router: &FakeRouter) -> SmokeTest<'static, Shipment> {
-    router.client().smoke_test(NOTE).expect(shipment()).first_token_timeout(PATIENCE).concurrency(40)
+    router
+        .client()
+        .smoke_test(NOTE)
+        .expect(shipment())
+        .first_token_timeout(PATIENCE)
+        .concurrency(40)
 }
 
 /// Keeps to the schema unless it is asked not to.
 fn hint_only() -> FakeEndpoint {
     FakeEndpoint::answering("Hint", |request| {
-        if request.last_message() == NOTE { good() } else { Reply::text(format!("Here is the answer. {GOOD}")) }
+        if request.last_message() == NOTE {
+            good()
+        } else {
+            Reply::text(format!("Here is the answer. {GOOD}"))
+        }
     })
 }
 
@@ -27,21 +36,49 @@ async fn one_good_provider_ships_and_the_report_is_honest_about_what_it_did_not_
     ]);
     let report = smoke(&router).fallback_models(["b/b"]).await.unwrap();
     report.assert_passes();
-    assert_eq!((&report.verdict, router.request_count()), (&Verdict::Ship, 10));
-    for words in ["10 of 10 still allows a failure rate of 26%", "never drawn: rare/fp8", "$0.0010", "Verdict: ship"] {
+    assert_eq!(
+        (&report.verdict, router.request_count()),
+        (&Verdict::Ship, 10)
+    );
+    for words in [
+        "10 of 10 still allows a failure rate of 26%",
+        "never drawn: rare/fp8",
+        "$0.0010",
+        "Verdict: ship",
+    ] {
         assert!(report.to_string().contains(words), "{report}");
     }
     let json = serde_json::to_value(&report).unwrap();
-    assert_eq!((&json["providers"]["Good"]["passed"], &json["verdict"]["kind"]), (&10.into(), &"ship".into()));
+    assert_eq!(
+        (
+            &json["providers"]["Good"]["passed"],
+            &json["verdict"]["kind"]
+        ),
+        (&10.into(), &"ship".into())
+    );
 }
 
 #[tokio::test]
 async fn several_providers_are_a_lottery_even_when_routing_is_sticky_and_all_pass() {
     let router = FakeRouter::start([FakeEndpoint::new("Good", good()), hint_only()]).sticky();
-    assert_eq!(smoke(&router).await.unwrap().verdict, Verdict::Lottery { passing: vec!["good".into(), "hint".into()] });
+    assert_eq!(
+        smoke(&router).await.unwrap().verdict,
+        Verdict::Lottery {
+            passing: vec!["good".into(), "hint".into()]
+        }
+    );
     let requests = router.requests();
-    assert!(requests.iter().all(|request| request.body["messages"] == requests[0].body["messages"]));
-    assert!(requests.iter().all(|request| request.body["provider"] == serde_json::json!({"require_parameters": true})));
+    assert!(
+        requests
+            .iter()
+            .all(|request| request.body["messages"] == requests[0].body["messages"])
+    );
+    assert!(
+        requests
+            .iter()
+            .all(|request| request.body["provider"]
+                == serde_json::json!({"require_parameters": true}))
+    );
 }
 
 #[tokio::test]
@@ -57,7 +94,12 @@ async fn each_failure_is_attributed_and_a_confirmed_pin_can_be_handed_to_a_clien
     ];
     let router = FakeRouter::start(replies.map(|(name, reply)| FakeEndpoint::new(name, reply)));
     let report = smoke(&router).requests(40).await.unwrap();
-    let drawn = |name: &str| router.served_by()[..40].iter().filter(|served| *served == name).count();
+    let drawn = |name: &str| {
+        router.served_by()[..40]
+            .iter()
+            .filter(|served| *served == name)
+            .count()
+    };
 
     let expected = [
         ("Good", [1, 1, 1, 0], None),
@@ -75,29 +117,63 @@ async fn each_failure_is_attributed_and_a_confirmed_pin_can_be_handed_to_a_clien
             levels.map(|level| level * count),
             "{report}"
         );
-        assert_eq!(tally.failures, BTreeMap::from_iter(failure.map(|kind| (kind, count))), "{report}");
+        assert_eq!(
+            tally.failures,
+            BTreeMap::from_iter(failure.map(|kind| (kind, count))),
+            "{report}"
+        );
     }
-    assert_eq!((&report.verdict, router.request_count()), (&Verdict::Pin { provider: "good".into() }, 80));
+    assert_eq!(
+        (&report.verdict, router.request_count()),
+        (
+            &Verdict::Pin {
+                provider: "good".into()
+            },
+            80
+        )
+    );
     assert!(std::panic::catch_unwind(|| report.assert_passes()).is_err());
 
-    let pinned = router.builder().routing(report.recommendation()).build().unwrap();
-    assert_eq!(pinned.smoke_test::<Shipment>(NOTE).await.unwrap().verdict, Verdict::Ship);
+    let pinned = router
+        .builder()
+        .routing(report.recommendation())
+        .build()
+        .unwrap();
+    assert_eq!(
+        pinned.smoke_test::<Shipment>(NOTE).await.unwrap().verdict,
+        Verdict::Ship
+    );
 }
 
 #[tokio::test]
 async fn a_pin_that_is_not_confirmed_means_another_model() {
     let lucky = FakeEndpoint::answering("Lucky", |request| {
-        if request.body["provider"]["only"].is_null() { good() } else { Reply::empty() }
+        if request.body["provider"]["only"].is_null() {
+            good()
+        } else {
+            Reply::empty()
+        }
     });
-    let report = smoke(&FakeRouter::start([lucky, FakeEndpoint::new("Empty", Reply::empty())])).await.unwrap();
-    assert_eq!((&report.verdict, report.confirmations["lucky"].passed), (&Verdict::ChangeModel, 0));
+    let report = smoke(&FakeRouter::start([
+        lucky,
+        FakeEndpoint::new("Empty", Reply::empty()),
+    ]))
+    .await
+    .unwrap();
+    assert_eq!(
+        (&report.verdict, report.confirmations["lucky"].passed),
+        (&Verdict::ChangeModel, 0)
+    );
 }
 
 #[tokio::test]
 async fn nine_of_ten_is_enough_unless_the_threshold_is_raised() {
     let router = || FakeRouter::replying([Reply::empty(), good()]);
     assert_eq!(smoke(&router()).await.unwrap().verdict, Verdict::Ship);
-    assert_eq!(smoke(&router()).threshold(1.0).await.unwrap().verdict, Verdict::ChangeModel);
+    assert_eq!(
+        smoke(&router()).threshold(1.0).await.unwrap().verdict,
+        Verdict::ChangeModel
+    );
 }
 
 #[tokio::test]
@@ -108,9 +184,15 @@ async fn every_endpoint_is_pinned_by_its_tag_and_probed() {
         FakeEndpoint::new("Same", good()).tag("same/fp8").weight(0),
         FakeEndpoint::new("Incapable", good()).without("structured_outputs"),
     ];
-    let report = smoke(&FakeRouter::start(endpoints)).every_endpoint().await.unwrap();
-    let found: Vec<_> =
-        report.endpoints.iter().map(|endpoint| (&*endpoint.tag, endpoint.tally.passed, endpoint.enforcement)).collect();
+    let report = smoke(&FakeRouter::start(endpoints))
+        .every_endpoint()
+        .await
+        .unwrap();
+    let found: Vec<_> = report
+        .endpoints
+        .iter()
+        .map(|endpoint| (&*endpoint.tag, endpoint.tally.passed, endpoint.enforcement))
+        .collect();
     assert_eq!(
         found,
         [
@@ -119,22 +201,44 @@ async fn every_endpoint_is_pinned_by_its_tag_and_probed() {
             ("same/fp8", 10, Enforcement::Enforced)
         ]
     );
-    assert_eq!(report.verdict, Verdict::Pin { provider: "same/fp8".into() });
+    assert_eq!(
+        report.verdict,
+        Verdict::Pin {
+            provider: "same/fp8".into()
+        }
+    );
 }
 
 #[tokio::test]
 async fn a_bad_key_or_a_bad_option_is_an_error_and_no_verdict() {
     let router = FakeRouter::replying([good()]);
     let stranger = router.builder().api_key("another-key").build().unwrap();
-    assert_eq!(stranger.smoke_test::<Shipment>(NOTE).await.unwrap_err().kind(), ErrorKind::BadKey);
-    assert_eq!(smoke(&router).threshold(9.0).await.unwrap_err().kind(), ErrorKind::InvalidOptions);
+    assert_eq!(
+        stranger
+            .smoke_test::<Shipment>(NOTE)
+            .await
+            .unwrap_err()
+            .kind(),
+        ErrorKind::BadKey
+    );
+    assert_eq!(
+        smoke(&router).threshold(9.0).await.unwrap_err().kind(),
+        ErrorKind::InvalidOptions
+    );
 }
 
 #[tokio::test]
 async fn an_endpoint_that_refuses_to_stream_passes() {
     let router = FakeRouter::start([FakeEndpoint::new("Whole", good()).without_streaming()]);
     let report = smoke(&router).every_endpoint().await.unwrap();
-    assert_eq!((&report.verdict, report.total.passed, report.endpoints[0].tally.passed), (&Verdict::Ship, 10, 10));
+    assert_eq!(
+        (
+            &report.verdict,
+            report.total.passed,
+            report.endpoints[0].tally.passed
+        ),
+        (&Verdict::Ship, 10, 10)
+    );
 }
 
 #[tokio::test]
@@ -143,24 +247,60 @@ async fn a_service_tier_is_used_only_if_it_is_named_in_full() {
     let router = FakeRouter::start([flex, FakeEndpoint::new("OpenAI", Reply::empty())]);
     for test in [smoke(&router), smoke(&router).pin("openai")] {
         let report = test.every_endpoint().await.unwrap();
-        assert_eq!((report.verdict, report.endpoints.len(), report.undrawn.len()), (Verdict::ChangeModel, 1, 0));
+        assert_eq!(
+            (report.verdict, report.endpoints.len(), report.undrawn.len()),
+            (Verdict::ChangeModel, 1, 0)
+        );
     }
     assert!(router.served_by().iter().all(|name| name == "OpenAI"));
-    assert_eq!(smoke(&router).pin("openai/flex").await.unwrap().verdict, Verdict::Ship);
-    assert_eq!(smoke(&router).model("a/b:floor").await.unwrap().providers.len(), 2);
-    assert_eq!(smoke(&router).extra_field("service_tier", "flex").await.unwrap().verdict, Verdict::Ship);
+    assert_eq!(
+        smoke(&router).pin("openai/flex").await.unwrap().verdict,
+        Verdict::Ship
+    );
+    assert_eq!(
+        smoke(&router)
+            .model("a/b:floor")
+            .await
+            .unwrap()
+            .providers
+            .len(),
+        2
+    );
+    assert_eq!(
+        smoke(&router)
+            .extra_field("service_tier", "flex")
+            .await
+            .unwrap()
+            .verdict,
+        Verdict::Ship
+    );
 }
 
 #[tokio::test]
 async fn nothing_is_pinned_under_a_preset() {
     for (other, words) in [(Reply::empty(), "change the preset"), (good(), "lottery")] {
-        let router = FakeRouter::start([FakeEndpoint::new("Good", good()), FakeEndpoint::new("Other", other)]);
+        let router = FakeRouter::start([
+            FakeEndpoint::new("Good", good()),
+            FakeEndpoint::new("Other", other),
+        ]);
         let report = smoke(&router).model("@preset/x").await.unwrap();
         assert!(report.to_string().contains(words), "{report}");
         assert_eq!(report.recommendation(), strictly::Routing::new());
-        let refusal = smoke(&router).model("@preset/x").every_endpoint().await.unwrap_err();
-        assert_eq!((refusal.kind(), router.request_count()), (ErrorKind::InvalidOptions, 10));
-        assert!(router.requests().iter().all(|request| request.body["provider"].is_null()));
+        let refusal = smoke(&router)
+            .model("@preset/x")
+            .every_endpoint()
+            .await
+            .unwrap_err();
+        assert_eq!(
+            (refusal.kind(), router.request_count()),
+            (ErrorKind::InvalidOptions, 10)
+        );
+        assert!(
+            router
+                .requests()
+                .iter()
+                .all(|request| request.body["provider"].is_null())
+        );
     }
 }
 
@@ -168,7 +308,11 @@ async fn nothing_is_pinned_under_a_preset() {
 async fn options_on_retries_are_honoured_or_refused() {
     let first = FakeEndpoint::new("Empty", Reply::empty()).model(FakeRouter::MODEL);
     let router = FakeRouter::start([first, FakeEndpoint::new("Good", good()).model("llama")]);
-    let report = smoke(&router).max_attempts(1).fallback_models(["llama", "c/c"]).await.unwrap();
+    let report = smoke(&router)
+        .max_attempts(1)
+        .fallback_models(["llama", "c/c"])
+        .await
+        .unwrap();
     assert_eq!((&*report.model, &report.verdict), ("llama", &Verdict::Ship));
     let tests = [
         smoke(&router).max_attempts(2),
@@ -182,5 +326,14 @@ async fn options_on_retries_are_honoured_or_refused() {
 
 #[tokio::test]
 async fn the_fake_serves_a_model_of_any_name() {
-    assert_eq!(smoke(&FakeRouter::replying([good()])).model("llama").every_endpoint().await.unwrap().total.passed, 10);
+    assert_eq!(
+        smoke(&FakeRouter::replying([good()]))
+            .model("llama")
+            .every_endpoint()
+            .await
+            .unwrap()
+            .total
+            .passed,
+        10
+    );
 }

@@ -15,7 +15,11 @@ pub const WRONG: &str = r#"{"tracking_number":"1Z999AA1","carrier":"UPS","eta_da
 pub const PATIENCE: Duration = Duration::from_millis(600);
 
 pub fn shipment() -> Shipment {
-    Shipment { tracking_number: "1Z999AA1".into(), carrier: "UPS".into(), eta_days: Some(3) }
+    Shipment {
+        tracking_number: "1Z999AA1".into(),
+        carrier: "UPS".into(),
+        eta_days: Some(3),
+    }
 }
 
 pub fn good() -> Reply {
@@ -24,7 +28,10 @@ pub fn good() -> Reply {
 
 /// `Bad` is drawn unless it is ruled out.
 pub fn bad_then_good(bad: Reply) -> FakeRouter {
-    FakeRouter::start([FakeEndpoint::new("Bad", bad), FakeEndpoint::new("Good", good()).weight(0)])
+    FakeRouter::start([
+        FakeEndpoint::new("Bad", bad),
+        FakeEndpoint::new("Good", good()).weight(0),
+    ])
 }
 
 pub fn schema<T: StructuredOutput>() -> Value {
@@ -38,7 +45,12 @@ pub fn refusal<T: StructuredOutput + Debug>(reply: &str) -> DecodeErrorKind {
 
 #[track_caller]
 pub fn violations<T: StructuredOutput + Debug>(reply: &str) -> Vec<String> {
-    parse::<T>(reply).expect_err(reply).violations().iter().map(ToString::to_string).collect()
+    parse::<T>(reply)
+        .expect_err(reply)
+        .violations()
+        .iter()
+        .map(ToString::to_string)
+        .collect()
 }
 
 /// Waits for the other side of a connection to notice something.
@@ -54,6 +66,11 @@ pub async fn eventually(condition: impl Fn() -> bool) {
 
 /// For a test that builds hundreds of clients, each of which would otherwise load the CA certificates.
 pub fn shared_http() -> reqwest::Client {
-    let builder = reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0);
-    builder.redirect(reqwest::redirect::Policy::none()).build().unwrap()
+    let builder = reqwest::Client::builder()
+        .no_proxy()
+        .pool_max_idle_per_host(0);
+    builder
+        .redirect(reqwest::redirect::Policy::none())
+        .build()
+        .unwrap()
 }

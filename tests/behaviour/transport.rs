@@ -18,7 +18,11 @@ pub fn is_child_with(variables: &[(&str, &str)]) -> bool {
     }
     let mut child = Command::new(std::env::current_exe().unwrap());
     child.args(["--exact", std::thread::current().name().unwrap()]);
-    let output = child.env("STRICTLY_TEST_CHILD", "1").envs(variables.iter().copied()).output().unwrap();
+    let output = child
+        .env("STRICTLY_TEST_CHILD", "1")
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
     assert!(printed.contains(" 1 passed"), "{printed}");
     false
@@ -26,11 +30,20 @@ pub fn is_child_with(variables: &[(&str, &str)]) -> bool {
 
 #[tokio::test]
 async fn plain_http_needs_no_ca_certificates() {
-    if is_child_with(&[("SSL_CERT_FILE", "no such file"), ("SSL_CERT_DIR", "no such folder")]) {
+    if is_child_with(&[
+        ("SSL_CERT_FILE", "no such file"),
+        ("SSL_CERT_DIR", "no such folder"),
+    ]) {
         let router = FakeRouter::replying([good()]);
-        assert_eq!(router.client().extract::<Shipment>(NOTE).await.unwrap(), shipment());
+        assert_eq!(
+            router.client().extract::<Shipment>(NOTE).await.unwrap(),
+            shipment()
+        );
         for url in ["http://localhost", "http://gpu-box.invalid/v1"] {
-            Client::builder("llama").openai_compatible(url).build().unwrap();
+            Client::builder("llama")
+                .openai_compatible(url)
+                .build()
+                .unwrap();
         }
     }
 }
@@ -46,8 +59,21 @@ async fn https_opens_a_handshake_that_offers_http2() {
         stream.read_exact(&mut hello).unwrap();
         hello
     });
-    let client = Client::builder("llama").openai_compatible(url).max_attempts(1).build().unwrap();
-    assert_eq!(client.extract::<Shipment>(NOTE).await.unwrap_err().kind(), ErrorKind::Connection);
+    let client = Client::builder("llama")
+        .openai_compatible(url)
+        .max_attempts(1)
+        .build()
+        .unwrap();
+    assert_eq!(
+        client.extract::<Shipment>(NOTE).await.unwrap_err().kind(),
+        ErrorKind::Connection
+    );
     let protocols = b"\x02h2\x08http/1.1";
-    assert!(server.join().unwrap().windows(protocols.len()).any(|window| window == protocols));
+    assert!(
+        server
+            .join()
+            .unwrap()
+            .windows(protocols.len())
+            .any(|window| window == protocols)
+    );
 }

@@ -19,7 +19,9 @@ enum Label {
 }
 
 fn lenient<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u8, D::Error> {
-    Ok(serde_json::Value::deserialize(deserializer)?.as_u64().unwrap_or(0) as u8)
+    Ok(serde_json::Value::deserialize(deserializer)?
+        .as_u64()
+        .unwrap_or(0) as u8)
 }
 
 fn carried(value: &str) -> String {
@@ -56,7 +58,9 @@ macro_rules! before_b {
 }
 
 fn built<T: StructuredOutput + Debug>(reply: &str) -> Option<String> {
-    parse::<Vec<T>>(&carried(&format!("[{reply}]"))).ok().map(|values| format!("{:?}", values[0]))
+    parse::<Vec<T>>(&carried(&format!("[{reply}]")))
+        .ok()
+        .map(|values| format!("{:?}", values[0]))
 }
 
 #[structured_output]
@@ -83,14 +87,23 @@ fn no_generated_untagged_enum_gives_another_variant() {
     let (mut random, mut right) = (fastrand::Rng::with_seed(10), 0);
     for _ in 0..2_000 {
         let number = random.choice([None, Some(0), Some(7)]).unwrap();
-        let (key, json) = (random.choice(["b", "bee"]).unwrap(), serde_json::json!(number));
+        let (key, json) = (
+            random.choice(["b", "bee"]).unwrap(),
+            serde_json::json!(number),
+        );
         let (reply, meant) = match random.u8(..4) {
             0 => (r#"{"a":1}"#.to_owned(), "First".to_owned()),
-            _ => (format!(r#"{{"{key}":{json}}}"#), format!("B {{ b: {number:?} }}")),
+            _ => (
+                format!(r#"{{"{key}":{json}}}"#),
+                format!("B {{ b: {number:?} }}"),
+            ),
         };
         let index = random.usize(..enums.len());
         if let Some(built) = enums[index](&reply) {
-            assert!(built.starts_with(&meant), "enum {index} read {reply} as {built}");
+            assert!(
+                built.starts_with(&meant),
+                "enum {index} read {reply} as {built}"
+            );
             right += 1;
         }
     }
@@ -140,7 +153,10 @@ fn code_of_the_users_sees_only_what_the_model_said() {
 
     let list = r#"[{"rest":[1]}]"#;
     assert_eq!(parse::<Raw>(&carried(list)).unwrap().0.to_string(), list);
-    assert_eq!(parse::<Measure>(&carried("true")).unwrap(), Measure::Flag(true.into()));
+    assert_eq!(
+        parse::<Measure>(&carried("true")).unwrap(),
+        Measure::Flag(true.into())
+    );
 }
 
 #[test]
@@ -154,10 +170,15 @@ fn a_hand_written_deserialize_cannot_swap_untagged_variants() {
     }
     impl<'de> Deserialize<'de> for Swapped {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-            Ok(Self::Text(serde_json::Value::deserialize(deserializer)?.to_string()))
+            Ok(Self::Text(
+                serde_json::Value::deserialize(deserializer)?.to_string(),
+            ))
         }
     }
-    assert!(violations::<Swapped>(&carried("3"))[0].starts_with("the reply has the variant `Count`, but serde"));
+    assert!(
+        violations::<Swapped>(&carried("3"))[0]
+            .starts_with("the reply has the variant `Count`, but serde")
+    );
 }
 
 /// Makes an enum with skipped and aliased variants in each tagging, with how its variants are written.
@@ -185,16 +206,34 @@ macro_rules! tagged {
 }
 
 #[test]
-#[expect(unreachable_patterns, reason = "two variants have the same alias on purpose")]
+#[expect(
+    unreachable_patterns,
+    reason = "two variants have the same alias on purpose"
+)]
 fn a_skipped_variant_is_never_built() {
     let enums = tagged! {
         => r#""LABEL""#;
         #[serde(tag = "t")] => r#"{"t":"LABEL"}"#;
         #[serde(tag = "t", content = "c")] => r#"{"t":"LABEL"}"#;
     };
-    let labels = [("A", "A"), ("a", "A"), ("B", "B"), ("bee", "B"), ("Gone", ""), ("Hidden", ""), ("Unknown", "")];
-    for ((built, form), (label, variant)) in enums.into_iter().flat_map(|each| labels.map(|label| (each, label))) {
-        assert_eq!(built(&form.replace("LABEL", label)).unwrap_or_default(), variant, "{form} with {label}");
+    let labels = [
+        ("A", "A"),
+        ("a", "A"),
+        ("B", "B"),
+        ("bee", "B"),
+        ("Gone", ""),
+        ("Hidden", ""),
+        ("Unknown", ""),
+    ];
+    for ((built, form), (label, variant)) in enums
+        .into_iter()
+        .flat_map(|each| labels.map(|label| (each, label)))
+    {
+        assert_eq!(
+            built(&form.replace("LABEL", label)).unwrap_or_default(),
+            variant,
+            "{form} with {label}"
+        );
     }
 }
 
@@ -211,8 +250,17 @@ fn one_attribute_gives_each_custom_field_the_schema_of_its_own_type() {
         #[strictly(schema_of = u16)]
         grade: u8,
     }
-    assert_eq!(schema::<Scores>()["properties"]["points"]["type"], "integer");
-    assert_eq!(parse::<Scores>(r#"{"points":"9","grade":257}"#).unwrap(), Scores { points: 9, grade: 1 });
+    assert_eq!(
+        schema::<Scores>()["properties"]["points"]["type"],
+        "integer"
+    );
+    assert_eq!(
+        parse::<Scores>(r#"{"points":"9","grade":257}"#).unwrap(),
+        Scores {
+            points: 9,
+            grade: 1
+        }
+    );
 }
 
 /// Neither `Hash` nor `Ord`, so that only the parser can compare two of them.
@@ -231,7 +279,10 @@ struct Rows<T>(#[strictly(check(unique_items))] Vec<Row<T>>);
 #[track_caller]
 fn same_but_not<T: StructuredOutput + Debug>([first, same, other]: [&str; 3]) {
     let pair = |second: &str| carried(&format!(r#"[{{"n":{first}}},{{"n":{second}}}]"#));
-    assert_eq!(violations::<Rows<T>>(&pair(same)), ["expected no item twice, found a duplicate"]);
+    assert_eq!(
+        violations::<Rows<T>>(&pair(same)),
+        ["expected no item twice, found a duplicate"]
+    );
     assert_eq!(parse::<Rows<T>>(&pair(other)).unwrap().0.len(), 2);
 }
 
@@ -241,8 +292,13 @@ fn unique_items_are_compared_as_their_type_reads_them() {
     same_but_not::<uuid::Uuid>([&ids[0], &ids[1], &ids[2]]);
     same_but_not::<rust_decimal::Decimal>([r#""1.0""#, r#""1.00""#, r#""10""#]);
     same_but_not::<Option<IpAddr>>([r#""::1""#, r#""0:0:0:0:0:0:0:1""#, "null"]);
-    same_but_not::<url::Url>([r#""http://A.example""#, r#""http://a.example:80/""#, r#""http://a.example/b""#]);
-    let times = ["12:00:00Z", "13:00:00.0+01:00", "13:00:00Z"].map(|time| format!(r#""2030-01-01T{time}""#));
+    same_but_not::<url::Url>([
+        r#""http://A.example""#,
+        r#""http://a.example:80/""#,
+        r#""http://a.example/b""#,
+    ]);
+    let times = ["12:00:00Z", "13:00:00.0+01:00", "13:00:00Z"]
+        .map(|time| format!(r#""2030-01-01T{time}""#));
     same_but_not::<jiff::Timestamp>([&times[0], &times[1], &times[2]]);
     same_but_not::<time::OffsetDateTime>([&times[0], &times[1], &times[2]]);
     same_but_not::<jiff::Span>([r#""P1D""#, r#""P1D""#, r#""P2D""#]);
@@ -255,7 +311,11 @@ fn unique_items_are_compared_as_their_type_reads_them() {
     #[expect(dead_code, reason = "only the verdict matters")]
     struct Map(#[strictly(entries)] BTreeMap<u8, u8>);
     let [one, two] = [1, 2].map(|key| format!(r#"{{"key":{key},"value":0}}"#));
-    same_but_not::<Map>([&format!("[{one},{two}]"), &format!("[{two},{one}]"), &format!("[{one}]")]);
+    same_but_not::<Map>([
+        &format!("[{one},{two}]"),
+        &format!("[{two},{one}]"),
+        &format!("[{one}]"),
+    ]);
 }
 
 #[test]
@@ -280,7 +340,10 @@ fn unique_items_follow_the_items_own_equality() {
         #[strictly(check(unique_items))]
         files: Box<[PathBuf]>,
     }
-    assert_eq!(violations::<Post>(r#"{"tags":["Rust","rust"],"files":["a/b","a//b"]}"#).len(), 2);
+    assert_eq!(
+        violations::<Post>(r#"{"tags":["Rust","rust"],"files":["a/b","a//b"]}"#).len(),
+        2
+    );
     assert!(parse::<Post>(r#"{"tags":["Rust","Go"],"files":["a/b","a/c"]}"#).is_ok());
 }
 

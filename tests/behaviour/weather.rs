@@ -52,15 +52,33 @@ struct Counts {
 
 async fn count<T: StructuredOutput + Serialize>(requests: &[Request]) -> Counts {
     let url = std::env::var("LOCAL_MODEL_URL").expect("run this under examples/local-model/serve");
-    let builder = Client::builder("local").openai_compatible(url).temperature(0.0).max_tokens(100).ask_again(false);
+    let builder = Client::builder("local")
+        .openai_compatible(url)
+        .temperature(0.0)
+        .max_tokens(100)
+        .ask_again(false);
     let examples = [
-        ("Will it rain in Bergen next Friday?", json!({"city": "Bergen", "timeRange": "next Friday"})),
+        (
+            "Will it rain in Bergen next Friday?",
+            json!({"city": "Bergen", "timeRange": "next Friday"}),
+        ),
         ("How cold is it in Peru", json!({"country": "Peru"})),
-        ("Forecast for Dover, Ohio", json!({"city": "Dover", "state": "Ohio"})),
+        (
+            "Forecast for Dover, Ohio",
+            json!({"city": "Dover", "state": "Ohio"}),
+        ),
     ];
-    let client =
-        examples.into_iter().fold(builder, |builder, (text, answer)| builder.example(text, answer)).build().unwrap();
-    let letters = |text: &str| text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
+    let client = examples
+        .into_iter()
+        .fold(builder, |builder, (text, answer)| {
+            builder.example(text, answer)
+        })
+        .build()
+        .unwrap();
+    let letters = |text: &str| {
+        text.to_lowercase()
+            .replace(|letter: char| !letter.is_alphanumeric(), "")
+    };
     let mut counts = Counts::default();
     for request in requests {
         // A run takes minutes, so it shows how far it has come.
@@ -68,14 +86,19 @@ async fn count<T: StructuredOutput + Serialize>(requests: &[Request]) -> Counts 
             println!("{counts:?}");
         }
         counts.calls += 1;
-        let result = client.extract::<Weather<T>>(&request.text).with_report().await;
+        let result = client
+            .extract::<Weather<T>>(&request.text)
+            .with_report()
+            .await;
         let Ok(done) = result else { continue };
-        let fields: BTreeMap<String, Option<String>> = serde_json::from_value(json!(done.value)).unwrap();
+        let fields: BTreeMap<String, Option<String>> =
+            serde_json::from_value(json!(done.value)).unwrap();
         counts.values += 1;
         let is_invented = |text: &String| !letters(&request.text).contains(&letters(text));
         counts.with_invention += usize::from(fields.values().flatten().any(is_invented));
         for (name, text) in fields {
-            let is_right = text.as_deref().map(letters) == request.slots.get(&name).map(|label| letters(label));
+            let is_right = text.as_deref().map(letters)
+                == request.slots.get(&name).map(|label| letters(label));
             counts.right_fields += usize::from(is_right);
             counts.right_texts += usize::from(is_right && text.is_some());
             counts.wrong_texts += usize::from(!is_right && text.is_some());
@@ -87,10 +110,15 @@ async fn count<T: StructuredOutput + Serialize>(requests: &[Request]) -> Counts 
 #[tokio::test]
 #[ignore = "needs a local model and outside files"]
 async fn no_verbatim_value_is_invented() {
-    let folder = std::env::var("STRICTLY_OUTSIDE_FILES").expect("STRICTLY_OUTSIDE_FILES names a folder");
+    let folder =
+        std::env::var("STRICTLY_OUTSIDE_FILES").expect("STRICTLY_OUTSIDE_FILES names a folder");
     let lines = std::fs::read_to_string(format!("{folder}/data/snips.jsonl")).unwrap();
-    let requests = lines.lines().map(|line| serde_json::from_str::<Request>(line).unwrap());
-    let requests: Vec<_> = requests.filter(|request| request.intent == "GetWeather").collect();
+    let requests = lines
+        .lines()
+        .map(|line| serde_json::from_str::<Request>(line).unwrap());
+    let requests: Vec<_> = requests
+        .filter(|request| request.intent == "GetWeather")
+        .collect();
 
     let verbatim = count::<Copied>(&requests).await;
     println!("with `verbatim`: {verbatim:?}");

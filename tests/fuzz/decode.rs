@@ -6,7 +6,9 @@ use strictly_tests::properties::hold;
 use strictly_tests::{Loose, Medley, One, Payment};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let [kind, size, text @ ..] = data else { return };
+    let [kind, size, text @ ..] = data else {
+        return;
+    };
     let (reply, size) = (String::from_utf8_lossy(text), || usize::from(size % 32));
     match kind % 4 {
         0 => hold::<Medley>(&reply, size),

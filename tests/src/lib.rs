@@ -115,7 +115,11 @@ pub struct Medley {
 }
 
 fn at_most_five(children: &[Medley]) -> Result<(), &'static str> {
-    if children.len() > 5 { Err("too many children") } else { Ok(()) }
+    if children.len() > 5 {
+        Err("too many children")
+    } else {
+        Ok(())
+    }
 }
 
 /// Any one value.

@@ -39,13 +39,19 @@ impl Constraint {
             Value::Number { nearest, .. } => {
                 let by_type = match on {
                     Some(Numeric::Float) => Some(feature::FLOAT_BOUND),
-                    Some(Numeric::Integer) if nearest.fract() != 0.0 => Some(feature::FRACTIONAL_BOUND),
+                    Some(Numeric::Integer) if nearest.fract() != 0.0 => {
+                        Some(feature::FRACTIONAL_BOUND)
+                    }
                     _ => None,
                 };
-                [Some(own), is_huge(own, *nearest).then_some(feature::HUGE_BOUND), by_type]
-                    .into_iter()
-                    .flatten()
-                    .collect()
+                [
+                    Some(own),
+                    is_huge(own, *nearest).then_some(feature::HUGE_BOUND),
+                    by_type,
+                ]
+                .into_iter()
+                .flatten()
+                .collect()
             }
             Value::Pattern(pattern) => [&[own][..], &pattern.features].concat(),
             _ => vec![own],
@@ -83,7 +89,9 @@ impl Constraint {
             ("minimum", "maximum") | ("min_length", "max_length") | ("min_items", "max_items") => {
                 self.number() > upper.number()
             }
-            ("minimum" | "exclusive_minimum", "maximum" | "exclusive_maximum") => self.number() >= upper.number(),
+            ("minimum" | "exclusive_minimum", "maximum" | "exclusive_maximum") => {
+                self.number() >= upper.number()
+            }
             _ => false,
         }
     }

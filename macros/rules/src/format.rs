@@ -22,17 +22,27 @@ struct Words {
 
 macro_rules! words {
     ($name:literal, $expected:literal) => {
-        Words { name: $name, example: None, expected: $expected }
+        Words {
+            name: $name,
+            example: None,
+            expected: $expected,
+        }
     };
     ($name:literal, $expected:literal like $example:literal) => {
-        Words { name: $name, example: Some($example), expected: concat!($expected, " like ", $example) }
+        Words {
+            name: $name,
+            example: Some($example),
+            expected: concat!($expected, " like ", $example),
+        }
     };
 }
 
 impl Format {
     pub const ALL: [Self; 10] = {
         use Format::*;
-        [DateTime, Date, Time, Duration, Email, Hostname, Ipv4, Ipv6, Uuid, Uri]
+        [
+            DateTime, Date, Time, Duration, Email, Hostname, Ipv4, Ipv6, Uuid, Uri,
+        ]
     };
 
     pub fn named(name: &str) -> Option<Self> {
@@ -56,7 +66,9 @@ impl Format {
 
     const fn words(self) -> Words {
         match self {
-            Self::DateTime => words!("date-time", "a date and time with an offset," like "2030-12-31T23:59:00Z"),
+            Self::DateTime => {
+                words!("date-time", "a date and time with an offset," like "2030-12-31T23:59:00Z")
+            }
             Self::Date => words!("date", "a date" like "2030-12-31"),
             Self::Time => words!("time", "a time with an offset," like "23:59:00Z"),
             Self::Duration => words!("duration", "an ISO 8601 duration" like "P1DT12H"),

@@ -19,7 +19,10 @@ pub fn escape(text: &str) -> String {
 
 /// The items of a JSON list of strings.
 pub fn strings<'a>(items: impl Iterator<Item = &'a str>) -> String {
-    items.map(|item| format!("\"{}\"", escape(item))).collect::<Vec<_>>().join(",")
+    items
+        .map(|item| format!("\"{}\"", escape(item)))
+        .collect::<Vec<_>>()
+        .join(",")
 }
 
 /// A constraint as a keyword, with a comma before it.
@@ -39,5 +42,14 @@ pub fn schema_name(name: &str) -> String {
     if !name.contains(|character: char| character.is_ascii_alphanumeric()) {
         return "Output".into();
     }
-    name.chars().map(|character| if character.is_ascii_alphanumeric() { character } else { '_' }).take(64).collect()
+    name.chars()
+        .map(|character| {
+            if character.is_ascii_alphanumeric() {
+                character
+            } else {
+                '_'
+            }
+        })
+        .take(64)
+        .collect()
 }

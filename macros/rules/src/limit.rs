@@ -37,8 +37,13 @@ pub const PROPERTIES: Limit = Limit {
 };
 const FEWER_LABELS: &str = "put `#[strictly(shared)]` on an enum that is used several times, so that it counts once\n\
                             help: or use `choices`, and give the labels with `Choices::with_in_description`";
-pub const ENUM_VALUES: Limit =
-    Limit { name: "openai_enum_values", target: Target::OpenAi, most: 1_000, what: "enum labels", help: FEWER_LABELS };
+pub const ENUM_VALUES: Limit = Limit {
+    name: "openai_enum_values",
+    target: Target::OpenAi,
+    most: 1_000,
+    what: "enum labels",
+    help: FEWER_LABELS,
+};
 pub const CHARACTERS: Limit = Limit {
     name: "openai_characters",
     target: Target::OpenAi,
@@ -65,7 +70,15 @@ pub const GEMINI_LABELS: Limit = Limit {
            help: or, if Gemini takes this enum, waive the rule: `#[strictly(allow(gemini_enum_labels))]`",
 };
 
-pub const LIMITS: [Limit; 7] = [UNIONS, DEPTH, PROPERTIES, ENUM_VALUES, CHARACTERS, LONG_ENUM, GEMINI_LABELS];
+pub const LIMITS: [Limit; 7] = [
+    UNIONS,
+    DEPTH,
+    PROPERTIES,
+    ENUM_VALUES,
+    CHARACTERS,
+    LONG_ENUM,
+    GEMINI_LABELS,
+];
 
 /// No schema is built past these two, whatever its targets and waivers. They bound the compiler's work.
 pub const MOST_PROPERTIES: usize = 15_000;

@@ -16,7 +16,11 @@ pub struct Rule {
 }
 
 const fn refuses(target: Target, feature: Feature, source: &'static str) -> Rule {
-    Rule { target, feature, source }
+    Rule {
+        target,
+        feature,
+        source,
+    }
 }
 
 const GUIDE: &str = "the vendor's guide";
@@ -30,19 +34,39 @@ pub const RULES: &[Rule] = &[
     refuses(Anthropic, MAXIMUM, GUIDE_AND_400),
     refuses(Anthropic, EXCLUSIVE_MINIMUM, REPORTED_400),
     refuses(Anthropic, EXCLUSIVE_MAXIMUM, REPORTED_400),
-    refuses(OpenWeights, HUGE_BOUND, "llguidance refuses valid numbers, and llama.cpp can run out of memory"),
-    refuses(OpenWeights, FLOAT_BOUND, "xgrammar then allows only six decimals, and llguidance refuses valid multiples"),
-    refuses(OpenWeights, FRACTIONAL_BOUND, "xgrammar or llguidance fails to compile it"),
+    refuses(
+        OpenWeights,
+        HUGE_BOUND,
+        "llguidance refuses valid numbers, and llama.cpp can run out of memory",
+    ),
+    refuses(
+        OpenWeights,
+        FLOAT_BOUND,
+        "xgrammar then allows only six decimals, and llguidance refuses valid multiples",
+    ),
+    refuses(
+        OpenWeights,
+        FRACTIONAL_BOUND,
+        "xgrammar or llguidance fails to compile it",
+    ),
     refuses(Anthropic, MULTIPLE_OF, GUIDE_AND_400),
     refuses(Anthropic, MIN_LENGTH, GUIDE),
     refuses(OpenWeights, MIN_LENGTH, XGRAMMAR_ESCAPES),
     refuses(Anthropic, MAX_LENGTH, GUIDE),
     refuses(OpenWeights, MAX_LENGTH, XGRAMMAR_ESCAPES),
     refuses(Anthropic, WORD_BOUNDARY, GUIDE),
-    refuses(OpenWeights, WORD_BOUNDARY, "xgrammar and llguidance fail to compile it"),
+    refuses(
+        OpenWeights,
+        WORD_BOUNDARY,
+        "xgrammar and llguidance fail to compile it",
+    ),
     refuses(OpenAi, UNICODE_CLASS, REPORTED_400),
     refuses(OpenWeights, UNICODE_CLASS, "xgrammar fails to compile it"),
-    refuses(Anthropic, LARGE_REPEAT, "the vendor's guide, which gives no number"),
+    refuses(
+        Anthropic,
+        LARGE_REPEAT,
+        "the vendor's guide, which gives no number",
+    ),
     refuses(OpenWeights, HUGE_REPEAT, GRAMMAR_DROPPED),
     refuses(OpenWeights, PATTERN_QUOTE, "llama.cpp answers 500"),
     refuses(
@@ -58,7 +82,11 @@ pub const RULES: &[Rule] = &[
     refuses(Anthropic, UNIQUE_ITEMS, REPORTED_400),
     refuses(OpenWeights, UNIQUE_ITEMS, "llguidance fails to compile it"),
     refuses(OpenAi, LABEL_CHARACTERS, REPORTED_400),
-    refuses(Anthropic, LABEL_CASE, "the vendor's guide: a label's case is not guaranteed"),
+    refuses(
+        Anthropic,
+        LABEL_CASE,
+        "the vendor's guide: a label's case is not guaranteed",
+    ),
     refuses(OpenAi, SAME_FIRST_KEY, REPORTED_400),
     refuses(Anthropic, RECURSION, GUIDE_AND_400),
     refuses(Gemini, ENDLESS_RECURSION, REPORTED_400),
@@ -73,7 +101,10 @@ impl Rule {
 
 /// Every name that `allow` takes.
 pub fn rule_names() -> impl Iterator<Item = String> {
-    RULES.iter().map(Rule::name).chain(LIMITS.iter().map(|limit| limit.name.to_owned()))
+    RULES
+        .iter()
+        .map(Rule::name)
+        .chain(LIMITS.iter().map(|limit| limit.name.to_owned()))
 }
 
 /// The rules that a schema is held to: those of its targets, less those that are waived.
@@ -84,7 +115,10 @@ pub struct Portability {
 
 impl Default for Portability {
     fn default() -> Self {
-        Self { targets: Targets::ALL, allowed: Vec::new() }
+        Self {
+            targets: Targets::ALL,
+            allowed: Vec::new(),
+        }
     }
 }
 
@@ -92,7 +126,9 @@ impl Portability {
     /// The rules that `feature` breaks.
     pub fn broken_by(&self, feature: Feature) -> impl Iterator<Item = &'static Rule> {
         RULES.iter().filter(move |rule| {
-            rule.feature == feature && self.targets.has(rule.target) && !self.allowed.contains(&rule.name())
+            rule.feature == feature
+                && self.targets.has(rule.target)
+                && !self.allowed.contains(&rule.name())
         })
     }
 
@@ -106,7 +142,11 @@ impl Portability {
         let refusing = self.refusing(feature);
         let titles: Vec<&str> = refusing.iter().map(Target::title).collect();
         let (last, others) = titles.split_last()?;
-        let names = if others.is_empty() { (*last).to_owned() } else { format!("{} and {last}", others.join(", ")) };
+        let names = if others.is_empty() {
+            (*last).to_owned()
+        } else {
+            format!("{} and {last}", others.join(", "))
+        };
         let mut message = if others.is_empty() && !refusing.has(OpenWeights) {
             format!("{names}'s strict mode refuses {}", feature.words)
         } else {
@@ -115,7 +155,8 @@ impl Portability {
         message += &format!("\nhelp: {remedy}");
         let rest = self.targets.without(refusing);
         if !rest.is_empty() {
-            message += &format!("\nhelp: or leave {names} out: `#[structured_output(targets({rest}))]`");
+            message +=
+                &format!("\nhelp: or leave {names} out: `#[structured_output(targets({rest}))]`");
         }
         Some(message)
     }
@@ -127,21 +168,43 @@ mod tests {
 
     #[test]
     fn the_manual_shows_every_rule() {
-        let mut table =
-            String::from("| Feature | openai | anthropic | gemini | open_weights | Rule, and its source |\n");
+        let mut table = String::from(
+            "| Feature | openai | anthropic | gemini | open_weights | Rule, and its source |\n",
+        );
         table += "|---|---|---|---|---|---|\n";
         for feature in FEATURES {
             let rules = || RULES.iter().filter(|rule| rule.feature == *feature);
-            let cells =
-                Target::ALL.map(|target| if rules().any(|rule| rule.target == target) { "**no**" } else { "yes" });
-            let sources: Vec<String> = rules().map(|rule| format!("`{}`: {}", rule.name(), rule.source)).collect();
-            table += &format!("| {} | {} | {} |\n", feature.words, cells.join(" | "), sources.join("; "));
+            let cells = Target::ALL.map(|target| {
+                if rules().any(|rule| rule.target == target) {
+                    "**no**"
+                } else {
+                    "yes"
+                }
+            });
+            let sources: Vec<String> = rules()
+                .map(|rule| format!("`{}`: {}", rule.name(), rule.source))
+                .collect();
+            table += &format!(
+                "| {} | {} | {} |\n",
+                feature.words,
+                cells.join(" | "),
+                sources.join("; ")
+            );
         }
-        let manual =
-            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/portability.md")).unwrap();
-        assert!(manual.replace("\r\n", "\n").contains(&table), "docs/portability.md needs this table:\n{table}");
+        let manual = std::fs::read_to_string(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/../../docs/portability.md"
+        ))
+        .unwrap();
+        assert!(
+            manual.replace("\r\n", "\n").contains(&table),
+            "docs/portability.md needs this table:\n{table}"
+        );
         for limit in LIMITS.map(|limit| limit.name) {
-            assert!(manual.contains(&format!("`{limit}`")), "docs/portability.md lacks {limit}");
+            assert!(
+                manual.contains(&format!("`{limit}`")),
+                "docs/portability.md lacks {limit}"
+            );
         }
     }
 }

@@ -18,7 +18,12 @@ pub enum Target {
 
 impl Target {
     /// Every target.
-    pub const ALL: [Self; 4] = [Self::OpenAi, Self::Anthropic, Self::Gemini, Self::OpenWeights];
+    pub const ALL: [Self; 4] = [
+        Self::OpenAi,
+        Self::Anthropic,
+        Self::Gemini,
+        Self::OpenWeights,
+    ];
 
     /// As `targets(..)` takes it.
     pub const fn name(self) -> &'static str {
@@ -60,13 +65,19 @@ impl Targets {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Target> {
-        Target::ALL.into_iter().filter(move |&target| self.has(target))
+        Target::ALL
+            .into_iter()
+            .filter(move |&target| self.has(target))
     }
 }
 
 impl FromIterator<Target> for Targets {
     fn from_iter<I: IntoIterator<Item = Target>>(targets: I) -> Self {
-        Self(targets.into_iter().fold(0, |bits, target| bits | Self::only(target).0))
+        Self(
+            targets
+                .into_iter()
+                .fold(0, |bits, target| bits | Self::only(target).0),
+        )
     }
 }
 

@@ -8,29 +8,50 @@ use super::shape::Check;
 use crate::model::Notes;
 
 /// The rules that `notes` put on the shape `inner`, each with its check.
-pub fn rules(notes: &Notes, inner: &TokenStream, portability: &Portability) -> Vec<(TokenStream, Check)> {
+pub fn rules(
+    notes: &Notes,
+    inner: &TokenStream,
+    portability: &Portability,
+) -> Vec<(TokenStream, Check)> {
     let checked = |rule: TokenStream, arguments: TokenStream, span| {
         let problem = quote!(__s::rule_problem(#inner, #rule, #arguments));
         (rule, Check { problem, span })
     };
     let constraints = notes.constraints.iter().map(|each| {
         let name = each.name();
-        let sent_as = if each.is_sent { format!(r#","{}":"#, each.meaning.keyword.json) } else { String::new() };
+        let sent_as = if each.is_sent {
+            format!(r#","{}":"#, each.meaning.keyword.json)
+        } else {
+            String::new()
+        };
         // Only the compiler knows the type, so it gets the error for each kind of number.
         // One that holds for every type has been reported already.
         let depends_on_type = each.is_sent && each.refusal(portability, None).is_none();
-        let [if_integer, if_float] = [Numeric::Integer, Numeric::Float]
-            .map(|on| each.refusal(portability, Some(on)).filter(|_| depends_on_type).unwrap_or_default());
-        checked(rule(&each.meaning), quote!(#name, #sent_as, #if_integer, #if_float), each.span)
+        let [if_integer, if_float] = [Numeric::Integer, Numeric::Float].map(|on| {
+            each.refusal(portability, Some(on))
+                .filter(|_| depends_on_type)
+                .unwrap_or_default()
+        });
+        checked(
+            rule(&each.meaning),
+            quote!(#name, #sent_as, #if_integer, #if_float),
+            each.span,
+        )
     });
-    let choices = notes
-        .choices
-        .iter()
-        .map(|name| checked(quote!(__s::Rule::Choices(#name)), quote!("choices", "", "", ""), name.span()));
-    let verbatim = notes
-        .verbatim
-        .iter()
-        .map(|word| checked(quote!(__s::Rule::Verbatim), quote!("verbatim", "", "", ""), word.span()));
+    let choices = notes.choices.iter().map(|name| {
+        checked(
+            quote!(__s::Rule::Choices(#name)),
+            quote!("choices", "", "", ""),
+            name.span(),
+        )
+    });
+    let verbatim = notes.verbatim.iter().map(|word| {
+        checked(
+            quote!(__s::Rule::Verbatim),
+            quote!("verbatim", "", "", ""),
+            word.span(),
+        )
+    });
     constraints.chain(verbatim).chain(choices).collect()
 }
 

@@ -11,7 +11,10 @@ use syn::parse_quote;
 use crate::model::Item;
 
 pub fn item(item: &Item) -> TokenStream {
-    let runtime = item.runtime.as_ref().map_or_else(|| quote!(::strictly), ToTokens::to_token_stream);
+    let runtime = item
+        .runtime
+        .as_ref()
+        .map_or_else(|| quote!(::strictly), ToTokens::to_token_stream);
     let (structured_output, view) = (structured_output(item), view::impls(item));
     let outside_texts = &item.outside_texts;
     quote! {
@@ -30,8 +33,9 @@ fn structured_output(item: &Item) -> TokenStream {
     let ident = &item.ident;
     let (shape, checks) = shape::of(item);
     let problems = checks.iter().map(|check| &check.problem);
-    let stops =
-        checks.iter().map(|check| quote_spanned!(pointing_at(check.span)=> ::core::panic!("{}", __problem.as_str())));
+    let stops = checks.iter().map(
+        |check| quote_spanned!(pointing_at(check.span)=> ::core::panic!("{}", __problem.as_str())),
+    );
     if item.generics.params.is_empty() {
         // Only free constants are evaluated by `cargo check`, and each reports on its own.
         return quote! {
@@ -49,8 +53,17 @@ fn structured_output(item: &Item) -> TokenStream {
     }
 
     let mut generics = item.generics.clone();
-    let types = item.generics.type_params().map(|parameter| &parameter.ident);
-    let parameters: Vec<&Ident> = types.chain(item.generics.const_params().map(|parameter| &parameter.ident)).collect();
+    let types = item
+        .generics
+        .type_params()
+        .map(|parameter| &parameter.ident);
+    let parameters: Vec<&Ident> = types
+        .chain(
+            item.generics
+                .const_params()
+                .map(|parameter| &parameter.ident),
+        )
+        .collect();
     let bounds = &mut generics.make_where_clause().predicates;
     bounds.push(parse_quote!(Self: __s::DeserializeOwned));
     for field in item.body.fields() {

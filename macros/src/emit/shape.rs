@@ -19,23 +19,33 @@ pub struct Check {
 
 /// The expression for the shape, and its checks.
 pub fn of(item: &Item) -> (TokenStream, Vec<Check>) {
-    let mut emitter = Emitter { item, checks: Vec::new() };
+    let mut emitter = Emitter {
+        item,
+        checks: Vec::new(),
+    };
     let body = match &item.body {
         Body::Value(payload) => emitter.payload(payload),
         Body::Enum(tagging, variants) => emitter.variants(tagging, variants),
     };
     let (ident, (_, type_generics, _)) = (&item.ident, item.generics.split_for_impl());
-    let read =
-        (item.can_fail || !item.notes.validators.is_empty()).then(|| quote!(__reader.build::<#ident #type_generics>()));
+    let read = (item.can_fail || !item.notes.validators.is_empty())
+        .then(|| quote!(__reader.build::<#ident #type_generics>()));
     let inner = emitter.noted(body, "", &item.notes, read, item.is_opaque);
 
     let name = ident.unraw().to_string();
     let (schema_name, text) = (json::schema_name(&name), json::escape(&item.notes.text));
     let targets = item.portability.targets.0;
     // Recursion that the macro can see has been reported, or allowed, already.
-    let is_reported = item.body.fields().any(|field| field.cycle == Cycle::Certain);
-    let waived =
-        item.portability.allowed.iter().map(String::as_str).chain(is_reported.then_some("anthropic_recursion"));
+    let is_reported = item
+        .body
+        .fields()
+        .any(|field| field.cycle == Cycle::Certain);
+    let waived = item
+        .portability
+        .allowed
+        .iter()
+        .map(String::as_str)
+        .chain(is_reported.then_some("anthropic_recursion"));
     let definition = option(item.definition.map(|hash| {
         let hash = hash.to_string();
         quote!(::core::concat!(#hash, ::core::module_path!(), ::core::line!()))
@@ -61,7 +71,11 @@ pub fn of(item: &Item) -> (TokenStream, Vec<Check>) {
 
 /// The trait whose `SHAPE` describes the field.
 pub fn source_trait(field: &Field) -> TokenStream {
-    if field.has_entries { quote!(__s::Entries) } else { quote!(__s::StructuredOutput) }
+    if field.has_entries {
+        quote!(__s::Entries)
+    } else {
+        quote!(__s::StructuredOutput)
+    }
 }
 
 struct Emitter<'a> {
@@ -82,13 +96,23 @@ struct Property<'a> {
 
 impl<'a> Property<'a> {
     fn bare(key: &'a Name, shape: TokenStream) -> Self {
-        Self { key: &key.text, aliases: &[], text: "", shape, has_default: false, flattened: None }
+        Self {
+            key: &key.text,
+            aliases: &[],
+            text: "",
+            shape,
+            has_default: false,
+            flattened: None,
+        }
     }
 }
 
 impl<'a> Emitter<'a> {
     fn check(&mut self, span: Span, problem: &TokenStream) {
-        self.checks.push(Check { problem: quote!(__s::#problem), span });
+        self.checks.push(Check {
+            problem: quote!(__s::#problem),
+            span,
+        });
     }
 
     fn payload(&mut self, payload: &'a Payload) -> TokenStream {
@@ -101,16 +125,28 @@ impl<'a> Emitter<'a> {
 
     fn record(&mut self, tag: Option<Property<'a>>, record: &'a Record) -> TokenStream {
         for ty in &record.must_be_options {
-            self.checks.push(Check { problem: quote!(<#ty as __s::Skippable>::PROBLEM), span: ty.span() });
+            self.checks.push(Check {
+                problem: quote!(<#ty as __s::Skippable>::PROBLEM),
+                span: ty.span(),
+            });
         }
         let mut properties = Vec::from_iter(tag);
-        properties.extend(record.fields.iter().map(|field| self.property(field, "`flatten`")));
+        properties.extend(
+            record
+                .fields
+                .iter()
+                .map(|field| self.property(field, "`flatten`")),
+        );
         self.object(&properties, &record.hidden, record.denies_unknown)
     }
 
     fn property(&mut self, field: &'a Field, merged_by: &'static str) -> Property<'a> {
         Property {
-            key: if field.is_flattened { "" } else { &field.key.text },
+            key: if field.is_flattened {
+                ""
+            } else {
+                &field.key.text
+            },
             aliases: &field.aliases,
             text: &field.notes.text,
             shape: self.field(field, ""),
@@ -119,30 +155,52 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn object(&mut self, properties: &[Property<'_>], hidden: &[Name], denies_unknown: bool) -> TokenStream {
+    fn object(
+        &mut self,
+        properties: &[Property<'_>],
+        hidden: &[Name],
+        denies_unknown: bool,
+    ) -> TokenStream {
         let (mut fields, mut bytes) = (TokenStream::new(), 0);
-        for Property { key, aliases, text, shape, has_default, flattened } in properties {
+        for Property {
+            key,
+            aliases,
+            text,
+            shape,
+            has_default,
+            flattened,
+        } in properties
+        {
             let head = if text.is_empty() {
                 String::new()
             } else {
                 format!(r#""{key}":{{"description":"{}"#, json::escape(text))
             };
             bytes += head.len() + 2 * key.len();
-            let (aliases, is_flattened) = (aliases.iter().map(|alias| &alias.text), flattened.is_some());
-            let serde = option((*has_default || is_flattened || aliases.len() > 0).then(|| {
-                quote!(&__s::FieldAttributes {
-                    aliases: &[#(#aliases),*],
-                    has_default: #has_default,
-                    is_flattened: #is_flattened,
-                })
-            }));
-            fields.extend(quote!(__s::Field { key: #key, head: #head, shape: #shape, serde: #serde },));
+            let (aliases, is_flattened) =
+                (aliases.iter().map(|alias| &alias.text), flattened.is_some());
+            let serde = option(
+                (*has_default || is_flattened || aliases.len() > 0).then(|| {
+                    quote!(&__s::FieldAttributes {
+                        aliases: &[#(#aliases),*],
+                        has_default: #has_default,
+                        is_flattened: #is_flattened,
+                    })
+                }),
+            );
+            fields.extend(
+                quote!(__s::Field { key: #key, head: #head, shape: #shape, serde: #serde },),
+            );
         }
         let keys = || properties.iter().map(|property| property.key);
-        let is_whole = properties.iter().all(|property| property.flattened.is_none());
+        let is_whole = properties
+            .iter()
+            .all(|property| property.flattened.is_none());
         let required = option(is_whole.then(|| json::strings(keys())));
-        let (characters, hidden) =
-            (keys().map(|key| key.chars().count()).sum::<usize>(), hidden.iter().map(|key| &key.text));
+        let (characters, hidden) = (
+            keys().map(|key| key.chars().count()).sum::<usize>(),
+            hidden.iter().map(|key| &key.text),
+        );
         let object = shape(&quote! {
             Object(__s::Object {
                 fields: &[#fields],
@@ -169,8 +227,13 @@ impl<'a> Emitter<'a> {
         }
         // In a recursive list, building and hashing each level anew would cost the reply times its depth.
         let compares_items = field.cycle == Cycle::None
-            && field.notes.constraints.iter().any(|constraint| constraint.name() == "unique_items");
-        let is_built = compares_items || field.schema_of.is_some() || !field.notes.validators.is_empty();
+            && field
+                .notes
+                .constraints
+                .iter()
+                .any(|constraint| constraint.name() == "unique_items");
+        let is_built =
+            compares_items || field.schema_of.is_some() || !field.notes.validators.is_empty();
         let mut read = is_built.then(|| match &field.reader {
             Some(reader) => quote!(__s::read_with::<#ty>(#reader(__reader))),
             None => quote!(__reader.build::<#ty>()),
@@ -202,21 +265,31 @@ impl<'a> Emitter<'a> {
         read: Option<TokenStream>,
         is_opaque: bool,
     ) -> TokenStream {
-        let has_rules = !notes.constraints.is_empty() || notes.choices.is_some() || notes.verbatim.is_some();
+        let has_rules =
+            !notes.constraints.is_empty() || notes.choices.is_some() || notes.verbatim.is_some();
         if text.is_empty() && !has_rules && read.is_none() {
             return inner;
         }
         let (rules, checks): (Vec<_>, Vec<_>) =
-            constraint::rules(notes, &inner, &self.item.portability).into_iter().unzip();
+            constraint::rules(notes, &inner, &self.item.portability)
+                .into_iter()
+                .unzip();
         self.checks.extend(checks);
         let verdicts = notes.validators.iter().map(|function| {
             let span = pointing_at(function.span());
             let call = quote_spanned!(span=> #function(&__value));
             quote!(__s::verdict(#call)?;)
         });
-        let hook = option(read.map(|read| quote!(|__reader| { let __value = #read?; #(#verdicts)* __s::Ok(()) })));
-        let sent = notes.constraints.iter().filter(|constraint| constraint.is_sent);
-        let keywords: String = sent.map(|constraint| json::keyword(&constraint.meaning)).collect();
+        let hook = option(
+            read.map(|read| quote!(|__reader| { let __value = #read?; #(#verdicts)* __s::Ok(()) })),
+        );
+        let sent = notes
+            .constraints
+            .iter()
+            .filter(|constraint| constraint.is_sent);
+        let keywords: String = sent
+            .map(|constraint| json::keyword(&constraint.meaning))
+            .collect();
         let text = json::escape(text);
         shape(&quote! {
             Noted(__s::Noted {
@@ -231,8 +304,9 @@ impl<'a> Emitter<'a> {
     }
 
     fn variants(&mut self, tagging: &'a Tagging, variants: &'a [Variant]) -> TokenStream {
-        let (plain, with_data): (Vec<_>, Vec<_>) =
-            variants.iter().partition(|variant| is_plain_label(tagging, variant));
+        let (plain, with_data): (Vec<_>, Vec<_>) = variants
+            .iter()
+            .partition(|variant| is_plain_label(tagging, variant));
         let plain = (!plain.is_empty()).then(|| labels(&plain, true));
         if with_data.is_empty() {
             return plain.unwrap_or_default();
@@ -245,10 +319,19 @@ impl<'a> Emitter<'a> {
         }
         let tagging = match tagging {
             Tagging::External => quote!(Key),
-            Tagging::Internal(Name { text, .. }) | Tagging::Adjacent(Name { text, .. }, _) => quote!(Tag(#text)),
+            Tagging::Internal(Name { text, .. }) | Tagging::Adjacent(Name { text, .. }, _) => {
+                quote!(Tag(#text))
+            }
             Tagging::Untagged => {
-                let needs_distinct_first_keys = !self.item.portability.refusing(feature::SAME_FIRST_KEY).is_empty();
-                let names: Vec<String> = variants.iter().map(|variant| variant.ident.to_string()).collect();
+                let needs_distinct_first_keys = !self
+                    .item
+                    .portability
+                    .refusing(feature::SAME_FIRST_KEY)
+                    .is_empty();
+                let names: Vec<String> = variants
+                    .iter()
+                    .map(|variant| variant.ident.to_string())
+                    .collect();
                 for (index, variant) in variants.iter().enumerate() {
                     self.check(
                         variant.ident.span(),
@@ -258,13 +341,16 @@ impl<'a> Emitter<'a> {
                 quote!(Untagged)
             }
         };
-        shape(&quote!(Union(__s::Union { branches: &[#(#branches),*], tagging: __s::Tagging::#tagging })))
+        shape(
+            &quote!(Union(__s::Union { branches: &[#(#branches),*], tagging: __s::Tagging::#tagging })),
+        )
     }
 
     /// Builds the enum from a value that was parsed as `variant`, and objects if serde takes another.
     /// Which one it takes can depend on code of the user's, so no compile-time check is enough.
     fn variant_check(&self, Variant { ident: variant, .. }: &Variant) -> TokenStream {
-        let (ident, (_, type_generics, _)) = (&self.item.ident, self.item.generics.split_for_impl());
+        let (ident, (_, type_generics, _)) =
+            (&self.item.ident, self.item.generics.split_for_impl());
         let name = variant.unraw().to_string();
         quote!(__s::same_variant(
             ::core::matches!(__reader.build::<#ident #type_generics>()?, #ident::#variant { .. }),
@@ -278,17 +364,25 @@ impl<'a> Emitter<'a> {
         let properties = match (tagging, &variant.payload) {
             (Tagging::Untagged, payload) => return self.payload(payload),
             (Tagging::External, payload) => {
-                vec![Property { aliases: &variant.aliases, ..Property::bare(&variant.label, self.payload(payload)) }]
+                vec![Property {
+                    aliases: &variant.aliases,
+                    ..Property::bare(&variant.label, self.payload(payload))
+                }]
             }
             (Tagging::Internal(key) | Tagging::Adjacent(key, _), Payload::Unit) => vec![tag(key)],
             (Tagging::Adjacent(key, content), payload) => {
                 vec![tag(key), Property::bare(content, self.payload(payload))]
             }
-            (Tagging::Internal(key), Payload::Single(field)) => vec![tag(key), self.property(field, INTERNAL_TAG)],
+            (Tagging::Internal(key), Payload::Single(field)) => {
+                vec![tag(key), self.property(field, INTERNAL_TAG)]
+            }
             (Tagging::Internal(key), Payload::Record(record)) => {
                 for field in record.fields.iter().filter(|field| !field.is_flattened) {
                     let (ty, source) = (field.sent_type(), source_trait(field));
-                    self.check(ty.span(), &quote!(wide_integer_problem(<#ty as #source>::SHAPE, #INTERNAL_TAG)));
+                    self.check(
+                        ty.span(),
+                        &quote!(wide_integer_problem(<#ty as #source>::SHAPE, #INTERNAL_TAG)),
+                    );
                 }
                 return self.record(Some(tag(key)), record);
             }
@@ -299,18 +393,30 @@ impl<'a> Emitter<'a> {
 
 /// Whether the variant travels as a bare string, in the union's first branch.
 pub fn is_plain_label(tagging: &Tagging, variant: &Variant) -> bool {
-    matches!((tagging, &variant.payload), (Tagging::External, Payload::Unit))
+    matches!(
+        (tagging, &variant.payload),
+        (Tagging::External, Payload::Unit)
+    )
 }
 
 fn labels(variants: &[&Variant], is_described: bool) -> TokenStream {
     let names = || variants.iter().map(|variant| &*variant.label.text);
-    let (json, characters) = (json::strings(names()), names().map(|name| name.chars().count()).sum::<usize>());
-    let aliases = variants
+    let (json, characters) = (
+        json::strings(names()),
+        names().map(|name| name.chars().count()).sum::<usize>(),
+    );
+    let aliases = variants.iter().enumerate().flat_map(|(index, variant)| {
+        variant
+            .aliases
+            .iter()
+            .map(move |Name { text, .. }| quote!((#text, #index)))
+    });
+    let described = variants
         .iter()
-        .enumerate()
-        .flat_map(|(index, variant)| variant.aliases.iter().map(move |Name { text, .. }| quote!((#text, #index))));
-    let described = variants.iter().filter(|variant| is_described && !variant.text.is_empty());
-    let lines: Vec<String> = described.map(|variant| format!("- {}: {}", variant.label.text, variant.text)).collect();
+        .filter(|variant| is_described && !variant.text.is_empty());
+    let lines: Vec<String> = described
+        .map(|variant| format!("- {}: {}", variant.label.text, variant.text))
+        .collect();
     let (names, text) = (names(), json::escape(&lines.join("\n")));
     shape(&quote! {
         Labels(__s::Labels {

@@ -10,14 +10,21 @@ use crate::model::{Body, Field, Item, Payload, Tagging, Variant};
 pub fn impls(item: &Item) -> TokenStream {
     let mut generics = item.generics.clone();
     generics.params.insert(0, parse_quote!('__a));
-    let mut views = Views { item, generics, definitions: TokenStream::new() };
+    let mut views = Views {
+        item,
+        generics,
+        definitions: TokenStream::new(),
+    };
     let name = format_ident!("__Fields");
     let mut bounds = item.generics.clone();
     let build = match &item.body {
         Body::Value(payload) => views.payload(&name, payload, 0),
         Body::Enum(tagging, variants) => {
             if !item.generics.params.is_empty() {
-                bounds.make_where_clause().predicates.push(parse_quote!(Self: __s::StructuredOutput));
+                bounds
+                    .make_where_clause()
+                    .predicates
+                    .push(parse_quote!(Self: __s::StructuredOutput));
             }
             views.variants(&name, tagging, variants)
         }
@@ -58,12 +65,27 @@ impl Views<'_> {
 
     /// Defines a view, and gives the expression that builds it from `__at`.
     fn define(&mut self, name: &Ident, mut parts: Vec<Part>, is_borrow_used: bool) -> TokenStream {
-        let Item { ident, visibility, generics: own_generics, .. } = self.item;
-        let is_tuple = matches!(parts[..], [Part { member: Member::Unnamed(_), .. }]);
+        let Item {
+            ident,
+            visibility,
+            generics: own_generics,
+            ..
+        } = self.item;
+        let is_tuple = matches!(
+            parts[..],
+            [Part {
+                member: Member::Unnamed(_),
+                ..
+            }]
+        );
         if !is_borrow_used || !own_generics.params.is_empty() {
             let (_, type_generics, _) = own_generics.split_for_impl();
             parts.push(Part {
-                member: if is_tuple { 1.into() } else { parse_quote!(__marker) },
+                member: if is_tuple {
+                    1.into()
+                } else {
+                    parse_quote!(__marker)
+                },
                 visibility: TokenStream::new(),
                 ty: quote!(__s::PhantomData<__s::Partial<'__a, #ident #type_generics>>),
                 value: quote!(__s::PhantomData),
@@ -71,12 +93,27 @@ impl Views<'_> {
         }
         let (generics, where_clause) = (&self.generics, &self.generics.where_clause);
         let (mut declared, mut built) = (TokenStream::new(), TokenStream::new());
-        for Part { member, visibility, ty, value } in parts {
-            declared.extend(if is_tuple { quote!(#visibility #ty,) } else { quote!(#visibility #member: #ty,) });
+        for Part {
+            member,
+            visibility,
+            ty,
+            value,
+        } in parts
+        {
+            declared.extend(if is_tuple {
+                quote!(#visibility #ty,)
+            } else {
+                quote!(#visibility #member: #ty,)
+            });
             built.extend(quote!(#member: #value,));
         }
-        let body = if is_tuple { quote!((#declared) #where_clause;) } else { quote!(#where_clause { #declared }) };
-        self.definitions.extend(quote!(#[doc(hidden)] #visibility struct #name #generics #body));
+        let body = if is_tuple {
+            quote!((#declared) #where_clause;)
+        } else {
+            quote!(#where_clause { #declared })
+        };
+        self.definitions
+            .extend(quote!(#[doc(hidden)] #visibility struct #name #generics #body));
         quote!(#name { #built })
     }
 
@@ -89,13 +126,22 @@ impl Views<'_> {
                 (_, member) => (member.clone(), quote!(__at)),
             };
             let visibility = &field.visibility;
-            Part { member, visibility: quote!(#visibility), ty: partial(field), value: quote!(__s::Partial::new(#at)) }
+            Part {
+                member,
+                visibility: quote!(#visibility),
+                ty: partial(field),
+                value: quote!(__s::Partial::new(#at)),
+            }
         });
         self.define(name, parts.collect(), !payload.fields().is_empty())
     }
 
     fn variants(&mut self, name: &Ident, tagging: &Tagging, variants: &[Variant]) -> TokenStream {
-        let mut branches = usize::from(variants.iter().any(|variant| is_plain_label(tagging, variant)))..;
+        let mut branches = usize::from(
+            variants
+                .iter()
+                .any(|variant| is_plain_label(tagging, variant)),
+        )..;
         let mut parts = Vec::new();
         for variant in variants {
             let label = &variant.label.text;
@@ -105,9 +151,16 @@ impl Views<'_> {
                 let branch = branches.next();
                 self.variant(tagging, variant, &quote!(__branch == __s::Some(#branch)))
             };
-            parts.push(Part { member: variant.ident.clone().into(), visibility: quote!(pub), ty, value });
+            parts.push(Part {
+                member: variant.ident.clone().into(),
+                visibility: quote!(pub),
+                ty,
+                value,
+            });
         }
-        let has_data = variants.iter().any(|variant| !matches!(variant.payload, Payload::Unit));
+        let has_data = variants
+            .iter()
+            .any(|variant| !matches!(variant.payload, Payload::Unit));
         let view = self.define(name, parts, has_data);
         match tagging {
             Tagging::Untagged => {
@@ -118,7 +171,12 @@ impl Views<'_> {
     }
 
     /// The type and the value of a variant's field in the enum's view.
-    fn variant(&mut self, tagging: &Tagging, variant: &Variant, is_chosen: &TokenStream) -> (TokenStream, TokenStream) {
+    fn variant(
+        &mut self,
+        tagging: &Tagging,
+        variant: &Variant,
+        is_chosen: &TokenStream,
+    ) -> (TokenStream, TokenStream) {
         let (content, first) = match (tagging, &variant.payload) {
             (Tagging::Untagged, _) => (quote!(__at), 0),
             (Tagging::External, _) => (quote!(__at.member(0)), 0),
@@ -130,10 +188,16 @@ impl Views<'_> {
             Payload::Single(field) => (partial(field), quote!(__s::Partial::new(__at))),
             Payload::Record(_) => {
                 let name = format_ident!("__FieldsOf{}", variant.ident);
-                (self.type_of(&name), self.payload(&name, &variant.payload, first))
+                (
+                    self.type_of(&name),
+                    self.payload(&name, &variant.payload, first),
+                )
             }
         };
-        (quote!(__s::Option<#ty>), quote!(if #is_chosen { let __at = #content; __s::Some(#view) } else { __s::None }))
+        (
+            quote!(__s::Option<#ty>),
+            quote!(if #is_chosen { let __at = #content; __s::Some(#view) } else { __s::None }),
+        )
     }
 }
 

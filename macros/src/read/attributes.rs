@@ -63,9 +63,17 @@ pub struct Attributes {
 
 impl Attributes {
     /// `owner` is the type that `Self` stands for.
-    pub fn read(attributes: &[Attribute], place: Place, owner: &Ident, errors: &mut Errors) -> Self {
+    pub fn read(
+        attributes: &[Attribute],
+        place: Place,
+        owner: &Ident,
+        errors: &mut Errors,
+    ) -> Self {
         let mut read = Self::default();
-        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("strictly")) {
+        for attribute in attributes
+            .iter()
+            .filter(|attribute| attribute.path().is_ident("strictly"))
+        {
             if let Some(list) = errors.keep(attribute.meta.require_list()) {
                 each_entry(list.tokens.clone(), errors, &mut |name, input, errors| {
                     read.entry(name, input, place, owner, errors)
@@ -73,17 +81,34 @@ impl Attributes {
             }
         }
 
-        let description = errors.keep(read.description.take().unwrap_or_else(|| docs::description(attributes)));
-        read.is_described = description.as_ref().is_none_or(|text| !text.trim().is_empty());
+        let description = errors.keep(
+            read.description
+                .take()
+                .unwrap_or_else(|| docs::description(attributes)),
+        );
+        read.is_described = description
+            .as_ref()
+            .is_none_or(|text| !text.trim().is_empty());
         let checks = read
             .notes
             .constraints
             .iter()
             .filter(|constraint| !constraint.is_sent)
             .map(|constraint| constraint.meaning.words());
-        let examples = read.examples.iter().map(|example| format!("Example: {example}"));
-        let verbatim = read.notes.verbatim.as_ref().map(|_| strictly_rules::VERBATIM.to_owned());
-        let lines = description.into_iter().chain(verbatim).chain(checks).chain(examples);
+        let examples = read
+            .examples
+            .iter()
+            .map(|example| format!("Example: {example}"));
+        let verbatim = read
+            .notes
+            .verbatim
+            .as_ref()
+            .map(|_| strictly_rules::VERBATIM.to_owned());
+        let lines = description
+            .into_iter()
+            .chain(verbatim)
+            .chain(checks)
+            .chain(examples);
         let lines: Vec<String> = lines.filter(|line| !line.is_empty()).collect();
         read.notes.text = lines.join("\n");
         read
@@ -98,39 +123,68 @@ impl Attributes {
         errors: &mut Errors,
     ) -> syn::Result<()> {
         let word = name.unraw().to_string();
-        let places = OPTIONS.iter().find(|(option, _)| *option == word).map(|(_, places)| *places);
-        if let Some(places) = places.or(KEYWORDS.iter().any(|keyword| keyword.name == word).then_some(ON_VALUES))
+        let places = OPTIONS
+            .iter()
+            .find(|(option, _)| *option == word)
+            .map(|(_, places)| *places);
+        if let Some(places) = places.or(KEYWORDS
+            .iter()
+            .any(|keyword| keyword.name == word)
+            .then_some(ON_VALUES))
             && !places.contains(&place)
         {
-            let names: Vec<_> =
-                places.iter().map(|&place| ["a type", "a variant", "a field"][place as usize]).collect();
-            return Err(Error::new(name.span(), format!("`{word}` belongs on {}", names.join(" or "))));
+            let names: Vec<_> = places
+                .iter()
+                .map(|&place| ["a type", "a variant", "a field"][place as usize])
+                .collect();
+            return Err(Error::new(
+                name.span(),
+                format!("`{word}` belongs on {}", names.join(" or ")),
+            ));
         }
 
         match &*word {
-            "check" => each_entry(values::group(name, input)?, errors, &mut |name, input, _| {
-                self.constraint(name, input, false)
-            }),
+            "check" => each_entry(
+                values::group(name, input)?,
+                errors,
+                &mut |name, input, _| self.constraint(name, input, false),
+            ),
             "description" => {
                 let expression = values::assigned(name, input, "\"text\"", Parse::parse)?;
                 let text = doc_source::evaluate(&expression);
-                self.outside_text = text.as_ref().is_ok_and(|source| source.is_from_outside).then_some(expression);
-                once(&mut self.description, name, text.map(|source| source.text.trim().to_owned()))?;
+                self.outside_text = text
+                    .as_ref()
+                    .is_ok_and(|source| source.is_from_outside)
+                    .then_some(expression);
+                once(
+                    &mut self.description,
+                    name,
+                    text.map(|source| source.text.trim().to_owned()),
+                )?;
             }
-            "example" => self.examples.push(values::assigned(name, input, "\"text\"", values::example)?),
+            "example" => {
+                self.examples
+                    .push(values::assigned(name, input, "\"text\"", values::example)?)
+            }
             "validate" => {
                 let function = values::assigned(name, input, "path::to::function", values::path)?;
                 self.notes.validators.push(with_owner(function, owner));
             }
-            "schema_of" => once(&mut self.schema_of, name, values::assigned(name, input, "String", values::ty)?)?,
+            "schema_of" => once(
+                &mut self.schema_of,
+                name,
+                values::assigned(name, input, "String", values::ty)?,
+            )?,
             "choices" => once(
                 &mut self.notes.choices,
                 name,
                 values::assigned(name, input, "\"name\"", <LitStr as Parse>::parse)?,
             )?,
-            "crate" => {
-                once(&mut self.runtime, name, values::assigned(name, input, "path::to::strictly", values::path)?)?
-            }
+            "crate" => once(
+                &mut self.runtime,
+                name,
+                values::assigned(name, input, "path::to::strictly", values::path)?,
+            )?,
             "skip" => once(&mut self.skip, name, name.clone())?,
             "schema_of_own_types" => once(&mut self.schema_of_own_types, name, name.clone())?,
             "verbatim" => once(&mut self.notes.verbatim, name, name.clone())?,
@@ -141,12 +195,15 @@ impl Attributes {
             "targets" => {
                 let known = Target::ALL.map(|target| target.name().to_owned());
                 let named = names(name, input, "target", &known, errors)?;
-                let targets = Target::ALL.into_iter().filter(|target| named.iter().any(|name| name == target.name()));
+                let targets = Target::ALL
+                    .into_iter()
+                    .filter(|target| named.iter().any(|name| name == target.name()));
                 once(&mut self.targets, name, targets.collect())?;
             }
             "allow" => {
                 let known: Vec<String> = rule_names().collect();
-                self.allowed.extend(names(name, input, "rule", &known, errors)?);
+                self.allowed
+                    .extend(names(name, input, "rule", &known, errors)?);
             }
             _ => self.constraint(name, input, true)?,
         }
@@ -159,7 +216,12 @@ impl Attributes {
             return Err(Error::new(name.span(), unknown(&word, is_sent)));
         };
         let constraint = values::constraint(keyword, name, input, is_sent)?;
-        if self.notes.constraints.iter().any(|earlier| earlier.name() == word && earlier.is_sent == is_sent) {
+        if self
+            .notes
+            .constraints
+            .iter()
+            .any(|earlier| earlier.name() == word && earlier.is_sent == is_sent)
+        {
             return Err(twice(name));
         }
         self.notes.constraints.extend(constraint);
@@ -168,14 +230,26 @@ impl Attributes {
 }
 
 fn unknown(word: &str, takes_options: bool) -> String {
-    let is_word = |name: &&str| name.replace('_', "").eq_ignore_ascii_case(&word.replace('_', ""));
-    if let Some((_, reason, remedy)) = UNAVAILABLE.iter().find(|(names, ..)| names.iter().any(is_word)) {
+    let is_word = |name: &&str| {
+        name.replace('_', "")
+            .eq_ignore_ascii_case(&word.replace('_', ""))
+    };
+    if let Some((_, reason, remedy)) = UNAVAILABLE
+        .iter()
+        .find(|(names, ..)| names.iter().any(is_word))
+    {
         return format!("there is no `{word}`: {reason}\nhelp: {remedy}");
     }
-    let options = OPTIONS.iter().map(|(name, _)| *name).filter(|_| takes_options);
+    let options = OPTIONS
+        .iter()
+        .map(|(name, _)| *name)
+        .filter(|_| takes_options);
     format!(
         "unknown keyword `{word}`\n{}",
-        suggestion(word, KEYWORDS.iter().map(|keyword| keyword.name).chain(options))
+        suggestion(
+            word,
+            KEYWORDS.iter().map(|keyword| keyword.name).chain(options)
+        )
     )
 }
 
@@ -189,14 +263,20 @@ fn names(
 ) -> syn::Result<Vec<String>> {
     let tokens = values::group(list, input)?;
     if tokens.is_empty() {
-        return Err(Error::new(list.span(), format!("`{list}` needs at least one {noun}, such as `{}`", known[0])));
+        return Err(Error::new(
+            list.span(),
+            format!("`{list}` needs at least one {noun}, such as `{}`", known[0]),
+        ));
     }
     let mut names = Vec::new();
     each_entry(tokens, errors, &mut |name, _, _| {
         let word = name.to_string();
         if !known.contains(&word) {
             let help = suggestion(&word, known.iter().map(String::as_str));
-            return Err(Error::new(name.span(), format!("unknown {noun} `{word}`\n{help}")));
+            return Err(Error::new(
+                name.span(),
+                format!("unknown {noun} `{word}`\n{help}"),
+            ));
         }
         names.push(word);
         Ok(())
@@ -215,7 +295,9 @@ fn twice(name: &Ident) -> Error {
 /// The function may be called where there is no `Self`.
 fn with_owner(function: Path, owner: &Ident) -> TokenStream {
     let mut tokens = function.to_token_stream().into_iter().peekable();
-    let owner = tokens.next_if(|first| matches!(first, TokenTree::Ident(first) if first == "Self")).map(|_| owner);
+    let owner = tokens
+        .next_if(|first| matches!(first, TokenTree::Ident(first) if first == "Self"))
+        .map(|_| owner);
     quote!(#owner #(#tokens)*)
 }
 
@@ -228,7 +310,13 @@ fn each_entry(tokens: TokenStream, errors: &mut Errors, read: ReadEntry<'_>) {
             let is_at_end = || input.is_empty() || input.peek(Token![,]);
             let entry = Ident::parse_any(input)
                 .and_then(|name| read(&name, input, errors))
-                .and_then(|()| if is_at_end() { Ok(()) } else { Err(input.error("expected `,`")) });
+                .and_then(|()| {
+                    if is_at_end() {
+                        Ok(())
+                    } else {
+                        Err(input.error("expected `,`"))
+                    }
+                });
             errors.keep(entry);
             while !is_at_end() {
                 input.parse::<TokenTree>()?;

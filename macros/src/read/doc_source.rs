@@ -15,7 +15,10 @@ pub struct Source {
 
 impl From<String> for Source {
     fn from(text: String) -> Self {
-        Self { text, ..Self::default() }
+        Self {
+            text,
+            ..Self::default()
+        }
     }
 }
 
@@ -42,36 +45,61 @@ pub fn evaluate(expression: &Expr) -> syn::Result<Source> {
     };
     let arguments = || {
         let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
-        arguments.iter().map(evaluate).collect::<syn::Result<Vec<Source>>>()
+        arguments
+            .iter()
+            .map(evaluate)
+            .collect::<syn::Result<Vec<Source>>>()
     };
-    let first_argument = || Ok::<_, Error>(arguments()?.into_iter().next().ok_or_else(unreadable)?.text);
-    match call.path.segments.last().map(|segment| segment.ident.to_string()).as_deref() {
+    let first_argument =
+        || Ok::<_, Error>(arguments()?.into_iter().next().ok_or_else(unreadable)?.text);
+    match call
+        .path
+        .segments
+        .last()
+        .map(|segment| segment.ident.to_string())
+        .as_deref()
+    {
         Some("stringify") => Ok(call.tokens.to_string().into()),
         Some("env") => {
             let text = std::env::var(first_argument()?).map_err(|_| unreadable())?;
-            Ok(Source { is_from_outside: true, ..text.into() })
+            Ok(Source {
+                is_from_outside: true,
+                ..text.into()
+            })
         }
         Some("include_str") => include(&first_argument()?, call.path.span()),
-        Some("concat") => Ok(arguments()?.into_iter().fold(Source::default(), |all, part| Source {
-            text: all.text + &part.text,
-            is_from_file: all.is_from_file || part.is_from_file,
-            is_from_outside: all.is_from_outside || part.is_from_outside,
-        })),
+        Some("concat") => Ok(arguments()?
+            .into_iter()
+            .fold(Source::default(), |all, part| Source {
+                text: all.text + &part.text,
+                is_from_file: all.is_from_file || part.is_from_file,
+                is_from_outside: all.is_from_outside || part.is_from_outside,
+            })),
         _ => Err(unreadable()),
     }
 }
 
 fn include(path: &str, span: Span) -> syn::Result<Source> {
     // An editor may not say which file this is. The compiler always does.
-    let Some(source_file) = span.unwrap().local_file().or_else(|| proc_macro::Span::call_site().local_file()) else {
+    let Some(source_file) = span
+        .unwrap()
+        .local_file()
+        .or_else(|| proc_macro::Span::call_site().local_file())
+    else {
         return Ok(path.to_owned().into());
     };
     match std::fs::read_to_string(source_file.with_file_name("").join(path)) {
         Ok(text) => Ok(Source {
-            text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"),
+            text: text
+                .trim_start_matches('\u{feff}')
+                .replace("\r\n", "\n")
+                .replace('\r', "\n"),
             is_from_file: true,
             is_from_outside: true,
         }),
-        Err(error) => Err(Error::new(span, format!("cannot read {path:?} as UTF-8 text: {error}"))),
+        Err(error) => Err(Error::new(
+            span,
+            format!("cannot read {path:?} as UTF-8 text: {error}"),
+        )),
     }
 }

@@ -5,7 +5,9 @@ use syn::{Attribute, Meta};
 use super::doc_source;
 
 /// In an included file, only these headings begin a section that is left out.
-const RUSTDOC_SECTIONS: [&str; 6] = ["example", "examples", "errors", "panics", "safety", "see also"];
+const RUSTDOC_SECTIONS: [&str; 6] = [
+    "example", "examples", "errors", "panics", "safety", "see also",
+];
 
 pub fn description(attributes: &[Attribute]) -> syn::Result<String> {
     let (mut comment, mut has_file) = (Vec::new(), false);
@@ -22,11 +24,26 @@ pub fn description(attributes: &[Attribute]) -> syn::Result<String> {
     for source in &comment {
         let is_starred = !source.is_from_file
             && source.text.contains('\n')
-            && source.text.lines().skip(1).all(|line| line.trim().is_empty() || line.trim_start().starts_with('*'));
+            && source
+                .text
+                .lines()
+                .skip(1)
+                .all(|line| line.trim().is_empty() || line.trim_start().starts_with('*'));
         for (index, line) in source.text.split('\n').enumerate() {
-            let line = if is_starred && index > 0 { line.trim_start().trim_start_matches('*') } else { line };
+            let line = if is_starred && index > 0 {
+                line.trim_start().trim_start_matches('*')
+            } else {
+                line
+            };
             // `///` leaves the space that follows it.
-            lines.push(if source.is_from_file { line } else { line.strip_prefix(' ').unwrap_or(line) }.trim_end());
+            lines.push(
+                if source.is_from_file {
+                    line
+                } else {
+                    line.strip_prefix(' ').unwrap_or(line)
+                }
+                .trim_end(),
+            );
         }
     }
     Ok(match lines[..] {
@@ -36,7 +53,10 @@ pub fn description(attributes: &[Attribute]) -> syn::Result<String> {
 }
 
 fn prose(lines: &[&str], keeps_own_sections: bool) -> String {
-    let link_names: Vec<&str> = lines.iter().filter_map(|line| link_definition(line)).collect();
+    let link_names: Vec<&str> = lines
+        .iter()
+        .filter_map(|line| link_definition(line))
+        .collect();
     let mut kept: Vec<String> = Vec::new();
     // The open code block's fence, and whether its text is kept.
     let mut block: Option<(&str, bool)> = None;
@@ -44,7 +64,9 @@ fn prose(lines: &[&str], keeps_own_sections: bool) -> String {
     let mut dropped_level = None;
     for &line in lines {
         let content = line.trim_start();
-        let fence = ["```", "~~~"].into_iter().find(|fence| content.starts_with(fence));
+        let fence = ["```", "~~~"]
+            .into_iter()
+            .find(|fence| content.starts_with(fence));
         let text = match (block, fence) {
             (Some((open, is_kept)), _) => {
                 block = block.filter(|_| fence != Some(open));
@@ -60,11 +82,13 @@ fn prose(lines: &[&str], keeps_own_sections: bool) -> String {
                     && dropped_level.is_none_or(|dropped| level <= dropped)
                 {
                     let is_title = kept.iter().all(String::is_empty);
-                    let is_kept =
-                        (keeps_own_sections || is_title) && !RUSTDOC_SECTIONS.contains(&&*title.to_lowercase());
+                    let is_kept = (keeps_own_sections || is_title)
+                        && !RUSTDOC_SECTIONS.contains(&&*title.to_lowercase());
                     dropped_level = (!is_kept).then_some(level);
                 }
-                link_definition(line).is_none().then(|| without_links(line, &link_names))
+                link_definition(line)
+                    .is_none()
+                    .then(|| without_links(line, &link_names))
             }
         };
         kept.extend(text.filter(|_| dropped_level.is_none()));
@@ -75,7 +99,16 @@ fn prose(lines: &[&str], keeps_own_sections: bool) -> String {
 
 fn is_rust(info: &str) -> bool {
     let is_marker = |word: &str| {
-        ["", "rust", "ignore", "no_run", "should_panic", "compile_fail"].contains(&word) || word.starts_with("edition")
+        [
+            "",
+            "rust",
+            "ignore",
+            "no_run",
+            "should_panic",
+            "compile_fail",
+        ]
+        .contains(&word)
+            || word.starts_with("edition")
     };
     info.split([',', ' ']).next().is_none_or(is_marker)
 }
@@ -83,7 +116,8 @@ fn is_rust(info: &str) -> bool {
 fn heading(line: &str) -> Option<(usize, &str)> {
     let title = line.trim_start_matches('#');
     // "# of days" is a count, not a heading.
-    let is_heading = title.len() < line.len() && title.starts_with(' ') && !title.starts_with(" of ");
+    let is_heading =
+        title.len() < line.len() && title.starts_with(' ') && !title.starts_with(" of ");
     is_heading.then(|| (line.len() - title.len(), title.trim().trim_end_matches(':')))
 }
 
@@ -100,20 +134,32 @@ fn without_links(line: &str, link_names: &[&str]) -> String {
     while let Some(start) = rest.find(['[', '`']) {
         plain.push_str(&rest[..start]);
         let (opener, inside) = rest[start..].split_at(1);
-        let is_index = plain.ends_with(|last: char| last.is_alphanumeric() || last == ']' || last == '\\');
-        let link = inside.split_once(']').filter(|_| opener == "[" && !is_index).and_then(|(text, after)| {
-            let target = |open, close| after.strip_prefix(open).and_then(|target: &str| target.split_once(close));
-            match (target('(', ')'), target('[', ']')) {
-                (Some((target, after)), _) if target.ends_with('(') => {
-                    Some((text, after.strip_prefix(')').unwrap_or(after)))
+        let is_index =
+            plain.ends_with(|last: char| last.is_alphanumeric() || last == ']' || last == '\\');
+        let link = inside
+            .split_once(']')
+            .filter(|_| opener == "[" && !is_index)
+            .and_then(|(text, after)| {
+                let target = |open, close| {
+                    after
+                        .strip_prefix(open)
+                        .and_then(|target: &str| target.split_once(close))
+                };
+                match (target('(', ')'), target('[', ']')) {
+                    (Some((target, after)), _) if target.ends_with('(') => {
+                        Some((text, after.strip_prefix(')').unwrap_or(after)))
+                    }
+                    (Some((target, after)), _) if !target.contains([' ', '|', '[', '\\']) => {
+                        Some((text, after))
+                    }
+                    (_, Some((target, after)))
+                        if is_link(if target.is_empty() { text } else { target }) =>
+                    {
+                        Some((text, after))
+                    }
+                    _ => is_link(text).then_some((text, after)),
                 }
-                (Some((target, after)), _) if !target.contains([' ', '|', '[', '\\']) => Some((text, after)),
-                (_, Some((target, after))) if is_link(if target.is_empty() { text } else { target }) => {
-                    Some((text, after))
-                }
-                _ => is_link(text).then_some((text, after)),
-            }
-        });
+            });
         let (text, after) = match (link, inside.find('`')) {
             (Some(link), _) => link,
             (None, Some(end)) if opener == "`" => rest[start..].split_at(end + 2),
@@ -128,6 +174,13 @@ fn without_links(line: &str, link_names: &[&str]) -> String {
 fn is_item_path(text: &str) -> bool {
     let is_code = text.len() > 2 && text.starts_with('`') && text.ends_with('`');
     let is_camel_case = text.starts_with(char::is_uppercase) && text.contains(char::is_lowercase);
-    let is_path = text.chars().all(|character| character.is_alphanumeric() || "_:@!()<>".contains(character));
-    is_code || (is_path && (is_camel_case || text.contains("::") || text.contains(['_', '@']) || text.ends_with("()")))
+    let is_path = text
+        .chars()
+        .all(|character| character.is_alphanumeric() || "_:@!()<>".contains(character));
+    is_code
+        || (is_path
+            && (is_camel_case
+                || text.contains("::")
+                || text.contains(['_', '@'])
+                || text.ends_with("()")))
 }

@@ -26,31 +26,54 @@ pub fn item(mut input: DeriveInput, errors: &mut Errors) -> Item {
     serde_derive_internals::replace_receiver(&mut input);
     let own = Attributes::read(&input.attrs, Place::Type, &input.ident, errors);
     let serde_errors = Ctxt::new();
-    let container =
-        Container::from_ast(&serde_errors, &input, Derive::Deserialize, &Ident::new("__private", Span::call_site()));
+    let container = Container::from_ast(
+        &serde_errors,
+        &input,
+        Derive::Deserialize,
+        &Ident::new("__private", Span::call_site()),
+    );
     let container = errors.keep(serde_errors.check()).and(container);
 
     let is_generic = !input.generics.params.is_empty();
     let mut outside_texts = Vec::from_iter(own.outside_text.clone());
-    let body = container.as_ref().map_or(Body::Value(Payload::Unit), |container| {
-        Reader { container, own: &own, is_generic, outside_texts: &mut outside_texts, errors: &mut *errors }.body()
-    });
+    let body = container
+        .as_ref()
+        .map_or(Body::Value(Payload::Unit), |container| {
+            Reader {
+                container,
+                own: &own,
+                is_generic,
+                outside_texts: &mut outside_texts,
+                errors: &mut *errors,
+            }
+            .body()
+        });
     if is_generic && let Some(shared) = &own.shared {
         errors.at(
             shared,
             "a generic type cannot be `shared`\nhelp: put `shared` on a newtype around the instance that you use",
         );
     }
-    let is_defined = !is_generic && (own.shared.is_some() || body.fields().any(|field| field.cycle != Cycle::None));
+    let is_defined = !is_generic
+        && (own.shared.is_some() || body.fields().any(|field| field.cycle != Cycle::None));
     let definition = is_defined.then(|| {
         let mut hasher = DefaultHasher::new();
         input.to_token_stream().to_string().hash(&mut hasher);
         hasher.finish()
     });
     let is_opaque = own.schema_of.is_some();
-    let can_fail = is_opaque || container.is_some_and(|container| container.attrs.type_try_from().is_some());
-    let portability = Portability { targets: own.targets.unwrap_or(Targets::ALL), allowed: own.allowed };
-    let DeriveInput { ident, vis: visibility, generics, .. } = input;
+    let can_fail =
+        is_opaque || container.is_some_and(|container| container.attrs.type_try_from().is_some());
+    let portability = Portability {
+        targets: own.targets.unwrap_or(Targets::ALL),
+        allowed: own.allowed,
+    };
+    let DeriveInput {
+        ident,
+        vis: visibility,
+        generics,
+        ..
+    } = input;
     Item {
         ident,
         visibility,
@@ -76,7 +99,9 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn body(&mut self) -> Body {
-        let Container { ident, attrs, data, .. } = self.container;
+        let Container {
+            ident, attrs, data, ..
+        } = self.container;
         if attrs.remote().is_some() || !matches!(attrs.identifier(), Identifier::No) {
             self.errors.at(
                 ident,
@@ -85,7 +110,13 @@ impl Reader<'_> {
             );
             return Body::Value(Payload::Unit);
         }
-        if let Some(source) = self.own.schema_of.as_ref().or(attrs.type_from()).or(attrs.type_try_from()) {
+        if let Some(source) = self
+            .own
+            .schema_of
+            .as_ref()
+            .or(attrs.type_from())
+            .or(attrs.type_try_from())
+        {
             self.refuse_inner_attributes();
             return Body::Value(Payload::Single(Box::new(self.proxy(source))));
         }
@@ -96,11 +127,16 @@ impl Reader<'_> {
             }
             Data::Struct(style, fields) => Body::Value(self.payload(*style, fields, ident, false)),
             Data::Enum(variants) => {
-                let name = |text: &String| Name { text: text.clone(), tokens: ident.to_token_stream() };
+                let name = |text: &String| Name {
+                    text: text.clone(),
+                    tokens: ident.to_token_stream(),
+                };
                 let tagging = match attrs.tag() {
                     TagType::External => Tagging::External,
                     TagType::Internal { tag } => Tagging::Internal(name(tag)),
-                    TagType::Adjacent { tag, content } => Tagging::Adjacent(name(tag), name(content)),
+                    TagType::Adjacent { tag, content } => {
+                        Tagging::Adjacent(name(tag), name(content))
+                    }
                     TagType::None => Tagging::Untagged,
                 };
                 let variants = self.variants(variants, &tagging);
@@ -122,8 +158,14 @@ impl Reader<'_> {
             Data::Enum(variants) => &variants[..],
             Data::Struct(..) => &[],
         };
-        let of_fields = self.container.data.all_fields().flat_map(|field| &field.original.attrs);
-        for attribute in of_fields.chain(variants.iter().flat_map(|variant| &variant.original.attrs)) {
+        let of_fields = self
+            .container
+            .data
+            .all_fields()
+            .flat_map(|field| &field.original.attrs);
+        for attribute in
+            of_fields.chain(variants.iter().flat_map(|variant| &variant.original.attrs))
+        {
             if attribute.path().is_ident("strictly") {
                 self.errors.at(
                     attribute,
@@ -140,7 +182,13 @@ impl Reader<'_> {
         read
     }
 
-    fn payload(&mut self, style: Style, fields: &[ast::Field<'_>], owner: &Ident, is_variant: bool) -> Payload {
+    fn payload(
+        &mut self,
+        style: Style,
+        fields: &[ast::Field<'_>],
+        owner: &Ident,
+        is_variant: bool,
+    ) -> Payload {
         match (style, fields) {
             (Style::Unit, _) => Payload::Unit,
             (Style::Struct, _) => Payload::Record(self.record(fields, is_variant)),
@@ -156,7 +204,10 @@ impl Reader<'_> {
     fn single(&mut self, field: &ast::Field<'_>, is_variant: bool) -> Payload {
         let own = self.attributes(&field.original.attrs, Place::Field);
         if field.attrs.skip_deserializing() || own.skip.is_some() {
-            self.errors.at(field.ty, "the only field cannot be skipped\nhelp: give it a name, in braces");
+            self.errors.at(
+                field.ty,
+                "the only field cannot be skipped\nhelp: give it a name, in braces",
+            );
             return Payload::Unit;
         }
         Payload::Single(Box::new(self.field(field, own, is_variant)))
@@ -164,7 +215,12 @@ impl Reader<'_> {
 
     fn record(&mut self, fields: &[ast::Field<'_>], is_variant: bool) -> Record {
         let denies_unknown = self.container.attrs.deny_unknown_fields();
-        let mut record = Record { fields: Vec::new(), hidden: Vec::new(), must_be_options: Vec::new(), denies_unknown };
+        let mut record = Record {
+            fields: Vec::new(),
+            hidden: Vec::new(),
+            must_be_options: Vec::new(),
+            denies_unknown,
+        };
         for field in fields {
             let own = self.attributes(&field.original.attrs, Place::Field);
             if field.attrs.skip_deserializing() {
@@ -197,9 +253,15 @@ impl Reader<'_> {
     fn hide(&mut self, field: &ast::Field<'_>, skip: &Ident, record: &mut Record) {
         let has_default = self.has_default(field);
         if field.attrs.flatten() {
-            self.errors.at(skip, "serde cannot fill in a flattened field\nhelp: use `#[serde(skip_deserializing)]`");
+            self.errors.at(
+                skip,
+                "serde cannot fill in a flattened field\nhelp: use `#[serde(skip_deserializing)]`",
+            );
         } else if !has_default && field.attrs.deserialize_with().is_some() {
-            self.errors.at(skip, "serde cannot fill in this field\nhelp: add `#[serde(default)]`");
+            self.errors.at(
+                skip,
+                "serde cannot fill in this field\nhelp: add `#[serde(default)]`",
+            );
         } else if !has_default {
             record.must_be_options.push(field.ty.clone());
         }
@@ -229,9 +291,19 @@ impl Reader<'_> {
         let key = name(field.attrs.name().deserialize_name());
         let mut read = Field {
             member: field.member.clone(),
-            visibility: if is_variant { parse_quote!(pub) } else { field.original.vis.clone() },
+            visibility: if is_variant {
+                parse_quote!(pub)
+            } else {
+                field.original.vis.clone()
+            },
             ty: field.ty.clone(),
-            aliases: field.attrs.aliases().iter().filter(|alias| alias.value != key.text).map(name).collect(),
+            aliases: field
+                .attrs
+                .aliases()
+                .iter()
+                .filter(|alias| alias.value != key.text)
+                .map(name)
+                .collect(),
             key,
             notes: own.notes,
             schema_of: own.schema_of,
@@ -239,7 +311,8 @@ impl Reader<'_> {
             has_default: self.has_default(field),
             is_flattened: false,
             has_entries: own.entries.is_some(),
-            is_option_as_list: self.own.options_as_lists.is_some() || own.options_as_lists.is_some(),
+            is_option_as_list: self.own.options_as_lists.is_some()
+                || own.options_as_lists.is_some(),
             cycle: Cycle::None,
         };
         if read.reader.is_some() && self.own.schema_of_own_types.is_some() {
@@ -276,7 +349,10 @@ impl Reader<'_> {
             member: 0.into(),
             visibility: parse_quote!(pub),
             ty: source.clone(),
-            key: Name { text: String::new(), tokens: TokenStream::new() },
+            key: Name {
+                text: String::new(),
+                tokens: TokenStream::new(),
+            },
             aliases: Vec::new(),
             notes: Notes::default(),
             schema_of: None,
@@ -310,7 +386,8 @@ impl Reader<'_> {
 impl Field {
     /// Replaces what has been reported, so that it causes no second error.
     fn stand_in(&mut self) {
-        (self.ty, self.schema_of, self.reader, self.notes) = (parse_quote!(()), None, None, Notes::default());
+        (self.ty, self.schema_of, self.reader, self.notes) =
+            (parse_quote!(()), None, None, Notes::default());
         (self.cycle, self.is_flattened, self.has_entries) = (Cycle::None, false, false);
     }
 }
@@ -335,11 +412,16 @@ fn mentions(ty: TokenStream, name: &Ident) -> Cycle {
 }
 
 fn name(name: &name::Name) -> Name {
-    Name { text: name.value.clone(), tokens: name.to_token_stream() }
+    Name {
+        text: name.value.clone(),
+        tokens: name.to_token_stream(),
+    }
 }
 
 /// A type as a person would write it, without the spaces that printing tokens puts in.
 fn spelled(ty: &Type) -> String {
     let spaced = ty.to_token_stream().to_string();
-    [" <", "< ", " >", " ,", " ::", ":: ", " ;"].iter().fold(spaced, |text, mark| text.replace(mark, mark.trim()))
+    [" <", "< ", " >", " ,", " ::", ":: ", " ;"]
+        .iter()
+        .fold(spaced, |text, mark| text.replace(mark, mark.trim()))
 }

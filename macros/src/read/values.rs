@@ -18,7 +18,11 @@ pub fn assigned<T>(
 ) -> syn::Result<T> {
     let usage = |span| Error::new(span, format!("expected something like `{name} = {sample}`"));
     input.parse::<Token![=]>().map_err(|_| usage(name.span()))?;
-    let span = if input.is_empty() { name.span() } else { input.span() };
+    let span = if input.is_empty() {
+        name.span()
+    } else {
+        input.span()
+    };
     read(input).map_err(|_| usage(span))
 }
 
@@ -40,14 +44,21 @@ pub fn ty(input: ParseStream) -> syn::Result<Type> {
 
 /// serde's users are used to quotes.
 fn bare_or_quoted<T: Parse>(input: ParseStream) -> syn::Result<T> {
-    if input.peek(LitStr) { input.parse::<LitStr>()?.parse() } else { input.parse() }
+    if input.peek(LitStr) {
+        input.parse::<LitStr>()?.parse()
+    } else {
+        input.parse()
+    }
 }
 
 /// A literal or a list of them, as JSON.
 pub fn example(input: ParseStream) -> syn::Result<String> {
     if input.peek(syn::token::Bracket) {
         let items = |items: ParseStream| items.parse_terminated(example, Token![,]);
-        let items: Vec<String> = items.parse2(input.parse::<Group>()?.stream())?.into_iter().collect();
+        let items: Vec<String> = items
+            .parse2(input.parse::<Group>()?.stream())?
+            .into_iter()
+            .collect();
         return Ok(format!("[{}]", items.join(", ")));
     }
     match input.parse()? {
@@ -74,9 +85,12 @@ pub fn constraint(
         }
         Takes::Count => {
             let literal = assigned(name, input, "10", LitInt::parse)?;
-            let count = literal
-                .base10_parse::<u32>()
-                .map_err(|_| Error::new(literal.span(), format!("`{name}` needs a count from 0 to {}", u32::MAX)))?;
+            let count = literal.base10_parse::<u32>().map_err(|_| {
+                Error::new(
+                    literal.span(),
+                    format!("`{name}` needs a count from 0 to {}", u32::MAX),
+                )
+            })?;
             (Value::Count(count as usize), Some(Lit::Int(literal)))
         }
         Takes::Pattern => {
@@ -87,7 +101,9 @@ pub fn constraint(
             let literal = assigned(name, input, "\"date\"", <LitStr as Parse>::parse)?;
             (format(&literal)?, Some(Lit::Str(literal)))
         }
-        Takes::Nothing if input.peek(Token![=]) && !assigned(name, input, "true", LitBool::parse)?.value => {
+        Takes::Nothing
+            if input.peek(Token![=]) && !assigned(name, input, "true", LitBool::parse)?.value =>
+        {
             return Ok(None);
         }
         Takes::Nothing => (Value::Nothing, None),
@@ -95,12 +111,22 @@ pub fn constraint(
     let written = match &literal {
         Some(literal) => format!(
             "{name} = {}",
-            literal.to_token_stream().to_string().replacen("- ", "-", usize::from(keyword.takes == Takes::Number))
+            literal.to_token_stream().to_string().replacen(
+                "- ",
+                "-",
+                usize::from(keyword.takes == Takes::Number)
+            )
         ),
         None => name.to_string(),
     };
     let meaning = strictly_rules::Constraint { keyword, value };
-    Ok(Some(Constraint { meaning, is_sent, span: name.span(), tokens: quote!(#name #literal), written }))
+    Ok(Some(Constraint {
+        meaning,
+        is_sent,
+        span: name.span(),
+        tokens: quote!(#name #literal),
+        written,
+    }))
 }
 
 fn number(name: &Ident, literal: &Lit) -> syn::Result<Value> {
@@ -110,17 +136,24 @@ fn number(name: &Ident, literal: &Lit) -> syn::Result<Value> {
         Lit::Float(float) => float.base10_parse::<f64>()?.to_string(),
         _ => return refuse("a number"),
     };
-    let Some(nearest) = digits.parse().ok().filter(|nearest: &f64| nearest.is_finite()) else {
+    let Some(nearest) = digits
+        .parse()
+        .ok()
+        .filter(|nearest: &f64| nearest.is_finite())
+    else {
         return refuse("a finite number");
     };
-    if name == "multiple_of" && (nearest <= 0.0 || digits.replace('.', "").trim_matches('0').len() > 19) {
+    if name == "multiple_of"
+        && (nearest <= 0.0 || digits.replace('.', "").trim_matches('0').len() > 19)
+    {
         return refuse("a number above zero, of at most 19 significant digits");
     }
     Ok(Value::Number { digits, nearest })
 }
 
 fn pattern(literal: &LitStr) -> syn::Result<Value> {
-    let pattern = Pattern::new(literal.value()).map_err(|problem| Error::new(literal.span(), problem))?;
+    let pattern =
+        Pattern::new(literal.value()).map_err(|problem| Error::new(literal.span(), problem))?;
     // Also inside `check(..)`, where a pattern meant for the whole string would pass on any part of it.
     if !pattern.is_anchored {
         let message = "a pattern needs `^` at its start, `$` at its end and no anchor between: providers disagree on \
@@ -136,6 +169,9 @@ fn format(literal: &LitStr) -> syn::Result<Value> {
     let name = literal.value();
     Format::named(&name).map(Value::Format).ok_or_else(|| {
         let help = suggestion(&name, Format::ALL.map(Format::name));
-        Error::new(literal.span(), format!("OpenAI's and Anthropic's strict modes refuse the format `{name}`\n{help}"))
+        Error::new(
+            literal.span(),
+            format!("OpenAI's and Anthropic's strict modes refuse the format `{name}`\n{help}"),
+        )
     })
 }

@@ -15,7 +15,13 @@ impl Reader<'_> {
         for variant in all {
             let Some(read) = self.variant(variant, tagging) else {
                 if !variant.attrs.skip_deserializing() && !variant.attrs.untagged() {
-                    hidden_labels.extend(variant.attrs.aliases().iter().map(|label| (&label.value, &variant.ident)));
+                    hidden_labels.extend(
+                        variant
+                            .attrs
+                            .aliases()
+                            .iter()
+                            .map(|label| (&label.value, &variant.ident)),
+                    );
                 }
                 continue;
             };
@@ -34,14 +40,21 @@ impl Reader<'_> {
     }
 
     fn variant(&mut self, variant: &ast::Variant<'_>, tagging: &Tagging) -> Option<Variant> {
-        let ast::Variant { ident, attrs, style, fields, original } = variant;
+        let ast::Variant {
+            ident,
+            attrs,
+            style,
+            fields,
+            original,
+        } = variant;
         let own = self.attributes(&original.attrs, Place::Variant);
         let is_untagged = matches!(tagging, Tagging::Untagged);
         if attrs.skip_deserializing() {
             return None;
         }
         // Data can fail under serde's buffering, and would then fall through to an untagged variant.
-        let is_fallback = attrs.untagged() && self.container.data.all_fields().count() > fields.len();
+        let is_fallback =
+            attrs.untagged() && self.container.data.all_fields().count() > fields.len();
         if let Some(skip) = &own.skip {
             if is_untagged || is_fallback {
                 self.errors.at(
@@ -53,7 +66,11 @@ impl Reader<'_> {
             return None;
         }
         if attrs.untagged() && !is_untagged {
-            let skip = if is_fallback { "serde(skip_deserializing)" } else { "strictly(skip)" };
+            let skip = if is_fallback {
+                "serde(skip_deserializing)"
+            } else {
+                "strictly(skip)"
+            };
             self.errors.at(
                 ident,
                 format!(
@@ -70,11 +87,22 @@ impl Reader<'_> {
             );
         }
         let label = name(attrs.name().deserialize_name());
-        let aliases = attrs.aliases().iter().filter(|alias| alias.value != label.text).map(name).collect();
+        let aliases = attrs
+            .aliases()
+            .iter()
+            .filter(|alias| alias.value != label.text)
+            .map(name)
+            .collect();
         let mut payload = self.payload(*style, fields, ident, true);
         if let (Tagging::Internal(_), Payload::Single(field)) = (tagging, &mut payload) {
             self.merge(field);
         }
-        Some(Variant { ident: ident.clone(), label, aliases, text: own.notes.text, payload })
+        Some(Variant {
+            ident: ident.clone(),
+            label,
+            aliases,
+            text: own.notes.text,
+            payload,
+        })
     }
 }

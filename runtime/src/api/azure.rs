@@ -17,7 +17,10 @@ pub(super) const HOME: Home = Home {
         "openai.azure.us",
         "openai.azure.cn",
     ],
-    key_header: Some(KeyHeader { name: "api-key", is_required: false }),
+    key_header: Some(KeyHeader {
+        name: "api-key",
+        is_required: false,
+    }),
 };
 
 const DEPLOYMENTS: &str = "/openai/deployments";
@@ -46,13 +49,16 @@ pub(super) fn root(base: &Url, model: &str) -> Url {
         base
     };
     if root.path().contains(DEPLOYMENTS) && version(&root).is_none() {
-        root.query_pairs_mut().append_pair("api-version", DEFAULT_VERSION);
+        root.query_pairs_mut()
+            .append_pair("api-version", DEFAULT_VERSION);
     }
     root
 }
 
 fn version(url: &Url) -> Option<String> {
-    url.query_pairs().find(|(name, _)| name == "api-version").map(|(_, version)| version.into_owned())
+    url.query_pairs()
+        .find(|(name, _)| name == "api-version")
+        .map(|(_, version)| version.into_owned())
 }
 
 #[cfg(test)]
@@ -68,14 +74,33 @@ mod tests {
             ("/openai/v1/", "/openai/v1"),
             ("/openai/v1/chat/completions", "/openai/v1"),
             ("?api-version=preview", "/openai/v1?api-version=preview"),
-            ("/?api-version=2025-01-01", "/openai/deployments/a%2Fb?api-version=2025-01-01"),
-            ("/openai/deployments", "/openai/deployments/a%2Fb?api-version=2024-10-21"),
-            ("/openai/deployments/d", "/openai/deployments/d?api-version=2024-10-21"),
-            ("/openai/deployments/d/chat/completions?api-version=1", "/openai/deployments/d?api-version=1"),
-            ("/models?api-version=2024-05-01-preview", "/models?api-version=2024-05-01-preview"),
+            (
+                "/?api-version=2025-01-01",
+                "/openai/deployments/a%2Fb?api-version=2025-01-01",
+            ),
+            (
+                "/openai/deployments",
+                "/openai/deployments/a%2Fb?api-version=2024-10-21",
+            ),
+            (
+                "/openai/deployments/d",
+                "/openai/deployments/d?api-version=2024-10-21",
+            ),
+            (
+                "/openai/deployments/d/chat/completions?api-version=1",
+                "/openai/deployments/d?api-version=1",
+            ),
+            (
+                "/models?api-version=2024-05-01-preview",
+                "/models?api-version=2024-05-01-preview",
+            ),
         ] {
             let base = format!("{RESOURCE}{written}").parse().unwrap();
-            assert_eq!(root(&base, "a/b").as_str(), format!("{RESOURCE}{expected}"), "{written}");
+            assert_eq!(
+                root(&base, "a/b").as_str(),
+                format!("{RESOURCE}{expected}"),
+                "{written}"
+            );
         }
     }
 }

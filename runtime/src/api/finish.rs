@@ -16,11 +16,16 @@ pub(crate) fn failure(word: &str) -> Option<Failure> {
         return None;
     }
     let word: String = letters(word).take(MOST_LETTERS).collect();
-    let (_, meaning) = FINISHES.iter().find(|(parts, _)| parts.iter().any(|part| word.contains(part)))?;
+    let (_, meaning) = FINISHES
+        .iter()
+        .find(|(parts, _)| parts.iter().any(|part| word.contains(part)))?;
     Some(meaning.failure())
 }
 
 /// The same, with the server's own words on it.
 pub(crate) fn explained(word: &str, explanation: Option<Cow<'_, str>>) -> Option<Failure> {
-    failure(word).map(|failure| Failure { reason: explanation.map(Cow::into_owned), ..failure })
+    failure(word).map(|failure| Failure {
+        reason: explanation.map(Cow::into_owned),
+        ..failure
+    })
 }

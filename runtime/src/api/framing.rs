@@ -50,7 +50,14 @@ pub(super) enum Frame<'a> {
 impl Framing {
     /// No message may be longer than `most_bytes`.
     pub fn new(most_bytes: usize) -> Self {
-        Self { buffer: Vec::new(), taken: 0, lines_end: 0, has_ended: false, form: Form::Unknown, most_bytes }
+        Self {
+            buffer: Vec::new(),
+            taken: 0,
+            lines_end: 0,
+            has_ended: false,
+            form: Form::Unknown,
+            most_bytes,
+        }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
@@ -78,7 +85,9 @@ impl Framing {
             self.find_form();
         }
         match self.form {
-            _ if self.buffer.len() - self.lines_end.max(self.taken) > self.most_bytes => Frame::TooLarge,
+            _ if self.buffer.len() - self.lines_end.max(self.taken) > self.most_bytes => {
+                Frame::TooLarge
+            }
             Form::Events(_) => self.next_event(),
             Form::Lines => self.next_line(),
             Form::Whole | Form::Unknown => self.whole(),
@@ -89,7 +98,10 @@ impl Framing {
         const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
         const EVENT_STARTS: [&[u8]; 6] = [b":", b"data:", b"event:", b"id:", b"retry:", b"error:"];
         let rest = &self.buffer[self.taken..];
-        let rest = rest.strip_prefix(BYTE_ORDER_MARK).unwrap_or(rest).trim_ascii_start();
+        let rest = rest
+            .strip_prefix(BYTE_ORDER_MARK)
+            .unwrap_or(rest)
+            .trim_ascii_start();
         // Keep-alives of whitespace can go on for ever, and are not kept.
         self.taken = self.buffer.len() - rest.len();
         let is_undecided = EVENT_STARTS
@@ -100,8 +112,13 @@ impl Framing {
             _ if is_undecided => Form::Unknown,
             [b'{', ..] => Form::Lines,
             _ if EVENT_STARTS.iter().any(|start| rest.starts_with(start)) => {
-                let decoder = SseDecoder::with_limit(NonZeroUsize::MIN.saturating_add(self.most_bytes));
-                Form::Events(Box::new(Events { decoder, ends_in_brace: false, is_after_return: false }))
+                let decoder =
+                    SseDecoder::with_limit(NonZeroUsize::MIN.saturating_add(self.most_bytes));
+                Form::Events(Box::new(Events {
+                    decoder,
+                    ends_in_brace: false,
+                    is_after_return: false,
+                }))
             }
             _ => Form::Whole,
         };
@@ -141,7 +158,11 @@ impl Framing {
                 }
             }
         }
-        if self.has_ended { Frame::End } else { Frame::NeedsMore }
+        if self.has_ended {
+            Frame::End
+        } else {
+            Frame::NeedsMore
+        }
     }
 
     fn is_last(&self, line_end: usize) -> bool {
@@ -150,7 +171,9 @@ impl Framing {
 
     fn next_event(&mut self) -> Frame<'_> {
         while let Some(place) = self.line() {
-            let Form::Events(events) = &mut self.form else { break };
+            let Form::Events(events) = &mut self.form else {
+                break;
+            };
             let line = without_indent(&self.buffer[place.clone()]);
             // The line is left for the next turn, and the blank one that the server left out comes first.
             let is_next_event = events.is_ended_by(line);
@@ -171,7 +194,11 @@ impl Framing {
             let bare = place.end.saturating_sub(line.len())..place.end;
             match line {
                 [b'e', b'r', b'r', b'o', b'r', b':', error @ ..] => {
-                    return Frame::Error(String::from_utf8_lossy(error.trim_ascii()).into_owned().into());
+                    return Frame::Error(
+                        String::from_utf8_lossy(error.trim_ascii())
+                            .into_owned()
+                            .into(),
+                    );
                 }
                 [b'{', ..] => return message(&self.buffer[bare]),
                 _ => events.note(line),
@@ -186,7 +213,11 @@ impl Framing {
                 Some(Ok(SseEvent::Retry(_))) | None => {}
             }
         }
-        if self.has_ended { Frame::End } else { Frame::NeedsMore }
+        if self.has_ended {
+            Frame::End
+        } else {
+            Frame::NeedsMore
+        }
     }
 }
 
@@ -195,7 +226,9 @@ impl Events {
     fn is_ended_by(&self, line: &[u8]) -> bool {
         self.ends_in_brace
             && match line {
-                [b'd', b'a', b't', b'a', b':', data @ ..] => matches!(data.trim_ascii_start(), [b'{' | b'[', ..]),
+                [b'd', b'a', b't', b'a', b':', data @ ..] => {
+                    matches!(data.trim_ascii_start(), [b'{' | b'[', ..])
+                }
                 [b'{', ..] => true,
                 _ => line.starts_with(b"error:") || line.starts_with(b"event:"),
             }
@@ -206,7 +239,9 @@ impl Events {
             // The second half of a CRLF is no blank line.
             b"\n" if self.is_after_return => {}
             [b'\n' | b'\r', ..] => self.ends_in_brace = false,
-            [b'd', b'a', b't', b'a', b':', data @ ..] => self.ends_in_brace = data.trim_ascii_end().ends_with(b"}"),
+            [b'd', b'a', b't', b'a', b':', data @ ..] => {
+                self.ends_in_brace = data.trim_ascii_end().ends_with(b"}")
+            }
             _ => {}
         }
         self.is_after_return = line.ends_with(b"\r");

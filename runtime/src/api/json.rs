@@ -38,22 +38,28 @@ impl<'a> Lazy<'a> {
 
     /// Whether it is absent, or an empty string, list or object.
     pub fn is_blank(self) -> bool {
-        self.json().is_none_or(|json| matches!(json, "\"\"" | "[]" | "{}" | "false"))
+        self.json()
+            .is_none_or(|json| matches!(json, "\"\"" | "[]" | "{}" | "false"))
     }
 
     /// Whether it is blank or 0, or an object of only such values. Some servers send such an `error` with every reply.
     pub fn says_nothing(self) -> bool {
         let is_nothing = |value: Self| value.is_blank() || value.json() == Some("0");
         let mut are_all_nothing = true;
-        is_nothing(self) || (self.each_child(&mut |_, child| are_all_nothing &= is_nothing(child)) && are_all_nothing)
+        is_nothing(self)
+            || (self.each_child(&mut |_, child| are_all_nothing &= is_nothing(child))
+                && are_all_nothing)
     }
 
     /// The string, if it is one and not empty.
     pub fn text(self) -> Option<Cow<'a, str>> {
         let json = self.json()?;
         let plain = json.strip_prefix('"')?.strip_suffix('"')?;
-        let text =
-            if plain.contains('\\') { Cow::Owned(serde_json::from_str(json).ok()?) } else { Cow::Borrowed(plain) };
+        let text = if plain.contains('\\') {
+            Cow::Owned(serde_json::from_str(json).ok()?)
+        } else {
+            Cow::Borrowed(plain)
+        };
         (!text.is_empty()).then_some(text)
     }
 
@@ -86,12 +92,14 @@ impl<'a> Lazy<'a> {
 
     /// Calls `visit` with each item, and says whether this is a list.
     pub fn each_item(self, mut visit: impl FnMut(Self)) -> bool {
-        self.json().is_some_and(|json| json.starts_with('[')) && self.each_child(&mut |_, item| visit(item))
+        self.json().is_some_and(|json| json.starts_with('['))
+            && self.each_child(&mut |_, item| visit(item))
     }
 
     /// Calls `visit` with each item of a list, or with each key and value of an object.
     fn each_child(self, visit: &mut dyn FnMut(Self, Self)) -> bool {
-        self.0.is_some_and(|json| json.deserialize_any(Children(visit)).is_ok())
+        self.0
+            .is_some_and(|json| json.deserialize_any(Children(visit)).is_ok())
     }
 
     /// The value, with only the start of whatever is long or deep. Strings are kept whole.
@@ -107,7 +115,11 @@ impl<'a> Lazy<'a> {
             _ => return self.parse().unwrap_or_default(),
         };
         self.each_child(&mut |key, child| {
-            if *values_left == 0 || sketch.as_array().is_some_and(|items| items.len() == MOST_ITEMS) {
+            if *values_left == 0
+                || sketch
+                    .as_array()
+                    .is_some_and(|items| items.len() == MOST_ITEMS)
+            {
                 return;
             }
             *values_left -= 1;
@@ -140,9 +152,14 @@ impl Joiner {
         }
         let escaped = string.json()?.strip_prefix('"')?.strip_suffix('"')?;
         let joined = std::mem::take(&mut self.half) + escaped;
-        let unescape = |escaped: &str| serde_json::from_str::<String>(&format!("\"{escaped}\"")).ok().map(Cow::Owned);
+        let unescape = |escaped: &str| {
+            serde_json::from_str::<String>(&format!("\"{escaped}\""))
+                .ok()
+                .map(Cow::Owned)
+        };
         unescape(&joined).or_else(|| {
-            let (text, half) = joined.split_at_checked(joined.len().checked_sub(r"\ud83d".len())?)?;
+            let (text, half) =
+                joined.split_at_checked(joined.len().checked_sub(r"\ud83d".len())?)?;
             let unit = u16::from_str_radix(half.strip_prefix(r"\u")?, 16).ok()?;
             self.half = half.to_owned();
             unescape(text).filter(|_| (0xD800..0xDC00).contains(&unit))

@@ -33,12 +33,18 @@ pub(crate) enum Part {
 #[derive(Clone)]
 pub(crate) enum Location {
     Url(Arc<str>),
-    Inline { media_type: &'static str, bytes: Arc<Vec<u8>> },
+    Inline {
+        media_type: &'static str,
+        bytes: Arc<Vec<u8>>,
+    },
 }
 
 /// A file, for protocols that have one form for its content and another for its address.
 pub(crate) enum File<'a> {
-    Inline { media_type: &'a str, data: Base64<'a> },
+    Inline {
+        media_type: &'a str,
+        data: Base64<'a>,
+    },
     Remote(&'a str),
 }
 
@@ -78,11 +84,18 @@ impl Role {
 
 impl Message {
     pub fn user(parts: Vec<Part>) -> Self {
-        Self { role: Role::User, parts, parsed_files: Vec::new() }
+        Self {
+            role: Role::User,
+            parts,
+            parsed_files: Vec::new(),
+        }
     }
 
     pub fn assistant(text: &str) -> Self {
-        Self { role: Role::Assistant, ..Self::user(vec![Part::Text(text.into())]) }
+        Self {
+            role: Role::Assistant,
+            ..Self::user(vec![Part::Text(text.into())])
+        }
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &Arc<str>> {
@@ -94,22 +107,29 @@ impl Message {
 
     /// Its parts, but for any blank text.
     pub fn filled_parts(&self) -> impl Iterator<Item = &Part> {
-        self.parts.iter().filter(|part| !matches!(part, Part::Text(text) if text.trim().is_empty()))
+        self.parts
+            .iter()
+            .filter(|part| !matches!(part, Part::Text(text) if text.trim().is_empty()))
     }
 
     /// Its text, and the names and addresses of its files.
     pub fn secrets(&self) -> impl Iterator<Item = &Arc<str>> {
         self.parts.iter().filter_map(|part| match part {
-            Part::Text(text) | Part::Image(Location::Url(text)) | Part::Pdf { location: Location::Url(text), .. } => {
-                Some(text)
-            }
+            Part::Text(text)
+            | Part::Image(Location::Url(text))
+            | Part::Pdf {
+                location: Location::Url(text),
+                ..
+            } => Some(text),
             Part::Pdf { name, .. } => Some(name),
             Part::Image(_) => None,
         })
     }
 
     pub fn has_pdf(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part, Part::Pdf { .. }))
+        self.parts
+            .iter()
+            .any(|part| matches!(part, Part::Pdf { .. }))
     }
 
     /// About how many bytes of JSON it takes.
@@ -138,17 +158,28 @@ impl Part {
 impl Location {
     pub fn file(&self) -> Result<File<'_>, &'static str> {
         let url = match self {
-            Self::Inline { media_type, bytes } => return Ok(File::Inline { media_type, data: Base64::Bytes(bytes) }),
+            Self::Inline { media_type, bytes } => {
+                return Ok(File::Inline {
+                    media_type,
+                    data: Base64::Bytes(bytes),
+                });
+            }
             Self::Url(url) => url.trim(),
         };
-        let Some((_, rest)) = url.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("data")) else {
+        let Some((_, rest)) = url
+            .split_once(':')
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("data"))
+        else {
             return Ok(File::Remote(url));
         };
         // The type may have parameters, as in `image/png;name=scan.png;base64`.
-        let parts = rest
-            .split_once(',')
-            .and_then(|(kind, data)| Some((kind.strip_suffix(";base64")?.split(';').next()?, data)));
-        let file = parts.map(|(media_type, data)| File::Inline { media_type, data: Base64::Encoded(data) });
+        let parts = rest.split_once(',').and_then(|(kind, data)| {
+            Some((kind.strip_suffix(";base64")?.split(';').next()?, data))
+        });
+        let file = parts.map(|(media_type, data)| File::Inline {
+            media_type,
+            data: Base64::Encoded(data),
+        });
         file.ok_or("a `data:` URL must be in base64 for this protocol: use `Attachment::bytes`")
     }
 }
@@ -167,7 +198,11 @@ impl fmt::Display for Location {
         match self {
             Self::Url(url) => f.write_str(url),
             Self::Inline { media_type, bytes } => {
-                write!(f, "data:{media_type};base64,{}", Base64Display::new(bytes, &STANDARD))
+                write!(
+                    f,
+                    "data:{media_type};base64,{}",
+                    Base64Display::new(bytes, &STANDARD)
+                )
             }
         }
     }

@@ -47,13 +47,20 @@ impl Protocol for OpenAi {
     }
 
     fn home_at(&self, base: &Url) -> &'static Home {
-        if azure::serves(base) { &azure::HOME } else { &HOME }
+        if azure::serves(base) {
+            &azure::HOME
+        } else {
+            &HOME
+        }
     }
 
     fn check(&self, _: &str, parameters: &Parameters) -> Result<(), String> {
         const SERVER: &str = "a plain OpenAI-compatible server";
         parameters.refuse_router_options(SERVER)?;
-        if parameters.reasoning.is_some_and(|reasoning| reasoning.effort.is_none()) {
+        if parameters
+            .reasoning
+            .is_some_and(|reasoning| reasoning.effort.is_none())
+        {
             return Err(format!(
                 "reasoning other than an effort is among OpenRouter's options, and this client is for {SERVER}"
             ));
@@ -74,7 +81,10 @@ impl Protocol for OpenAi {
 
     fn write(&self, request: &Request<'_>) -> Written {
         let root = azure::serves(request.base).then(|| azure::root(request.base, request.model));
-        let request = &Request { base: root.as_ref().unwrap_or(request.base), ..*request };
+        let request = &Request {
+            base: root.as_ref().unwrap_or(request.base),
+            ..*request
+        };
         if self.home_at(request.base).has(request.base) {
             plain(request)
         } else {
@@ -86,10 +96,16 @@ impl Protocol for OpenAi {
 fn plain(request: &Request<'_>) -> Written {
     let (fields, made) = (&request.parameters.fields, request.route.adaptations);
     let asks_for_usage = request.streams() && !made.has(Adaptations::NO_STREAM_OPTIONS);
-    let may_add_synonym = !made.has(Adaptations::NO_SYNONYMS) && !fields.contains_key("repeat_penalty");
+    let may_add_synonym =
+        !made.has(Adaptations::NO_SYNONYMS) && !fields.contains_key("repeat_penalty");
     let extra = Extra {
-        stream_options: asks_for_usage.then_some(StreamOptions { include_usage: true }),
-        reasoning_effort: request.parameters.reasoning.and_then(|reasoning| reasoning.effort),
+        stream_options: asks_for_usage.then_some(StreamOptions {
+            include_usage: true,
+        }),
+        reasoning_effort: request
+            .parameters
+            .reasoning
+            .and_then(|reasoning| reasoning.effort),
         repeat_penalty: fields.get("repetition_penalty").filter(|_| may_add_synonym),
     };
     let added = Adaptations::NONE
@@ -100,18 +116,27 @@ fn plain(request: &Request<'_>) -> Written {
         // With one tool this means the same as naming it, and llama.cpp knows only the word.
         tool_choice: Some(json!("required")),
         // Azure also serves other vendors' models, which know only the older name.
-        prefers_newer_cap: HOME.has(request.base) || (azure::serves(request.base) && reasons_by_default(request.model)),
+        prefers_newer_cap: HOME.has(request.base)
+            || (azure::serves(request.base) && reasons_by_default(request.model)),
         marks_cache: false,
         extra,
     };
     let written = chat.write(HeaderMap::new());
-    Written { possible: written.possible.and(added), ..written }
+    Written {
+        possible: written.possible.and(added),
+        ..written
+    }
 }
 
 /// Whether `model` is one of OpenAI's that reason unasked: `o1` and its successors, and GPT from 5 on.
 pub(crate) fn reasons_by_default(model: &str) -> bool {
     let name = model.rsplit('/').next().unwrap_or_default();
-    let version = |rest: &str| rest.split(|next: char| !next.is_ascii_digit()).next()?.parse::<u32>().ok();
+    let version = |rest: &str| {
+        rest.split(|next: char| !next.is_ascii_digit())
+            .next()?
+            .parse::<u32>()
+            .ok()
+    };
     // Azure spells GPT-3.5 as `gpt-35`.
     name.strip_prefix('o').and_then(version).is_some()
         || matches!(name.strip_prefix("gpt-").and_then(version), Some(5..35))

@@ -38,31 +38,50 @@ pub struct Reasoning {
 }
 
 impl Reasoning {
-    const UNSET: Self = Self { effort: None, max_tokens: None, enabled: None, exclude: false };
+    const UNSET: Self = Self {
+        effort: None,
+        max_tokens: None,
+        enabled: None,
+        exclude: false,
+    };
 
     /// On with the model's defaults, or off.
     pub fn enabled(enabled: bool) -> Self {
-        Self { enabled: Some(enabled), ..Self::UNSET }
+        Self {
+            enabled: Some(enabled),
+            ..Self::UNSET
+        }
     }
 
     /// A level of effort.
     pub fn effort(effort: Effort) -> Self {
-        Self { effort: Some(effort), ..Self::UNSET }
+        Self {
+            effort: Some(effort),
+            ..Self::UNSET
+        }
     }
 
     /// A budget in tokens.
     pub fn budget(tokens: u32) -> Self {
-        Self { max_tokens: Some(tokens), ..Self::UNSET }
+        Self {
+            max_tokens: Some(tokens),
+            ..Self::UNSET
+        }
     }
 
     /// Leaves the reasoning's text out of the reply. Silence is then normal, so the default
     /// first-token timeout does not apply.
     pub fn hidden(self) -> Self {
-        Self { exclude: true, ..self }
+        Self {
+            exclude: true,
+            ..self
+        }
     }
 
     pub(crate) fn is_on(self) -> bool {
-        self.enabled != Some(false) && self.effort != Some(Effort::None) && self.max_tokens != Some(0)
+        self.enabled != Some(false)
+            && self.effort != Some(Effort::None)
+            && self.max_tokens != Some(0)
     }
 
     /// The part of `tokens` that its effort stands for.

@@ -65,7 +65,9 @@ impl Parameters {
             (!self.other_plugins.is_empty(), "plugins are"),
         ];
         match options.into_iter().find(|(is_set, _)| *is_set) {
-            Some((_, option)) => Err(format!("{option} among OpenRouter's options, and this client is for {server}")),
+            Some((_, option)) => Err(format!(
+                "{option} among OpenRouter's options, and this client is for {server}"
+            )),
             None => Ok(()),
         }
     }
@@ -78,5 +80,9 @@ pub(crate) fn controlled(name: &str, option: &str) -> String {
 
 /// Chat completions take one stop sequence without a list around it, and other protocols do not.
 pub(crate) fn as_list(value: &Value) -> Value {
-    if value.is_string() { Value::Array(vec![value.clone()]) } else { value.clone() }
+    if value.is_string() {
+        Value::Array(vec![value.clone()])
+    } else {
+        value.clone()
+    }
 }

@@ -159,11 +159,17 @@ pub(crate) fn joined<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>
 pub(crate) fn without_end(base: &Url, ends: &[&str]) -> Url {
     let path = base.path().trim_end_matches('/');
     let mut root = base.clone();
-    root.set_path(ends.iter().find_map(|end| path.strip_suffix(end)).unwrap_or(path));
+    root.set_path(
+        ends.iter()
+            .find_map(|end| path.strip_suffix(end))
+            .unwrap_or(path),
+    );
     root
 }
 
 /// Whether `url` is at `domain` or one of its subdomains.
 pub(crate) fn is_within(url: &Url, domain: &str) -> bool {
-    url.host_str().and_then(|host| host.strip_suffix(domain)).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    url.host_str()
+        .and_then(|host| host.strip_suffix(domain))
+        .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }

@@ -54,7 +54,13 @@ pub(crate) struct Expectation {
 impl Response {
     pub fn new(
         dialect: Box<dyn Dialect>,
-        Expectation { is_router, has_pdf, possible, max_bytes, prompt }: Expectation,
+        Expectation {
+            is_router,
+            has_pdf,
+            possible,
+            max_bytes,
+            prompt,
+        }: Expectation,
     ) -> Self {
         let most_bytes = 2 * max_bytes + ENVELOPE_BYTES;
         let circumstances = Circumstances {
@@ -67,7 +73,14 @@ impl Response {
             prompt,
         };
         let bytes_left = most_bytes as u64 * STREAM_FACTOR;
-        Self { dialect, framing: Framing::new(most_bytes), circumstances, has_pdf, bytes_left, has_message: false }
+        Self {
+            dialect,
+            framing: Framing::new(most_bytes),
+            circumstances,
+            has_pdf,
+            bytes_left,
+            has_message: false,
+        }
     }
 
     pub fn handle_head(
@@ -78,7 +91,10 @@ impl Response {
         out: &mut dyn FnMut(Piece<'_>),
     ) {
         out(Piece::Status(status));
-        if let Some(id) = headers.get("x-generation-id").and_then(|id| id.to_str().ok()) {
+        if let Some(id) = headers
+            .get("x-generation-id")
+            .and_then(|id| id.to_str().ok())
+        {
             out(Piece::Id(id));
         }
         if status >= 400 && !TIMEOUT_STATUSES.contains(&status) && !self.has_pdf {
@@ -140,11 +156,18 @@ impl Response {
         } else if !read_all(&mut *self.dialect, json, &mut sink) {
             match json.starts_with(['{', '[']) {
                 // Such as the sign-in page of a proxy.
-                false if is_first && is_last => sink.error(if is_worded_as_error(json) { json } else { "" }),
+                false if is_first && is_last => {
+                    sink.error(if is_worded_as_error(json) { json } else { "" })
+                }
                 false if is_worded_as_error(json) => sink.error(json),
-                _ if is_last => return Read::Over(Some(Failure::cut_off("its last message is incomplete"))),
+                _ if is_last => {
+                    return Read::Over(Some(Failure::cut_off("its last message is incomplete")));
+                }
                 // The event may have held a part of the answer.
-                _ => sink.fail(Failure::new(ErrorKind::Garbled, "an event of the stream is not valid JSON")),
+                _ => sink.fail(Failure::new(
+                    ErrorKind::Garbled,
+                    "an event of the stream is not valid JSON",
+                )),
             }
         }
         Read::Message
@@ -160,8 +183,9 @@ fn read_all(dialect: &mut dyn Dialect, text: &str, sink: &mut Sink<'_>) -> bool 
         b"[DONE]" => sink.put(Piece::EndMark),
         [b'[', ..] => {
             // Nothing is read past a bad item, or a later finish reason would vouch for a reply with a gap.
-            let is_list = Lazy::of(text)
-                .each_item(|item| is_read = is_read && item.json().is_some_and(|json| dialect.read(json, sink)));
+            let is_list = Lazy::of(text).each_item(|item| {
+                is_read = is_read && item.json().is_some_and(|json| dialect.read(json, sink))
+            });
             is_read &= is_list;
         }
         _ if dialect.read(text, sink) => {}
@@ -172,7 +196,10 @@ fn read_all(dialect: &mut dyn Dialect, text: &str, sink: &mut Sink<'_>) -> bool 
 
 /// Reads messages that follow each other with only whitespace between them, or nothing.
 fn read_each(dialect: &mut dyn Dialect, mut rest: &str, sink: &mut Sink<'_>) -> bool {
-    while let Some(json) = Lazy::at_start_of(rest).json().filter(|json| dialect.read(json, sink)) {
+    while let Some(json) = Lazy::at_start_of(rest)
+        .json()
+        .filter(|json| dialect.read(json, sink))
+    {
         rest = rest[json.len()..].trim_start();
     }
     let is_marked = rest.trim_start_matches("data:").trim_start() == "[DONE]";
@@ -184,10 +211,25 @@ fn read_each(dialect: &mut dyn Dialect, mut rest: &str, sink: &mut Sink<'_>) -> 
 
 /// Other bare text in a 200 may be the model's own, which must not be shown or taken for an error's words.
 fn is_worded_as_error(text: &str) -> bool {
-    let words = ["error", "fail", "exceed", "invalid", "unavailable", "overloaded", "too many", "too long", "timeout"];
-    text.len() < 400 && !text.contains('{') && words.iter().any(|word| text.to_lowercase().contains(word))
+    let words = [
+        "error",
+        "fail",
+        "exceed",
+        "invalid",
+        "unavailable",
+        "overloaded",
+        "too many",
+        "too long",
+        "timeout",
+    ];
+    text.len() < 400
+        && !text.contains('{')
+        && words.iter().any(|word| text.to_lowercase().contains(word))
 }
 
 fn too_large() -> Failure {
-    Failure::new(ErrorKind::ReplyTooLarge, "the response is far longer than `max_bytes` allows a reply to be")
+    Failure::new(
+        ErrorKind::ReplyTooLarge,
+        "the response is far longer than `max_bytes` allows a reply to be",
+    )
 }

@@ -17,8 +17,10 @@ const MOST_NAME_BYTES: usize = 100;
 
 /// A field of an error that Python has printed, or whose JSON was cut short.
 static PRINTED_FIELD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?-u)['"](message|msg|loc|param|code|type)['"]: ?(?:'([^']*)|"([^"]*)|[(\[]([^)\]]*))"#)
-        .expect("it is valid")
+    Regex::new(
+        r#"(?-u)['"](message|msg|loc|param|code|type)['"]: ?(?:'([^']*)|"([^"]*)|[(\[]([^)\]]*))"#,
+    )
+    .expect("it is valid")
 });
 
 #[derive(Default)]
@@ -49,12 +51,26 @@ impl ServerError {
     /// `text` is a whole body, or only its `error`. It may repeat any part of `prompt`, with or without quotes.
     pub fn read(text: &str, prompt: &[Arc<str>]) -> Self {
         let mut body = Lazy::of(text).sketch();
-        let prompt = prompt.iter().map(|text| echo::evenly_spaced(text)).collect();
-        let mut error = Self { is_json: !body.is_null(), prompt, ..Self::default() };
-        let reason = if error.is_json { error.gather(&body, 0) } else { error.gather_text(text, 0) };
+        let prompt = prompt
+            .iter()
+            .map(|text| echo::evenly_spaced(text))
+            .collect();
+        let mut error = Self {
+            is_json: !body.is_null(),
+            prompt,
+            ..Self::default()
+        };
+        let reason = if error.is_json {
+            error.gather(&body, 0)
+        } else {
+            error.gather_text(text, 0)
+        };
         error.reason = start(reason.unwrap_or_default().trim(), MOST_REASON_BYTES).to_owned();
         let places = ["/error/metadata", "/metadata", "/0/error/metadata"];
-        error.metadata = places.iter().find_map(|place| body.pointer_mut(place).map(Value::take)).unwrap_or_default();
+        error.metadata = places
+            .iter()
+            .find_map(|place| body.pointer_mut(place).map(Value::take))
+            .unwrap_or_default();
         error
     }
 
@@ -64,8 +80,9 @@ impl ServerError {
 
     /// Whether it comes from a provider, and not from the router.
     pub fn is_relayed(&self, is_router: bool) -> bool {
-        let is_routers_limit =
-            self.metadata["limit_source"].as_str().is_some_and(|name| name.starts_with("openrouter"));
+        let is_routers_limit = self.metadata["limit_source"]
+            .as_str()
+            .is_some_and(|name| name.starts_with("openrouter"));
         let is_named = is_router && (self.has_provider || self.provider().is_some());
         !is_routers_limit && (self.is_wrapped || is_named || !self.metadata["raw"].is_null())
     }
@@ -73,12 +90,23 @@ impl ServerError {
     /// The reason, without what it only repeats.
     pub fn own_words(&self) -> String {
         // JSON that is still in it is not an error, so it is a part of the request or the reply.
-        let prose = self.reason.find("{\"").map_or(&*self.reason, |json| &self.reason[..json]);
+        let prose = self
+            .reason
+            .find("{\"")
+            .map_or(&*self.reason, |json| &self.reason[..json]);
         self.without_echoes(prose)
     }
 
     fn without_echoes(&self, text: &str) -> String {
-        echo::without(text, &self.echoes.iter().chain(&self.prompt).map(String::as_str).collect::<Vec<_>>())
+        echo::without(
+            text,
+            &self
+                .echoes
+                .iter()
+                .chain(&self.prompt)
+                .map(String::as_str)
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// Whether the prompt has the start of `text`.
@@ -94,7 +122,10 @@ impl ServerError {
             Value::String(text) => self.gather_text(text, depth),
             // A validator lists every fault that it found.
             Value::Array(items) => {
-                let mut messages: Vec<String> = items.iter().filter_map(|item| self.gather(item, depth)).collect();
+                let mut messages: Vec<String> = items
+                    .iter()
+                    .filter_map(|item| self.gather(item, depth))
+                    .collect();
                 messages.dedup();
                 (!messages.is_empty()).then(|| messages.join("; "))
             }
@@ -108,8 +139,12 @@ impl ServerError {
             Value::String(digits) => digits.parse().ok(),
             number => number.as_u64()?.try_into().ok(),
         };
-        let statuses = ["code", "http_status", "status_code", "status"].iter().filter_map(status);
-        self.code = self.code.or_else(|| { statuses }.find(|code| (400..600).contains(code)));
+        let statuses = ["code", "http_status", "status_code", "status"]
+            .iter()
+            .filter_map(status);
+        self.code = self
+            .code
+            .or_else(|| { statuses }.find(|code| (400..600).contains(code)));
         for key in [
             "error_type",
             "type",
@@ -123,10 +158,21 @@ impl ServerError {
         ] {
             self.classes.extend(object[key].as_str().map(name));
         }
-        let place = object["loc"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let place = object["loc"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str);
         let place = place.map(name).collect::<Vec<_>>().join(".");
-        self.parameters.extend([&object["param"], &object["field"]].into_iter().filter_map(Value::as_str).map(name));
-        ["input", "failed_generation", "flagged_input"].iter().for_each(|key| self.add_echoes(&object[key]));
+        self.parameters.extend(
+            [&object["param"], &object["field"]]
+                .into_iter()
+                .filter_map(Value::as_str)
+                .map(name),
+        );
+        ["input", "failed_generation", "flagged_input"]
+            .iter()
+            .for_each(|key| self.add_echoes(&object[key]));
         if let Some(delay) = object["retryDelay"].as_str() {
             self.retry_delay = Some(name(delay));
         }
@@ -145,7 +191,11 @@ impl ServerError {
             "innererror",
             "fieldViolations",
         ];
-        let message = keys.map(|key| self.gather(&object[key], depth)).into_iter().flatten().next();
+        let message = keys
+            .map(|key| self.gather(&object[key], depth))
+            .into_iter()
+            .flatten()
+            .next();
         if place.is_empty() {
             return message;
         }
@@ -160,15 +210,28 @@ impl ServerError {
         if text.is_empty() || text.starts_with('<') || opening.to_lowercase().contains("<html") {
             return None;
         }
-        let structure = ["{\"", "{'", "{\n", "{\r", "{ ", "[{"].iter().filter_map(|mark| opening.find(mark)).min();
+        let structure = ["{\"", "{'", "{\n", "{\r", "{ ", "[{"]
+            .iter()
+            .filter_map(|mark| opening.find(mark))
+            .min();
         let (lead_in, rest) = text.split_at(structure.unwrap_or(opening.len()));
         let (own_lead_in, _) = echo::split(lead_in);
         // LiteLLM and Bedrock put the class in front, as in `litellm.RateLimitError: …`.
         let is_class = |word: &&str| word.ends_with("Error") || word.ends_with("Exception");
-        let classes = |text: &str| text.split([' ', '.', ':', '(', ')']).take(12).filter(is_class).map(name).collect();
+        let classes = |text: &str| {
+            text.split([' ', '.', ':', '(', ')'])
+                .take(12)
+                .filter(is_class)
+                .map(name)
+                .collect()
+        };
         let named: Vec<String> = classes(own_lead_in);
         // Few errors name a class, so few need the search of the prompt.
-        self.classes.extend(if named.is_empty() { named } else { classes(&self.without_echoes(own_lead_in)) });
+        self.classes.extend(if named.is_empty() {
+            named
+        } else {
+            classes(&self.without_echoes(own_lead_in))
+        });
 
         // After words such as "cannot parse the output", JSON is the model's, even if it has a `message`.
         let introduces_echo = own_lead_in.len() < lead_in.len()
@@ -178,7 +241,11 @@ impl ServerError {
                 .any(|word| lead_in.to_lowercase().contains(word));
         if structure.is_some() && !introduces_echo && depth < MOST_NESTED_TEXTS {
             let nested = Lazy::at_start_of(rest).sketch();
-            let message = if nested.is_null() { self.gather_printed(rest) } else { self.gather(&nested, depth + 1) };
+            let message = if nested.is_null() {
+                self.gather_printed(rest)
+            } else {
+                self.gather(&nested, depth + 1)
+            };
             if message.is_some() || lead_in.is_empty() {
                 return message;
             }
@@ -215,7 +282,8 @@ impl ServerError {
 
     fn add_echo(&mut self, text: &str) {
         let room = MOST_ECHO_BYTES - self.echoes.iter().map(String::len).sum::<usize>();
-        self.echoes.extend(Some(start(text, room).to_owned()).filter(|echo| !echo.is_empty()));
+        self.echoes
+            .extend(Some(start(text, room).to_owned()).filter(|echo| !echo.is_empty()));
     }
 }
 

@@ -40,8 +40,18 @@ pub(crate) struct Sink<'a> {
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(circumstances: &'a Circumstances, message: &'a str, out: &'a mut dyn FnMut(Piece<'_>)) -> Self {
-        Self { circumstances, message, out, has_error: false, has_provider: false }
+    pub fn new(
+        circumstances: &'a Circumstances,
+        message: &'a str,
+        out: &'a mut dyn FnMut(Piece<'_>),
+    ) -> Self {
+        Self {
+            circumstances,
+            message,
+            out,
+            has_error: false,
+            has_provider: false,
+        }
     }
 
     #[inline]
@@ -57,16 +67,26 @@ impl<'a> Sink<'a> {
 
     /// Passes on the server's word for why the model stopped.
     pub fn finish(&mut self, word: &str) {
-        self.put(Piece::Finish { word, failure: finish::failure(word) });
+        self.put(Piece::Finish {
+            word,
+            failure: finish::failure(word),
+        });
     }
 
     /// Reasoning that the user asked not to see is still progress.
     pub fn reasoning(&mut self, text: &str, is_hidden: bool) {
-        self.put(if is_hidden { Piece::OtherOutput(text) } else { Piece::Reasoning(text) });
+        self.put(if is_hidden {
+            Piece::OtherOutput(text)
+        } else {
+            Piece::Reasoning(text)
+        });
     }
 
     pub fn fail(&mut self, failure: Failure) {
-        self.put(Piece::Failed { failure, body: self.message.trim() });
+        self.put(Piece::Failed {
+            failure,
+            body: self.message.trim(),
+        });
     }
 
     /// Passes on an error of the server's, which is `text`: JSON of any shape, or plain words.
@@ -80,10 +100,17 @@ impl<'a> Sink<'a> {
         if let Some(provider) = error.provider() {
             self.put(Piece::Provider(provider));
         }
-        let files = Lazy::of(text).field("error").field("metadata").field("file_annotations");
-        files.or(|| Lazy::of(text).field("metadata").field("file_annotations")).each_item(|file| {
-            file.json().into_iter().for_each(|json| self.put(Piece::ParsedFile(json)));
-        });
+        let files = Lazy::of(text)
+            .field("error")
+            .field("metadata")
+            .field("file_annotations");
+        files
+            .or(|| Lazy::of(text).field("metadata").field("file_annotations"))
+            .each_item(|file| {
+                file.json()
+                    .into_iter()
+                    .for_each(|json| self.put(Piece::ParsedFile(json)));
+            });
         let mut failure = errors::failure(&error, self.circumstances);
         (self.circumstances.revise)(&mut failure, self.circumstances.status, error.is_json);
         self.fail(failure);

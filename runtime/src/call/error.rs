@@ -51,8 +51,14 @@ impl Error {
     }
 
     pub(crate) fn with_report(mut self, report: Report, partial: Option<String>) -> Self {
-        let judged = report.attempts.iter().rev().find(|attempt| !attempt.violations.is_empty());
-        self.0.violations = judged.map(|attempt| attempt.violations.clone()).unwrap_or_default();
+        let judged = report
+            .attempts
+            .iter()
+            .rev()
+            .find(|attempt| !attempt.violations.is_empty());
+        self.0.violations = judged
+            .map(|attempt| attempt.violations.clone())
+            .unwrap_or_default();
         self.0.report = report;
         self.0.partial = partial;
         self
@@ -60,8 +66,16 @@ impl Error {
 
     /// The same error, with what happened `earlier` in the same call at the start of its report.
     pub(crate) fn after(mut self, earlier: Report) -> Self {
-        if let Some(Attempt { model, problem: Some(problem), .. }) = earlier.attempts.last() {
-            self.0.message += &format!(" Before this fallback client, {} had failed: {problem}", printable(model, 120));
+        if let Some(Attempt {
+            model,
+            problem: Some(problem),
+            ..
+        }) = earlier.attempts.last()
+        {
+            self.0.message += &format!(
+                " Before this fallback client, {} had failed: {problem}",
+                printable(model, 120)
+            );
         }
         self.0.report = std::mem::take(&mut self.0.report).after(earlier);
         self
@@ -117,8 +131,18 @@ impl Error {
 
     /// The last text from the model, for a person to review, or else the last error's body.
     pub fn reply(&self) -> Option<&str> {
-        let replies = || self.0.report.attempts.iter().rev().filter(|attempt| !attempt.reply().is_empty());
-        replies().find(|attempt| attempt.is_from_model).or_else(|| replies().next()).map(|attempt| attempt.reply())
+        let replies = || {
+            self.0
+                .report
+                .attempts
+                .iter()
+                .rev()
+                .filter(|attempt| !attempt.reply().is_empty())
+        };
+        replies()
+            .find(|attempt| attempt.is_from_model)
+            .or_else(|| replies().next())
+            .map(|attempt| attempt.reply())
     }
 
     /// What had arrived of the last attempt's value, as well-formed JSON. It is not a valid value.

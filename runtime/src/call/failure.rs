@@ -59,7 +59,9 @@ impl Failure {
         use ErrorKind::*;
         let blame = match kind {
             WrongValues => Blame::Values,
-            SchemaIgnored | Garbled | EmptyReply | Stalled | ReplyTooLarge | Cancelled => Blame::Sample,
+            SchemaIgnored | Garbled | EmptyReply | Stalled | ReplyTooLarge | Cancelled => {
+                Blame::Sample
+            }
             ProviderRejected => Blame::Provider,
             Unavailable | Connection => Blame::Outage,
             RateLimited => Blame::Limit,
@@ -84,11 +86,18 @@ impl Failure {
 
     pub fn of_reply(error: DecodeError) -> Self {
         let failure = Self::new(error.kind().into(), error.to_string());
-        Self { source: Some(Arc::new(error.clone())), decode_error: Some(error), ..failure }
+        Self {
+            source: Some(Arc::new(error.clone())),
+            decode_error: Some(error),
+            ..failure
+        }
     }
 
     pub fn cut_off(detail: &str) -> Self {
-        Self::new(ErrorKind::Connection, format!("the reply was cut off before its end: {detail}"))
+        Self::new(
+            ErrorKind::Connection,
+            format!("the reply was cut off before its end: {detail}"),
+        )
     }
 
     pub fn is_adaptable(&self) -> bool {
@@ -102,7 +111,10 @@ impl Failure {
 
     /// Whether the model did answer, so that its provider was working.
     pub fn is_answer(&self) -> bool {
-        matches!(self.kind, ErrorKind::WrongValues | ErrorKind::GaveUp | ErrorKind::Refusal | ErrorKind::TokenLimit)
+        matches!(
+            self.kind,
+            ErrorKind::WrongValues | ErrorKind::GaveUp | ErrorKind::Refusal | ErrorKind::TokenLimit
+        )
     }
 
     /// Whether the model could be shown its `reply` and asked to do better.

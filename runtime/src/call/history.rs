@@ -53,7 +53,8 @@ impl Tried {
 
     /// No provider was left because of the client's own exclusions.
     pub fn is_too_narrow(&self) -> bool {
-        self.failure.blame == Blame::Routing && (self.route.pinned.is_some() || !self.route.ignored.is_empty())
+        self.failure.blame == Blame::Routing
+            && (self.route.pinned.is_some() || !self.route.ignored.is_empty())
     }
 
     pub fn was_cancelled(&self) -> bool {
@@ -79,7 +80,9 @@ impl Tried {
     /// The slug of the provider at fault.
     pub fn culprit(&self, roster: &Roster) -> Option<String> {
         let named = || self.provider.as_ref().map(|name| roster.slug_of(name));
-        self.may_be_providers_fault().then(|| named().or_else(|| self.route.pinned.clone())).flatten()
+        self.may_be_providers_fault()
+            .then(|| named().or_else(|| self.route.pinned.clone()))
+            .flatten()
     }
 }
 
@@ -93,43 +96,69 @@ impl History {
 
     /// The last failure that was not of the client's own making.
     pub fn decisive(&self) -> Option<&Tried> {
-        let is_our_doing =
-            |tried: &Tried| tried.is_too_narrow() || tried.was_cancelled() || tried.failure.is_adaptable();
-        self.0.iter().rfind(|tried| !is_our_doing(tried)).or(self.0.last())
+        let is_our_doing = |tried: &Tried| {
+            tried.is_too_narrow() || tried.was_cancelled() || tried.failure.is_adaptable()
+        };
+        self.0
+            .iter()
+            .rfind(|tried| !is_our_doing(tried))
+            .or(self.0.last())
     }
 
     /// Whether the next request depends on who else can serve it.
     pub fn needs_roster(&self) -> bool {
-        self.0.iter().any(|tried| tried.may_be_providers_fault() || tried.failure.blame == Blame::Routing)
+        self.0
+            .iter()
+            .any(|tried| tried.may_be_providers_fault() || tried.failure.blame == Blame::Routing)
     }
 
     pub fn adaptations(&self) -> Adaptations {
-        self.0.iter().fold(Adaptations::NONE, |all, tried| all.and(tried.failure.adaptation))
+        self.0.iter().fold(Adaptations::NONE, |all, tried| {
+            all.and(tried.failure.adaptation)
+        })
     }
 
     /// The providers at fault in the attempts that `counts` picks.
     pub fn culprits(&self, roster: &Roster, counts: impl Fn(&Tried) -> bool) -> BTreeSet<String> {
-        self.0.iter().filter(|tried| counts(tried)).filter_map(|tried| tried.culprit(roster)).collect()
+        self.0
+            .iter()
+            .filter(|tried| counts(tried))
+            .filter_map(|tried| tried.culprit(roster))
+            .collect()
     }
 
     /// Once attempt `id` has been answered on `route`, those who failed the very same request were at fault.
-    pub fn lesson(&self, id: AttemptId, route: &Route, healthy: Option<String>, roster: &Roster) -> Lesson {
+    pub fn lesson(
+        &self,
+        id: AttemptId,
+        route: &Route,
+        healthy: Option<String>,
+        roster: &Roster,
+    ) -> Lesson {
         // A rival that started later and lost has done nothing wrong.
         let failed = || {
             let is_evidence = move |tried: &&Tried| !tried.was_cancelled() || tried.id < id;
-            self.0.iter().filter(is_evidence).filter(|tried| tried.route.rejected == route.rejected)
+            self.0
+                .iter()
+                .filter(is_evidence)
+                .filter(|tried| tried.route.rejected == route.rejected)
         };
         // An outage that names nobody may have been the server's, whatever was pinned.
         let is_certain = |tried: &&Tried| tried.provider.is_some() || !tried.failure.needs_rest();
-        let blamed = |tried: &Tried| Some((tried.culprit(roster)?, tried.failure.is_for_one_account));
+        let blamed =
+            |tried: &Tried| Some((tried.culprit(roster)?, tried.failure.is_for_one_account));
         let found = self.adaptations().without(Adaptations::ROOM_FOR_PROMPT);
         Lesson {
             healthy: healthy.filter(|_| !self.0.is_empty()),
             faulty: failed().filter(is_certain).filter_map(blamed).collect(),
             prefers_healthy: failed().filter(is_certain).any(Tried::has_unknown_culprit),
             is_rescue: failed().any(Tried::was_cancelled),
-            adaptations: (found != Adaptations::NONE)
-                .then(|| route.adaptations.without(roster.adaptations.and(Adaptations::ROOM_FOR_PROMPT)).and(found)),
+            adaptations: (found != Adaptations::NONE).then(|| {
+                route
+                    .adaptations
+                    .without(roster.adaptations.and(Adaptations::ROOM_FOR_PROMPT))
+                    .and(found)
+            }),
             ..Lesson::default()
         }
     }

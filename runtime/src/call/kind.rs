@@ -72,12 +72,16 @@ impl From<DecodeErrorKind> for ErrorKind {
     fn from(kind: DecodeErrorKind) -> Self {
         match kind {
             DecodeErrorKind::Empty => Self::EmptyReply,
-            DecodeErrorKind::NotJson | DecodeErrorKind::CutOff | DecodeErrorKind::Conflicting => Self::Garbled,
+            DecodeErrorKind::NotJson | DecodeErrorKind::CutOff | DecodeErrorKind::Conflicting => {
+                Self::Garbled
+            }
             DecodeErrorKind::OtherSchema => Self::SchemaIgnored,
             DecodeErrorKind::WrongValues => Self::WrongValues,
             DecodeErrorKind::TooLarge | DecodeErrorKind::TooDeep => Self::ReplyTooLarge,
             DecodeErrorKind::EndlessWhitespace => Self::Stalled,
-            DecodeErrorKind::MissingChoices | DecodeErrorKind::MissingSource => Self::InvalidOptions,
+            DecodeErrorKind::MissingChoices | DecodeErrorKind::MissingSource => {
+                Self::InvalidOptions
+            }
             DecodeErrorKind::SourceTooLarge => Self::InvalidInput,
         }
     }

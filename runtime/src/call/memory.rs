@@ -84,7 +84,11 @@ pub(super) struct Lesson {
 
 impl Default for Memory {
     fn default() -> Self {
-        Self(Mutex::new(State { records: HashMap::new(), adaptations: HashMap::new(), budget: FIRST_BUDGET }))
+        Self(Mutex::new(State {
+            records: HashMap::new(),
+            adaptations: HashMap::new(),
+            budget: FIRST_BUDGET,
+        }))
     }
 }
 
@@ -95,16 +99,35 @@ impl Memory {
 
     pub(super) fn recall(&self, subject: Subject<'_>, now: Instant) -> Advice {
         let state = self.state();
-        let adaptations = state.adaptations.get(subject.model).filter(|(_, until)| *until > now);
+        let adaptations = state
+            .adaptations
+            .get(subject.model)
+            .filter(|(_, until)| *until > now);
         let adaptations = adaptations.map_or(Adaptations::NONE, |&(adaptations, _)| adaptations);
         let Some(record) = state.records.get(&subject.topic) else {
-            return Advice { adaptations, ..Advice::default() };
+            return Advice {
+                adaptations,
+                ..Advice::default()
+            };
         };
-        let applies =
-            |fault: &&Fault| fault.until > now && fault.account.is_none_or(|account| account == subject.account);
+        let applies = |fault: &&Fault| {
+            fault.until > now
+                && fault
+                    .account
+                    .is_none_or(|account| account == subject.account)
+        };
         Advice {
-            faulty: record.faults.iter().filter(applies).map(|fault| fault.slug.clone()).collect(),
-            preferred: record.preferred.as_ref().filter(|(_, until)| *until > now).map(|(slug, _)| slug.clone()),
+            faulty: record
+                .faults
+                .iter()
+                .filter(applies)
+                .map(|fault| fault.slug.clone())
+                .collect(),
+            preferred: record
+                .preferred
+                .as_ref()
+                .filter(|(_, until)| *until > now)
+                .map(|(slug, _)| slug.clone()),
             rescued_at: record.rescued_at,
             adaptations,
         }
@@ -112,24 +135,46 @@ impl Memory {
 
     /// How long a silence before any output may last without a rival.
     pub(super) fn first_race_delay(&self, topic: u64) -> Duration {
-        let usual_wait = self.state().records.get(&topic).and_then(Record::usual_wait);
-        usual_wait.map_or(FIRST_RACE_DELAY, |wait| (wait * USUAL_WAITS_TO_RACE).max(SHORTEST_RACE_DELAY))
+        let usual_wait = self
+            .state()
+            .records
+            .get(&topic)
+            .and_then(Record::usual_wait);
+        usual_wait.map_or(FIRST_RACE_DELAY, |wait| {
+            (wait * USUAL_WAITS_TO_RACE).max(SHORTEST_RACE_DELAY)
+        })
     }
 
     pub(super) fn learn(&self, subject: Subject<'_>, lesson: Lesson, now: Instant) {
         let mut state = self.state();
         if let Some(adaptations) = lesson.adaptations {
             state.adaptations.retain(|_, (_, until)| *until > now);
-            state.adaptations.insert(subject.model.to_owned(), (adaptations, now + ADAPTATIONS_LAST));
+            state.adaptations.insert(
+                subject.model.to_owned(),
+                (adaptations, now + ADAPTATIONS_LAST),
+            );
         }
         if state.records.len() >= MOST_TOPICS && !state.records.contains_key(&subject.topic) {
-            let mut times: Vec<Instant> = state.records.values().map(|record| record.used_at).collect();
+            let mut times: Vec<Instant> = state
+                .records
+                .values()
+                .map(|record| record.used_at)
+                .collect();
             let median = *times.select_nth_unstable(MOST_TOPICS / 2).1;
             state.records.retain(|_, record| record.used_at > median);
         }
-        let blank =
-            || Record { faults: Vec::new(), preferred: None, rescued_at: None, waits: VecDeque::new(), used_at: now };
-        state.records.entry(subject.topic).or_insert_with(blank).learn(lesson, subject.account, now);
+        let blank = || Record {
+            faults: Vec::new(),
+            preferred: None,
+            rescued_at: None,
+            waits: VecDeque::new(),
+            used_at: now,
+        };
+        state
+            .records
+            .entry(subject.topic)
+            .or_insert_with(blank)
+            .learn(lesson, subject.account, now);
     }
 
     /// Adds one call's share to the budget for rivals.
@@ -151,9 +196,12 @@ impl Memory {
     /// Ends a race. `had_stake` says whether it was paid for, and `wasted` counts the rivals that lost.
     pub(super) fn settle_race(&self, had_stake: bool, wasted: usize) {
         let mut state = self.state();
-        let spent = i32::try_from(wasted).map_or(FULL_BUDGET, |wasted| wasted.saturating_mul(RIVAL));
+        let spent =
+            i32::try_from(wasted).map_or(FULL_BUDGET, |wasted| wasted.saturating_mul(RIVAL));
         let budget = state.budget + if had_stake { STAKE } else { 0 };
-        state.budget = budget.saturating_sub(spent).clamp(-FULL_BUDGET, FULL_BUDGET);
+        state.budget = budget
+            .saturating_sub(spent)
+            .clamp(-FULL_BUDGET, FULL_BUDGET);
     }
 }
 
@@ -165,16 +213,27 @@ impl Record {
             self.waits.truncate(WAITS_KEPT - 1);
             self.waits.push_front(wait);
         }
-        let Some(healthy) = lesson.healthy else { return };
+        let Some(healthy) = lesson.healthy else {
+            return;
+        };
         let until = later(now, lesson.lasts);
         for (slug, is_for_one_account) in lesson.faulty {
             let account = is_for_one_account.then_some(account);
-            self.preferred.take_if(|(preferred, _)| *preferred == slug && account.is_none());
-            self.faults.retain(|fault| fault.slug != slug || fault.account != account);
-            self.faults.push(Fault { slug, until, account });
+            self.preferred
+                .take_if(|(preferred, _)| *preferred == slug && account.is_none());
+            self.faults
+                .retain(|fault| fault.slug != slug || fault.account != account);
+            self.faults.push(Fault {
+                slug,
+                until,
+                account,
+            });
         }
-        let is_disproved = |fault: &Fault| fault.slug == healthy && fault.account.is_none_or(|other| other == account);
-        self.faults.retain(|fault| fault.until > now && !is_disproved(fault));
+        let is_disproved = |fault: &Fault| {
+            fault.slug == healthy && fault.account.is_none_or(|other| other == account)
+        };
+        self.faults
+            .retain(|fault| fault.until > now && !is_disproved(fault));
         if lesson.prefers_healthy {
             self.preferred = Some((healthy, until));
         }
@@ -184,7 +243,11 @@ impl Record {
     fn usual_wait(&self) -> Option<Duration> {
         let mut waits = [Duration::ZERO; WAITS_KEPT];
         let waits = &mut waits[..self.waits.len()];
-        waits.iter_mut().zip(&self.waits).for_each(|(place, wait)| *place = *wait);
-        (waits.len() >= FEWEST_WAITS).then(|| *waits.select_nth_unstable(waits.len() * 9 / 10 - 1).1)
+        waits
+            .iter_mut()
+            .zip(&self.waits)
+            .for_each(|(place, wait)| *place = *wait);
+        (waits.len() >= FEWEST_WAITS)
+            .then(|| *waits.select_nth_unstable(waits.len() * 9 / 10 - 1).1)
     }
 }

@@ -32,9 +32,13 @@ impl Planner<'_> {
     /// The attempt to make when none is open. `None` if only providers that refused the request are left.
     pub fn retry(&self) -> Option<Plan> {
         let ignored = self.most_that_can_be_ignored();
-        let pinned = self.has_unknown_culprit().then(|| self.untried(&self.failed())).flatten();
+        let pinned = self
+            .has_unknown_culprit()
+            .then(|| self.untried(&self.failed()))
+            .flatten();
         let plan = self.plan(ignored, pinned);
-        let would_refuse_again = |last: &Tried| last.failure.blame == Blame::Provider && !last.failure.is_adaptable();
+        let would_refuse_again =
+            |last: &Tried| last.failure.blame == Blame::Provider && !last.failure.is_adaptable();
         let is_hopeless = self.history.decisive().is_some_and(|last| would_refuse_again(last) && !self.avoids(&plan.route, last))
             // The very request that found no provider would find none again.
             || self.history.0.iter().any(|tried| tried.failure.blame == Blame::Routing && tried.route == plan.route);
@@ -44,40 +48,79 @@ impl Planner<'_> {
     /// An attempt on another provider than those that are `busy` with open ones, where `None` is one
     /// that has not been named. `takes_second_turn` allows providers that were only closed as too slow.
     pub fn rival(&self, busy: &[Option<String>], takes_second_turn: bool) -> Option<Plan> {
-        let mut avoided = self.history.culprits(self.roster, |tried| !(takes_second_turn && tried.was_cancelled()));
+        let mut avoided = self.history.culprits(self.roster, |tried| {
+            !(takes_second_turn && tried.was_cancelled())
+        });
         avoided.extend(busy.iter().flatten().cloned());
         if busy.contains(&None) {
             return Some(self.plan(Slugs::new(), Some(self.untried(&avoided)?)));
         }
-        let ignored =
-            [&avoided | &self.advice.faulty, avoided].into_iter().find(|slugs| self.leaves_a_provider(slugs))?;
-        let pinned = self.has_unknown_culprit().then(|| self.untried(&ignored)).flatten();
+        let ignored = [&avoided | &self.advice.faulty, avoided]
+            .into_iter()
+            .find(|slugs| self.leaves_a_provider(slugs))?;
+        let pinned = self
+            .has_unknown_culprit()
+            .then(|| self.untried(&ignored))
+            .flatten();
         Some(self.plan(ignored, pinned))
     }
 
     /// Whether `route` keeps away from whoever was at fault in `tried`.
     pub fn avoids(&self, route: &Route, tried: &Tried) -> bool {
         match tried.culprit(self.roster) {
-            Some(slug) => route.ignored.contains(&slug) || route.pinned.as_ref().is_some_and(|pinned| *pinned != slug),
+            Some(slug) => {
+                route.ignored.contains(&slug)
+                    || route.pinned.as_ref().is_some_and(|pinned| *pinned != slug)
+            }
             None => route.pinned.is_some() && tried.has_unknown_culprit(),
         }
     }
 
     fn plan(&self, mut ignored: Slugs, pinned: Option<String>) -> Plan {
         ignored.retain(|slug| Some(slug) != pinned.as_ref());
-        let preferred = self.advice.preferred.clone().filter(|slug| self.roster.can_choose && !ignored.contains(slug));
-        let adaptations = self.advice.adaptations.and(self.history.adaptations()).and(self.roster.adaptations);
-        let mut route = Route { ignored, pinned, preferred, adaptations, rejected: None };
+        let preferred = self
+            .advice
+            .preferred
+            .clone()
+            .filter(|slug| self.roster.can_choose && !ignored.contains(slug));
+        let adaptations = self
+            .advice
+            .adaptations
+            .and(self.history.adaptations())
+            .and(self.roster.adaptations);
+        let mut route = Route {
+            ignored,
+            pinned,
+            preferred,
+            adaptations,
+            rejected: None,
+        };
         route.rejected = match self.history.decisive() {
             // Another provider has not seen the bad reply, and gets the original request.
-            Some(last) if !last.failure.needs_rest() && !last.was_cancelled() && self.avoids(&route, last) => None,
+            Some(last)
+                if !last.failure.needs_rest()
+                    && !last.was_cancelled()
+                    && self.avoids(&route, last) =>
+            {
+                None
+            }
             Some(last) if last.rejection.is_some() && self.asks_again => Some(last.record),
             last => last.and_then(|last| last.route.rejected),
         };
         // A provider's wait binds only that provider. One that names nobody binds every request.
         let binds = |tried: &&Tried| tried.provider.is_none() || !self.avoids(&route, tried);
-        let rests = self.history.0.iter().filter(|tried| tried.failure.needs_rest()).filter(binds);
-        Plan { not_before: rests.map(|tried| tried.rested_at).fold(self.now, Instant::max), route }
+        let rests = self
+            .history
+            .0
+            .iter()
+            .filter(|tried| tried.failure.needs_rest())
+            .filter(binds);
+        Plan {
+            not_before: rests
+                .map(|tried| tried.rested_at)
+                .fold(self.now, Instant::max),
+            route,
+        }
     }
 
     fn failed(&self) -> Slugs {
@@ -97,12 +140,18 @@ impl Planner<'_> {
         let only_slow = &failed - &culprits(&|tried| !tried.was_cancelled());
 
         let rested_at = |slug: &String| {
-            let own = self.history.0.iter().filter(|tried| tried.culprit(self.roster).as_ref() == Some(slug));
+            let own = self
+                .history
+                .0
+                .iter()
+                .filter(|tried| tried.culprit(self.roster).as_ref() == Some(slug));
             own.map(|tried| tried.rested_at).max()
         };
         let soonest = (&resting - &refusing).into_iter().min_by_key(rested_at);
-        let is_soon =
-            soonest.as_ref().and_then(rested_at).is_some_and(|at| at < self.deadline.min(self.now + LONGEST_BACKOFF));
+        let is_soon = soonest
+            .as_ref()
+            .and_then(rested_at)
+            .is_some_and(|at| at < self.deadline.min(self.now + LONGEST_BACKOFF));
         let all_but_soonest = &failed - &Slugs::from_iter(soonest);
 
         let choices = [
@@ -114,37 +163,66 @@ impl Planner<'_> {
             Some(all_but_soonest),
             Some(refusing),
         ];
-        choices.into_iter().flatten().find(|ignored| self.leaves_a_provider(ignored)).unwrap_or_default()
+        choices
+            .into_iter()
+            .flatten()
+            .find(|ignored| self.leaves_a_provider(ignored))
+            .unwrap_or_default()
     }
 
     fn leaves_a_provider(&self, ignored: &Slugs) -> bool {
         // The roster does not know of rules on data or price, so the server has the last word.
         let found_none = |tried: &Tried| {
-            tried.is_too_narrow() && tried.route.pinned.is_none() && tried.route.ignored.is_subset(ignored)
+            tried.is_too_narrow()
+                && tried.route.pinned.is_none()
+                && tried.route.ignored.is_subset(ignored)
         };
         let slugs = &self.roster.slugs;
         self.roster.can_choose
             && !self.history.0.iter().any(found_none)
-            && (slugs.is_empty() || slugs.iter().any(|slug| !ignored.contains(slug) && !self.is_unroutable(slug)))
+            && (slugs.is_empty()
+                || slugs
+                    .iter()
+                    .any(|slug| !ignored.contains(slug) && !self.is_unroutable(slug)))
     }
 
     fn is_unroutable(&self, slug: &str) -> bool {
-        self.history.0.iter().any(|tried| tried.is_too_narrow() && tried.route.pinned.as_deref() == Some(slug))
+        self.history
+            .0
+            .iter()
+            .any(|tried| tried.is_too_narrow() && tried.route.pinned.as_deref() == Some(slug))
     }
 
     /// The most promising provider that is not `avoided`, if there are several to tell apart.
     fn untried(&self, avoided: &Slugs) -> Option<String> {
-        let slugs = self.roster.slugs.iter().filter(|_| self.roster.can_choose && self.roster.slugs.len() > 1);
+        let slugs = self
+            .roster
+            .slugs
+            .iter()
+            .filter(|_| self.roster.can_choose && self.roster.slugs.len() > 1);
         // A request that named nobody has most likely gone to the provider that it asked for first.
-        let unnamed = || self.history.0.iter().filter(|tried| tried.has_unknown_culprit()).map(|tried| &tried.route);
+        let unnamed = || {
+            self.history
+                .0
+                .iter()
+                .filter(|tried| tried.has_unknown_culprit())
+                .map(|tried| &tried.route)
+        };
         let went_first = |slug: &String| {
             unnamed()
                 .chain(self.open_routes.iter().copied())
                 .any(|route| route.pinned.is_none() && route.preferred.as_ref() == Some(slug))
         };
         let doubt = |slug: &&String| {
-            (went_first(slug), self.advice.faulty.contains(*slug), self.advice.preferred.as_ref() != Some(slug))
+            (
+                went_first(slug),
+                self.advice.faulty.contains(*slug),
+                self.advice.preferred.as_ref() != Some(slug),
+            )
         };
-        slugs.filter(|slug| !avoided.contains(*slug) && !self.is_unroutable(slug)).min_by_key(doubt).cloned()
+        slugs
+            .filter(|slug| !avoided.contains(*slug) && !self.is_unroutable(slug))
+            .min_by_key(doubt)
+            .cloned()
     }
 }

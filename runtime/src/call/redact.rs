@@ -16,7 +16,8 @@ const KEY_PART_BYTES: usize = 12;
 
 /// A run of escaped bytes, as in `%C3%AB` and `\xc3\xab`, or of escaped UTF-16 units, as in `\u00eb`.
 static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)(?:(?:%|\\+x)[[:xdigit:]]{2})+|(?<units>(?:\\+u[[:xdigit:]]{4})+)").expect("it is valid")
+    Regex::new(r"(?-u)(?:(?:%|\\+x)[[:xdigit:]]{2})+|(?<units>(?:\\+u[[:xdigit:]]{4})+)")
+        .expect("it is valid")
 });
 
 /// What a server's words must not repeat.
@@ -32,21 +33,42 @@ pub(crate) struct Secrets {
 
 impl Secrets {
     /// A failure in words that are safe to log. `replies` is what the model has said so far.
-    pub fn describe<'a>(&'a self, failure: &'a Failure, replies: impl Iterator<Item = &'a str>) -> String {
-        let Some(reason) = &failure.reason else { return failure.cause.clone() };
-        let private: Vec<&str> =
-            self.texts.iter().map(|text| &**text).chain(replies).chain(failure.echo.as_deref()).collect();
+    pub fn describe<'a>(
+        &'a self,
+        failure: &'a Failure,
+        replies: impl Iterator<Item = &'a str>,
+    ) -> String {
+        let Some(reason) = &failure.reason else {
+            return failure.cause.clone();
+        };
+        let private: Vec<&str> = self
+            .texts
+            .iter()
+            .map(|text| &**text)
+            .chain(replies)
+            .chain(failure.echo.as_deref())
+            .collect();
         let reason = self.without_key(&unescaped(reason));
         // Cut first, since each word is searched for. The margin keeps a quotation's last words together.
-        let reason =
-            without_quotations(&reason[..reason.floor_char_boundary(MOST_CHARACTERS * 2)], &private, &self.schema);
-        format!("{}: {}", failure.cause, printable(reason.trim(), MOST_CHARACTERS))
+        let reason = without_quotations(
+            &reason[..reason.floor_char_boundary(MOST_CHARACTERS * 2)],
+            &private,
+            &self.schema,
+        );
+        format!(
+            "{}: {}",
+            failure.cause,
+            printable(reason.trim(), MOST_CHARACTERS)
+        )
     }
 
     /// A server may quote the key without its prefix or its end, so every long part of it is hidden.
     pub fn without_key(&self, text: &str) -> String {
         // A placeholder such as `x`, for a server that checks none, is in too many other words.
-        let keys = self.keys.iter().filter(|key| key.len() > 5 && text.len() > 5);
+        let keys = self
+            .keys
+            .iter()
+            .filter(|key| key.len() > 5 && text.len() > 5);
         keys.fold(text.to_owned(), |text, key| Self::without(key, &text))
     }
 
@@ -54,7 +76,12 @@ impl Secrets {
         let length = key.len().min(KEY_PART_BYTES);
         let parts: HashSet<&[u8]> = key.as_bytes().windows(length).collect();
         let (mut shown, mut end) = (String::new(), 0);
-        for (start, _) in text.as_bytes().windows(length).enumerate().filter(|(_, part)| parts.contains(part)) {
+        for (start, _) in text
+            .as_bytes()
+            .windows(length)
+            .enumerate()
+            .filter(|(_, part)| parts.contains(part))
+        {
             // A part that overlaps the one before it only lengthens what is hidden.
             if start >= end {
                 shown.extend([&text[end..text.floor_char_boundary(start)], "[key]"]);
@@ -69,7 +96,9 @@ impl Secrets {
 fn unescaped(text: &str) -> String {
     let bytes = ESCAPES.replace_all(text.as_bytes(), |escapes: &Captures<'_>| {
         let run = String::from_utf8_lossy(&escapes[0]);
-        let codes = run.split(['%', '\\', 'x', 'u']).filter_map(|digits| u16::from_str_radix(digits, 16).ok());
+        let codes = run
+            .split(['%', '\\', 'x', 'u'])
+            .filter_map(|digits| u16::from_str_radix(digits, 16).ok());
         match escapes.name("units") {
             Some(_) => String::from_utf16_lossy(&codes.collect::<Vec<_>>()).into_bytes(),
             None => codes.map(|byte| byte as u8).collect(),
@@ -80,7 +109,9 @@ fn unescaped(text: &str) -> String {
 
 fn without_quotations(reason: &str, private: &[&str], schema: &str) -> String {
     let words = words(reason);
-    let is_private = |text: &str| private.iter().any(|private| has_word(private, text)) && !has_word(schema, text);
+    let is_private = |text: &str| {
+        private.iter().any(|private| has_word(private, text)) && !has_word(schema, text)
+    };
     // Two words together are a quotation in any letter case. One word may be the server's own, such as `JSON`.
     let lowered: Vec<String> = private.iter().map(|text| text.to_lowercase()).collect();
     let is_phrase = |text: &str| {
@@ -88,7 +119,9 @@ fn without_quotations(reason: &str, private: &[&str], schema: &str) -> String {
         lowered.iter().any(|private| has_word(private, &phrase)) && !has_word(schema, text)
     };
     let is_pair = |first: usize| match (words.get(first), words.get(first.wrapping_add(1))) {
-        (Some(left), Some(right)) => left.len() + right.len() > 6 && is_phrase(&reason[left.start..right.end]),
+        (Some(left), Some(right)) => {
+            left.len() + right.len() > 6 && is_phrase(&reason[left.start..right.end])
+        }
         _ => false,
     };
 
@@ -97,10 +130,16 @@ fn without_quotations(reason: &str, private: &[&str], schema: &str) -> String {
         let (gap, text) = (&reason[end..word.start], &reason[word.clone()]);
         let is_in_phrase = is_pair(index) || is_pair(index.wrapping_sub(1));
         // An ordinary word that the prompt happens to have too says nothing about it.
-        let is_ordinary = text.chars().skip(usize::from(index == 0)).all(char::is_lowercase) && text.len() < 16;
+        let is_ordinary = text
+            .chars()
+            .skip(usize::from(index == 0))
+            .all(char::is_lowercase)
+            && text.len() < 16;
         let is_set_off = gap.ends_with(['\'', '"', '`', '@']) || gap.contains([':', '=']);
         let is_encoded = text.len() >= 40;
-        let hides = is_in_phrase || is_encoded || ((!is_ordinary || is_set_off || is_hiding) && is_private(text));
+        let hides = is_in_phrase
+            || is_encoded
+            || ((!is_ordinary || is_set_off || is_hiding) && is_private(text));
         match (hides, is_hiding) {
             (true, true) => {}
             (true, false) => shown.extend([gap, MARK]),
@@ -115,7 +154,8 @@ fn without_quotations(reason: &str, private: &[&str], schema: &str) -> String {
 fn words(text: &str) -> Vec<Range<usize>> {
     let (mut words, mut previous) = (Vec::<Range<usize>>::new(), ' ');
     for (at, character) in text.char_indices() {
-        let is_escape = std::mem::replace(&mut previous, character) == '\\' && "nrt".contains(character);
+        let is_escape =
+            std::mem::replace(&mut previous, character) == '\\' && "nrt".contains(character);
         match words.last_mut() {
             _ if !character.is_alphanumeric() || is_escape => {}
             Some(word) if word.end == at => word.end += character.len_utf8(),
@@ -131,6 +171,7 @@ fn has_word(text: &str, word: &str) -> bool {
     if word.len() > 4 {
         return text.contains(word);
     }
-    text.match_indices(word)
-        .any(|(at, _)| !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part))
+    text.match_indices(word).any(|(at, _)| {
+        !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part)
+    })
 }

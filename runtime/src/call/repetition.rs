@@ -24,9 +24,13 @@ impl Repetition {
         if self.recent.len() > 2 * RECENT_BYTES {
             self.recent.drain(..self.recent.len() - RECENT_BYTES);
         }
-        self.recent.extend_from_slice(&output.as_bytes()[output.len().saturating_sub(RECENT_BYTES)..]);
+        self.recent
+            .extend_from_slice(&output.as_bytes()[output.len().saturating_sub(RECENT_BYTES)..]);
         let searched_at = *self.searched_at.get_or_insert(now);
-        if now != searched_at && now - searched_at >= SEARCH_INTERVAL && self.recent.len() >= WINDOW_BYTES {
+        if now != searched_at
+            && now - searched_at >= SEARCH_INTERVAL
+            && self.recent.len() >= WINDOW_BYTES
+        {
             let (earlier, window) = self.recent.split_at(self.recent.len() - WINDOW_BYTES);
             self.is_looping = memmem::find_iter(earlier, window).nth(1).is_some();
             self.searched_at = Some(now);

@@ -116,13 +116,19 @@ pub struct Usage {
 impl Usage {
     /// These tokens of input and of output, with none cached and none of reasoning.
     pub fn new(prompt_tokens: u64, completion_tokens: u64) -> Self {
-        Self { prompt_tokens, completion_tokens, ..Self::default() }
+        Self {
+            prompt_tokens,
+            completion_tokens,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn plus(self, other: Self) -> Self {
         Self {
             prompt_tokens: self.prompt_tokens.saturating_add(other.prompt_tokens),
-            completion_tokens: self.completion_tokens.saturating_add(other.completion_tokens),
+            completion_tokens: self
+                .completion_tokens
+                .saturating_add(other.completion_tokens),
             reasoning_tokens: self.reasoning_tokens.saturating_add(other.reasoning_tokens),
             cached_tokens: self.cached_tokens.saturating_add(other.cached_tokens),
         }
@@ -188,13 +194,18 @@ impl fmt::Debug for Report {
 impl Report {
     /// The accepted reply as the model wrote it, with any rows that it corrected in their places.
     pub fn answer(&self) -> Option<&str> {
-        let accepted = self.attempts.last().filter(|attempt| attempt.outcome == Outcome::Accepted)?;
+        let accepted = self
+            .attempts
+            .last()
+            .filter(|attempt| attempt.outcome == Outcome::Accepted)?;
         Some(self.mended.as_deref().unwrap_or(accepted.reply()))
     }
 
     /// Whether the value came from a store, so that nothing was sent or paid.
     pub fn is_stored(&self) -> bool {
-        self.attempts.last().is_some_and(|attempt| attempt.stored.is_some())
+        self.attempts
+            .last()
+            .is_some_and(|attempt| attempt.stored.is_some())
     }
 
     /// The same report, with what happened `earlier` in the same call before it.
@@ -211,16 +222,24 @@ impl Report {
 
     /// The tokens of the attempts that reported theirs.
     pub fn usage(&self) -> Usage {
-        self.attempts.iter().filter_map(|attempt| attempt.usage).fold(Usage::default(), Usage::plus)
+        self.attempts
+            .iter()
+            .filter_map(|attempt| attempt.usage)
+            .fold(Usage::default(), Usage::plus)
     }
 
     /// US dollars for all attempts, or `None` if the cost of any is unknown.
     pub fn cost(&self) -> Option<f64> {
-        self.attempts.iter().try_fold(0.0, |sum, attempt| Some(sum + attempt.cost?))
+        self.attempts
+            .iter()
+            .try_fold(0.0, |sum, attempt| Some(sum + attempt.cost?))
     }
 
     /// US dollars for the attempts whose cost is known: a lower bound.
     pub fn known_cost(&self) -> f64 {
-        self.attempts.iter().filter_map(|attempt| attempt.cost).fold(0.0, |sum, cost| sum + cost)
+        self.attempts
+            .iter()
+            .filter_map(|attempt| attempt.cost)
+            .fold(0.0, |sum, cost| sum + cost)
     }
 }

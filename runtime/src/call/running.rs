@@ -52,7 +52,11 @@ impl Running {
         clocks: &Clocks,
     ) -> Self {
         let is_silent = model.is_silent || route.adaptations.has(Adaptations::NO_STREAM);
-        let default_timeout = if is_silent { Duration::MAX } else { LONGEST_SILENCE };
+        let default_timeout = if is_silent {
+            Duration::MAX
+        } else {
+            LONGEST_SILENCE
+        };
         Self {
             id,
             route,
@@ -71,19 +75,28 @@ impl Running {
 
     pub fn absorb(&mut self, piece: Piece<'_>, now: Instant) {
         let is_progress = match &piece {
-            Piece::ToolCall { name: Some(output), arguments: "", .. }
-            | Piece::ToolCall { arguments: output, .. }
+            Piece::ToolCall {
+                name: Some(output),
+                arguments: "",
+                ..
+            }
+            | Piece::ToolCall {
+                arguments: output, ..
+            }
             | Piece::Text(output)
             | Piece::Reasoning(output)
             | Piece::OtherOutput(output)
-            | Piece::Refusal(output) => !output.trim_start().is_empty() && self.repetition.is_new(output, now),
+            | Piece::Refusal(output) => {
+                !output.trim_start().is_empty() && self.repetition.is_new(output, now)
+            }
             // A server may repeat these for ever, so only the first counts.
             Piece::Finish { .. } => self.transcript.finish_reason.is_none(),
             Piece::EndMark => !self.transcript.has_end_mark,
             _ => false,
         };
         if is_progress {
-            self.first_wait.get_or_insert_with(|| now.saturating_duration_since(self.silent_since));
+            self.first_wait
+                .get_or_insert_with(|| now.saturating_duration_since(self.silent_since));
             self.silent_since = now;
         }
         self.transcript.absorb(piece);
@@ -105,14 +118,25 @@ impl Running {
 
     /// The provider that serves it, if the reply or our own pin says.
     pub fn slug(&self, roster: &Roster) -> Option<String> {
-        self.transcript.provider.as_ref().map(|name| roster.slug_of(name)).or_else(|| self.route.pinned.clone())
+        self.transcript
+            .provider
+            .as_ref()
+            .map(|name| roster.slug_of(name))
+            .or_else(|| self.route.pinned.clone())
     }
 
     fn allowed_silence(&self) -> Duration {
         match &self.transcript {
-            Transcript { has_end_mark: true, .. } => CLOSE_TIMEOUT,
-            Transcript { finish_reason: Some(_), .. } => self.stall_timeout.min(USAGE_TIMEOUT),
-            Transcript { has_content: true, .. } => self.stall_timeout,
+            Transcript {
+                has_end_mark: true, ..
+            } => CLOSE_TIMEOUT,
+            Transcript {
+                finish_reason: Some(_),
+                ..
+            } => self.stall_timeout.min(USAGE_TIMEOUT),
+            Transcript {
+                has_content: true, ..
+            } => self.stall_timeout,
             _ => self.first_token_timeout,
         }
     }
@@ -134,7 +158,14 @@ impl Running {
 
     /// When the present silence calls for a rival.
     pub fn too_silent_at(&self) -> Instant {
-        later(self.silent_since, if self.has_output() { PAUSE_RACE_DELAY } else { self.first_race_delay })
+        later(
+            self.silent_since,
+            if self.has_output() {
+                PAUSE_RACE_DELAY
+            } else {
+                self.first_race_delay
+            },
+        )
     }
 
     /// When it calls for a rival, by its silence or by taking so long. `None` if it has all but ended.
@@ -154,9 +185,13 @@ impl Running {
     ) -> Attempt {
         let transcript = &self.transcript;
         let decode_error = failure.and_then(|failure| failure.decode_error.as_ref());
-        let replies =
-            earlier.iter().filter(|attempt| attempt.is_from_model).map(Attempt::reply).chain(transcript.reply());
-        let without_key = |name: &Option<String>| name.as_deref().map(|name| setup.secrets.without_key(name));
+        let replies = earlier
+            .iter()
+            .filter(|attempt| attempt.is_from_model)
+            .map(Attempt::reply)
+            .chain(transcript.reply());
+        let without_key =
+            |name: &Option<String>| name.as_deref().map(|name| setup.secrets.without_key(name));
         Attempt {
             model: model.name.clone(),
             served_model: without_key(&transcript.model),
@@ -165,20 +200,31 @@ impl Running {
             status: transcript.status,
             outcome: failure.map_or(Outcome::Accepted, |failure| Outcome::Failed(failure.kind)),
             problem: failure.map(|failure| setup.secrets.describe(failure, replies)),
-            violations: decode_error.map(|error| error.violations().to_vec()).unwrap_or_default(),
+            violations: decode_error
+                .map(|error| error.violations().to_vec())
+                .unwrap_or_default(),
             repairs: transcript.decoder.repairs().to_vec(),
             elapsed: now.saturating_duration_since(self.sent),
             usage: transcript.usage,
             cost: transcript.cost,
             stored: None,
-            reply: transcript.reply().map_or_else(|| setup.secrets.without_key(transcript.error_body()), str::to_owned),
+            reply: transcript.reply().map_or_else(
+                || setup.secrets.without_key(transcript.error_body()),
+                str::to_owned,
+            ),
             is_from_model: transcript.reply().is_some(),
             finish_reason: transcript.finish_reason.clone(),
             retry_after: failure.and_then(|failure| failure.retry_after),
-            judged: transcript.corrections.is_some().then(|| transcript.decoder.reply().to_owned()),
+            judged: transcript
+                .corrections
+                .is_some()
+                .then(|| transcript.decoder.reply().to_owned()),
             is_json: failure.is_none()
                 || decode_error.is_some_and(|error| {
-                    matches!(error.kind(), DecodeErrorKind::WrongValues | DecodeErrorKind::OtherSchema)
+                    matches!(
+                        error.kind(),
+                        DecodeErrorKind::WrongValues | DecodeErrorKind::OtherSchema
+                    )
                 }),
         }
     }

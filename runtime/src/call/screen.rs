@@ -44,10 +44,16 @@ impl Screen {
     pub fn update(&mut self, attempt: &Running, tell: &mut impl FnMut(News)) -> bool {
         let progress = Progress::of(attempt);
         // Content that has been shown is taken back only for a whole answer, since items may have been used.
-        if self.shown.as_ref().is_none_or(|shown| shown.progress < progress) {
+        if self
+            .shown
+            .as_ref()
+            .is_none_or(|shown| shown.progress < progress)
+        {
             self.show(attempt, tell);
         }
-        let Some(shown) = self.shown.as_mut().filter(|shown| shown.id == attempt.id) else { return false };
+        let Some(shown) = self.shown.as_mut().filter(|shown| shown.id == attempt.id) else {
+            return false;
+        };
         shown.progress = progress;
         let drafts = attempt.transcript.decoder.restarts();
         if std::mem::replace(&mut shown.drafts, drafts) < drafts {
@@ -61,20 +67,34 @@ impl Screen {
         if self.shown() == Some(attempt.id) {
             return false;
         }
-        if self.shown.as_ref().is_some_and(|shown| shown.progress > Progress::Nothing) {
+        if self
+            .shown
+            .as_ref()
+            .is_some_and(|shown| shown.progress > Progress::Nothing)
+        {
             self.owed_restart = Some(ErrorKind::Stalled);
         }
         self.restart(tell);
         let drafts = attempt.transcript.decoder.restarts();
-        self.shown = Some(Shown { id: attempt.id, progress: Progress::of(attempt), drafts });
+        self.shown = Some(Shown {
+            id: attempt.id,
+            progress: Progress::of(attempt),
+            drafts,
+        });
         true
     }
 
     /// Takes note that attempt `id` has failed. `is_alone` says that no other is open.
     pub fn fail(&mut self, id: AttemptId, kind: ErrorKind, is_alone: bool) {
-        if self.shown.take_if(|shown| shown.id == id).is_some() || (is_alone && self.shown.is_none()) {
+        if self.shown.take_if(|shown| shown.id == id).is_some()
+            || (is_alone && self.shown.is_none())
+        {
             // To the caller, an attempt that lost a race is one that stalled.
-            self.owed_restart = Some(if kind == ErrorKind::Cancelled { ErrorKind::Stalled } else { kind });
+            self.owed_restart = Some(if kind == ErrorKind::Cancelled {
+                ErrorKind::Stalled
+            } else {
+                kind
+            });
         }
     }
 

@@ -29,5 +29,8 @@ pub(crate) fn later(start: Instant, time: Duration) -> Instant {
 
 /// The pause after `earlier_failures` passing failures and one more. `jitter` is from 0 to 1.
 pub(crate) fn backoff(first: Duration, earlier_failures: usize, jitter: f64) -> Duration {
-    first.saturating_mul(1 << earlier_failures.min(16)).min(LONGEST_BACKOFF).mul_f64(0.5 + jitter / 2.0)
+    first
+        .saturating_mul(1 << earlier_failures.min(16))
+        .min(LONGEST_BACKOFF)
+        .mul_f64(0.5 + jitter / 2.0)
 }

@@ -60,7 +60,9 @@ struct Calls {
 
 impl Transcript {
     pub fn new(setup: &Setup, mending: Option<Arc<Mending>>) -> Self {
-        let output = mending.as_ref().map_or(&setup.output, |mending| &mending.schema);
+        let output = mending
+            .as_ref()
+            .map_or(&setup.output, |mending| &mending.schema);
         Self {
             decoder: UntypedDecoder::new(&output.handle, &setup.decoding),
             mending,
@@ -80,7 +82,10 @@ impl Transcript {
             error_body: String::new(),
             refusal: String::new(),
             reasoning_bytes: 0,
-            calls: setup.tool.clone().map(|tool| Calls { tool, ..Calls::default() }),
+            calls: setup.tool.clone().map(|tool| Calls {
+                tool,
+                ..Calls::default()
+            }),
             room: setup.decoding.max_bytes,
         }
     }
@@ -89,7 +94,10 @@ impl Transcript {
         // A router may change providers until the first token, so until then the latest name counts.
         let has_content = self.has_content;
         let name = |known: &mut Option<String>, name: &str| {
-            if known.as_deref().is_none_or(|known| !has_content && known != name) {
+            if known
+                .as_deref()
+                .is_none_or(|known| !has_content && known != name)
+            {
                 *known = Some(printable(name, MOST_NAME_CHARACTERS));
             }
         };
@@ -105,11 +113,18 @@ impl Transcript {
             Piece::Id(id) => name(&mut self.id, id),
             Piece::Model(model) => name(&mut self.model, model),
             Piece::Provider(provider) => name(&mut self.provider, provider),
-            Piece::ToolCall { index, name, arguments } => self.absorb_call(index, name, arguments),
+            Piece::ToolCall {
+                index,
+                name,
+                arguments,
+            } => self.absorb_call(index, name, arguments),
             Piece::Reasoning(text) | Piece::OtherOutput(text) => {
                 self.reasoning_bytes += text.len();
                 if self.reasoning_bytes > MOST_REASONING_BYTES {
-                    self.fail(Failure::new(ErrorKind::ReplyTooLarge, "the reasoning is longer than 16 MiB"));
+                    self.fail(Failure::new(
+                        ErrorKind::ReplyTooLarge,
+                        "the reasoning is longer than 16 MiB",
+                    ));
                 }
             }
             Piece::Refusal(text) => {
@@ -123,9 +138,11 @@ impl Transcript {
             Piece::Usage(usage) => self.usage = Some(usage),
             Piece::Cost(cost) => self.cost = Some(cost),
             Piece::Finish { word, failure } => {
-                self.finish_reason.get_or_insert_with(|| printable(word, 40));
+                self.finish_reason
+                    .get_or_insert_with(|| printable(word, 40));
                 // Of a router's vague `error` and its provider's `MAX_TOKENS`, the second says more.
-                self.bad_finish.take_if(|known| known.blame != Blame::Request && failure.is_some());
+                self.bad_finish
+                    .take_if(|known| known.blame != Blame::Request && failure.is_some());
                 self.bad_finish = self.bad_finish.take().or(failure);
             }
             Piece::EndMark => self.has_end_mark = true,
@@ -142,7 +159,10 @@ impl Transcript {
         let Some(calls) = &mut self.calls else { return };
         // Some servers put a namespace before the name, as in `functions.Invoice`.
         if name.is_some_and(|name| name.rsplit(['.', ':']).next() != Some(&calls.tool)) {
-            return self.fail(Failure::new(ErrorKind::SchemaIgnored, "the model called a tool that it was not given"));
+            return self.fail(Failure::new(
+                ErrorKind::SchemaIgnored,
+                "the model called a tool that it was not given",
+            ));
         }
         let is_first = *calls.first.get_or_insert(index) == index;
         if arguments.is_empty() {
@@ -153,7 +173,11 @@ impl Transcript {
             self.keep(arguments.len() + size_of::<String>());
             return;
         }
-        let is_placeholder = if self.has_content { arguments == "{}" } else { is_empty_object(arguments) };
+        let is_placeholder = if self.has_content {
+            arguments == "{}"
+        } else {
+            is_empty_object(arguments)
+        };
         // In the middle of the arguments, it was an empty object of the answer after all.
         if std::mem::replace(&mut calls.has_placeholder, is_placeholder) && self.has_content {
             self.decode("{}");
@@ -173,7 +197,10 @@ impl Transcript {
     fn keep(&mut self, bytes: usize) {
         match self.room.checked_sub(bytes) {
             Some(room) => self.room = room,
-            None => self.fail(Failure::new(ErrorKind::ReplyTooLarge, "the reply is longer than `max_bytes`")),
+            None => self.fail(Failure::new(
+                ErrorKind::ReplyTooLarge,
+                "the reply is longer than `max_bytes`",
+            )),
         }
     }
 
@@ -184,9 +211,13 @@ impl Transcript {
     /// The model's text, if it has said anything.
     pub fn reply(&self) -> Option<&str> {
         let aside = self.calls.as_ref().map_or("", |calls| &calls.aside);
-        [self.corrections.as_deref().unwrap_or(self.decoder.reply()), &self.refusal, aside]
-            .into_iter()
-            .find(|text| !text.is_empty())
+        [
+            self.corrections.as_deref().unwrap_or(self.decoder.reply()),
+            &self.refusal,
+            aside,
+        ]
+        .into_iter()
+        .find(|text| !text.is_empty())
     }
 
     pub fn error_body(&self) -> &str {
@@ -194,15 +225,31 @@ impl Transcript {
     }
 
     /// The verdict on an attempt that is over. `interruption` is why it ended before its body did.
-    pub fn conclude(&mut self, interruption: Option<Failure>, setup: &Setup) -> Result<(), Failure> {
+    pub fn conclude(
+        &mut self,
+        interruption: Option<Failure>,
+        setup: &Setup,
+    ) -> Result<(), Failure> {
         if !self.refusal.is_empty()
-            && self.failure.as_ref().is_none_or(|failure| failure.kind != ErrorKind::ReplyTooLarge)
+            && self
+                .failure
+                .as_ref()
+                .is_none_or(|failure| failure.kind != ErrorKind::ReplyTooLarge)
         {
-            return Err(Failure::new(ErrorKind::Refusal, "the model declined to answer"));
+            return Err(Failure::new(
+                ErrorKind::Refusal,
+                "the model declined to answer",
+            ));
         }
         // An error after a cut-off or a filter is only its consequence.
-        if let Some(mut failure) = self.bad_finish.take_if(|failure| failure.blame == Blame::Request) {
-            if failure.kind == ErrorKind::TokenLimit && self.reasoning_bytes > 0 && !self.has_content {
+        if let Some(mut failure) = self
+            .bad_finish
+            .take_if(|failure| failure.blame == Blame::Request)
+        {
+            if failure.kind == ErrorKind::TokenLimit
+                && self.reasoning_bytes > 0
+                && !self.has_content
+            {
                 failure.cause += " while it was still reasoning";
             }
             return Err(failure);
@@ -212,7 +259,9 @@ impl Transcript {
         }
         // Once the server has said that the reply is over, an interruption loses only the usage.
         if self.finish_reason.is_none() && (setup.needs_finish_reason || !self.has_end_mark) {
-            let unmarked = self.reply().map(|_| Failure::cut_off("no finish reason came"));
+            let unmarked = self
+                .reply()
+                .map(|_| Failure::cut_off("no finish reason came"));
             interruption.or(unmarked).map_or(Ok(()), Err)?;
         }
         let verdict = self.finish();
@@ -227,24 +276,33 @@ impl Transcript {
 
     /// Puts corrections in their places, and gives the verdict on the whole value.
     fn mend(&mut self, verdict: Result<(), DecodeError>, setup: &Setup) -> Result<(), DecodeError> {
-        let Some(mending) = &self.mending else { return verdict };
+        let Some(mending) = &self.mending else {
+            return verdict;
+        };
         let mended = mending.rows.mended(&self.decoder, &verdict);
         // A model may give the whole answer again in spite of what it was asked, and that is as good.
         let reply = mended.as_deref().unwrap_or(self.decoder.reply());
-        let (whole, verdict) = UntypedDecoder::of_whole(&setup.output.handle, reply, &setup.decoding);
+        let (whole, verdict) =
+            UntypedDecoder::of_whole(&setup.output.handle, reply, &setup.decoding);
         if let (None, Err(error)) = (&mended, &verdict)
             && error.kind() == DecodeErrorKind::OtherSchema
         {
             let summary = "the reply is neither corrections to the rows that were asked for, nor a whole answer";
             return Err(DecodeError::new(DecodeErrorKind::OtherSchema, summary));
         }
-        self.corrections = Some(std::mem::replace(&mut self.decoder, whole).reply().to_owned());
+        self.corrections = Some(
+            std::mem::replace(&mut self.decoder, whole)
+                .reply()
+                .to_owned(),
+        );
         self.mending = None;
         verdict
     }
 
     fn finish(&mut self) -> Result<(), DecodeError> {
-        let Some(calls) = &self.calls else { return self.decoder.finish() };
+        let Some(calls) = &self.calls else {
+            return self.decoder.finish();
+        };
         if calls.first.is_none() {
             self.decoder.push(&calls.aside)?;
         } else if calls.has_placeholder && !self.has_content && calls.later.is_empty() {
@@ -255,11 +313,16 @@ impl Transcript {
             self.decoder.finish()?;
         }
         // The decoder takes a second call only if it says the same.
-        calls.later.values().try_for_each(|arguments| self.decoder.push(arguments))?;
+        calls
+            .later
+            .values()
+            .try_for_each(|arguments| self.decoder.push(arguments))?;
         self.decoder.finish()
     }
 }
 
 fn is_empty_object(json: &str) -> bool {
-    json.trim().strip_prefix('{').is_some_and(|rest| rest.trim_start() == "}")
+    json.trim()
+        .strip_prefix('{')
+        .is_some_and(|rest| rest.trim_start() == "}")
 }

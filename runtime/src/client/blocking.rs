@@ -61,7 +61,8 @@ impl Client {
     ///
     /// If no attempt gave a valid value.
     pub fn extract<T: StructuredOutput>(&self, input: impl Into<Input>) -> Result<T, Error> {
-        self.wait(self.inner.extract(input).with_report()).map(|extracted| extracted.value)
+        self.wait(self.inner.extract(input).with_report())
+            .map(|extracted| extracted.value)
     }
 
     /// Like [`Self::extract`], for a schema that is known only at run time.
@@ -69,7 +70,11 @@ impl Client {
     /// # Errors
     ///
     /// If no attempt gave a valid value.
-    pub fn extract_with(&self, schema: &OutputSchema, input: impl Into<Input>) -> Result<serde_json::Value, Error> {
+    pub fn extract_with(
+        &self,
+        schema: &OutputSchema,
+        input: impl Into<Input>,
+    ) -> Result<serde_json::Value, Error> {
         self.wait(self.inner.extract_with(schema, input))
     }
 
@@ -86,7 +91,11 @@ impl Client {
             block_on(tokio::task::unconstrained(request.into_future()))
         };
         // A bulk run's validators run on the thread that drives the connections, so another must take over.
-        if IS_BACKGROUND.get() { tokio::task::block_in_place(wait) } else { wait() }
+        if IS_BACKGROUND.get() {
+            tokio::task::block_in_place(wait)
+        } else {
+            wait()
+        }
     }
 
     /// Turns a stream of snapshots, items or bulk results into an iterator.
@@ -111,12 +120,23 @@ impl ClientBuilder {
             .on_thread_start(|| IS_BACKGROUND.set(true))
             .enable_all()
             .build();
-        let runtime = runtime
-            .map_err(|error| Error::invalid_options(format!("no background thread could be started: {error}")))?;
+        let runtime = runtime.map_err(|error| {
+            Error::invalid_options(format!("no background thread could be started: {error}"))
+        })?;
         let handle = runtime.handle().clone();
-        let background = Background { runtime: Some(runtime), handle: handle.clone() };
-        inner.shared.server.runtime.get_or_init(|| Box::new(background));
-        Ok(Client { inner, background: handle })
+        let background = Background {
+            runtime: Some(runtime),
+            handle: handle.clone(),
+        };
+        inner
+            .shared
+            .server
+            .runtime
+            .get_or_init(|| Box::new(background));
+        Ok(Client {
+            inner,
+            background: handle,
+        })
     }
 }
 

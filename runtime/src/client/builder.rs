@@ -92,13 +92,19 @@ impl ClientBuilder {
     /// A [back end of your own](crate::backend), which answers in place of a server.
     pub fn backend(self, backend: impl Backend) -> Self {
         // No request goes to this address. It only stands for a server that is its own one provider.
-        Self { backend: Some(erase(backend)), ..self.openai_compatible("http://localhost") }
+        Self {
+            backend: Some(erase(backend)),
+            ..self.openai_compatible("http://localhost")
+        }
     }
 
     /// Gives the client no key from the environment, so that each request has to bring its own with
     /// `api_key`. A service then cannot bill one tenant's call to itself by mistake.
     pub fn key_for_each_request(self) -> Self {
-        Self { keys: Keys::EachRequest, ..self }
+        Self {
+            keys: Keys::EachRequest,
+            ..self
+        }
     }
 
     /// Your own HTTP client, such as for a proxy.
@@ -121,23 +127,45 @@ impl ClientBuilder {
     /// [`InvalidOptions`](crate::ErrorKind::InvalidOptions) for a bad URL or option, or if a key
     /// would travel over plain HTTP to another machine.
     pub fn build(self) -> Result<Client, Error> {
-        let Self { server, backend, mut settings, keys } = self;
+        let Self {
+            server,
+            backend,
+            mut settings,
+            keys,
+        } = self;
         let server = Server::new(server)?;
         // What is given in the vendor's own key header is the key, and is guarded as one.
         if !settings.is_key_given
-            && let Some(key) = server.home.key_header.and_then(|header| settings.headers.remove(header.name))
+            && let Some(key) = server
+                .home
+                .key_header
+                .and_then(|header| settings.headers.remove(header.name))
         {
             settings.set_key(&String::from_utf8_lossy(key.as_bytes()));
         }
         if keys == Keys::Environment && !settings.is_key_given {
-            server.key_from_environment().inspect(|key| settings.set_key(key));
+            server
+                .key_from_environment()
+                .inspect(|key| settings.set_key(key));
         }
-        let needs_key = settings.may_send() && (keys == Keys::Environment || settings.key.is_some());
-        let shared = Shared { server, backend, memory: Arc::default(), catalogue: Default::default() };
-        let client = Client { shared: Arc::new(shared), settings: Arc::new(settings) };
+        let needs_key =
+            settings.may_send() && (keys == Keys::Environment || settings.key.is_some());
+        let shared = Shared {
+            server,
+            backend,
+            memory: Arc::default(),
+            catalogue: Default::default(),
+        };
+        let client = Client {
+            shared: Arc::new(shared),
+            settings: Arc::new(settings),
+        };
         client.check_options()?;
         if needs_key {
-            client.shared.server.check_key(client.settings.key.as_ref())?;
+            client
+                .shared
+                .server
+                .check_key(client.settings.key.as_ref())?;
         }
         Ok(client)
     }
@@ -149,6 +177,8 @@ impl ClientBuilder {
 
 impl fmt::Debug for ClientBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ClientBuilder").field("model", &self.settings.model).finish_non_exhaustive()
+        f.debug_struct("ClientBuilder")
+            .field("model", &self.settings.model)
+            .finish_non_exhaustive()
     }
 }

@@ -24,7 +24,11 @@ impl Catalogue {
     }
 
     /// The endpoints of `model`, from `fetch` if need be. There are none if that fails.
-    pub async fn get(&self, model: &str, fetch: impl Future<Output = Option<Vec<Endpoint>>>) -> Arc<[Endpoint]> {
+    pub async fn get(
+        &self,
+        model: &str,
+        fetch: impl Future<Output = Option<Vec<Endpoint>>>,
+    ) -> Arc<[Endpoint]> {
         let fetch = || async {
             match fetch.await {
                 Some(endpoints) => (endpoints.into(), Instant::now() + FRESH_FOR),
@@ -35,7 +39,10 @@ impl Catalogue {
     }
 
     fn entry(&self, model: &str) -> Entry {
-        let (mut entries, now) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        let (mut entries, now) = (
+            self.0.lock().unwrap_or_else(PoisonError::into_inner),
+            Instant::now(),
+        );
         entries.retain(|_, entry| entry.get().is_none_or(|(_, stale_at)| *stale_at > now));
         entries.entry(model.to_owned()).or_default().clone()
     }

@@ -24,7 +24,13 @@ pub(super) struct Clock {
 
 impl Clock {
     pub fn new(now: Instant) -> Self {
-        Self { now, timer: None, wake_at: None, has_yielded: false, was_late: false }
+        Self {
+            now,
+            timer: None,
+            wake_at: None,
+            has_yielded: false,
+            was_late: false,
+        }
     }
 
     /// Reads the time, and says how much of what has passed was the caller's and not the provider's.
@@ -33,16 +39,28 @@ impl Clock {
         if std::mem::take(&mut self.has_yielded) {
             return self.now.saturating_duration_since(before);
         }
-        let Some(lateness) = self.wake_at.take().and_then(|wake_at| self.now.checked_duration_since(wake_at)) else {
+        let Some(lateness) = self
+            .wake_at
+            .take()
+            .and_then(|wake_at| self.now.checked_duration_since(wake_at))
+        else {
             return Duration::ZERO;
         };
         self.was_late = lateness > GRACE && !self.was_late;
-        if self.was_late { lateness + GRACE } else { Duration::ZERO }
+        if self.was_late {
+            lateness + GRACE
+        } else {
+            Duration::ZERO
+        }
     }
 
     pub fn poll_timer(&mut self, context: &mut Context<'_>) -> Poll<()> {
-        let Some(wake_at) = self.wake_at.map(tokio::time::Instant::from_std) else { return Poll::Pending };
-        let timer = self.timer.get_or_insert_with(|| Box::pin(sleep_until(wake_at)));
+        let Some(wake_at) = self.wake_at.map(tokio::time::Instant::from_std) else {
+            return Poll::Pending;
+        };
+        let timer = self
+            .timer
+            .get_or_insert_with(|| Box::pin(sleep_until(wake_at)));
         // Each piece moves the wake-up later. Waking once too early is cheaper than resetting each time.
         if timer.is_elapsed() || wake_at < timer.deadline() {
             timer.as_mut().reset(wake_at);

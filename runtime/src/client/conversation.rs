@@ -32,6 +32,10 @@ impl Turn {
 
 impl fmt::Debug for Turn {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if let Said::User(_) = self.0 { "Turn::user(..)" } else { "Turn::assistant(..)" })
+        f.write_str(if let Said::User(_) = self.0 {
+            "Turn::user(..)"
+        } else {
+            "Turn::assistant(..)"
+        })
     }
 }

@@ -115,7 +115,10 @@ impl<'a> Driver<'a> {
 
     fn take_report(&mut self) -> Report {
         let mut report = self.call.take_report();
-        report.attempts.iter_mut().for_each(|attempt| attempt.stored = self.stored);
+        report
+            .attempts
+            .iter_mut()
+            .for_each(|attempt| attempt.stored = self.stored);
         report
     }
 
@@ -127,7 +130,13 @@ impl<'a> Driver<'a> {
         loop {
             let action = match self.call.take_action() {
                 Some(action) => action,
-                None if self.feeds.iter_mut().any(|each| each.read(&mut self.call, self.clock.now)) => continue,
+                None if self
+                    .feeds
+                    .iter_mut()
+                    .any(|each| each.read(&mut self.call, self.clock.now)) =>
+                {
+                    continue;
+                }
                 None => {
                     let absence = self.clock.advance();
                     self.call.handle_absence(absence);
@@ -150,42 +159,89 @@ impl<'a> Driver<'a> {
         match action {
             Action::Show(news) => return Some(Step::News(news)),
             Action::Send { id, .. } if let Some(replay) = self.replay.take() => {
-                self.feeds.push(Feed { id, span: Span::none(), origin: Origin::Store(replay) });
-            }
-            Action::Send { id, model: index, route } => {
-                let model = self.prepared.model(index);
-                let catalogue = if self.catalogue.0 == index { &self.catalogue.1[..] } else { &[] };
-                let span = telemetry::attempt(&self.span, client, model);
-                let origin = self.prepared.with_request(&self.call, model, &route, catalogue, |request| match &client
-                    .shared
-                    .backend
-                {
-                    Some(generate) => Origin::Backend(Generation::new(generate, backend::Request::of(request))),
-                    None => {
-                        let written = client.shared.server.protocol().write(request);
-                        Origin::Http(Exchange::new(id, written, &self.prepared, span.clone()))
-                    }
+                self.feeds.push(Feed {
+                    id,
+                    span: Span::none(),
+                    origin: Origin::Store(replay),
                 });
+            }
+            Action::Send {
+                id,
+                model: index,
+                route,
+            } => {
+                let model = self.prepared.model(index);
+                let catalogue = if self.catalogue.0 == index {
+                    &self.catalogue.1[..]
+                } else {
+                    &[]
+                };
+                let span = telemetry::attempt(&self.span, client, model);
+                let origin =
+                    self.prepared
+                        .with_request(
+                            &self.call,
+                            model,
+                            &route,
+                            catalogue,
+                            |request| match &client.shared.backend {
+                                Some(generate) => Origin::Backend(Generation::new(
+                                    generate,
+                                    backend::Request::of(request),
+                                )),
+                                None => {
+                                    let written = client.shared.server.protocol().write(request);
+                                    Origin::Http(Exchange::new(
+                                        id,
+                                        written,
+                                        &self.prepared,
+                                        span.clone(),
+                                    ))
+                                }
+                            },
+                        );
                 self.feeds.push(Feed { id, span, origin });
             }
             Action::Close { id, record } => self.close(id, record),
-            Action::LookUp { model } if !client.is_router() => self.call.handle_roster(model, Roster::single()),
+            Action::LookUp { model } if !client.is_router() => {
+                self.call.handle_roster(model, Roster::single())
+            }
             Action::LookUp { model } => {
                 let (client, name) = (client.clone(), self.prepared.model(model).to_owned());
-                self.lookup = Some((model, async move { client.cached_endpoints(&name).await }.boxed()));
+                self.lookup = Some((
+                    model,
+                    async move { client.cached_endpoints(&name).await }.boxed(),
+                ));
             }
             Action::Admit { is_rival: true } => {
-                self.call.handle_admission(self.pacer.as_ref().is_none_or(|pacer| pacer.admit_rival()), now);
+                self.call.handle_admission(
+                    self.pacer.as_ref().is_none_or(|pacer| pacer.admit_rival()),
+                    now,
+                );
             }
-            Action::Admit { .. } => self.errand = self.pacer.clone().map(|pacer| Errand::Admission(pacer.admit())),
+            Action::Admit { .. } => {
+                self.errand = self
+                    .pacer
+                    .clone()
+                    .map(|pacer| Errand::Admission(pacer.admit()))
+            }
             Action::HeldUp(holdup) => {
-                let is_excused = self.pacer.as_ref().is_some_and(|pacer| pacer.hold_up(&holdup));
+                let is_excused = self
+                    .pacer
+                    .as_ref()
+                    .is_some_and(|pacer| pacer.hold_up(&holdup));
                 self.call.handle_excuse(&holdup, is_excused, now);
             }
             Action::Judge if self.question.validators.is_empty() => return Some(Step::Candidate),
             Action::Judge => {
-                let checks = self.question.validators.iter().zip(std::iter::repeat(self.call.value()?));
-                self.errand = Some(Errand::Verdict(judge(checks.map(|(check, value)| check(value)).collect()).boxed()));
+                let checks = self
+                    .question
+                    .validators
+                    .iter()
+                    .zip(std::iter::repeat(self.call.value()?));
+                self.errand = Some(Errand::Verdict(
+                    judge(checks.map(|(check, value)| check(value)).collect()).boxed(),
+                ));
             }
             Action::Fail(defeat) => {
                 let error = explain::error(
@@ -202,7 +258,11 @@ impl<'a> Driver<'a> {
     }
 
     /// Ready once anything has happened that the call should decide on.
-    fn poll_world(&mut self, context: &mut Context<'_>, wake_at: Option<Instant>) -> Poll<Result<Option<Step>, Error>> {
+    fn poll_world(
+        &mut self,
+        context: &mut Context<'_>,
+        wake_at: Option<Instant>,
+    ) -> Poll<Result<Option<Step>, Error>> {
         let now = self.clock.now;
         self.clock.wake_at = wake_at;
         match &mut self.errand {
@@ -235,12 +295,19 @@ impl<'a> Driver<'a> {
             && let Poll::Ready(endpoints) = lookup.poll_unpin(context)
         {
             let parameters = &self.prepared.client.settings.parameters;
-            self.call.handle_roster(*model, roster(self.prepared.model(*model), &endpoints, parameters));
+            self.call.handle_roster(
+                *model,
+                roster(self.prepared.model(*model), &endpoints, parameters),
+            );
             self.catalogue = (*model, endpoints);
             self.lookup = None;
             has_news = true;
         }
-        if has_news { Poll::Ready(Ok(None)) } else { self.clock.poll_timer(context).map(|()| Ok(None)) }
+        if has_news {
+            Poll::Ready(Ok(None))
+        } else {
+            self.clock.poll_timer(context).map(|()| Ok(None))
+        }
     }
 
     fn close(&mut self, id: AttemptId, record: usize) {
@@ -250,7 +317,12 @@ impl<'a> Driver<'a> {
         }
         self.pacer.iter().for_each(|pacer| pacer.settle(attempt));
         if self.stored.is_none() {
-            self.prepared.client.settings.observers.iter().for_each(|observe| observe(attempt));
+            self.prepared
+                .client
+                .settings
+                .observers
+                .iter()
+                .for_each(|observe| observe(attempt));
         }
     }
 

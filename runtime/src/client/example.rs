@@ -14,7 +14,12 @@ pub(super) fn worked_answer(
 ) -> Result<String, Error> {
     // An example's values come from its own input. If that is a file, they cannot be looked for.
     let source = input.given_source().or_else(|| input.implied_source());
-    let options = DecodeOptions { trusts_ties: source.is_none(), ..options.clone() }.with_source(source);
-    as_reply(handle, json, &options)
-        .map_err(|error| Error::invalid_options(format!("a worked example is not a valid answer: {error}")))
+    let options = DecodeOptions {
+        trusts_ties: source.is_none(),
+        ..options.clone()
+    }
+    .with_source(source);
+    as_reply(handle, json, &options).map_err(|error| {
+        Error::invalid_options(format!("a worked example is not a valid answer: {error}"))
+    })
 }

@@ -40,16 +40,28 @@ enum Transport {
 
 impl Exchange {
     pub fn new(id: AttemptId, written: Written, prepared: &Prepared, span: Span) -> Self {
-        let Written { url, headers, body, possible, dialect, vision_check } = written;
+        let Written {
+            url,
+            headers,
+            body,
+            possible,
+            dialect,
+            vision_check,
+        } = written;
         let (settings, shared) = (&prepared.client.settings, &prepared.client.shared);
         let mut all_headers = settings.headers.clone();
         all_headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         // A version that the user has chosen stands. A list such as `x-anthropic-beta` needs both values.
-        let is_chosen = |name: &str| name.ends_with("-version") && settings.headers.contains_key(name);
+        let is_chosen =
+            |name: &str| name.ends_with("-version") && settings.headers.contains_key(name);
         for (name, value) in headers.iter().filter(|(name, _)| !is_chosen(name.as_str())) {
             all_headers.append(name, value.clone());
         }
-        let request = shared.server.request(Method::POST, url, settings.key.as_ref()).headers(all_headers).body(body);
+        let request = shared
+            .server
+            .request(Method::POST, url, settings.key.as_ref())
+            .headers(all_headers)
+            .body(body);
 
         let expectation = Expectation {
             is_router: prepared.client.is_router(),
@@ -68,7 +80,13 @@ impl Exchange {
             Ok(client.shared.server.send(request).await?)
         };
         let transport = Transport::Sending(sending.boxed());
-        Self { id, span, transport, response: Response::new(dialect, expectation), has_unread: false }
+        Self {
+            id,
+            span,
+            transport,
+            response: Response::new(dialect, expectation),
+            has_unread: false,
+        }
     }
 
     /// Gives `call` the next message that has arrived, and says whether there was one.
@@ -76,7 +94,10 @@ impl Exchange {
         if !self.has_unread {
             return false;
         }
-        match self.response.read(&mut |piece| call.handle_piece(self.id, piece, now)) {
+        match self
+            .response
+            .read(&mut |piece| call.handle_piece(self.id, piece, now))
+        {
             Read::Message => call.handle_message_end(self.id, now),
             Read::NeedsMore => {
                 self.has_unread = false;
@@ -97,9 +118,13 @@ impl Exchange {
             Transport::Closed => return Poll::Pending,
             Transport::Sending(sending) => match std::task::ready!(sending.poll_unpin(context)) {
                 Ok(mut response) => {
-                    let (status, headers) = (response.status().as_u16(), std::mem::take(response.headers_mut()));
+                    let (status, headers) = (
+                        response.status().as_u16(),
+                        std::mem::take(response.headers_mut()),
+                    );
                     let mut out = |piece: Piece<'_>| call.handle_piece(self.id, piece, now);
-                    self.response.handle_head(status, headers, SystemTime::now(), &mut out);
+                    self.response
+                        .handle_head(status, headers, SystemTime::now(), &mut out);
                     self.transport = Transport::Receiving(response.into());
                 }
                 Err(Obstacle::Refused(failure)) => {
@@ -114,28 +139,47 @@ impl Exchange {
                         call.handle_piece(self.id, Piece::Cost(0.0), now);
                     }
                     let (cause, source) = describe(error);
-                    let failure =
-                        Failure::new(ErrorKind::Connection, format!("the server could not be reached: {cause}"));
-                    call.handle_end(self.id, Some(Failure { source: Some(source), ..failure }), now);
+                    let failure = Failure::new(
+                        ErrorKind::Connection,
+                        format!("the server could not be reached: {cause}"),
+                    );
+                    call.handle_end(
+                        self.id,
+                        Some(Failure {
+                            source: Some(source),
+                            ..failure
+                        }),
+                        now,
+                    );
                 }
             },
-            Transport::Receiving(body) => match std::task::ready!(Pin::new(body).poll_frame(context)) {
-                Some(Ok(frame)) => {
-                    self.response.handle_bytes(frame.data_ref().map_or(&[], |bytes| bytes));
-                    self.has_unread = true;
+            Transport::Receiving(body) => {
+                match std::task::ready!(Pin::new(body).poll_frame(context)) {
+                    Some(Ok(frame)) => {
+                        self.response
+                            .handle_bytes(frame.data_ref().map_or(&[], |bytes| bytes));
+                        self.has_unread = true;
+                    }
+                    Some(Err(error)) if !self.response.is_error() => {
+                        self.transport = Transport::Closed;
+                        let (cause, source) = describe(error);
+                        call.handle_end(
+                            self.id,
+                            Some(Failure {
+                                source: Some(source),
+                                ..Failure::cut_off(&cause)
+                            }),
+                            now,
+                        );
+                    }
+                    // An error's status says enough, even if its body is cut off.
+                    Some(Err(_)) | None => {
+                        self.transport = Transport::Closed;
+                        self.response.handle_end();
+                        self.has_unread = true;
+                    }
                 }
-                Some(Err(error)) if !self.response.is_error() => {
-                    self.transport = Transport::Closed;
-                    let (cause, source) = describe(error);
-                    call.handle_end(self.id, Some(Failure { source: Some(source), ..Failure::cut_off(&cause) }), now);
-                }
-                // An error's status says enough, even if its body is cut off.
-                Some(Err(_)) | None => {
-                    self.transport = Transport::Closed;
-                    self.response.handle_end();
-                    self.has_unread = true;
-                }
-            },
+            }
         }
         Poll::Ready(())
     }

@@ -40,15 +40,33 @@ impl Client {
     }
 
     /// Like [`Self::extract`], for a schema that is known only at run time.
-    pub fn extract_with<'a>(&self, schema: &OutputSchema, input: impl Into<Input>) -> Extract<'a, Value> {
+    pub fn extract_with<'a>(
+        &self,
+        schema: &OutputSchema,
+        input: impl Into<Input>,
+    ) -> Extract<'a, Value> {
         self.request(schema.clone(), input.into())
     }
 
     /// `output` is the schema of `T`, or else `T` is `Value`.
-    pub(crate) fn request<'a, T: DeserializeOwned>(&self, output: OutputSchema, input: Input) -> Extract<'a, T> {
+    pub(crate) fn request<'a, T: DeserializeOwned>(
+        &self,
+        output: OutputSchema,
+        input: Input,
+    ) -> Extract<'a, T> {
         let builds = |value: Cursor<'_>| value.build::<T>().map(drop);
-        let question = Question { builds, client: self.clone(), input, output, validators: Vec::new(), pacer: None };
-        Extract { question, output: PhantomData }
+        let question = Question {
+            builds,
+            client: self.clone(),
+            input,
+            output,
+            validators: Vec::new(),
+            pacer: None,
+        };
+        Extract {
+            question,
+            output: PhantomData,
+        }
     }
 }
 
@@ -78,11 +96,13 @@ impl<'a, T: DeserializeOwned> Extract<'a, T> {
     where
         F: Future<Output = Result<(), Objection>> + Send + 'a,
     {
-        self.question.validators.push(Box::new(move |value| match value.build() {
-            Ok(value) => check(value).boxed(),
-            // Building the real value fails in the same way, and is reported then.
-            Err(_) => std::future::ready(Ok(())).boxed(),
-        }));
+        self.question
+            .validators
+            .push(Box::new(move |value| match value.build() {
+                Ok(value) => check(value).boxed(),
+                // Building the real value fails in the same way, and is reported then.
+                Err(_) => std::future::ready(Ok(())).boxed(),
+            }));
         self
     }
 
@@ -108,7 +128,9 @@ impl<'a, T: DeserializeOwned> Extract<'a, T> {
     pub fn after(mut self, input: impl Into<Input>, report: &Report) -> Self {
         let settings = self.settings_mut();
         match report.answer() {
-            Some(answer) => settings.earlier_turns.push(Said::Answered(input.into(), answer.to_owned())),
+            Some(answer) => settings
+                .earlier_turns
+                .push(Said::Answered(input.into(), answer.to_owned())),
             None => settings.refuse("`after` needs the report of a call that gave a value"),
         }
         self
@@ -121,7 +143,9 @@ impl<'a, T: DeserializeOwned> Extract<'a, T> {
     /// # Errors
     ///
     /// If no attempt gave a valid value. The error has the record too.
-    pub fn with_report(self) -> impl Future<Output = Result<Extracted<T>, Error>> + Send + use<'a, T> {
+    pub fn with_report(
+        self,
+    ) -> impl Future<Output = Result<Extracted<T>, Error>> + Send + use<'a, T> {
         let mut session = Session::new(self.question, false);
         async move {
             loop {
@@ -144,7 +168,9 @@ impl<'a, T: DeserializeOwned + 'a> IntoFuture for Extract<'a, T> {
     type IntoFuture = BoxFuture<'a, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        self.with_report().map(|result| result.map(|extracted| extracted.value)).boxed()
+        self.with_report()
+            .map(|result| result.map(|extracted| extracted.value))
+            .boxed()
     }
 }
 

@@ -21,7 +21,11 @@ impl Client {
         // Every protocol takes these two. Other parameters are for one model or one vendor.
         theirs.parameters.max_tokens = theirs.parameters.max_tokens.or(own.parameters.max_tokens);
         if let Some(temperature) = own.parameters.fields.get("temperature") {
-            theirs.parameters.fields.entry("temperature").or_insert_with(|| temperature.clone());
+            theirs
+                .parameters
+                .fields
+                .entry("temperature")
+                .or_insert_with(|| temperature.clone());
         }
         // A rule on where data may go has to hold for every request to the router.
         if self.is_router() && next.is_router() {
@@ -35,7 +39,8 @@ impl Client {
     pub(super) fn falls_back_on(&self, error: &Error) -> bool {
         use ErrorKind::*;
         match error.kind() {
-            InvalidOptions | InvalidInput | GaveUp | Deadline | SpendCap | Refusal | Blocked | TokenLimit => false,
+            InvalidOptions | InvalidInput | GaveUp | Deadline | SpendCap | Refusal | Blocked
+            | TokenLimit => false,
             WrongValues => self.settings.limits.asks_again,
             _ => true,
         }

@@ -38,7 +38,9 @@ impl Feed {
         match &mut self.origin {
             Origin::Http(exchange) => exchange.poll(context, call, now),
             Origin::Store(replay) => replay.poll(call, self.id, now),
-            Origin::Backend(generation) => self.span.in_scope(|| generation.poll(context, call, self.id, now)),
+            Origin::Backend(generation) => self
+                .span
+                .in_scope(|| generation.poll(context, call, self.id, now)),
         }
     }
 }

@@ -56,20 +56,29 @@ impl Client {
             }
             None => self.shared.server.protocol().check(model, parameters),
             Some(_)
-                if self.shared.server.api != Api::OpenAi || settings.key.is_some() || !settings.headers.is_empty() =>
+                if self.shared.server.api != Api::OpenAi
+                    || settings.key.is_some()
+                    || !settings.headers.is_empty() =>
             {
-                Err("a back end of your own takes no protocol, key or header from the client".into())
+                Err(
+                    "a back end of your own takes no protocol, key or header from the client"
+                        .into(),
+                )
             }
-            Some(_) if parameters.mode == Mode::Tool => Err("a back end of your own has no `Mode::Tool`".into()),
+            Some(_) if parameters.mode == Mode::Tool => {
+                Err("a back end of your own has no `Mode::Tool`".into())
+            }
             Some(_) => parameters.refuse_router_options("a back end of your own"),
         })?;
-        let Some(next) = self.successor() else { return Ok(()) };
-        if next
-            .settings
-            .store
-            .as_ref()
-            .is_some_and(|theirs| !settings.store.as_ref().is_some_and(|own| own.is_same_as(theirs)))
-        {
+        let Some(next) = self.successor() else {
+            return Ok(());
+        };
+        if next.settings.store.as_ref().is_some_and(|theirs| {
+            !settings
+                .store
+                .as_ref()
+                .is_some_and(|own| own.is_same_as(theirs))
+        }) {
             return Err(Error::invalid_options(
                 "a fallback client's own store would not be used: set it on the first client, which keeps the replies of both",
             ));
@@ -81,11 +90,26 @@ impl Client {
     pub(super) fn credentials(&self) -> Vec<Arc<str>> {
         const PUBLIC: [&str; 5] = ["referer", "title", "beta", "version", "user-agent"];
         let is_private = |name: &str| !PUBLIC.iter().any(|public| name.ends_with(public));
-        let headers = self.settings.headers.iter().filter(|(name, _)| is_private(name.as_str()));
-        let query = self.shared.server.base.query_pairs().filter(|(name, _)| is_private(name));
-        let others =
-            headers.map(|(_, value)| String::from_utf8_lossy(value.as_bytes())).chain(query.map(|(_, value)| value));
-        self.settings.key.iter().map(|key| key.text.clone()).chain(others.map(Arc::from)).collect()
+        let headers = self
+            .settings
+            .headers
+            .iter()
+            .filter(|(name, _)| is_private(name.as_str()));
+        let query = self
+            .shared
+            .server
+            .base
+            .query_pairs()
+            .filter(|(name, _)| is_private(name));
+        let others = headers
+            .map(|(_, value)| String::from_utf8_lossy(value.as_bytes()))
+            .chain(query.map(|(_, value)| value));
+        self.settings
+            .key
+            .iter()
+            .map(|key| key.text.clone())
+            .chain(others.map(Arc::from))
+            .collect()
     }
 
     pub(crate) fn settings_mut(&mut self) -> &mut Settings {
@@ -97,7 +121,14 @@ impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
             .field("model", &self.settings.model)
-            .field("host", &self.shared.backend.is_none().then(|| self.shared.server.host()))
+            .field(
+                "host",
+                &self
+                    .shared
+                    .backend
+                    .is_none()
+                    .then(|| self.shared.server.host()),
+            )
             .finish_non_exhaustive()
     }
 }

@@ -52,14 +52,20 @@ impl Input {
     pub fn and(mut self, more: impl Into<Self>) -> Self {
         let mut more = more.into();
         self.pieces.append(&mut more.pieces);
-        Self { source: more.source.or(self.source), ..self }
+        Self {
+            source: more.source.or(self.source),
+            ..self
+        }
     }
 
     /// The text in which `verbatim` values and quotes must be, such as the text of an attached PDF. It is not
     /// sent. An input without attachments is its own source, unless you give another.
     #[must_use]
     pub fn with_source(self, text: impl AsRef<str>) -> Self {
-        Self { source: Some(text.as_ref().into()), ..self }
+        Self {
+            source: Some(text.as_ref().into()),
+            ..self
+        }
     }
 
     pub(super) fn given_source(&self) -> Option<Arc<str>> {
@@ -70,7 +76,10 @@ impl Input {
     pub(super) fn implied_source(&self) -> Option<Arc<str>> {
         match &self.pieces[..] {
             [Piece::Text(text)] => Some(text.clone()),
-            pieces => pieces.iter().all(|piece| matches!(piece, Piece::Text(_))).then(|| self.text().into()),
+            pieces => pieces
+                .iter()
+                .all(|piece| matches!(piece, Piece::Text(_)))
+                .then(|| self.text().into()),
         }
     }
 
@@ -80,7 +89,9 @@ impl Input {
             Piece::Text(text) => Some(Cow::Borrowed(&**text)),
             Piece::Attachment(_) => None,
         });
-        texts.reduce(|all, text| all + "\n" + text).unwrap_or_default()
+        texts
+            .reduce(|all, text| all + "\n" + text)
+            .unwrap_or_default()
     }
 
     pub(super) async fn load(&self) -> Result<Vec<Part>, Error> {
@@ -89,11 +100,15 @@ impl Input {
             match piece {
                 Piece::Text(text) if text.trim_start_matches('\u{feff}').trim().is_empty() => {}
                 Piece::Text(text) => parts.push(Part::Text(text.clone())),
-                Piece::Attachment(attachment) => parts.push(attachment.load(parts.len() + 1).await?),
+                Piece::Attachment(attachment) => {
+                    parts.push(attachment.load(parts.len() + 1).await?)
+                }
             }
         }
         if parts.is_empty() {
-            Err(invalid("the input is empty, so any value would be invented".into()))
+            Err(invalid(
+                "the input is empty, so any value would be invented".into(),
+            ))
         } else {
             Ok(parts)
         }
@@ -129,14 +144,19 @@ impl Attachment {
         let unnamed = format!("document-{number}.pdf");
         let part = match &self.0 {
             Source::ImageUrl(url) => remote(url).map(Part::Image),
-            Source::PdfUrl(url) => remote(url).map(|location| Part::Pdf { name: unnamed.into(), location }),
-            Source::Bytes(bytes) => {
-                inline(bytes.clone(), unnamed).map_err(|problem| format!("the attachment {problem}"))
-            }
+            Source::PdfUrl(url) => remote(url).map(|location| Part::Pdf {
+                name: unnamed.into(),
+                location,
+            }),
+            Source::Bytes(bytes) => inline(bytes.clone(), unnamed)
+                .map_err(|problem| format!("the attachment {problem}")),
             Source::Path(path) => {
-                let name = path.file_name().map_or(unnamed, |name| name.to_string_lossy().into_owned());
+                let name = path
+                    .file_name()
+                    .map_or(unnamed, |name| name.to_string_lossy().into_owned());
                 let bytes = read(path).await.map_err(|error| {
-                    invalid(format!("{path:?} cannot be read: {error}")).with_source(Some(Arc::new(error)))
+                    invalid(format!("{path:?} cannot be read: {error}"))
+                        .with_source(Some(Arc::new(error)))
                 })?;
                 inline(Arc::new(bytes), name).map_err(|problem| format!("{path:?} {problem}"))
             }
@@ -167,37 +187,66 @@ fn remote(url: &Arc<str>) -> Result<Location, String> {
 fn inline(bytes: Arc<Vec<u8>>, filename: String) -> Result<Part, &'static str> {
     let media_type = match &bytes[..] {
         [] => return Err("is empty"),
-        _ if bytes.len() > MOST_BYTES => return Err("is larger than 64 MiB, the limit for an attachment"),
+        _ if bytes.len() > MOST_BYTES => {
+            return Err("is larger than 64 MiB, the limit for an attachment");
+        }
         [0x89, b'P', b'N', b'G', ..] => "image/png",
         [0xFF, 0xD8, 0xFF, ..] => "image/jpeg",
         [b'G', b'I', b'F', b'8', ..] => "image/gif",
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
+        [
+            b'R',
+            b'I',
+            b'F',
+            b'F',
+            _,
+            _,
+            _,
+            _,
+            b'W',
+            b'E',
+            b'B',
+            b'P',
+            ..,
+        ] => "image/webp",
         // Readers take a header anywhere in the first kilobyte.
         _ if bytes.windows(5).take(1024).any(|window| window == b"%PDF-") => PDF,
-        _ => return Err("is not a PDF, PNG, JPEG, WebP or GIF; if it is text, pass the text itself"),
+        _ => {
+            return Err("is not a PDF, PNG, JPEG, WebP or GIF; if it is text, pass the text itself");
+        }
     };
     let location = Location::Inline { media_type, bytes };
     Ok(match media_type {
-        PDF => Part::Pdf { name: filename.into(), location },
+        PDF => Part::Pdf {
+            name: filename.into(),
+            location,
+        },
         _ => Part::Image(location),
     })
 }
 
 impl<S: AsRef<str>> From<S> for Input {
     fn from(text: S) -> Self {
-        Self { pieces: vec![Piece::Text(text.as_ref().into())], source: None }
+        Self {
+            pieces: vec![Piece::Text(text.as_ref().into())],
+            source: None,
+        }
     }
 }
 
 impl From<Attachment> for Input {
     fn from(attachment: Attachment) -> Self {
-        Self { pieces: vec![Piece::Attachment(attachment)], source: None }
+        Self {
+            pieces: vec![Piece::Attachment(attachment)],
+            source: None,
+        }
     }
 }
 
 impl fmt::Debug for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Input").field("parts", &self.pieces.len()).finish_non_exhaustive()
+        f.debug_struct("Input")
+            .field("parts", &self.pieces.len())
+            .finish_non_exhaustive()
     }
 }
 

@@ -23,15 +23,23 @@ impl Key {
             return Ok(None);
         }
         let header = |value: &str| {
-            let mut header =
-                HeaderValue::try_from(value).ok().filter(|_| text.bytes().all(|byte| byte.is_ascii_graphic()));
-            header.iter_mut().for_each(|header| header.set_sensitive(true));
+            let mut header = HeaderValue::try_from(value)
+                .ok()
+                .filter(|_| text.bytes().all(|byte| byte.is_ascii_graphic()));
+            header
+                .iter_mut()
+                .for_each(|header| header.set_sensitive(true));
             header.ok_or("the key has a space or an unusual character in it: copy it again")
         };
         let (authorization, bare) = (header(&format!("Bearer {text}"))?, header(text)?);
         let mut account = DefaultHasher::new();
         text.hash(&mut account);
-        Ok(Some(Self { text: text.into(), authorization, bare, account: account.finish() }))
+        Ok(Some(Self {
+            text: text.into(),
+            authorization,
+            bare,
+            account: account.finish(),
+        }))
     }
 
     /// Whether it is an access token, which every vendor takes only in `Authorization`. Microsoft's

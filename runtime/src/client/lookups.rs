@@ -31,11 +31,23 @@ impl Client {
     /// [`ErrorKind::UnknownModel`] if there is no such model, and the usual failures of a request.
     pub async fn endpoints(&self, model: &str) -> Result<Vec<Endpoint>, Error> {
         // These suffixes only choose how to sort; `:free` has a list of its own.
-        let id = [":nitro", ":floor", ":exacto"].iter().find_map(|suffix| model.strip_suffix(suffix)).unwrap_or(model);
-        let path = ["models"].into_iter().chain(id.splitn(2, '/')).chain(["endpoints"]);
-        match self.get(joined(&self.shared.server.base, path), read_endpoints).await? {
+        let id = [":nitro", ":floor", ":exacto"]
+            .iter()
+            .find_map(|suffix| model.strip_suffix(suffix))
+            .unwrap_or(model);
+        let path = ["models"]
+            .into_iter()
+            .chain(id.splitn(2, '/'))
+            .chain(["endpoints"]);
+        match self
+            .get(joined(&self.shared.server.base, path), read_endpoints)
+            .await?
+        {
             Some(endpoints) => Ok(endpoints),
-            None => Err(Error::new(ErrorKind::UnknownModel, format!("the catalogue has no model {model:?}"))),
+            None => Err(Error::new(
+                ErrorKind::UnknownModel,
+                format!("the catalogue has no model {model:?}"),
+            )),
         }
     }
 
@@ -48,7 +60,11 @@ impl Client {
     /// # Errors
     ///
     /// The usual failures of a request.
-    pub async fn generation(&self, id: &str, patience: Duration) -> Result<Option<Generation>, Error> {
+    pub async fn generation(
+        &self,
+        id: &str,
+        patience: Duration,
+    ) -> Result<Option<Generation>, Error> {
         let mut url = joined(&self.shared.server.base, ["generation"]);
         url.query_pairs_mut().append_pair("id", id);
         let (started, mut pause) = (Instant::now(), Duration::from_millis(100));
@@ -65,25 +81,44 @@ impl Client {
 
     /// The endpoints of `model`, or none if they cannot be had.
     pub(crate) async fn cached_endpoints(&self, model: &str) -> Arc<[Endpoint]> {
-        let fetch = async { timeout(TIMEOUT_IN_A_CALL, self.endpoints(model)).await.ok()?.ok() };
+        let fetch = async {
+            timeout(TIMEOUT_IN_A_CALL, self.endpoints(model))
+                .await
+                .ok()?
+                .ok()
+        };
         // The call that is fetching for all may not be polled, as while its validator blocks on this one.
-        timeout(TIMEOUT_IN_A_CALL * 2, self.shared.catalogue.get(model, fetch)).await.unwrap_or_default()
+        timeout(
+            TIMEOUT_IN_A_CALL * 2,
+            self.shared.catalogue.get(model, fetch),
+        )
+        .await
+        .unwrap_or_default()
     }
 
     /// `None` for a 404.
     async fn get<T>(&self, url: Url, read: fn(&str) -> Option<T>) -> Result<Option<T>, Error> {
         if !self.is_router() {
-            return Err(Error::invalid_options("only OpenRouter has a catalogue and records of generations"));
+            return Err(Error::invalid_options(
+                "only OpenRouter has a catalogue and records of generations",
+            ));
         }
         let broken = |error| {
             let (cause, source) = describe(error);
-            Error::new(ErrorKind::Connection, format!("the lookup failed: {cause}")).with_source(Some(source))
+            Error::new(ErrorKind::Connection, format!("the lookup failed: {cause}"))
+                .with_source(Some(source))
         };
         let (server, key) = (&self.shared.server, self.settings.key.as_ref());
-        let request = server.request(Method::GET, url, key).headers(self.settings.headers.clone()).timeout(TIMEOUT);
+        let request = server
+            .request(Method::GET, url, key)
+            .headers(self.settings.headers.clone())
+            .timeout(TIMEOUT);
         let mut response = server.send(request).await.map_err(broken)?;
         let Some(body) = read_body(&mut response).await.map_err(broken)? else {
-            return Err(Error::new(ErrorKind::ReplyTooLarge, "the lookup's answer is longer than 8 MiB"));
+            return Err(Error::new(
+                ErrorKind::ReplyTooLarge,
+                "the lookup's answer is longer than 8 MiB",
+            ));
         };
 
         let status = response.status().as_u16();
@@ -103,9 +138,14 @@ impl Client {
             prompt: Vec::new(),
         };
         let failure = errors::failure(&ServerError::read(&body, &[]), &circumstances);
-        let secrets = Secrets { keys: self.credentials(), ..Secrets::default() };
-        Err(Error::new(failure.kind, secrets.describe(&failure, std::iter::empty()))
-            .with_retry_after(failure.retry_after))
+        let secrets = Secrets {
+            keys: self.credentials(),
+            ..Secrets::default()
+        };
+        Err(
+            Error::new(failure.kind, secrets.describe(&failure, std::iter::empty()))
+                .with_retry_after(failure.retry_after),
+        )
     }
 }
 

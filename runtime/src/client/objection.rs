@@ -16,12 +16,18 @@ pub struct Objection {
 impl Objection {
     /// Shows the model `message`, and asks it again.
     pub fn ask_again(message: impl Into<String>) -> Self {
-        Self { message: message.into(), is_final: false }
+        Self {
+            message: message.into(),
+            is_final: false,
+        }
     }
 
     /// Ends the call with [`ErrorKind::GaveUp`].
     pub fn give_up(message: impl Into<String>) -> Self {
-        Self { message: message.into(), is_final: true }
+        Self {
+            message: message.into(),
+            is_final: true,
+        }
     }
 }
 
@@ -32,13 +38,25 @@ pub(super) type Validator<'a> = Box<dyn Fn(Cursor<'_>) -> Check<'a> + Send + Syn
 pub(super) async fn judge(checks: Vec<Check<'_>>) -> Result<(), Failure> {
     let mut violations = Vec::new();
     for check in checks {
-        let Err(Objection { message, is_final }) = check.await else { continue };
+        let Err(Objection { message, is_final }) = check.await else {
+            continue;
+        };
         let violation = Violation::objection(String::new(), &message);
         if is_final {
-            let failure = Failure::new(ErrorKind::GaveUp, "a validator gave up, in words that `violations()` gives");
-            return Err(Failure { decode_error: Some(DecodeError::wrong_values(vec![violation])), ..failure });
+            let failure = Failure::new(
+                ErrorKind::GaveUp,
+                "a validator gave up, in words that `violations()` gives",
+            );
+            return Err(Failure {
+                decode_error: Some(DecodeError::wrong_values(vec![violation])),
+                ..failure
+            });
         }
         violations.push(violation);
     }
-    if violations.is_empty() { Ok(()) } else { Err(Failure::of_reply(DecodeError::wrong_values(violations))) }
+    if violations.is_empty() {
+        Ok(())
+    } else {
+        Err(Failure::of_reply(DecodeError::wrong_values(violations)))
+    }
 }

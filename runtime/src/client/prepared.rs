@@ -60,11 +60,17 @@ impl Prepared {
                 Said::User(input) => messages.push(Message::user(input.load().await?)),
                 Said::Assistant(text) => messages.push(Message::assistant(text)),
                 Said::Answered(input, answer) => {
-                    messages.extend([Message::user(input.load().await?), Message::assistant(answer)]);
+                    messages.extend([
+                        Message::user(input.load().await?),
+                        Message::assistant(answer),
+                    ]);
                 }
                 Said::Example(input, json) => {
                     let answer = worked_answer(input, json, &schema.handle, &decoding)?;
-                    messages.extend([Message::user(input.load().await?), Message::assistant(&answer)]);
+                    messages.extend([
+                        Message::user(input.load().await?),
+                        Message::assistant(&answer),
+                    ]);
                 }
             }
         }
@@ -73,7 +79,13 @@ impl Prepared {
         parts
             .try_for_each(|part| server.protocol().check_part(part))
             .map_err(|problem| Error::new(ErrorKind::InvalidInput, problem))?;
-        Ok(Self { client, schema, identity: identity.finish(), decoding, messages })
+        Ok(Self {
+            client,
+            schema,
+            identity: identity.finish(),
+            decoding,
+            messages,
+        })
     }
 
     pub fn model(&self, index: usize) -> &str {
@@ -87,16 +99,23 @@ impl Prepared {
     /// All of the user's words that are sent.
     pub fn texts(&self) -> Vec<Arc<str>> {
         let sent = self.messages.iter().flat_map(Message::secrets).cloned();
-        sent.chain(self.client.settings.system.as_deref().map(Into::into)).collect()
+        sent.chain(self.client.settings.system.as_deref().map(Into::into))
+            .collect()
     }
 
     fn habits(&self, model: &str) -> Habits {
         if self.client.shared.backend.is_some() {
             // Nothing is known of it. It may well give all its text at once, after a long silence.
-            return Habits { is_shown_schema: false, reasons_silently: true, may_cut_numbers: true };
+            return Habits {
+                is_shown_schema: false,
+                reasons_silently: true,
+                may_cut_numbers: true,
+            };
         }
         let server = &self.client.shared.server;
-        server.protocol().habits(&server.base, model, &self.client.settings.parameters)
+        server
+            .protocol()
+            .habits(&server.base, model, &self.client.settings.parameters)
     }
 
     pub fn setup(&self, is_watched: bool, is_paced: bool) -> Setup {
@@ -107,16 +126,26 @@ impl Prepared {
             is_silent: !parameters.streams() || self.habits(name).reasons_silently,
             // The catalogue says whether a tool may be forced, and what the token cap is called.
             needs_roster: self.client.is_router()
-                && (parameters.mode == Mode::Tool || (parameters.max_tokens.is_some() && shared.catalogue.knows(name))),
+                && (parameters.mode == Mode::Tool
+                    || (parameters.max_tokens.is_some() && shared.catalogue.knows(name))),
         };
-        let users_texts = self.messages.iter().filter(|message| message.role == Role::User).flat_map(Message::texts);
-        let long_numbers =
-            LongNumbers::new(users_texts.cloned().collect(), self.habits(&settings.model).may_cut_numbers);
+        let users_texts = self
+            .messages
+            .iter()
+            .filter(|message| message.role == Role::User)
+            .flat_map(Message::texts);
+        let long_numbers = LongNumbers::new(
+            users_texts.cloned().collect(),
+            self.habits(&settings.model).may_cut_numbers,
+        );
         Setup {
             models: settings.models().map(model).collect(),
             limits: settings.limits,
             output: self.schema.clone(),
-            decoding: DecodeOptions { long_numbers: Some(long_numbers.into()), ..self.decoding.clone() },
+            decoding: DecodeOptions {
+                long_numbers: Some(long_numbers.into()),
+                ..self.decoding.clone()
+            },
             tool: (parameters.mode == Mode::Tool).then(|| self.schema.name().to_owned()),
             needs_finish_reason: parameters.heals,
             is_watched,
@@ -138,8 +167,16 @@ impl Prepared {
     pub fn replay_setup(&self, model: &str, is_watched: bool) -> Setup {
         let setup = self.setup(is_watched, false);
         Setup {
-            models: vec![Model { name: printable(model, 120), is_silent: true, needs_roster: false }],
-            limits: Limits { max_attempts: 1, races: false, ..setup.limits },
+            models: vec![Model {
+                name: printable(model, 120),
+                is_silent: true,
+                needs_roster: false,
+            }],
+            limits: Limits {
+                max_attempts: 1,
+                races: false,
+                ..setup.limits
+            },
             tool: None,
             memory: Arc::default(),
             ..setup
@@ -160,24 +197,43 @@ impl Prepared {
         let mending = rejection.and_then(|rejection| rejection.mending.as_deref());
         let output = mending.map_or(&self.schema, |mending| &mending.schema);
         let lists_fields = matches!(mode, Mode::JsonObject | Mode::Prompt)
-            || settings.lists_fields.unwrap_or_else(|| !self.habits(model).is_shown_schema);
-        let system = (!settings.omits_instructions)
-            .then(|| prompt::system(settings.system.as_deref(), output, mode, lists_fields, settings.may_invent));
+            || settings
+                .lists_fields
+                .unwrap_or_else(|| !self.habits(model).is_shown_schema);
+        let system = (!settings.omits_instructions).then(|| {
+            prompt::system(
+                settings.system.as_deref(),
+                output,
+                mode,
+                lists_fields,
+                settings.may_invent,
+            )
+        });
 
         let exchange = match (rejection, call.parsed_files()) {
-            (Some(rejection), _) => Some((rejection.reply.reply(), prompt::follow_up(rejection, settings.may_invent))),
+            (Some(rejection), _) => Some((
+                rejection.reply.reply(),
+                prompt::follow_up(rejection, settings.may_invent),
+            )),
             (None, [_, ..]) => Some((prompt::FILES_READ, prompt::GO_ON.to_owned())),
             (None, []) => None,
         };
         let later = exchange.map(|(said, answer)| {
-            let said = Message { parsed_files: call.parsed_files().to_vec(), ..Message::assistant(said) };
+            let said = Message {
+                parsed_files: call.parsed_files().to_vec(),
+                ..Message::assistant(said)
+            };
             [said, Message::user(vec![Part::Text(answer.into())])]
         });
         send(&Request {
             base: &server.base,
             model,
             system: system.as_deref(),
-            messages: &self.messages.iter().chain(later.iter().flatten()).collect::<Vec<_>>(),
+            messages: &self
+                .messages
+                .iter()
+                .chain(later.iter().flatten())
+                .collect::<Vec<_>>(),
             earlier: self.messages.len() - 1,
             output,
             parameters: &settings.parameters,
@@ -199,7 +255,10 @@ fn decoding_for(
     if !UntypedDecoder::needs_source(handle) {
         return Ok(options);
     }
-    let options = match (input.given_source().or_else(|| document.given_source()), &options.source) {
+    let options = match (
+        input.given_source().or_else(|| document.given_source()),
+        &options.source,
+    ) {
         (None, Some(_)) => options,
         (given, _) => options.with_source(given.or_else(|| document.implied_source())),
     };
@@ -209,6 +268,7 @@ fn decoding_for(
              with `.source(text)` on the request, or with `Input::with_source`",
         ));
     }
-    UntypedDecoder::check(handle, &options).map_err(|error| Error::new(error.kind().into(), error.to_string()))?;
+    UntypedDecoder::check(handle, &options)
+        .map_err(|error| Error::new(error.kind().into(), error.to_string()))?;
     Ok(options)
 }

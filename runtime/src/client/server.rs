@@ -49,13 +49,17 @@ pub(super) struct Server {
 impl Server {
     pub fn new(ServerOptions { api, url, http }: ServerOptions) -> Result<Self, Error> {
         let (protocol, home) = (api.protocol(), api.protocol().home());
-        let from_environment = home.url_variable.and_then(|name| Some(base_url(&variable(name)?, name, protocol)));
+        let from_environment = home
+            .url_variable
+            .and_then(|name| Some(base_url(&variable(name)?, name, protocol)));
         let base = match (&url, &from_environment) {
             (Some(url), _) => base_url(url, "the base URL", protocol),
             (None, Some(url)) => url.clone(),
             (None, None) => base_url(home.url, "the base URL", protocol),
         }?;
-        let is_named = from_environment.and_then(Result::ok).is_some_and(|url| url.origin() == base.origin());
+        let is_named = from_environment
+            .and_then(Result::ok)
+            .is_some_and(|url| url.origin() == base.origin());
         let home = protocol.home_at(&base);
         Ok(Self {
             api,
@@ -80,21 +84,35 @@ impl Server {
 
     /// The key in the environment, if this server is one that may see it.
     pub fn key_from_environment(&self) -> Option<String> {
-        let names = self.home.key_variables.iter().filter(|_| self.may_have_key_from_environment);
+        let names = self
+            .home
+            .key_variables
+            .iter()
+            .filter(|_| self.may_have_key_from_environment);
         names.copied().find_map(variable)
     }
 
     /// Refuses a key that is needed and missing, or that others could read on its way.
     pub fn check_key(&self, key: Option<&Key>) -> Result<(), Error> {
-        let Home { vendor, key_variables, .. } = self.home;
+        let Home {
+            vendor,
+            key_variables,
+            ..
+        } = self.home;
         match key {
             None if self.home.has(&self.base) => Err(Error::new(
                 ErrorKind::MissingKey,
-                format!("there is no key for {vendor}: set {}, or give one with `api_key`", key_variables.join(" or ")),
+                format!(
+                    "there is no key for {vendor}: set {}, or give one with `api_key`",
+                    key_variables.join(" or ")
+                ),
             )),
-            Some(_) if self.base.scheme() == "http" && !is_loopback(&self.base) => Err(Error::invalid_options(
-                format!("the key would travel to {} unencrypted: use https, or no key", self.host()),
-            )),
+            Some(_) if self.base.scheme() == "http" && !is_loopback(&self.base) => {
+                Err(Error::invalid_options(format!(
+                    "the key would travel to {} unencrypted: use https, or no key",
+                    self.host()
+                )))
+            }
             Some(key) if self.may_follow_redirects && self.key_header(key).is_some() => {
                 Err(Error::invalid_options(format!(
                     "a redirect would carry {vendor}'s key to another host: build the client that you give to \
@@ -107,17 +125,25 @@ impl Server {
 
     /// The header that carries `key`, unless that is `Authorization`.
     fn key_header(&self, key: &Key) -> Option<KeyHeader> {
-        self.home.key_header.filter(|header| !key.is_token() && (header.is_required || !self.may_follow_redirects))
+        self.home
+            .key_header
+            .filter(|header| !key.is_token() && (header.is_required || !self.may_follow_redirects))
     }
 
     /// Sends `request`, and once more if it went into a kept connection that the server had closed.
     /// llama.cpp closes each after a stream, although it promises to keep it.
     pub async fn send(&self, request: RequestBuilder) -> reqwest::Result<Response> {
-        let spare = if self.may_reuse.load(Ordering::Relaxed) { request.try_clone() } else { None };
+        let spare = if self.may_reuse.load(Ordering::Relaxed) {
+            request.try_clone()
+        } else {
+            None
+        };
         let started = Instant::now();
         let response = match (self.send_once(request).await, spare) {
             (Err(error), Some(spare))
-                if !error.is_connect() && !error.is_timeout() && started.elapsed() < STALE_WITHIN =>
+                if !error.is_connect()
+                    && !error.is_timeout()
+                    && started.elapsed() < STALE_WITHIN =>
             {
                 self.send_once(spare).await
             }
@@ -130,7 +156,10 @@ impl Server {
     async fn send_once(&self, request: RequestBuilder) -> reqwest::Result<Response> {
         let mut sending = pin!(async { request.send().await });
         std::future::poll_fn(|context| {
-            let _context = self.runtime.get().map(|runtime| (**runtime).as_ref().enter());
+            let _context = self
+                .runtime
+                .get()
+                .map(|runtime| (**runtime).as_ref().enter());
             sending.as_mut().poll(context)
         })
         .await
@@ -139,7 +168,9 @@ impl Server {
     pub fn request(&self, method: Method, url: Url, key: Option<&Key>) -> RequestBuilder {
         let request = self.http.request(method, url);
         match key {
-            Some(key) if let Some(header) = self.key_header(key) => request.header(header.name, &key.bare),
+            Some(key) if let Some(header) = self.key_header(key) => {
+                request.header(header.name, &key.bare)
+            }
             Some(key) => request.header(AUTHORIZATION, &key.authorization),
             None => request,
         }
@@ -152,13 +183,17 @@ fn may_follow_redirects(http: &reqwest::Client) -> bool {
 }
 
 fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+    std::env::var(name)
+        .ok()
+        .filter(|value| !value.trim().is_empty())
 }
 
 /// The errors do not repeat the URL, which may hold a secret.
 fn base_url(text: &str, source: &str, protocol: &dyn Protocol) -> Result<Url, Error> {
     let problem = match Url::parse(&protocol.complete_address(text)) {
-        Ok(url) if !matches!(url.scheme(), "http" | "https") => "does not begin with https:// or http://".into(),
+        Ok(url) if !matches!(url.scheme(), "http" | "https") => {
+            "does not begin with https:// or http://".into()
+        }
         Ok(url) if !url.username().is_empty() || url.password().is_some() => {
             "holds credentials; give the key with `api_key`".into()
         }
@@ -171,7 +206,11 @@ fn base_url(text: &str, source: &str, protocol: &dyn Protocol) -> Result<Url, Er
 
 fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
-    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    host == "localhost"
+        || host
+            .trim_matches(['[', ']'])
+            .parse()
+            .is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 fn http_client(base: &Url) -> Result<reqwest::Client, Error> {
@@ -185,7 +224,8 @@ fn http_client(base: &Url) -> Result<reqwest::Client, Error> {
     };
     built.map_err(|error| {
         let (cause, source) = describe(error);
-        Error::invalid_options(format!("no HTTP client could be made: {cause}")).with_source(Some(source))
+        Error::invalid_options(format!("no HTTP client could be made: {cause}"))
+            .with_source(Some(source))
     })
 }
 
@@ -196,18 +236,28 @@ fn http_builder(base: &Url) -> reqwest::ClientBuilder {
     // All calls share one HTTP/2 connection. Pings find a dead one, which would take every retry with
     // it, and the wide window keeps streams that nobody is reading from holding up the others.
     #[cfg(feature = "http2")]
-    let builder =
-        builder.http2_keep_alive_interval(Duration::from_secs(30)).http2_initial_connection_window_size(1 << 30);
+    let builder = builder
+        .http2_keep_alive_interval(Duration::from_secs(30))
+        .http2_initial_connection_window_size(1 << 30);
     // A proxy from the environment would carry the key off the machine in plain HTTP.
-    if is_loopback(base) { builder.no_proxy() } else { builder }
+    if is_loopback(base) {
+        builder.no_proxy()
+    } else {
+        builder
+    }
 }
 
 /// Refuses a choice of TLS features with which `base` cannot be reached.
 fn check_tls(base: &Url) -> Result<(), &'static str> {
     // reqwest would panic, whatever the scheme is.
-    #[cfg(all(feature = "rustls-no-provider", not(any(feature = "rustls", feature = "native-tls"))))]
+    #[cfg(all(
+        feature = "rustls-no-provider",
+        not(any(feature = "rustls", feature = "native-tls"))
+    ))]
     if rustls::crypto::CryptoProvider::get_default().is_none() {
-        return Err("the feature `rustls-no-provider` needs a provider: call `CryptoProvider::install_default` first");
+        return Err(
+            "the feature `rustls-no-provider` needs a provider: call `CryptoProvider::install_default` first",
+        );
     }
     if base.scheme() == "https" && !cfg!(feature = "__tls") {
         return Err("an https URL needs TLS: turn on strictly's feature `rustls` or `native-tls`");
@@ -218,14 +268,28 @@ fn check_tls(base: &Url) -> Result<(), &'static str> {
 /// The innermost cause, which says the most, and the error without its URL, which may hold a secret.
 pub(super) fn describe(error: reqwest::Error) -> (String, Source) {
     let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-    (printable(&causes.last().map(ToString::to_string).unwrap_or_default(), 300), Arc::new(error))
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| {
+        cause.source()
+    });
+    (
+        printable(
+            &causes.last().map(ToString::to_string).unwrap_or_default(),
+            300,
+        ),
+        Arc::new(error),
+    )
 }
 
 #[cfg(all(test, not(any(feature = "rustls", feature = "native-tls"))))]
 #[test]
 fn missing_tls_is_an_error_that_names_the_feature() {
-    let error = http_client(&"https://localhost".parse().unwrap()).unwrap_err().to_string();
-    let remedy = if cfg!(feature = "rustls-no-provider") { "install_default" } else { "`rustls` or `native-tls`" };
+    let error = http_client(&"https://localhost".parse().unwrap())
+        .unwrap_err()
+        .to_string();
+    let remedy = if cfg!(feature = "rustls-no-provider") {
+        "install_default"
+    } else {
+        "`rustls` or `native-tls`"
+    };
     assert!(error.contains(remedy), "{error}");
 }

@@ -55,7 +55,14 @@ impl<'a> Session<'a> {
     pub fn new(question: Question<'a>, is_watched: bool) -> Self {
         let question = Arc::new(question);
         let state = State::Preparing(begin(question.clone(), is_watched).boxed());
-        Self { question, is_watched, driver: None, state, visit: None, earlier: Report::default() }
+        Self {
+            question,
+            is_watched,
+            driver: None,
+            state,
+            visit: None,
+            earlier: Report::default(),
+        }
     }
 
     /// Goes on until there is something to tell. It is safe to cancel, and is not called after an error.
@@ -63,7 +70,11 @@ impl<'a> Session<'a> {
         let step = std::future::poll_fn(|context| {
             let step = self.poll_next(context);
             // A validator may itself be waiting for an equal request, which must then not wait for this one.
-            if !self.driver.as_ref().is_some_and(|driver| driver.is_validating()) {
+            if !self
+                .driver
+                .as_ref()
+                .is_some_and(|driver| driver.is_validating())
+            {
                 self.visit.iter_mut().for_each(|visit| visit.beat(context));
             }
             step
@@ -86,7 +97,9 @@ impl<'a> Session<'a> {
                     self.state = State::Running;
                 }
                 (State::Running, Some(driver)) => match ready!(driver.poll_step(context)) {
-                    Ok(Step::Candidate) if self.visit.is_some() && !driver.is_replay() => self.store(),
+                    Ok(Step::Candidate) if self.visit.is_some() && !driver.is_replay() => {
+                        self.store()
+                    }
                     Ok(step) => return Poll::Ready(Ok(step)),
                     Err(error) => {
                         let restart = Restart::Retry(error.kind());
@@ -94,7 +107,9 @@ impl<'a> Session<'a> {
                         return Poll::Ready(Ok(Step::News(News::Restart(restart))));
                     }
                 },
-                (State::Storing(storing), _) => self.state = State::Stored(ready!(storing.poll_unpin(context))),
+                (State::Storing(storing), _) => {
+                    self.state = State::Stored(ready!(storing.poll_unpin(context)))
+                }
                 (State::Stored(_), _) => return Poll::Ready(Ok(Step::Candidate)),
                 (State::Failing(error), _) => return Poll::Ready(Err(error.clone())),
                 _ => return Poll::Pending,
@@ -104,7 +119,9 @@ impl<'a> Session<'a> {
 
     /// Lets the next driver take over from one that has failed. If there is none, the call fails.
     fn hand_over(&mut self, error: Error) -> Result<(), Error> {
-        let Some(driver) = self.driver.take() else { return Err(error) };
+        let Some(driver) = self.driver.take() else {
+            return Err(error);
+        };
         let (question, is_watched) = (self.question.clone(), self.is_watched);
         let (prepared, started) = (driver.prepared().clone(), driver.call().started());
         if let Some(visit) = self.visit.as_mut().filter(|_| driver.is_replay()) {
@@ -113,27 +130,43 @@ impl<'a> Session<'a> {
                 return Err(error);
             }
             visit.refuse(&error)?;
-            self.driver = Some(Box::new(Driver::new(prepared, question, None, is_watched, started)));
+            self.driver = Some(Box::new(Driver::new(
+                prepared, question, None, is_watched, started,
+            )));
             return Ok(());
         }
-        let Some(next) = prepared.client.successor().filter(|_| prepared.client.falls_back_on(&error)) else {
+        let Some(next) = prepared
+            .client
+            .successor()
+            .filter(|_| prepared.client.falls_back_on(&error))
+        else {
             return Err(error);
         };
-        self.earlier.attempts.extend_from_slice(&error.report().attempts);
+        self.earlier
+            .attempts
+            .extend_from_slice(&error.report().attempts);
         self.state = State::Preparing(Box::pin(async move {
             let prepared = prepare(&question, next, started).await?;
-            Ok((Box::new(Driver::new(prepared, question, None, is_watched, started)), None))
+            Ok((
+                Box::new(Driver::new(prepared, question, None, is_watched, started)),
+                None,
+            ))
         }));
         Ok(())
     }
 
     /// Accepts the candidate and begins to store it, unless the type's own `Deserialize` objects.
     fn store(&mut self) {
-        let Some(driver) = &mut self.driver else { return };
+        let Some(driver) = &mut self.driver else {
+            return;
+        };
         if let Some(Err(error)) = driver.call().value().map(self.question.builds) {
             return driver.reject(Failure::of_reply(error));
         }
-        let (mut report, visit) = (driver.accept().after(std::mem::take(&mut self.earlier)), self.visit.take());
+        let (mut report, visit) = (
+            driver.accept().after(std::mem::take(&mut self.earlier)),
+            self.visit.take(),
+        );
         self.state = State::Storing(Box::pin(async move {
             if let Some(visit) = visit {
                 report.store_problems = visit.finish(&report).await;
@@ -149,7 +182,10 @@ impl<'a> Session<'a> {
 
     /// The attempts so far. It is empty once the call has given its value.
     pub fn report(&self) -> Report {
-        let own = self.driver.as_ref().map(|driver| driver.call().report().clone());
+        let own = self
+            .driver
+            .as_ref()
+            .map(|driver| driver.call().report().clone());
         own.unwrap_or_default().after(self.earlier.clone())
     }
 
@@ -157,7 +193,10 @@ impl<'a> Session<'a> {
     /// violation like any other.
     pub fn take_candidate<T: DeserializeOwned>(&mut self) -> Option<Extracted<T>> {
         match self.value()?.build() {
-            Ok(value) => Some(Extracted { value, report: self.accept() }),
+            Ok(value) => Some(Extracted {
+                value,
+                report: self.accept(),
+            }),
             Err(error) => {
                 self.reject(error);
                 None
@@ -168,7 +207,12 @@ impl<'a> Session<'a> {
     fn accept(&mut self) -> Report {
         match std::mem::replace(&mut self.state, State::Over) {
             State::Stored(report) => report,
-            _ => self.driver.as_mut().map(|driver| driver.accept()).unwrap_or_default().after(self.take_earlier()),
+            _ => self
+                .driver
+                .as_mut()
+                .map(|driver| driver.accept())
+                .unwrap_or_default()
+                .after(self.take_earlier()),
         }
     }
 
@@ -183,7 +227,11 @@ impl<'a> Session<'a> {
 
     /// Ends the visit to the store, so that an equal request can have its turn.
     fn take_earlier(&mut self) -> Report {
-        self.earlier.store_problems = self.visit.take().map(|visit| visit.problems).unwrap_or_default();
+        self.earlier.store_problems = self
+            .visit
+            .take()
+            .map(|visit| visit.problems)
+            .unwrap_or_default();
         std::mem::take(&mut self.earlier)
     }
 }
@@ -193,20 +241,40 @@ async fn begin<'a>(question: Arc<Question<'a>>, is_watched: bool) -> Result<Begu
     let prepared = prepare(&question, question.client.clone(), started).await?;
     let (visit, stored) = match prepared.client.settings.store.clone() {
         Some(store) => {
-            let (visit, stored) = Box::pin(Visit::begin(store, prepared.clone(), is_watched)).await?;
+            let (visit, stored) =
+                Box::pin(Visit::begin(store, prepared.clone(), is_watched)).await?;
             (Some(Box::new(visit)), stored)
         }
         None => (None, None),
     };
     // In a run, the equal request that was waited for may have been held back, which costs no call its time.
-    let started = if visit.is_some() && question.pacer.is_some() { now() } else { started };
-    Ok((Box::new(Driver::new(prepared, question, stored, is_watched, started)), visit))
+    let started = if visit.is_some() && question.pacer.is_some() {
+        now()
+    } else {
+        started
+    };
+    Ok((
+        Box::new(Driver::new(prepared, question, stored, is_watched, started)),
+        visit,
+    ))
 }
 
 /// `started` is when the deadline began to run.
-async fn prepare(question: &Question<'_>, client: Client, started: Instant) -> Result<Arc<Prepared>, Error> {
+async fn prepare(
+    question: &Question<'_>,
+    client: Client,
+    started: Instant,
+) -> Result<Arc<Prepared>, Error> {
     let deadline = later(started, client.settings.limits.deadline);
-    let too_late = |_| Error::new(ErrorKind::Deadline, "the call's deadline passed while its files were read");
+    let too_late = |_| {
+        Error::new(
+            ErrorKind::Deadline,
+            "the call's deadline passed while its files were read",
+        )
+    };
     let preparing = Prepared::new(client, question.output.clone(), &question.input);
-    timeout_at(deadline.into(), preparing).await.map_err(too_late)?.map(Arc::new)
+    timeout_at(deadline.into(), preparing)
+        .await
+        .map_err(too_late)?
+        .map(Arc::new)
 }

@@ -47,11 +47,17 @@ pub(crate) type Observer = Arc<dyn Fn(&Attempt) + Send + Sync>;
 
 impl Settings {
     pub fn new(model: String) -> Self {
-        Self { model, ..Self::default() }
+        Self {
+            model,
+            ..Self::default()
+        }
     }
 
     pub fn models(&self) -> impl Iterator<Item = &str> {
-        [&self.model].into_iter().chain(&self.fallback_models).map(String::as_str)
+        [&self.model]
+            .into_iter()
+            .chain(&self.fallback_models)
+            .map(String::as_str)
     }
 
     pub fn choices(&self) -> &Choices {
@@ -71,8 +77,12 @@ impl Settings {
     pub fn check(&self, check_model: impl Fn(&str) -> Result<(), String>) -> Result<(), Error> {
         let problem = match &self.problem {
             Some(problem) => Err(problem.clone()),
-            None if self.models().any(|model| model.trim().is_empty()) => Err("a model's name is empty".into()),
-            None if self.limits.max_attempts == 0 => Err("`max_attempts` must be at least 1".into()),
+            None if self.models().any(|model| model.trim().is_empty()) => {
+                Err("a model's name is empty".into())
+            }
+            None if self.limits.max_attempts == 0 => {
+                Err("`max_attempts` must be at least 1".into())
+            }
             None => self.models().try_for_each(check_model),
         };
         problem.map_err(Error::invalid_options)
@@ -95,12 +105,17 @@ impl Settings {
     }
 
     pub fn set_field(&mut self, name: &str, value: impl Serialize) {
-        match (serde_json::to_value(value), RESERVED.iter().find(|(field, _)| *field == name)) {
+        match (
+            serde_json::to_value(value),
+            RESERVED.iter().find(|(field, _)| *field == name),
+        ) {
             (_, Some((_, option))) => self.refuse(controlled(name, option)),
-            (Err(error), _) => self.refuse(format!("the field {name:?} cannot be written as JSON: {error}")),
-            (Ok(Value::Array(plugins)), _) if name == "plugins" => {
-                plugins.into_iter().for_each(|plugin| self.add_plugin(plugin))
-            }
+            (Err(error), _) => self.refuse(format!(
+                "the field {name:?} cannot be written as JSON: {error}"
+            )),
+            (Ok(Value::Array(plugins)), _) if name == "plugins" => plugins
+                .into_iter()
+                .for_each(|plugin| self.add_plugin(plugin)),
             _ if name == "plugins" => self.refuse("the field `plugins` must be a list"),
             (Ok(value), _) => drop(self.parameters.fields.insert(name.to_owned(), value)),
         }
@@ -113,7 +128,10 @@ impl Settings {
             Some("file-parser") => "pdf_engine",
             _ => return self.parameters.other_plugins.push(plugin),
         };
-        self.refuse(format!("the client controls the plugin {}: see the option `{option}`", plugin["id"]));
+        self.refuse(format!(
+            "the client controls the plugin {}: see the option `{option}`",
+            plugin["id"]
+        ));
     }
 
     pub fn set_header(&mut self, name: &str, value: &str) {
@@ -131,13 +149,16 @@ impl Settings {
     }
 
     pub fn add_turns(&mut self, turns: impl IntoIterator<Item = Turn>) {
-        self.earlier_turns.extend(turns.into_iter().map(|turn| turn.0));
+        self.earlier_turns
+            .extend(turns.into_iter().map(|turn| turn.0));
     }
 
     pub fn add_example(&mut self, input: Input, answer: impl Serialize) {
         match serde_json::to_string(&answer) {
             Ok(json) => self.earlier_turns.push(Said::Example(input, json)),
-            Err(error) => self.refuse(format!("a worked example's answer cannot be written as JSON: {error}")),
+            Err(error) => self.refuse(format!(
+                "a worked example's answer cannot be written as JSON: {error}"
+            )),
         }
     }
 }

@@ -39,8 +39,16 @@ pub(super) fn call(client: &Client) -> Span {
 }
 
 pub(super) fn attempt(call: &Span, client: &Client, model: &str) -> Span {
-    let (parameters, model) = (&client.settings.parameters, crate::schema::printable(model, 120));
-    let number = |name| parameters.fields.get(name).and_then(serde_json::Value::as_f64);
+    let (parameters, model) = (
+        &client.settings.parameters,
+        crate::schema::printable(model, 120),
+    );
+    let number = |name| {
+        parameters
+            .fields
+            .get(name)
+            .and_then(serde_json::Value::as_f64)
+    };
     let server = &client.shared.server;
     info_span!(
         parent: call,
@@ -77,17 +85,29 @@ pub(super) fn record(span: &Span, attempt: &Attempt) {
     span.record("gen_ai.response.model", attempt.served_model.as_deref());
     if let Some(reason) = &attempt.finish_reason {
         // `tracing` has no lists, so this one is written as JSON.
-        span.record("gen_ai.response.finish_reasons", tracing::field::display(serde_json::json!([reason])));
+        span.record(
+            "gen_ai.response.finish_reasons",
+            tracing::field::display(serde_json::json!([reason])),
+        );
     }
     // OpenTelemetry's integers are signed.
     let signed = |tokens: u64| i64::try_from(tokens).unwrap_or(i64::MAX);
-    span.record("gen_ai.usage.input_tokens", attempt.usage.map(|usage| signed(usage.prompt_tokens)));
-    span.record("gen_ai.usage.output_tokens", attempt.usage.map(|usage| signed(usage.completion_tokens)));
+    span.record(
+        "gen_ai.usage.input_tokens",
+        attempt.usage.map(|usage| signed(usage.prompt_tokens)),
+    );
+    span.record(
+        "gen_ai.usage.output_tokens",
+        attempt.usage.map(|usage| signed(usage.completion_tokens)),
+    );
     span.record("strictly.provider", attempt.provider.as_deref());
     span.record("strictly.cost", attempt.cost);
     if let Outcome::Failed(kind) = attempt.outcome {
         span.record("error.type", tracing::field::debug(kind));
-        span.record("otel.status_code", (kind != ErrorKind::Cancelled).then_some("ERROR"));
+        span.record(
+            "otel.status_code",
+            (kind != ErrorKind::Cancelled).then_some("ERROR"),
+        );
         tracing::warn!(parent: span, ?kind, provider = attempt.provider.as_deref(), "an attempt failed");
     }
 }
@@ -98,17 +118,28 @@ fn provider_name(base: &Url, home: &Home) -> String {
         let host = url.host_str()?;
         // These two put a region into the host's name.
         let regional = match host.split('.').next()? {
-            first if first.starts_with("bedrock") && is_within(url, "amazonaws.com") => Some("aws.bedrock"),
-            _ => host.ends_with("-aiplatform.googleapis.com").then_some("gcp.vertex_ai"),
+            first if first.starts_with("bedrock") && is_within(url, "amazonaws.com") => {
+                Some("aws.bedrock")
+            }
+            _ => host
+                .ends_with("-aiplatform.googleapis.com")
+                .then_some("gcp.vertex_ai"),
         };
-        regional.or_else(|| PROVIDERS.iter().find(|(domain, _)| is_within(url, domain)).map(|(_, name)| *name))
+        regional.or_else(|| {
+            PROVIDERS
+                .iter()
+                .find(|(domain, _)| is_within(url, domain))
+                .map(|(_, name)| *name)
+        })
     };
     let by_protocol = || match by_host(&Url::parse(home.url).ok()?)? {
         // Nearly every server speaks OpenAI's protocol, so that says nothing of who runs it.
         "openai" => Some("openai_compatible"),
         name => Some(name),
     };
-    by_host(base).or_else(by_protocol).map_or_else(|| home.vendor.to_lowercase(), str::to_owned)
+    by_host(base)
+        .or_else(by_protocol)
+        .map_or_else(|| home.vendor.to_lowercase(), str::to_owned)
 }
 
 #[cfg(test)]
@@ -121,20 +152,52 @@ mod tests {
         let cases = [
             (Api::OpenAi, "https://api.openai.com/v1", "openai"),
             (Api::OpenAi, "https://api.groq.com/openai/v1", "groq"),
-            (Api::OpenAi, "https://mine.openai.azure.com/openai/v1", "azure.ai.openai"),
-            (Api::OpenAi, "https://europe-west4-aiplatform.googleapis.com/v1", "gcp.vertex_ai"),
-            (Api::OpenAi, "https://bedrock-runtime.us-west-2.amazonaws.com/openai/v1", "aws.bedrock"),
+            (
+                Api::OpenAi,
+                "https://mine.openai.azure.com/openai/v1",
+                "azure.ai.openai",
+            ),
+            (
+                Api::OpenAi,
+                "https://europe-west4-aiplatform.googleapis.com/v1",
+                "gcp.vertex_ai",
+            ),
+            (
+                Api::OpenAi,
+                "https://bedrock-runtime.us-west-2.amazonaws.com/openai/v1",
+                "aws.bedrock",
+            ),
             (Api::OpenAi, "https://notx.ai/v1", "openai_compatible"),
             (Api::OpenAi, "http://localhost:8080/v1", "openai_compatible"),
             (Api::OpenRouter, "http://localhost:8080/v1", "openrouter"),
-            (Api::OpenAi, "https://mine.cognitiveservices.azure.com", "azure.ai.openai"),
-            (Api::OpenAi, "https://gateway.example/openai/deployments/mine", "azure.ai.openai"),
+            (
+                Api::OpenAi,
+                "https://mine.cognitiveservices.azure.com",
+                "azure.ai.openai",
+            ),
+            (
+                Api::OpenAi,
+                "https://gateway.example/openai/deployments/mine",
+                "azure.ai.openai",
+            ),
             (Api::OpenAi, "https://ollama.com/v1", "ollama"),
             (Api::Anthropic, "https://api.anthropic.com", "anthropic"),
-            (Api::Anthropic, "https://api.deepseek.com/anthropic", "deepseek"),
+            (
+                Api::Anthropic,
+                "https://api.deepseek.com/anthropic",
+                "deepseek",
+            ),
             (Api::Anthropic, "https://gateway.example", "anthropic"),
-            (Api::Gemini, "https://generativelanguage.googleapis.com", "gcp.gemini"),
-            (Api::Gemini, "https://aiplatform.googleapis.com/v1/publishers/google", "gcp.vertex_ai"),
+            (
+                Api::Gemini,
+                "https://generativelanguage.googleapis.com",
+                "gcp.gemini",
+            ),
+            (
+                Api::Gemini,
+                "https://aiplatform.googleapis.com/v1/publishers/google",
+                "gcp.vertex_ai",
+            ),
             (Api::Gemini, "https://gateway.example", "gcp.gemini"),
             (Api::Ollama, "http://localhost:11434", "ollama"),
         ];

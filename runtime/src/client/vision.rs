@@ -37,28 +37,47 @@ impl Vision {
 impl Client {
     /// Refuses a model without vision. If the server is in trouble, this gives its response, which
     /// then stands for that of the request.
-    pub(super) async fn check_vision(&self, check: VisionCheck) -> Result<Option<Response>, Obstacle> {
+    pub(super) async fn check_vision(
+        &self,
+        check: VisionCheck,
+    ) -> Result<Option<Response>, Obstacle> {
         let server = &self.shared.server;
-        let verdict =
-            |has_vision| if has_vision { Ok(None) } else { Err(Obstacle::Refused(VisionCheck::failure().into())) };
+        let verdict = |has_vision| {
+            if has_vision {
+                Ok(None)
+            } else {
+                Err(Obstacle::Refused(VisionCheck::failure().into()))
+            }
+        };
         if let Some(&(has_vision, _)) = server.vision.fresh().get(&check.model) {
             return verdict(has_vision);
         }
         let mut headers = self.settings.headers.clone();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        let request = server.request(Method::POST, check.url.clone(), self.settings.key.as_ref()).headers(headers);
+        let request = server
+            .request(Method::POST, check.url.clone(), self.settings.key.as_ref())
+            .headers(headers);
         let mut response = server.send(request.body(check.body())).await?;
         let status = response.status();
-        let is_passing = matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
-            || (status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED);
+        let is_passing = matches!(
+            status,
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT
+        ) || (status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED);
         if is_passing {
             return Ok(Some(response));
         }
         // Without an answer, either a proxy hides the path, or the request will fail for the same reason.
-        let Some(has_vision) = read_body(&mut response).await?.as_deref().and_then(VisionCheck::read) else {
+        let Some(has_vision) = read_body(&mut response)
+            .await?
+            .as_deref()
+            .and_then(VisionCheck::read)
+        else {
             return Ok(None);
         };
-        server.vision.fresh().insert(check.model, (has_vision, Instant::now() + FRESH_FOR));
+        server
+            .vision
+            .fresh()
+            .insert(check.model, (has_vision, Instant::now() + FRESH_FOR));
         verdict(has_vision)
     }
 }

@@ -21,7 +21,10 @@ impl BuildError {
     /// An error in words that hold nothing of the reply.
     #[cold]
     pub(crate) fn ours(message: impl Display) -> Self {
-        Self(Box::new(Inner { message: message.to_string(), is_objection: false }))
+        Self(Box::new(Inner {
+            message: message.to_string(),
+            is_objection: false,
+        }))
     }
 
     pub(super) fn at(&self, path: String) -> Violation {
@@ -37,11 +40,16 @@ impl BuildError {
 impl de::Error for BuildError {
     #[cold]
     fn custom<T: Display>(message: T) -> Self {
-        Self(Box::new(Inner { message: message.to_string(), is_objection: true }))
+        Self(Box::new(Inner {
+            message: message.to_string(),
+            is_objection: true,
+        }))
     }
 
     fn invalid_type(_: Unexpected<'_>, expected: &dyn Expected) -> Self {
-        Self::ours(format_args!("expected {expected}, found another kind of value"))
+        Self::ours(format_args!(
+            "expected {expected}, found another kind of value"
+        ))
     }
 
     fn invalid_value(_: Unexpected<'_>, expected: &dyn Expected) -> Self {
@@ -49,11 +57,16 @@ impl de::Error for BuildError {
     }
 
     fn unknown_variant(_: &str, expected: &'static [&'static str]) -> Self {
-        Self::ours(format_args!("expected {}, found another string", super::plan::one_of(expected.iter().copied())))
+        Self::ours(format_args!(
+            "expected {}, found another string",
+            super::plan::one_of(expected.iter().copied())
+        ))
     }
 
     fn missing_field(field: &'static str) -> Self {
-        Self::ours(format_args!("the type's `Deserialize` wants the field `{field}`, which its schema lacks"))
+        Self::ours(format_args!(
+            "the type's `Deserialize` wants the field `{field}`, which its schema lacks"
+        ))
     }
 }
 

@@ -19,6 +19,8 @@ pub struct Change {
 /// Shows no values, because reports end up in logs.
 impl fmt::Debug for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Change").field("path", &self.path).finish_non_exhaustive()
+        f.debug_struct("Change")
+            .field("path", &self.path)
+            .finish_non_exhaustive()
     }
 }

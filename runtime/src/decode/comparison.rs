@@ -10,7 +10,10 @@ const MOST_CHANGES: usize = 1_000;
 const MOST_WITHDRAWN: usize = 100;
 
 pub(crate) fn changes(before: Cursor<'_>, after: Cursor<'_>) -> Vec<Change> {
-    let mut comparison = Comparison { path: String::new(), changes: Vec::new() };
+    let mut comparison = Comparison {
+        path: String::new(),
+        changes: Vec::new(),
+    };
     comparison.values(before, after);
     comparison.changes
 }
@@ -27,7 +30,9 @@ impl Comparison {
         }
         let parent_len = self.path.len();
         match (before.node, after.node) {
-            (Node::Object { object: old, .. }, Node::Object { object: new, .. }) if std::ptr::eq(old, new) => {
+            (Node::Object { object: old, .. }, Node::Object { object: new, .. })
+                if std::ptr::eq(old, new) =>
+            {
                 for ((key, before), (_, after)) in before.fields().zip(after.fields()) {
                     push_key(&mut self.path, key);
                     self.values(before, after);
@@ -38,7 +43,11 @@ impl Comparison {
             (Node::Missing, Node::Null | Node::Omitted(_)) => {}
             _ => match (json(before), json(after)) {
                 (before, after) if before == after => {}
-                (before, after) => self.changes.push(Change { path: self.path.clone(), before, after }),
+                (before, after) => self.changes.push(Change {
+                    path: self.path.clone(),
+                    before,
+                    after,
+                }),
             },
         }
     }
@@ -50,7 +59,14 @@ impl Comparison {
             let surplus = before.len().saturating_sub(after.len() + withdrawn);
             let is_withdrawn = is_withdrawn(before, index, after.item(index - withdrawn), surplus);
             push_index(&mut self.path, index);
-            self.values(before.item(index), if is_withdrawn { after.missing() } else { after.item(index - withdrawn) });
+            self.values(
+                before.item(index),
+                if is_withdrawn {
+                    after.missing()
+                } else {
+                    after.item(index - withdrawn)
+                },
+            );
             self.path.truncate(parent_len);
             withdrawn += usize::from(is_withdrawn);
         }
@@ -60,8 +76,12 @@ impl Comparison {
 /// Whether item `index` is faulty, and the first valid item after it has moved up to its place, which `next` holds.
 fn is_withdrawn(before: Cursor<'_>, index: usize, next: Cursor<'_>, surplus: usize) -> bool {
     let is_valid = |item: &Cursor<'_>| item.status() == Status::Valid;
-    let mut candidates = (index..=index + surplus.min(MOST_WITHDRAWN)).map(|index| before.item(index));
-    !is_valid(&before.item(index)) && candidates.find(is_valid).is_some_and(|item| item.is_same_as(next))
+    let mut candidates =
+        (index..=index + surplus.min(MOST_WITHDRAWN)).map(|index| before.item(index));
+    !is_valid(&before.item(index))
+        && candidates
+            .find(is_valid)
+            .is_some_and(|item| item.is_same_as(next))
 }
 
 fn json(value: Cursor<'_>) -> Option<String> {

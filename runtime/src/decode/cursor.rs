@@ -28,7 +28,9 @@ impl<'a> Cursor<'a> {
     pub(super) fn child(self, index: usize) -> Self {
         let children = self.tree.children(&self.node);
         let node = match self.node {
-            Node::Object { packing, .. } if packing != Packing::NONE => packed_field(packing, children, index),
+            Node::Object { packing, .. } if packing != Packing::NONE => {
+                packed_field(packing, children, index)
+            }
             _ => children.get(index).copied().unwrap_or(Node::Missing),
         };
         Self { node, ..self }
@@ -36,14 +38,33 @@ impl<'a> Cursor<'a> {
 
     /// A struct that is flattened into this one.
     pub(super) fn part(self, part: Part) -> Self {
-        let Node::Object { first, status, packing, .. } = self.node else { return self.missing() };
+        let Node::Object {
+            first,
+            status,
+            packing,
+            ..
+        } = self.node
+        else {
+            return self.missing();
+        };
         let (first, packing) = packing.of_part(first, part.offset);
-        Self { node: Node::Object { object: part.object, first, status, packing }, ..self }
+        Self {
+            node: Node::Object {
+                object: part.object,
+                first,
+                status,
+                packing,
+            },
+            ..self
+        }
     }
 
     #[inline]
     pub(super) fn missing(self) -> Self {
-        Self { node: Node::Missing, ..self }
+        Self {
+            node: Node::Missing,
+            ..self
+        }
     }
 
     #[inline]
@@ -54,7 +75,9 @@ impl<'a> Cursor<'a> {
     /// A struct's field, by its place in the declaration.
     #[inline]
     pub fn member(self, index: usize) -> Self {
-        let Node::Object { object, .. } = self.node else { return self.missing() };
+        let Node::Object { object, .. } = self.node else {
+            return self.missing();
+        };
         match object.members.get(index) {
             None => self.child(index),
             Some(Member::Field(offset)) => self.child(*offset as usize),
@@ -64,30 +87,60 @@ impl<'a> Cursor<'a> {
 
     pub(super) fn fields(self) -> impl Iterator<Item = (&'a str, Self)> {
         let object = match self.node {
-            Node::Object { object, packing, .. } => {
-                Some(object.keys.iter().zip(packing.unpack(self.tree.children(&self.node))).zip(&object.fields))
-            }
+            Node::Object {
+                object, packing, ..
+            } => Some(
+                object
+                    .keys
+                    .iter()
+                    .zip(packing.unpack(self.tree.children(&self.node)))
+                    .zip(&object.fields),
+            ),
             _ => None,
         };
-        object.into_iter().flatten().map(move |((key, node), field)| {
-            let absent = || if field.get().is_left_out { Node::Omitted(1) } else { Node::Null };
-            (key, Self { node: node.unwrap_or_else(absent), ..self })
-        })
+        object
+            .into_iter()
+            .flatten()
+            .map(move |((key, node), field)| {
+                let absent = || {
+                    if field.get().is_left_out {
+                        Node::Omitted(1)
+                    } else {
+                        Node::Null
+                    }
+                };
+                (
+                    key,
+                    Self {
+                        node: node.unwrap_or_else(absent),
+                        ..self
+                    },
+                )
+            })
     }
 
     /// The entries of a map whose keys are whole, and whose values have something to show.
     fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
         self.items().filter_map(|entry| {
             let (key, value) = (entry.child(0), entry.child(1));
-            Some((key.text().filter(|_| key.status() == Status::Valid && value.class().is_some())?, value))
+            Some((
+                key.text()
+                    .filter(|_| key.status() == Status::Valid && value.class().is_some())?,
+                value,
+            ))
         })
     }
 
     /// What an object or a map has under `key`.
     pub(super) fn get(self, key: &str) -> Self {
         let found = match self.node {
-            Node::List { traits, .. } if traits.is_map() => self.entries().find(|(own, _)| *own == key),
-            _ => self.fields().chain(self.settled_span().map(|span| ("span", span))).find(|(own, _)| *own == key),
+            Node::List { traits, .. } if traits.is_map() => {
+                self.entries().find(|(own, _)| *own == key)
+            }
+            _ => self
+                .fields()
+                .chain(self.settled_span().map(|span| ("span", span)))
+                .find(|(own, _)| *own == key),
         };
         found.map_or(self.missing(), |(_, value)| value)
     }
@@ -101,9 +154,11 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub(crate) fn len(self) -> usize {
         match self.node {
-            Node::List { len: len @ 1.., status: Status::Open, .. } => {
-                len as usize - usize::from(!self.child(len as usize - 1).is_started())
-            }
+            Node::List {
+                len: len @ 1..,
+                status: Status::Open,
+                ..
+            } => len as usize - usize::from(!self.child(len as usize - 1).is_started()),
             Node::List { len, .. } => len as usize,
             _ => 0,
         }
@@ -127,7 +182,9 @@ impl<'a> Cursor<'a> {
         match self.node {
             Node::Missing => Status::Open,
             Node::Invalid(_) => Status::Faulty,
-            Node::Text(_, status) | Node::Object { status, .. } | Node::List { status, .. } => status,
+            Node::Text(_, status) | Node::Object { status, .. } | Node::List { status, .. } => {
+                status
+            }
             _ => Status::Valid,
         }
     }
@@ -161,9 +218,12 @@ impl<'a> Cursor<'a> {
             Node::Missing | Node::Invalid(_) | Node::Decoy => return None,
             Node::Null | Node::Omitted(_) => Class::NULL,
             Node::Boolean(_) => Class::BOOLEAN,
-            Node::U64(_) | Node::I64(_) | Node::Wide(_) | Node::F32(_) | Node::F64(_) | Node::Digits { .. } => {
-                Class::NUMBER
-            }
+            Node::U64(_)
+            | Node::I64(_)
+            | Node::Wide(_)
+            | Node::F32(_)
+            | Node::F64(_)
+            | Node::Digits { .. } => Class::NUMBER,
             Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => Class::STRING,
             Node::List { .. } => Class::LIST,
             Node::Object { .. } => Class::OBJECT,
@@ -172,11 +232,18 @@ impl<'a> Cursor<'a> {
 
     /// Which branch of the untagged enum `shape` this value is.
     pub fn untagged_branch(self, shape: &'static Shape) -> Option<usize> {
-        let Kind::Union(union) = &Plan::of(shape).kind else { return None };
+        let Kind::Union(union) = &Plan::of(shape).kind else {
+            return None;
+        };
         let class = self.class()?;
-        let mut branches = union.branches.iter().filter(|branch| branch.plan.takes().meets(class));
+        let mut branches = union
+            .branches
+            .iter()
+            .filter(|branch| branch.plan.takes().meets(class));
         let branch = branches.find(|branch| match (&branch.plan.kind, self.node) {
-            (Kind::Object(known), Node::Object { object, .. }) => known.keys.iter().eq(object.keys.iter()),
+            (Kind::Object(known), Node::Object { object, .. }) => {
+                known.keys.iter().eq(object.keys.iter())
+            }
             _ => true,
         });
         branch.map(|branch| branch.index)
@@ -190,18 +257,33 @@ impl<'a> Cursor<'a> {
 
     /// Like [`Self::read`], for a caller that has [`Self::effort`] at hand.
     #[inline]
-    pub(super) fn read_with_effort<R>(self, effort: Effort, read: impl FnOnce(Reader<'_, '_>) -> R) -> R {
-        let source = Source { reply: self.reply, tree: self.tree };
+    pub(super) fn read_with_effort<R>(
+        self,
+        effort: Effort,
+        read: impl FnOnce(Reader<'_, '_>) -> R,
+    ) -> R {
+        let source = Source {
+            reply: self.reply,
+            tree: self.tree,
+        };
         let (mut read, mut result) = (Some(read), None);
         // Behind `dyn`, the code that changes stacks is compiled once and not for each type.
-        effort.on_enough_stack(&mut || result = read.take().map(|read| read(Reader::new(&source, &self.node))));
+        effort.on_enough_stack(&mut || {
+            result = read
+                .take()
+                .map(|read| read(Reader::new(&source, &self.node)))
+        });
         result.expect("the closure is run once")
     }
 
     /// What building the value takes. Only a recursive type lets a reply make that large.
     #[inline]
     pub(super) fn effort(self) -> Effort {
-        if self.tree.is_recursive { Effort::of(self.tree, &self.node) } else { Effort::default() }
+        if self.tree.is_recursive {
+            Effort::of(self.tree, &self.node)
+        } else {
+            Effort::default()
+        }
     }
 
     /// JSON that is the same for equal values, however they were written.
@@ -221,9 +303,13 @@ impl<'a> Cursor<'a> {
             }
             (Node::List { .. }, Node::List { .. }) => {
                 self.len() == other.len()
-                    && self.items().zip(other.items()).all(|(ours, theirs)| ours.is_same_as(theirs))
+                    && self
+                        .items()
+                        .zip(other.items())
+                        .all(|(ours, theirs)| ours.is_same_as(theirs))
             }
-            (Node::Object { .. } | Node::List { .. }, _) | (_, Node::Object { .. } | Node::List { .. }) => false,
+            (Node::Object { .. } | Node::List { .. }, _)
+            | (_, Node::Object { .. } | Node::List { .. }) => false,
             (Node::Null, Node::Null) | (Node::Omitted(_), Node::Omitted(_)) => true,
             (Node::Omitted(_), _) | (_, Node::Omitted(_)) => false,
             _ => self.canonical() == other.canonical(),
@@ -233,7 +319,11 @@ impl<'a> Cursor<'a> {
 
 #[cold]
 fn packed_field(packing: Packing, fields: &[Node], index: usize) -> Node {
-    packing.unpack(fields).nth(index).flatten().unwrap_or(Node::Null)
+    packing
+        .unpack(fields)
+        .nth(index)
+        .flatten()
+        .unwrap_or(Node::Null)
 }
 
 impl Serialize for Cursor<'_> {
@@ -247,22 +337,41 @@ impl Serialize for Cursor<'_> {
             Node::I64(value) => value.serialize(serializer),
             Node::F32(value) => value.serialize(serializer),
             Node::F64(value) => value.serialize(serializer),
-            Node::Digits { written, is_single: true } => serializer.serialize_f32(float(self.spanned(written))),
-            Node::Digits { written, is_single: false } => serializer.serialize_f64(float(self.spanned(written))),
-            Node::Wide(digits) => match (self.spanned(digits).parse(), self.spanned(digits).parse()) {
-                (Ok(unsigned), _) => serializer.serialize_u128(unsigned),
-                (_, signed) => serializer.serialize_i128(signed.map_err(serde::ser::Error::custom)?),
-            },
+            Node::Digits {
+                written,
+                is_single: true,
+            } => serializer.serialize_f32(float(self.spanned(written))),
+            Node::Digits {
+                written,
+                is_single: false,
+            } => serializer.serialize_f64(float(self.spanned(written))),
+            Node::Wide(digits) => {
+                match (self.spanned(digits).parse(), self.spanned(digits).parse()) {
+                    (Ok(unsigned), _) => serializer.serialize_u128(unsigned),
+                    (_, signed) => {
+                        serializer.serialize_i128(signed.map_err(serde::ser::Error::custom)?)
+                    }
+                }
+            }
             Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => {
                 serializer.serialize_str(self.text().unwrap_or_default())
             }
-            Node::List { traits, .. } if traits.is_json_object() => serializer.collect_map(self.entries()),
+            Node::List { traits, .. } if traits.is_json_object() => {
+                serializer.collect_map(self.entries())
+            }
             Node::List { .. } => serializer.collect_seq(self.items()),
             Node::Object { .. } => {
-                let fields = || self.fields().chain(self.settled_span().map(|span| ("span", span)));
+                let fields = || {
+                    self.fields()
+                        .chain(self.settled_span().map(|span| ("span", span)))
+                };
                 let shown = || {
-                    fields()
-                        .filter(|(_, value)| !matches!(value.node, Node::Missing | Node::Invalid(_) | Node::Omitted(_)))
+                    fields().filter(|(_, value)| {
+                        !matches!(
+                            value.node,
+                            Node::Missing | Node::Invalid(_) | Node::Omitted(_)
+                        )
+                    })
                 };
                 let mut map = serializer.serialize_map(Some(shown().count()))?;
                 shown().try_for_each(|(key, value)| map.serialize_entry(key, &value))?;

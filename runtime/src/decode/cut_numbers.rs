@@ -30,15 +30,33 @@ enum Ending {
 impl LongNumbers {
     #[cfg(feature = "__client")]
     pub fn new(texts: Vec<Arc<str>>, needs_proof: bool) -> Self {
-        Self { texts, needs_proof, found: OnceLock::new() }
+        Self {
+            texts,
+            needs_proof,
+            found: OnceLock::new(),
+        }
     }
 
     /// Whether `number`, as the reply has it, may be only the start of the number that was meant.
     pub(super) fn may_be_cut(&self, number: &str) -> bool {
-        let mantissa = number.trim_start_matches('-').split(['e', 'E']).next().unwrap_or_default();
+        let mantissa = number
+            .trim_start_matches('-')
+            .split(['e', 'E'])
+            .next()
+            .unwrap_or_default();
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        let ending = |key: &str| self.found.get_or_init(|| endings(&self.texts)).get(key).copied();
-        let significant = || mantissa.trim_start_matches(['0', '.']).replace('.', "").len();
+        let ending = |key: &str| {
+            self.found
+                .get_or_init(|| endings(&self.texts))
+                .get(key)
+                .copied()
+        };
+        let significant = || {
+            mantissa
+                .trim_start_matches(['0', '.'])
+                .replace('.', "")
+                .len()
+        };
         let is_whole_cut = whole.len() == MOST_DIGITS
             && match ending(whole) {
                 Some(Ending::Ends) => false,
@@ -60,12 +78,17 @@ fn endings(texts: &[Arc<str>]) -> HashMap<String, Ending> {
     };
     for text in texts {
         let is_start = |at: usize| !text[..at].ends_with(|last: char| last.is_ascii_digit());
-        for (at, _) in text.match_indices(|next: char| next.is_ascii_digit()).filter(|(at, _)| is_start(*at)) {
+        for (at, _) in text
+            .match_indices(|next: char| next.is_ascii_digit())
+            .filter(|(at, _)| is_start(*at))
+        {
             let run = &text[at..];
             if let Some((digits, ending)) = first_digits(run.trim_start_matches('0')) {
                 note(digits, ending);
             }
-            if let Some((digits, ending)) = first_digits(run).filter(|_| text[..at].ends_with(['.', ','])) {
+            if let Some((digits, ending)) =
+                first_digits(run).filter(|_| text[..at].ends_with(['.', ',']))
+            {
                 note(format!(".{digits}"), ending);
             }
         }
@@ -75,7 +98,12 @@ fn endings(texts: &[Arc<str>]) -> HashMap<String, Ending> {
 
 /// The first 16 digits of the number that begins `text`, which may be written in groups.
 fn first_digits(text: &str) -> Option<(String, Ending)> {
-    let group_len = |text: &str| text.bytes().take(MOST_DIGITS + 1).take_while(u8::is_ascii_digit).count();
+    let group_len = |text: &str| {
+        text.bytes()
+            .take(MOST_DIGITS + 1)
+            .take_while(u8::is_ascii_digit)
+            .count()
+    };
     let (mut digits, mut rest) = ([0; MOST_DIGITS], text);
     let (mut count, mut separator) = (0, None);
     loop {
@@ -87,13 +115,17 @@ fn first_digits(text: &str) -> Option<(String, Ending)> {
         digits[count..count + taken].copy_from_slice(&rest.as_bytes()[..taken]);
         count += taken;
         let mut after = rest[len..].chars();
-        let next = after.next().filter(|next| ",.'_- \u{a0}\u{202f}\u{2009}’".contains(*next));
+        let next = after
+            .next()
+            .filter(|next| ",.'_- \u{a0}\u{202f}\u{2009}’".contains(*next));
         let has_more_groups = next.is_some() && separator.is_none_or(|known| Some(known) == next);
         if count == MOST_DIGITS {
             let ending = match group_len(after.as_str()) {
                 _ if taken < len => Ending::GoesOn,
                 len @ 1..
-                    if has_more_groups && separator.is_some() && !is_date_or_time(&after.as_str()[len..], next) =>
+                    if has_more_groups
+                        && separator.is_some()
+                        && !is_date_or_time(&after.as_str()[len..], next) =>
                 {
                     Ending::GoesOn
                 }
@@ -109,7 +141,9 @@ fn first_digits(text: &str) -> Option<(String, Ending)> {
 /// Whether a group of digits that `rest` follows begins something else, as an expiry date follows a card's number.
 fn is_date_or_time(rest: &str, separator: Option<char>) -> bool {
     let mut signs = rest.chars();
-    signs.next().is_some_and(|sign| "/:-".contains(sign) && Some(sign) != separator)
+    signs
+        .next()
+        .is_some_and(|sign| "/:-".contains(sign) && Some(sign) != separator)
         && signs.next().is_some_and(|sign| sign.is_ascii_digit())
 }
 

@@ -35,7 +35,9 @@ use crate::schema::{Handle, root_problem};
 /// # Ok::<(), strictly::DecodeError>(())
 /// ```
 pub fn parse<T: StructuredOutput>(reply: &str) -> Result<T, DecodeError> {
-    read_whole(checked_shape::<T>(), reply, DecodeOptions::new())?.cursor(reply).build()
+    read_whole(checked_shape::<T>(), reply, DecodeOptions::new())?
+        .cursor(reply)
+        .build()
 }
 
 /// Like [`parse`], with options, and with a record of the repairs and the spans.
@@ -43,7 +45,10 @@ pub fn parse<T: StructuredOutput>(reply: &str) -> Result<T, DecodeError> {
 /// # Errors
 ///
 /// If the reply is not a valid `T`, with every violation and its path.
-pub fn parse_with<T: StructuredOutput>(reply: &str, options: &DecodeOptions) -> Result<Decoded<T>, DecodeError> {
+pub fn parse_with<T: StructuredOutput>(
+    reply: &str,
+    options: &DecodeOptions,
+) -> Result<Decoded<T>, DecodeError> {
     let engine = read_whole(checked_shape::<T>(), reply, options.clone())?;
     engine.decoded(reply)
 }
@@ -61,12 +66,23 @@ pub struct Decoded<T> {
 }
 
 impl Engine {
-    pub(super) fn decoded<T: DeserializeOwned>(self, reply: &str) -> Result<Decoded<T>, DecodeError> {
-        Ok(Decoded { value: self.cursor(reply).build()?, repairs: self.repairs().to_vec(), spans: self.spans })
+    pub(super) fn decoded<T: DeserializeOwned>(
+        self,
+        reply: &str,
+    ) -> Result<Decoded<T>, DecodeError> {
+        Ok(Decoded {
+            value: self.cursor(reply).build()?,
+            repairs: self.repairs().to_vec(),
+            spans: self.spans,
+        })
     }
 }
 
-pub(super) fn read_whole(handle: Handle, reply: &str, options: DecodeOptions) -> Result<Engine, DecodeError> {
+pub(super) fn read_whole(
+    handle: Handle,
+    reply: &str,
+    options: DecodeOptions,
+) -> Result<Engine, DecodeError> {
     let mut engine = Engine::new(handle, options, reply.len());
     engine.admit(reply.len())?;
     engine.advance(reply)?;
@@ -89,7 +105,8 @@ fn checked_shape<T: StructuredOutput>() -> Handle {
 impl Cursor<'_> {
     /// Builds a value that the engine has found valid.
     pub(crate) fn build<T: DeserializeOwned>(self) -> Result<T, DecodeError> {
-        self.read(|reader| reader.build()).map_err(|error| DecodeError::wrong_values(vec![error.at(String::new())]))
+        self.read(|reader| reader.build())
+            .map_err(|error| DecodeError::wrong_values(vec![error.at(String::new())]))
     }
 }
 
@@ -129,7 +146,10 @@ impl<T: StructuredOutput> Decoder<T> {
 
 impl<T: DeserializeOwned> Decoder<T> {
     pub(super) fn of(handle: &Handle, options: &DecodeOptions) -> Self {
-        Self { untyped: UntypedDecoder::new(handle, options), output: PhantomData }
+        Self {
+            untyped: UntypedDecoder::new(handle, options),
+            output: PhantomData,
+        }
     }
 
     /// Reads the next piece.
@@ -184,7 +204,9 @@ impl<T: StructuredOutput> Default for Decoder<T> {
 
 impl<T> fmt::Debug for Decoder<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Decoder").field("bytes", &self.untyped.reply.len()).finish_non_exhaustive()
+        f.debug_struct("Decoder")
+            .field("bytes", &self.untyped.reply.len())
+            .finish_non_exhaustive()
     }
 }
 
@@ -196,11 +218,18 @@ pub(crate) struct UntypedDecoder {
 
 impl UntypedDecoder {
     pub fn new(handle: &Handle, options: &DecodeOptions) -> Self {
-        Self { reply: String::new(), engine: Engine::new(handle.clone(), options.clone(), 0) }
+        Self {
+            reply: String::new(),
+            engine: Engine::new(handle.clone(), options.clone(), 0),
+        }
     }
 
     /// Reads all of `reply`, and gives the verdict on it as well.
-    pub fn of_whole(handle: &Handle, reply: &str, options: &DecodeOptions) -> (Self, Result<(), DecodeError>) {
+    pub fn of_whole(
+        handle: &Handle,
+        reply: &str,
+        options: &DecodeOptions,
+    ) -> (Self, Result<(), DecodeError>) {
         let mut decoder = Self::new(handle, options);
         let verdict = decoder.push(reply).and_then(|()| decoder.finish());
         (decoder, verdict)

@@ -50,7 +50,13 @@ impl<L: List<Item: Ord>> ByOrder for &Distinct<'_, L> {
 impl<L> ByNothing for Distinct<'_, L> {}
 
 fn verdict(are_distinct: bool) -> Result<(), BuildError> {
-    if are_distinct { Ok(()) } else { Err(BuildError::ours("expected no item twice, found a duplicate")) }
+    if are_distinct {
+        Ok(())
+    } else {
+        Err(BuildError::ours(
+            "expected no item twice, found a duplicate",
+        ))
+    }
 }
 
 /// A list, also behind an `Option` or a pointer.

@@ -31,29 +31,53 @@ impl Effort {
     pub fn of(tree: &Tree, node: &Node) -> Self {
         let (mut inside, children) = (Self::default(), tree.children(node));
         let (fields, tries) = match *node {
-            Node::Object { object, packing: Packing::NONE, .. } => {
-                children[..object.fields.len()].iter().for_each(|field| inside.add(tree, field));
+            Node::Object {
+                object,
+                packing: Packing::NONE,
+                ..
+            } => {
+                children[..object.fields.len()]
+                    .iter()
+                    .for_each(|field| inside.add(tree, field));
                 (object.fields.len(), object.steering.tries)
             }
-            Node::Object { object, packing, .. } => {
-                packing.unpack(children).take(object.fields.len()).flatten().for_each(|field| inside.add(tree, &field));
+            Node::Object {
+                object, packing, ..
+            } => {
+                packing
+                    .unpack(children)
+                    .take(object.fields.len())
+                    .flatten()
+                    .for_each(|field| inside.add(tree, &field));
                 (object.fields.len(), object.steering.tries)
             }
             Node::List { traits, .. } => {
                 children.iter().for_each(|item| inside.add(tree, item));
                 (0, usize::from(traits.is_untagged()))
             }
-            _ => return Self { values: 1, ..inside },
+            _ => {
+                return Self {
+                    values: 1,
+                    ..inside
+                };
+            }
         };
         let size = inside.size + fields;
         Self {
             values: inside.values + 1,
             size,
             copies: inside.copies + if tries > 0 { size } else { 0 },
-            nested_copies: if tries > 0 { inside.copies } else { inside.nested_copies },
+            nested_copies: if tries > 0 {
+                inside.copies
+            } else {
+                inside.nested_copies
+            },
             repeats: match tries {
                 0 => inside.repeats,
-                tries => inside.repeats.saturating_add(inside.values).saturating_mul(tries),
+                tries => inside
+                    .repeats
+                    .saturating_add(inside.values)
+                    .saturating_mul(tries),
             },
             stack_bytes: inside.stack_bytes + STACK_FOR_A_LEVEL + fields * STACK_FOR_A_FIELD,
         }

@@ -38,7 +38,10 @@ pub(super) struct Engine {
 struct Value {
     slot: usize,
     /// Where it begins in the reply.
-    #[cfg_attr(not(feature = "__client"), expect(dead_code, reason = "only a call asks for rows again"))]
+    #[cfg_attr(
+        not(feature = "__client"),
+        expect(dead_code, reason = "only a call asks for rows again")
+    )]
     start: usize,
     /// It is the root's list, without `{"value": ..}` around it.
     is_bare_list: bool,
@@ -55,7 +58,9 @@ enum Phase {
 impl Engine {
     pub fn new(handle: Handle, options: DecodeOptions, bytes: usize) -> Self {
         let root = Root::of(&handle);
-        let phase = root.check(&options).map_or_else(Phase::Refused, |()| Phase::Around);
+        let phase = root
+            .check(&options)
+            .map_or_else(Phase::Refused, |()| Phase::Around);
         Self {
             root,
             checkpoint: options.max_prose,
@@ -75,9 +80,9 @@ impl Engine {
     pub fn admit(&mut self, len: usize) -> Result<(), DecodeError> {
         if len > self.parser.options.max_bytes || matches!(self.phase, Phase::Refused(_)) {
             let most = self.parser.options.max_bytes;
-            return Err(
-                self.refuse(Kind::TooLarge, || format!("the reply is longer than {most} bytes, the limit `max_bytes`"))
-            );
+            return Err(self.refuse(Kind::TooLarge, || {
+                format!("the reply is longer than {most} bytes, the limit `max_bytes`")
+            }));
         }
         Ok(())
     }
@@ -128,16 +133,21 @@ impl Engine {
         let most = self.parser.options.max_prose;
         let (kind, cause, violations) = match &self.failure {
             Some(failure) => (failure.kind(), failure.to_string(), Vec::new()),
-            None if self.has_strayed() => {
-                (Kind::OtherSchema, "the reply follows another schema".into(), self.parser.violations.clone())
-            }
-            None if self.surroundings.prose_len() >= most.max(1) => {
-                (Kind::NotJson, "the reply has too much text outside an object".into(), Vec::new())
-            }
+            None if self.has_strayed() => (
+                Kind::OtherSchema,
+                "the reply follows another schema".into(),
+                self.parser.violations.clone(),
+            ),
+            None if self.surroundings.prose_len() >= most.max(1) => (
+                Kind::NotJson,
+                "the reply has too much text outside an object".into(),
+                Vec::new(),
+            ),
             // Wrong values are read to the end, so that the model can be told of them all.
             None => return None,
         };
-        let summary = format!("{cause}, and it runs on for more than {most} bytes, the limit `max_prose`");
+        let summary =
+            format!("{cause}, and it runs on for more than {most} bytes, the limit `max_prose`");
         Some(DecodeError::new(kind, summary).with(violations))
     }
 
@@ -154,9 +164,18 @@ impl Engine {
     }
 
     /// `stop` is why the parser has just stopped, if it was running.
-    fn read_from(&mut self, reply: &str, mut stop: Option<Stop>, is_whole: bool) -> Result<(), DecodeError> {
+    fn read_from(
+        &mut self,
+        reply: &str,
+        mut stop: Option<Stop>,
+        is_whole: bool,
+    ) -> Result<(), DecodeError> {
         if self.surroundings.begins_with_object(reply) {
-            self.answer = Some(Value { slot: self.parser.begin(self.root.plan, 0), start: 0, is_bare_list: false });
+            self.answer = Some(Value {
+                slot: self.parser.begin(self.root.plan, 0),
+                start: 0,
+                is_bare_list: false,
+            });
             self.phase = Phase::InAnswer;
             stop = Some(self.parser.run(reply));
         }
@@ -187,8 +206,13 @@ impl Engine {
 
     /// The plan of the root, if it is a list that may come without its carrier.
     fn bare_list_plan(&self) -> Option<&'static Plan> {
-        let root = (self.root.is_carried && self.parser.options.repairs).then(|| self.root.value_plan())?;
-        let plan = if let plan::Kind::OptionalAsList(inner) = root.kind { inner } else { root };
+        let root = (self.root.is_carried && self.parser.options.repairs)
+            .then(|| self.root.value_plan())?;
+        let plan = if let plan::Kind::OptionalAsList(inner) = root.kind {
+            inner
+        } else {
+            root
+        };
         // A list of numbers cannot be told from a footnote, such as `[1]`.
         matches!(&plan.kind, plan::Kind::List(list) if !list.item.get().takes().meets(Class::NUMBER)).then_some(plan)
     }
@@ -201,15 +225,20 @@ impl Engine {
             _ if self.failure.is_some() => {}
             Found::Misplaced(objection) => self.failure = Some(objection.into()),
             Found::Value { at, is_list } if self.answer.is_none() => {
-                self.surroundings.record_before(reply, &mut self.parser.repairs);
+                self.surroundings
+                    .record_before(reply, &mut self.parser.repairs);
                 self.answer = Some(self.begin(at, is_list));
                 self.phase = Phase::InAnswer;
             }
             _ if !repairs => self.fail(Kind::NotJson, REPAIRS_ARE_OFF),
             // Against a faulty first object there is nothing to compare, and its violations say more.
-            Found::Value { .. } if self.parser.faults > 0 => self.failure = Some(self.wrong_answer()),
+            Found::Value { .. } if self.parser.faults > 0 => {
+                self.failure = Some(self.wrong_answer())
+            }
             Found::Value { at, is_list } => self.phase = Phase::InRepeat(self.begin(at, is_list)),
-            Found::Reasoning | Found::EndOfDraft => self.parser.repairs.record_once(RepairKind::ThinkBlock),
+            Found::Reasoning | Found::EndOfDraft => {
+                self.parser.repairs.record_once(RepairKind::ThinkBlock)
+            }
         }
         Ok(())
     }
@@ -240,13 +269,20 @@ impl Engine {
         match (stop, std::mem::replace(&mut self.phase, Phase::Around)) {
             (Stop::Closed, Phase::InAnswer) => {}
             (Stop::Syntax, Phase::InAnswer) => {
-                self.fail(Kind::NotJson, &format!("the reply is not valid JSON: it goes wrong at byte {at}"));
+                self.fail(
+                    Kind::NotJson,
+                    &format!("the reply is not valid JSON: it goes wrong at byte {at}"),
+                );
             }
             (Stop::Closed, Phase::InRepeat(repeat)) if self.repeats_answer(reply, repeat) => {
                 self.parser.discard(repeat.slot);
-                self.parser.repairs.record(RepairKind::RepeatedObject, String::new);
+                self.parser
+                    .repairs
+                    .record(RepairKind::RepeatedObject, String::new);
             }
-            (Stop::Closed | Stop::Syntax, _) => self.fail(Kind::Conflicting, "the reply holds two different objects"),
+            (Stop::Closed | Stop::Syntax, _) => {
+                self.fail(Kind::Conflicting, "the reply holds two different objects")
+            }
             _ => return Err(self.refuse_for(stop)),
         }
         self.surroundings.resume(at);
@@ -254,7 +290,10 @@ impl Engine {
     }
 
     fn repeats_answer(&self, reply: &str, repeat: Value) -> bool {
-        self.parser.faults == 0 && self.cursor(reply).is_same_as(self.root_in(reply, Some(repeat)))
+        self.parser.faults == 0
+            && self
+                .cursor(reply)
+                .is_same_as(self.root_in(reply, Some(repeat)))
     }
 
     fn fail(&mut self, kind: Kind, summary: &str) {
@@ -272,7 +311,11 @@ impl Engine {
     }
 
     fn refuse_for(&mut self, stop: Stop) -> DecodeError {
-        let DecodeOptions { max_depth, max_whitespace, .. } = self.parser.options;
+        let DecodeOptions {
+            max_depth,
+            max_whitespace,
+            ..
+        } = self.parser.options;
         match stop {
             Stop::TooDeep => self.refuse(Kind::TooDeep, || {
                 format!("the reply nests deeper than {max_depth} levels, the limit `max_depth`")
@@ -290,9 +333,12 @@ impl Engine {
         if let Phase::Refused(error) = &self.phase {
             return Err(error.clone());
         }
-        let is_closed = matches!(self.phase, Phase::Around) && self.failure.is_none() && self.parser.faults == 0;
-        let is_plain =
-            is_closed && self.surroundings.is_bare(reply) && (self.parser.options.repairs || self.repairs().is_empty());
+        let is_closed = matches!(self.phase, Phase::Around)
+            && self.failure.is_none()
+            && self.parser.faults == 0;
+        let is_plain = is_closed
+            && self.surroundings.is_bare(reply)
+            && (self.parser.options.repairs || self.repairs().is_empty());
         let verdict = if is_plain { Ok(()) } else { self.judge(reply) };
         if self.root.needs_source {
             self.place(reply);
@@ -303,8 +349,20 @@ impl Engine {
     /// Decides where each value lies in the source, now that all its neighbours are known.
     #[inline(never)]
     fn place(&mut self, reply: &str) {
-        let DecodeOptions { source: Some(source), source_offset, .. } = &self.parser.options else { return };
-        let placement = Placement::of(self.root.value_plan(), self.cursor(reply), source, *source_offset);
+        let DecodeOptions {
+            source: Some(source),
+            source_offset,
+            ..
+        } = &self.parser.options
+        else {
+            return;
+        };
+        let placement = Placement::of(
+            self.root.value_plan(),
+            self.cursor(reply),
+            source,
+            *source_offset,
+        );
         self.spans = placement.settle(&mut self.parser.tree);
     }
 
@@ -312,16 +370,23 @@ impl Engine {
     fn judge(&mut self, reply: &str) -> Result<(), DecodeError> {
         // What looked like the start of a mark, such as a last `<thi`, is now known to be prose.
         self.read(reply, true)?;
-        let is_unfinished = !matches!(self.phase, Phase::Around) || self.surroundings.is_reasoning();
+        let is_unfinished =
+            !matches!(self.phase, Phase::Around) || self.surroundings.is_reasoning();
         let (kind, summary) = match (&self.failure, self.answer) {
-            (_, None) if serde_json::from_str::<serde::de::IgnoredAny>(reply).is_ok() => {
-                (Kind::OtherSchema, "the reply is a bare list or scalar, where the schema asks for an object")
-            }
+            (_, None) if serde_json::from_str::<serde::de::IgnoredAny>(reply).is_ok() => (
+                Kind::OtherSchema,
+                "the reply is a bare list or scalar, where the schema asks for an object",
+            ),
             (Some(error), _) => return Err(error.clone()),
             _ if is_unfinished && self.has_strayed() => return Err(self.wrong_answer()),
-            _ if is_unfinished => (Kind::CutOff, "the reply is cut off: it ends before its object is complete"),
+            _ if is_unfinished => (
+                Kind::CutOff,
+                "the reply is cut off: it ends before its object is complete",
+            ),
             (_, Some(_)) => return self.judge_answer(reply),
-            _ if self.surroundings.has_prose(reply) => (Kind::NotJson, "the reply is not JSON: it holds no object"),
+            _ if self.surroundings.has_prose(reply) => {
+                (Kind::NotJson, "the reply is not JSON: it holds no object")
+            }
             _ => (Kind::Empty, "the reply is empty"),
         };
         Err(DecodeError::new(kind, summary))
@@ -340,16 +405,26 @@ impl Engine {
         if self.parser.faults > 0 {
             return Err(self.wrong_answer());
         }
-        if let Some(omission) = self.surroundings.lost_key(reply, self.parser.omissions.all()) {
-            let message =
-                "expected a value or null, found that it is missing while the text around the object speaks of it";
-            return Err(DecodeError::wrong_values(vec![Violation::new(omission.path.clone(), message)]));
+        if let Some(omission) = self
+            .surroundings
+            .lost_key(reply, self.parser.omissions.all())
+        {
+            let message = "expected a value or null, found that it is missing while the text around the object speaks of it";
+            return Err(DecodeError::wrong_values(vec![Violation::new(
+                omission.path.clone(),
+                message,
+            )]));
         }
         Ok(())
     }
 
     fn judge_after(&self, reply: &str, repairs: &mut Repairs) -> Result<(), Objection> {
-        self.surroundings.judge_after(reply, self.parser.cursor(reply, self.answer.map(|answer| answer.slot)), repairs)
+        self.surroundings.judge_after(
+            reply,
+            self.parser
+                .cursor(reply, self.answer.map(|answer| answer.slot)),
+            repairs,
+        )
     }
 
     /// The JSON of what can be trusted in a reply that has failed or was cut off.
@@ -360,9 +435,13 @@ impl Engine {
             return None;
         }
         let answer = self.cursor(reply);
-        let is_open = matches!(self.phase, Phase::InAnswer) || answer.status() == super::tree::Status::Open;
+        let is_open =
+            matches!(self.phase, Phase::InAnswer) || answer.status() == super::tree::Status::Open;
         // Reasoning that was left open may have been about to take the answer back.
-        if !is_open && (self.surroundings.is_reasoning() || self.judge_after(reply, &mut Repairs::default()).is_err()) {
+        if !is_open
+            && (self.surroundings.is_reasoning()
+                || self.judge_after(reply, &mut Repairs::default()).is_err())
+        {
             return None;
         }
         let doubtful = self.parser.last_string().filter(|_| is_open);
@@ -398,7 +477,9 @@ impl Engine {
     /// How many fields of the outermost object have a value, and how many it has.
     fn known_keys(&self) -> (usize, usize) {
         match self.answer {
-            Some(Value { is_bare_list: true, .. }) => (1, 1),
+            Some(Value {
+                is_bare_list: true, ..
+            }) => (1, 1),
             Some(Value { slot, .. }) => self.parser.known_keys(slot),
             None => (0, 1),
         }
@@ -419,7 +500,11 @@ impl Engine {
     fn root_in<'a>(&'a self, reply: &'a str, value: Option<Value>) -> Cursor<'a> {
         let outermost = self.parser.cursor(reply, value.map(|value| value.slot));
         let is_carried = self.root.is_carried && !value.is_some_and(|value| value.is_bare_list);
-        if is_carried { outermost.member(0) } else { outermost }
+        if is_carried {
+            outermost.member(0)
+        } else {
+            outermost
+        }
     }
 
     pub fn repairs(&self) -> &[Repair] {

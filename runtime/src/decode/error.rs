@@ -52,7 +52,11 @@ pub enum DecodeErrorKind {
 
 impl DecodeError {
     pub(crate) fn new(kind: DecodeErrorKind, summary: impl Into<String>) -> Self {
-        Self(Box::new(Inner { kind, summary: summary.into(), violations: Vec::new() }))
+        Self(Box::new(Inner {
+            kind,
+            summary: summary.into(),
+            violations: Vec::new(),
+        }))
     }
 
     pub(crate) fn wrong_values(violations: Vec<Violation>) -> Self {
@@ -83,7 +87,12 @@ impl fmt::Display for DecodeError {
         f.write_str(&self.0.summary)?;
         let mut separator = ": ";
         for violation in self.violations() {
-            let Violation { path, message, secret, .. } = violation;
+            let Violation {
+                path,
+                message,
+                secret,
+                ..
+            } = violation;
             let shown = match *secret {
                 Secret::None => violation.clone(),
                 Secret::Message => Violation::new(path.clone(), WITHHELD),
@@ -130,15 +139,26 @@ enum Secret {
 
 impl Violation {
     pub(crate) fn new(path: String, message: &str) -> Self {
-        Self { path, message: printable(message, 1_000), secret: Secret::None, not_found: None }
+        Self {
+            path,
+            message: printable(message, 1_000),
+            secret: Secret::None,
+            not_found: None,
+        }
     }
 
     pub(crate) fn objection(path: String, message: &str) -> Self {
-        Self { secret: Secret::Message, ..Self::new(path, message) }
+        Self {
+            secret: Secret::Message,
+            ..Self::new(path, message)
+        }
     }
 
     pub(super) fn not_found(path: String, message: &str, value: &str) -> Self {
-        Self { not_found: Some(printable(value, 200)), ..Self::new(path, message) }
+        Self {
+            not_found: Some(printable(value, 200)),
+            ..Self::new(path, message)
+        }
     }
 
     /// The same violation, found inside the value at `parent`.
@@ -148,17 +168,30 @@ impl Violation {
         } else {
             push_key(&mut parent, &self.path);
         }
-        Self { path: parent, ..self }
+        Self {
+            path: parent,
+            ..self
+        }
     }
 
     /// `path` is that of the object which has `key`.
     pub(super) fn unknown_key(mut path: String, key: &str) -> Self {
         let is_name = key.len() <= 40
             && key.starts_with(|first: char| first.is_alphabetic() || first == '_' || first == '$')
-            && key.chars().all(|character| character.is_alphanumeric() || "_$-".contains(character));
-        let secret = Secret::Key { parent_len: path.len() };
+            && key
+                .chars()
+                .all(|character| character.is_alphanumeric() || "_$-".contains(character));
+        let secret = Secret::Key {
+            parent_len: path.len(),
+        };
         push_key(&mut path, if is_name { key } else { "(unknown key)" });
-        Self { secret, ..Self::new(path, "expected only the keys of the schema, found an unknown key") }
+        Self {
+            secret,
+            ..Self::new(
+                path,
+                "expected only the keys of the schema, found an unknown key",
+            )
+        }
     }
 
     /// Where, such as `lines[2].price`. Empty for the whole value.

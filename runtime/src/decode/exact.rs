@@ -21,7 +21,8 @@ impl Exact {
 
     /// Like [`Self::from_json`], with leading zeros allowed.
     pub fn from_decimal(text: &str) -> Option<Self> {
-        let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+        let is_digits =
+            |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
         let unsigned = text.strip_prefix('-').unwrap_or(text);
         let (mantissa, power) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));
@@ -31,16 +32,31 @@ impl Exact {
         }
 
         let magnitude = i64::from(power_digits.parse().unwrap_or(u32::MAX));
-        let mut exponent = if power.starts_with('-') { -magnitude } else { magnitude } - fraction.len() as i64;
-        let all_digits = whole.bytes().chain(fraction.bytes()).map(|byte| byte - b'0');
+        let mut exponent = if power.starts_with('-') {
+            -magnitude
+        } else {
+            magnitude
+        } - fraction.len() as i64;
+        let all_digits = whole
+            .bytes()
+            .chain(fraction.bytes())
+            .map(|byte| byte - b'0');
         let mut digits: Vec<u8> = all_digits.skip_while(|&digit| digit == 0).collect();
         while digits.pop_if(|digit| *digit == 0).is_some() {
             exponent += 1;
         }
         if digits.is_empty() {
-            return Some(Self { is_negative: false, digits, exponent: 0 });
+            return Some(Self {
+                is_negative: false,
+                digits,
+                exponent: 0,
+            });
         }
-        Some(Self { is_negative: text.starts_with('-'), digits, exponent })
+        Some(Self {
+            is_negative: text.starts_with('-'),
+            digits,
+            exponent,
+        })
     }
 
     pub fn is_whole(&self) -> bool {
@@ -49,22 +65,33 @@ impl Exact {
 
     /// The absolute value, if it is whole and fits.
     pub fn magnitude(&self) -> Option<u128> {
-        self.significand()?.checked_mul(10u128.checked_pow(self.exponent.try_into().ok()?)?)
+        self.significand()?
+            .checked_mul(10u128.checked_pow(self.exponent.try_into().ok()?)?)
     }
 
     fn significand(&self) -> Option<u128> {
-        self.digits.iter().try_fold(0u128, |sum, &digit| sum.checked_mul(10)?.checked_add(digit.into()))
+        self.digits.iter().try_fold(0u128, |sum, &digit| {
+            sum.checked_mul(10)?.checked_add(digit.into())
+        })
     }
 
     /// The macro keeps `step` above zero and within 64 bits of significant digits.
     pub fn is_multiple_of(&self, step: &Self) -> bool {
-        let (Some(divisor @ 1..), Ok(zeros)) = (step.significand(), usize::try_from(self.exponent - step.exponent))
-        else {
+        let (Some(divisor @ 1..), Ok(zeros)) = (
+            step.significand(),
+            usize::try_from(self.exponent - step.exponent),
+        ) else {
             return self.digits.is_empty();
         };
         // A 64-bit divisor has at most 64 factors of 2 or 5, so further zeros change nothing.
-        let digits = self.digits.iter().copied().chain(std::iter::repeat_n(0, zeros.min(64)));
-        digits.fold(0, |remainder, digit| (remainder * 10 + u128::from(digit)) % divisor) == 0
+        let digits = self
+            .digits
+            .iter()
+            .copied()
+            .chain(std::iter::repeat_n(0, zeros.min(64)));
+        digits.fold(0, |remainder, digit| {
+            (remainder * 10 + u128::from(digit)) % divisor
+        }) == 0
     }
 }
 
@@ -73,13 +100,19 @@ pub(super) fn loses_digits(text: &str) -> bool {
     !text.contains(['.', 'e', 'E'])
         && text.parse::<i64>().is_err()
         && text.parse::<u64>().is_err()
-        && text.parse::<f64>().is_ok_and(|float| float.to_string() != text)
+        && text
+            .parse::<f64>()
+            .is_ok_and(|float| float.to_string() != text)
 }
 
 impl Ord for Exact {
     fn cmp(&self, other: &Self) -> Ordering {
         fn size(number: &Exact) -> (bool, i64, &[u8]) {
-            (!number.digits.is_empty(), number.digits.len() as i64 + number.exponent, &number.digits)
+            (
+                !number.digits.is_empty(),
+                number.digits.len() as i64 + number.exponent,
+                &number.digits,
+            )
         }
         match (self.is_negative, other.is_negative) {
             (false, false) => size(self).cmp(&size(other)),

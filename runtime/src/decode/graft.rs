@@ -12,7 +12,10 @@ use crate::schema::{Field, Kind, Object, Shape, StructuredOutput};
 
 /// Only its keys are used.
 const ENTRY: &Shape = &Shape::new(Kind::Object(Object::with_keys(
-    &[Field::bare("key", String::SHAPE), Field::bare("value", String::SHAPE)],
+    &[
+        Field::bare("key", String::SHAPE),
+        Field::bare("value", String::SHAPE),
+    ],
     r#""key","value""#,
 )));
 
@@ -23,16 +26,30 @@ impl Tree {
             return Err("an integer that does not fit 64 bits");
         }
         let (mut reader, open_slots) = (serde_json::Deserializer::from_str(json), self.slots.len());
-        let node = Graft(self).deserialize(&mut reader).and_then(|node| reader.end().map(|()| node));
+        let node = Graft(self)
+            .deserialize(&mut reader)
+            .and_then(|node| reader.end().map(|()| node));
         self.slots.truncate(open_slots);
         // Only a repeated key is an error of the data, and not of its syntax.
-        node.map_err(|error| if error.is_data() { "an object with a key twice" } else { "text that is not JSON" })
+        node.map_err(|error| {
+            if error.is_data() {
+                "an object with a key twice"
+            } else {
+                "text that is not JSON"
+            }
+        })
     }
 
     fn finish_list(&mut self, first: usize, traits: ListTraits) -> Node {
         let len = (self.slots.len() - first) as u32;
         let (first, long_list) = self.finish_items(first as u32);
-        Node::List { first, len, status: Status::Valid, traits, long_list }
+        Node::List {
+            first,
+            len,
+            status: Status::Valid,
+            traits,
+            long_list,
+        }
     }
 }
 
@@ -40,8 +57,13 @@ impl Tree {
 fn has_wide_integer(json: &str) -> bool {
     // Without its escaped backslashes and quotes, every second piece between quotes is a string.
     let plain = json.replace(r"\\", "").replace(r#"\""#, "");
-    let is_separator = |character: char| !matches!(character, '0'..='9' | '.' | 'e' | 'E' | '+' | '-');
-    plain.split('"').step_by(2).flat_map(|piece| piece.split(is_separator)).any(loses_digits)
+    let is_separator =
+        |character: char| !matches!(character, '0'..='9' | '.' | 'e' | 'E' | '+' | '-');
+    plain
+        .split('"')
+        .step_by(2)
+        .flat_map(|piece| piece.split(is_separator))
+        .any(loses_digits)
 }
 
 struct Graft<'a>(&'a mut Tree);
@@ -90,20 +112,32 @@ impl<'de> Visitor<'de> for Graft<'_> {
         while let Some(item) = items.next_element_seed(Graft(self.0))? {
             self.0.slots.push(item);
         }
-        Ok(self.0.finish_list(first, ListTraits::new(false, false, false)))
+        Ok(self
+            .0
+            .finish_list(first, ListTraits::new(false, false, false)))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Node, A::Error> {
-        let plan::Kind::Object(object) = &Plan::of(ENTRY).kind else { unreachable!("an entry is an object") };
+        let plan::Kind::Object(object) = &Plan::of(ENTRY).kind else {
+            unreachable!("an entry is an object")
+        };
         let (first, mut keys) = (self.0.slots.len(), HashSet::new());
         while let Some(key) = entries.next_key::<String>()? {
-            let entry = [Node::Text(self.0.copy(&key), Status::Valid), entries.next_value_seed(Graft(self.0))?];
+            let entry = [
+                Node::Text(self.0.copy(&key), Status::Valid),
+                entries.next_value_seed(Graft(self.0))?,
+            ];
             if !keys.insert(key) {
                 return Err(de::Error::custom("a key comes twice"));
             }
             let first = self.0.finished.len() as u32;
             self.0.finished.extend(entry);
-            self.0.slots.push(Node::Object { object, first, status: Status::Valid, packing: Packing::NONE });
+            self.0.slots.push(Node::Object {
+                object,
+                first,
+                status: Status::Valid,
+                packing: Packing::NONE,
+            });
         }
         Ok(self.0.finish_list(first, ListTraits::JSON_OBJECT))
     }

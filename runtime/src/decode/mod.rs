@@ -46,5 +46,6 @@ pub use spans::SourceSpan;
 
 #[cfg(feature = "__client")]
 pub(crate) use {
-    comparison::changes, cut_numbers::LongNumbers, decoder::UntypedDecoder, lowering::as_reply, rows::FaultyRows,
+    comparison::changes, cut_numbers::LongNumbers, decoder::UntypedDecoder, lowering::as_reply,
+    rows::FaultyRows,
 };

@@ -59,19 +59,28 @@ impl DecodeOptions {
     /// The longest reply: 16 MiB by default, and 256 MiB at most.
     pub fn max_bytes(self, bytes: usize) -> Self {
         // The tree holds 32-bit offsets, and unescaping can store a byte several times.
-        Self { max_bytes: bytes.min(256 << 20), ..self }
+        Self {
+            max_bytes: bytes.min(256 << 20),
+            ..self
+        }
     }
 
     /// The deepest nesting of objects and lists: 128 by default.
     ///
     /// serde builds a value by recursion, so a much higher limit needs a larger stack.
     pub fn max_depth(self, levels: usize) -> Self {
-        Self { max_depth: levels, ..self }
+        Self {
+            max_depth: levels,
+            ..self
+        }
     }
 
     /// The longest run of whitespace outside strings: 4 KiB by default.
     pub fn max_whitespace(self, bytes: usize) -> Self {
-        Self { max_whitespace: bytes, ..self }
+        Self {
+            max_whitespace: bytes,
+            ..self
+        }
     }
 
     /// How far text that is no answer is read: 128 KiB by default.
@@ -79,17 +88,26 @@ impl DecodeOptions {
     /// Prose or a foreign object may turn out to be reasoning whose opening mark was in the prompt, so it
     /// is read this far in case a closing mark comes. Reasoning that the reply itself opens does not count.
     pub fn max_prose(self, bytes: usize) -> Self {
-        Self { max_prose: bytes, ..self }
+        Self {
+            max_prose: bytes,
+            ..self
+        }
     }
 
     /// How many violations to describe: 100 by default, and at least one.
     pub fn max_violations(self, count: usize) -> Self {
-        Self { max_violations: count.max(1), ..self }
+        Self {
+            max_violations: count.max(1),
+            ..self
+        }
     }
 
     /// The labels for fields with `#[strictly(choices = "..")]`.
     pub fn choices(self, choices: &Choices) -> Self {
-        Self { choices: choices.clone(), ..self }
+        Self {
+            choices: choices.clone(),
+            ..self
+        }
     }
 
     /// The text in which `verbatim` values and the quotes of [`Cited`](crate::Cited) values must be: at most
@@ -99,7 +117,10 @@ impl DecodeOptions {
     }
 
     pub(crate) fn with_source(self, text: Option<Arc<str>>) -> Self {
-        Self { source: text.map(|text| Arc::new(Source::new(text))), ..self }
+        Self {
+            source: text.map(|text| Arc::new(Source::new(text))),
+            ..self
+        }
     }
 }
 

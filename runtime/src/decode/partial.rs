@@ -48,7 +48,10 @@ impl<'a, T: ?Sized> Partial<'a, T> {
     #[doc(hidden)]
     #[inline]
     pub fn new(cursor: Cursor<'a>) -> Self {
-        Self { cursor, output: PhantomData }
+        Self {
+            cursor,
+            output: PhantomData,
+        }
     }
 
     /// Whether anything of it has arrived that can be shown.
@@ -105,11 +108,17 @@ impl<'a, T: ?Sized> Partial<'a, T> {
 
     /// A list's items so far. Taking the length, or any one item, takes constant time.
     #[inline]
-    pub fn items(self) -> impl DoubleEndedIterator<Item = Partial<'a, T::Item>> + ExactSizeIterator + Clone + use<'a, T>
+    pub fn items(
+        self,
+    ) -> impl DoubleEndedIterator<Item = Partial<'a, T::Item>> + ExactSizeIterator + Clone + use<'a, T>
     where
         T: HasItems,
     {
-        Items { list: self.cursor, indices: 0..self.cursor.len(), output: PhantomData }
+        Items {
+            list: self.cursor,
+            indices: 0..self.cursor.len(),
+            output: PhantomData,
+        }
     }
 }
 
@@ -143,7 +152,10 @@ struct Items<'a, T> {
 
 impl<T> Clone for Items<'_, T> {
     fn clone(&self) -> Self {
-        Self { indices: self.indices.clone(), ..*self }
+        Self {
+            indices: self.indices.clone(),
+            ..*self
+        }
     }
 }
 
@@ -157,7 +169,9 @@ impl<'a, T> Iterator for Items<'a, T> {
 
     #[inline]
     fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
-        self.indices.nth(skipped).map(|index| Partial::new(self.list.item(index)))
+        self.indices
+            .nth(skipped)
+            .map(|index| Partial::new(self.list.item(index)))
     }
 
     #[inline]
@@ -179,7 +193,9 @@ impl<'a, T> Iterator for Items<'a, T> {
 impl<T> DoubleEndedIterator for Items<'_, T> {
     #[inline]
     fn next_back(&mut self) -> Option<Self::Item> {
-        self.indices.next_back().map(|index| Partial::new(self.list.item(index)))
+        self.indices
+            .next_back()
+            .map(|index| Partial::new(self.list.item(index)))
     }
 }
 
@@ -219,7 +235,10 @@ impl<T> HasFields for Cited<T> {
     type Fields<'a> = CitedFields<'a, T>;
 
     fn fields(cursor: Cursor<'_>) -> Self::Fields<'_> {
-        CitedFields { quote: Partial::new(cursor.member(0)), value: Partial::new(cursor.member(1)) }
+        CitedFields {
+            quote: Partial::new(cursor.member(0)),
+            value: Partial::new(cursor.member(1)),
+        }
     }
 }
 

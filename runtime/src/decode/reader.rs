@@ -4,7 +4,9 @@
 //! generated for each user type small.
 
 use serde::de::value::BorrowedStrDeserializer;
-use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Expected, Unexpected, Visitor};
+use serde::de::{
+    self, DeserializeOwned, DeserializeSeed, Deserializer, Expected, Unexpected, Visitor,
+};
 
 use super::build_error::BuildError;
 use super::plan::Object;
@@ -62,8 +64,17 @@ impl<'a, 'n> Reader<'a, 'n> {
 
     /// `is_buffered` says that serde copies the object, to try one variant after another on it.
     #[inline]
-    fn visit_fields<V: Visitor<'a>>(self, visitor: V, is_buffered: bool) -> Result<V::Value, BuildError> {
-        let Node::Object { object, packing, .. } = *self.node else { return Err(Self::mismatch(&visitor)) };
+    fn visit_fields<V: Visitor<'a>>(
+        self,
+        visitor: V,
+        is_buffered: bool,
+    ) -> Result<V::Value, BuildError> {
+        let Node::Object {
+            object, packing, ..
+        } = *self.node
+        else {
+            return Err(Self::mismatch(&visitor));
+        };
         let is_steered = is_buffered && object.steering.is_needed();
         let rearranged;
         let (keys, values) = if packing == Packing::NONE && !is_steered {
@@ -72,25 +83,45 @@ impl<'a, 'n> Reader<'a, 'n> {
             rearranged = self.rearrange(object, packing, is_steered);
             (&rearranged.0[..], &rearranged.1[..])
         };
-        visitor.visit_map(Fields { source: self.source, keys, values, next: 0 })
+        visitor.visit_map(Fields {
+            source: self.source,
+            keys,
+            values,
+            next: 0,
+        })
     }
 
     #[cold]
     fn rearrange(self, object: &'static Object, packing: Packing, is_steered: bool) -> Rearranged {
-        let fields = object.built_keys.iter().zip(packing.unpack(self.children())).enumerate();
+        let fields = object
+            .built_keys
+            .iter()
+            .zip(packing.unpack(self.children()))
+            .enumerate();
         // serde's buffers would take more room for a row of nulls than the whole reply does.
-        let shown = fields.filter(|(index, (_, node))| node.is_some() || !object.fields[*index].is_none_if_absent);
-        let mut shown: Vec<_> = shown.map(|(_, (&key, node))| (key, node.unwrap_or(Node::Null))).collect();
+        let shown = fields.filter(|(index, (_, node))| {
+            node.is_some() || !object.fields[*index].is_none_if_absent
+        });
+        let mut shown: Vec<_> = shown
+            .map(|(_, (&key, node))| (key, node.unwrap_or(Node::Null)))
+            .collect();
         if is_steered {
             shown.sort_by_key(|(key, _)| object.steering.late_keys.contains(key));
-            shown.splice(..0, object.steering.decoys.iter().map(|&key| (key, Node::Decoy)));
+            shown.splice(
+                ..0,
+                object.steering.decoys.iter().map(|&key| (key, Node::Decoy)),
+            );
         }
         shown.into_iter().unzip()
     }
 
     #[inline]
     fn items(self) -> Items<'a> {
-        Items { source: self.source, rest: self.children().iter(), value: &Node::Missing }
+        Items {
+            source: self.source,
+            rest: self.children().iter(),
+            value: &Node::Missing,
+        }
     }
 
     #[cold]
@@ -139,19 +170,42 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
             Node::I64(value) => visitor.visit_i64(value),
             Node::F32(value) => visitor.visit_f32(value),
             Node::F64(value) => visitor.visit_f64(value),
-            Node::Digits { written, is_single: true } => visitor.visit_f32(float(self.spanned(written))),
-            Node::Digits { written, is_single: false } => visitor.visit_f64(float(self.spanned(written))),
+            Node::Digits {
+                written,
+                is_single: true,
+            } => visitor.visit_f32(float(self.spanned(written))),
+            Node::Digits {
+                written,
+                is_single: false,
+            } => visitor.visit_f64(float(self.spanned(written))),
             Node::Wide(digits) => match self.spanned(digits).parse() {
                 Ok(unsigned) => visitor.visit_u128(unsigned),
-                Err(_) => visitor.visit_i128(self.spanned(digits).parse().map_err(de::Error::custom)?),
+                Err(_) => {
+                    visitor.visit_i128(self.spanned(digits).parse().map_err(de::Error::custom)?)
+                }
             },
-            Node::Text(..) | Node::Label(..) | Node::Respelled { .. } => self.deserialize_str(visitor),
-            Node::Object { object, packing, .. } if object.leaves_out => {
-                let fields = object.built_keys.iter().zip(packing.unpack(self.children())).zip(&object.fields);
+            Node::Text(..) | Node::Label(..) | Node::Respelled { .. } => {
+                self.deserialize_str(visitor)
+            }
+            Node::Object {
+                object, packing, ..
+            } if object.leaves_out => {
+                let fields = object
+                    .built_keys
+                    .iter()
+                    .zip(packing.unpack(self.children()))
+                    .zip(&object.fields);
                 let present = fields.filter_map(|((&key, node), field)| {
-                    Some((key, node.or_else(|| (!field.get().is_left_out).then_some(Node::Null))?))
+                    Some((
+                        key,
+                        node.or_else(|| (!field.get().is_left_out).then_some(Node::Null))?,
+                    ))
                 });
-                visitor.visit_map(PresentFields { source: self.source, rest: present, value: Node::Missing })
+                visitor.visit_map(PresentFields {
+                    source: self.source,
+                    rest: present,
+                    value: Node::Missing,
+                })
             }
             Node::Object { .. } => self.visit_fields(visitor, true),
             Node::List { traits, .. } if traits.is_map() => visitor.visit_map(self.items()),
@@ -180,7 +234,11 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
     }
 
     #[inline]
-    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Result<V::Value, BuildError> {
+    fn deserialize_newtype_struct<V: Visitor<'a>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> Result<V::Value, BuildError> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -193,16 +251,27 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         let value = visitor.visit_seq(&mut items)?;
         match items.rest.len() {
             0 => Ok(value),
-            _ => Err(BuildError::ours("expected fewer items, found more than the type holds")),
+            _ => Err(BuildError::ours(
+                "expected fewer items, found more than the type holds",
+            )),
         }
     }
 
-    fn deserialize_tuple<V: Visitor<'a>>(self, _: usize, visitor: V) -> Result<V::Value, BuildError> {
+    fn deserialize_tuple<V: Visitor<'a>>(
+        self,
+        _: usize,
+        visitor: V,
+    ) -> Result<V::Value, BuildError> {
         self.deserialize_seq(visitor)
     }
 
     #[inline]
-    fn deserialize_struct<V: Visitor<'a>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, BuildError> {
+    fn deserialize_struct<V: Visitor<'a>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, BuildError> {
         self.visit_fields(visitor, false)
     }
 
@@ -214,19 +283,34 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
     }
 
     #[inline]
-    fn deserialize_enum<V: Visitor<'a>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, BuildError> {
+    fn deserialize_enum<V: Visitor<'a>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, BuildError> {
         visitor.visit_enum(match (self.text(), self.node) {
-            (Some(name), _) => Variant { name, content: Reader::new(self.source, &Node::Null) },
-            (_, Node::Object { object, .. }) if object.fields.len() == 1 => {
-                Variant { name: object.keys.get(0), content: Reader::new(self.source, &self.children()[0]) }
+            (Some(name), _) => Variant {
+                name,
+                content: Reader::new(self.source, &Node::Null),
+            },
+            (_, Node::Object { object, .. }) if object.fields.len() == 1 => Variant {
+                name: object.keys.get(0),
+                content: Reader::new(self.source, &self.children()[0]),
+            },
+            _ => {
+                return Err(BuildError::ours(
+                    "expected an enum, found another kind of value",
+                ));
             }
-            _ => return Err(BuildError::ours("expected an enum, found another kind of value")),
         })
     }
 
     /// serde asks this for a key that the type does not have, whose value would be lost.
     fn deserialize_ignored_any<V: Visitor<'a>>(self, _: V) -> Result<V::Value, BuildError> {
-        Err(BuildError::ours("the type's `Deserialize` ignores a value that its schema asks for"))
+        Err(BuildError::ours(
+            "the type's `Deserialize` ignores a value that its schema asks for",
+        ))
     }
 
     serde::forward_to_deserialize_any! {
@@ -246,9 +330,14 @@ impl<'a> de::MapAccess<'a> for Fields<'a, '_> {
     type Error = BuildError;
 
     #[inline]
-    fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Result<Option<K::Value>, BuildError> {
+    fn next_key_seed<K: DeserializeSeed<'a>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, BuildError> {
         match self.keys.get(self.next) {
-            Some(key) => seed.deserialize(BorrowedStrDeserializer::new(key)).map(Some),
+            Some(key) => seed
+                .deserialize(BorrowedStrDeserializer::new(key))
+                .map(Some),
             None => Ok(None),
         }
     }
@@ -278,10 +367,16 @@ impl<'a, I: Iterator<Item = (&'static str, Node)>> de::MapAccess<'a> for Present
     type Error = BuildError;
 
     #[inline]
-    fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Result<Option<K::Value>, BuildError> {
-        let Some((key, value)) = self.rest.next() else { return Ok(None) };
+    fn next_key_seed<K: DeserializeSeed<'a>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, BuildError> {
+        let Some((key, value)) = self.rest.next() else {
+            return Ok(None);
+        };
         self.value = value;
-        seed.deserialize(BorrowedStrDeserializer::new(key)).map(Some)
+        seed.deserialize(BorrowedStrDeserializer::new(key))
+            .map(Some)
     }
 
     #[inline]
@@ -301,7 +396,10 @@ impl<'a> de::SeqAccess<'a> for Items<'a> {
     type Error = BuildError;
 
     #[inline]
-    fn next_element_seed<T: DeserializeSeed<'a>>(&mut self, seed: T) -> Result<Option<T::Value>, BuildError> {
+    fn next_element_seed<T: DeserializeSeed<'a>>(
+        &mut self,
+        seed: T,
+    ) -> Result<Option<T::Value>, BuildError> {
         match self.rest.next() {
             Some(node) => seed.deserialize(Reader::new(self.source, node)).map(Some),
             None => Ok(None),
@@ -317,8 +415,15 @@ impl<'a> de::SeqAccess<'a> for Items<'a> {
 impl<'a> de::MapAccess<'a> for Items<'a> {
     type Error = BuildError;
 
-    fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Result<Option<K::Value>, BuildError> {
-        let Some([key, value, ..]) = self.rest.next().map(|entry| self.source.tree.children(entry)) else {
+    fn next_key_seed<K: DeserializeSeed<'a>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, BuildError> {
+        let Some([key, value, ..]) = self
+            .rest
+            .next()
+            .map(|entry| self.source.tree.children(entry))
+        else {
             return Ok(None);
         };
         self.value = value;
@@ -340,8 +445,14 @@ impl<'a> de::EnumAccess<'a> for Variant<'a> {
     type Variant = Reader<'a, 'a>;
 
     #[inline]
-    fn variant_seed<V: DeserializeSeed<'a>>(self, seed: V) -> Result<(V::Value, Self::Variant), BuildError> {
-        Ok((seed.deserialize(BorrowedStrDeserializer::<BuildError>::new(self.name))?, self.content))
+    fn variant_seed<V: DeserializeSeed<'a>>(
+        self,
+        seed: V,
+    ) -> Result<(V::Value, Self::Variant), BuildError> {
+        Ok((
+            seed.deserialize(BorrowedStrDeserializer::<BuildError>::new(self.name))?,
+            self.content,
+        ))
     }
 }
 
@@ -364,7 +475,11 @@ impl<'a> de::VariantAccess<'a> for Reader<'a, '_> {
         self.deserialize_seq(visitor)
     }
 
-    fn struct_variant<V: Visitor<'a>>(self, _: &[&str], visitor: V) -> Result<V::Value, BuildError> {
+    fn struct_variant<V: Visitor<'a>>(
+        self,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, BuildError> {
         self.deserialize_struct("", &[], visitor)
     }
 }

@@ -72,7 +72,11 @@ impl Repairs {
             Some(last) if is_full => last.count += 1,
             last => match (last, path()) {
                 (Some(last), path) if last.path == path => last.count += 1,
-                (_, path) => self.0.push(Repair { kind, path, count: 1 }),
+                (_, path) => self.0.push(Repair {
+                    kind,
+                    path,
+                    count: 1,
+                }),
             },
         }
     }

@@ -63,9 +63,18 @@ impl FaultyRows {
             (lists.iter().map(|list| list.faults).sum::<usize>() == parser.faults).then_some(lists)
         })?;
         let corrections = lists[0].plan.corrections();
-        let texts = lists.iter().map(|list| ListText::of(list, Cursor::new(&parser.tree, reply, list.node), reply));
-        let rows = Self { lists: texts.collect::<Option<_>>()?, reply: reply.to_owned(), corrections };
-        let bytes: usize = rows.faulty().map(|(json, _)| json.len() + FRAMING_BYTES).sum();
+        let texts = lists
+            .iter()
+            .map(|list| ListText::of(list, Cursor::new(&parser.tree, reply, list.node), reply));
+        let rows = Self {
+            lists: texts.collect::<Option<_>>()?,
+            reply: reply.to_owned(),
+            corrections,
+        };
+        let bytes: usize = rows
+            .faulty()
+            .map(|(json, _)| json.len() + FRAMING_BYTES)
+            .sum();
         (bytes > 0 && (bytes + FRAMING_BYTES) * LEAST_SAVING <= reply.len()).then_some(rows)
     }
 
@@ -79,17 +88,28 @@ impl FaultyRows {
     ///
     /// `None` if `answer`, on which the decoder gave `verdict`, is not a list of corrections to these rows,
     /// or if it doubles a row.
-    pub fn mended(&self, answer: &UntypedDecoder, verdict: &Result<(), DecodeError>) -> Option<String> {
+    pub fn mended(
+        &self,
+        answer: &UntypedDecoder,
+        verdict: &Result<(), DecodeError>,
+    ) -> Option<String> {
         // A fault in a row is found again in the mended reply, with its real path. No other may be passed over.
         let is_in_rows = |error: &DecodeError| {
             error.kind() == DecodeErrorKind::WrongValues && answer.engine.faulty_parser().is_some()
         };
-        verdict.as_ref().err().is_none_or(is_in_rows).then_some(())?;
+        verdict
+            .as_ref()
+            .err()
+            .is_none_or(is_in_rows)
+            .then_some(())?;
         let json = &answer.reply()[answer.engine.answer_start()?..];
         let given = Corrections::deserialize(&mut serde_json::Deserializer::from_str(json)).ok()?;
 
         let mut rows = HashMap::new();
-        let corrected = given.corrected.iter().map(|each| (&each.path, Some(each.row.get())));
+        let corrected = given
+            .corrected
+            .iter()
+            .map(|each| (&each.path, Some(each.row.get())));
         for (path, row) in corrected.chain(given.withdrawn.iter().map(|path| (path, None))) {
             let path = path.trim().trim_matches('`');
             let was_asked_for = self.faulty().any(|(_, asked)| asked == path);
@@ -98,18 +118,23 @@ impl FaultyRows {
 
         let (mut mended, mut copied) = (String::new(), 0);
         for list in &self.lists {
-            let items =
-                list.items.iter().filter_map(|(json, path)| match path.as_deref().and_then(|path| rows.get(path)) {
+            let items = list.items.iter().filter_map(|(json, path)| {
+                match path.as_deref().and_then(|path| rows.get(path)) {
                     Some(row) => *row,
                     None => Some(&self.reply[json.clone()]),
-                });
+                }
+            });
             let items: Vec<&str> = items.collect();
             // A model may "correct" an invented row into one that the list has already, and then every value is in
             // the source. Only a whole answer can tell that from a row that the source really has twice.
             if has_twins(items.iter().copied()) && !has_twins(list.sound_rows(&self.reply)) {
                 return None;
             }
-            mended += &format!("{}[{}]", &self.reply[copied..list.whole.start], items.join(","));
+            mended += &format!(
+                "{}[{}]",
+                &self.reply[copied..list.whole.start],
+                items.join(",")
+            );
             copied = list.whole.end;
         }
         Some(mended + &self.reply[copied..])
@@ -123,7 +148,9 @@ impl UntypedDecoder {
         let reader = &mut serde_json::Deserializer::from_str(json);
         let rows: Vec<&RawValue> = match json.starts_with('[') {
             true => Vec::deserialize(reader).ok()?,
-            false => HashMap::<String, _>::deserialize(reader).ok()?.remove(ROOT_KEY)?,
+            false => HashMap::<String, _>::deserialize(reader)
+                .ok()?
+                .remove(ROOT_KEY)?,
         };
         Some(rows.into_iter().map(RawValue::get).collect())
     }
@@ -132,12 +159,16 @@ impl UntypedDecoder {
 /// Whether two of the rows are equal, however their JSON is written.
 fn has_twins<'a>(rows: impl Iterator<Item = &'a str>) -> bool {
     let mut seen = HashSet::new();
-    rows.filter_map(|json| serde_json::from_str::<Value>(json).ok()).any(|row| !seen.insert(row))
+    rows.filter_map(|json| serde_json::from_str::<Value>(json).ok())
+        .any(|row| !seen.insert(row))
 }
 
 impl ListText {
     fn sound_rows<'a>(&self, reply: &'a str) -> impl Iterator<Item = &'a str> {
-        self.items.iter().filter(|(_, path)| path.is_none()).map(|(json, _)| &reply[json.clone()])
+        self.items
+            .iter()
+            .filter(|(_, path)| path.is_none())
+            .map(|(json, _)| &reply[json.clone()])
     }
 
     /// `None` if the list's JSON needed a repair, such as of a trailing comma.
@@ -152,6 +183,9 @@ impl ListText {
             });
             (start..start + json.get().len(), path)
         });
-        Some(Self { whole: list.text.clone(), items: items.collect() })
+        Some(Self {
+            whole: list.text.clone(),
+            items: items.collect(),
+        })
     }
 }

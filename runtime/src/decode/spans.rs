@@ -30,7 +30,10 @@ const START: usize = 3;
 const IS_SETTLED: usize = 5;
 
 const RANGE: &Shape = &Shape::new(Kind::Object(Object::with_keys(
-    &[Field::bare("start", usize::SHAPE), Field::bare("end", usize::SHAPE)],
+    &[
+        Field::bare("start", usize::SHAPE),
+        Field::bare("end", usize::SHAPE),
+    ],
     r#""start","end""#,
 )));
 
@@ -45,13 +48,26 @@ impl Placement {
     /// `offset` is where the source begins in the user's document.
     pub fn of(plan: &'static Plan, value: Cursor<'_>, source: &Source, offset: usize) -> Self {
         let (claims, grouping) = tied::claims(plan, value);
-        let places = grouping.map(|grouping| source.place(&grouping.outline(&claims))).unwrap_or_default();
-        let mut placement = Self { spans: Vec::with_capacity(claims.len()), cited: Vec::new() };
+        let places = grouping
+            .map(|grouping| source.place(&grouping.outline(&claims)))
+            .unwrap_or_default();
+        let mut placement = Self {
+            spans: Vec::with_capacity(claims.len()),
+            cited: Vec::new(),
+        };
         for (claim, place) in claims.into_iter().zip(places) {
-            let Some(Place { span, is_choice }) = place else { continue };
-            placement.cited.extend(claim.cited.map(|cited| (cited, placement.spans.len())));
+            let Some(Place { span, is_choice }) = place else {
+                continue;
+            };
+            placement
+                .cited
+                .extend(claim.cited.map(|cited| (cited, placement.spans.len())));
             let span = span.start + offset..span.end + offset;
-            placement.spans.push(SourceSpan { path: claim.path, span, is_ambiguous: is_choice });
+            placement.spans.push(SourceSpan {
+                path: claim.path,
+                span,
+                is_ambiguous: is_choice,
+            });
         }
         placement
     }
@@ -61,7 +77,11 @@ impl Placement {
         for (cited, index) in self.cited {
             if let Node::Object { first, .. } = cited {
                 let nodes = &mut tree.finished[first as usize..];
-                nodes[START..=IS_SETTLED].copy_from_slice(&span_nodes(&self.spans[index].span, 0, true));
+                nodes[START..=IS_SETTLED].copy_from_slice(&span_nodes(
+                    &self.spans[index].span,
+                    0,
+                    true,
+                ));
             }
         }
         tree.has_unsettled_spans = false;
@@ -70,16 +90,28 @@ impl Placement {
 }
 
 fn span_nodes(span: &Range<usize>, offset: usize, is_settled: bool) -> [Node; 3] {
-    [Node::U64((offset + span.start) as u64), Node::U64((offset + span.end) as u64), Node::Boolean(is_settled)]
+    [
+        Node::U64((offset + span.start) as u64),
+        Node::U64((offset + span.end) as u64),
+        Node::Boolean(is_settled),
+    ]
 }
 
 impl Tree {
     /// Gives a first span to the `Cited` whose fields are the last finished nodes.
     pub(super) fn add_span(&mut self, place: &Place, offset: usize) {
-        let plan::Kind::Object(object) = &Plan::of(RANGE).kind else { return };
+        let plan::Kind::Object(object) = &Plan::of(RANGE).kind else {
+            return;
+        };
         let first = self.finished.len() as u32 + 1;
-        self.finished.push(Node::Object { object, first, status: Status::Valid, packing: Packing::NONE });
-        self.finished.extend(span_nodes(&place.span, offset, !place.is_choice));
+        self.finished.push(Node::Object {
+            object,
+            first,
+            status: Status::Valid,
+            packing: Packing::NONE,
+        });
+        self.finished
+            .extend(span_nodes(&place.span, offset, !place.is_choice));
         self.has_unsettled_spans |= place.is_choice;
         self.last_quote = Some(place.span.start);
     }
@@ -88,7 +120,8 @@ impl Tree {
 impl Cursor<'_> {
     /// The span, if this is a valid `Cited` whose place can no longer change.
     pub(super) fn settled_span(self) -> Option<Self> {
-        (self.is_valid_cited() && matches!(self.child(IS_SETTLED).node, Node::Boolean(true))).then(|| self.child(SPAN))
+        (self.is_valid_cited() && matches!(self.child(IS_SETTLED).node, Node::Boolean(true)))
+            .then(|| self.child(SPAN))
     }
 
     /// Whether a valid value holds a quote that later values may yet move to another place.
@@ -99,7 +132,11 @@ impl Cursor<'_> {
 
     fn finds_unsettled_span(self) -> bool {
         (self.is_valid_cited() && self.settled_span().is_none())
-            || self.fields().map(|(_, field)| field).chain(self.items()).any(Self::finds_unsettled_span)
+            || self
+                .fields()
+                .map(|(_, field)| field)
+                .chain(self.items())
+                .any(Self::finds_unsettled_span)
     }
 
     fn is_valid_cited(self) -> bool {

@@ -18,21 +18,36 @@ impl<'a> Leaf<'a> {
     pub fn new(plan: &Plan, value: Cursor<'a>) -> Self {
         let is_decimal = matches!(&plan.kind, Kind::Text(rules) if rules.parsed.is_some_and(|kind| kind.is_decimal));
         match (value.text(), value.node) {
-            (Some(text), _) => Self { text: text.into(), is_number: is_decimal },
-            (None, Node::Digits { written, .. }) => Self { text: value.spanned(written).into(), is_number: true },
-            (None, _) => Self { text: value.canonical().into(), is_number: true },
+            (Some(text), _) => Self {
+                text: text.into(),
+                is_number: is_decimal,
+            },
+            (None, Node::Digits { written, .. }) => Self {
+                text: value.spanned(written).into(),
+                is_number: true,
+            },
+            (None, _) => Self {
+                text: value.canonical().into(),
+                is_number: true,
+            },
         }
     }
 
     pub fn sought(&self) -> Sought<'_> {
-        if self.is_number { Sought::Number(&self.text) } else { Sought::Text(&self.text) }
+        if self.is_number {
+            Sought::Number(&self.text)
+        } else {
+            Sought::Text(&self.text)
+        }
     }
 
     /// Says that it is not in `place`.
     pub fn violation(&self, path: String, place: &str) -> Violation {
         let message = match self.is_number {
             true => format!("expected a number that is written in {place}, found one that is not"),
-            false => format!("expected text that is copied from {place}, found text that is not in it"),
+            false => {
+                format!("expected text that is copied from {place}, found text that is not in it")
+            }
         };
         Violation::not_found(path, &message, &self.text)
     }
@@ -65,21 +80,36 @@ impl Grouping {
 }
 
 /// The claims of a value, in the order of the reply's schema.
-pub(super) fn claims<'a>(plan: &'static Plan, value: Cursor<'a>) -> (Vec<Claim<'a>>, Option<Grouping>) {
-    let mut walk = Walk { wanted: Tie::InSource, path: String::new(), claims: Vec::new() };
+pub(super) fn claims<'a>(
+    plan: &'static Plan,
+    value: Cursor<'a>,
+) -> (Vec<Claim<'a>>, Option<Grouping>) {
+    let mut walk = Walk {
+        wanted: Tie::InSource,
+        path: String::new(),
+        claims: Vec::new(),
+    };
     let grouping = walk.visit(plan, value);
     (walk.claims, grouping)
 }
 
 /// Calls `each` with the values that must be in the quote of `cited`, and their paths inside it.
 pub(super) fn each_in_quote(cited: Cursor<'_>, each: &mut dyn FnMut(&Leaf<'_>, &str)) {
-    let Node::Object { object, .. } = cited.node else { return };
+    let Node::Object { object, .. } = cited.node else {
+        return;
+    };
     let plan = object.fields[1].get();
     // Only strings, numbers and lists of them can be wanted there.
     if plan.tie == Tie::InQuote || matches!(plan.kind, Kind::List(_) | Kind::OptionalAsList(_)) {
-        let mut walk = Walk { wanted: Tie::InQuote, path: object.keys.get(1).into(), claims: Vec::new() };
+        let mut walk = Walk {
+            wanted: Tie::InQuote,
+            path: object.keys.get(1).into(),
+            claims: Vec::new(),
+        };
         walk.visit(plan, cited.member(1));
-        walk.claims.iter().for_each(|claim| each(&claim.leaf, &claim.path));
+        walk.claims
+            .iter()
+            .for_each(|claim| each(&claim.leaf, &claim.path));
     }
 }
 
@@ -97,7 +127,8 @@ impl<'a> Walk<'a> {
             (Node::Object { .. }, _) if self.wanted == Tie::InQuote => None,
             (Node::Object { object, .. }, _) => {
                 let mut parts = Vec::new();
-                for (index, ((key, field), edge)) in value.fields().zip(&object.fields).enumerate() {
+                for (index, ((key, field), edge)) in value.fields().zip(&object.fields).enumerate()
+                {
                     if object.role == Role::Cited && index == 0 {
                         // The span is listed under the path of the `Cited` itself.
                         let cited = (value.status() == Status::Valid).then_some(value.node);
@@ -106,13 +137,16 @@ impl<'a> Walk<'a> {
                         parts.extend(self.visit_at(|path| push_key(path, key), edge.get(), field));
                     }
                 }
-                if parts.len() > 1 { Some(Grouping::Object(parts)) } else { parts.pop() }
+                if parts.len() > 1 {
+                    Some(Grouping::Object(parts))
+                } else {
+                    parts.pop()
+                }
             }
             (Node::List { .. }, Kind::List(list)) => {
-                let items = value
-                    .items()
-                    .enumerate()
-                    .filter_map(|(index, item)| self.visit_at(|path| push_index(path, index), list.item.get(), item));
+                let items = value.items().enumerate().filter_map(|(index, item)| {
+                    self.visit_at(|path| push_index(path, index), list.item.get(), item)
+                });
                 let items: Vec<_> = items.collect();
                 (!items.is_empty()).then_some(Grouping::List(items))
             }
@@ -120,7 +154,12 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn visit_at(&mut self, step: impl FnOnce(&mut String), plan: &'static Plan, value: Cursor<'a>) -> Option<Grouping> {
+    fn visit_at(
+        &mut self,
+        step: impl FnOnce(&mut String),
+        plan: &'static Plan,
+        value: Cursor<'a>,
+    ) -> Option<Grouping> {
         let parent_len = self.path.len();
         step(&mut self.path);
         let grouping = self.visit(plan, value);
@@ -131,7 +170,11 @@ impl<'a> Walk<'a> {
     fn claim(&mut self, plan: &Plan, value: Cursor<'a>, cited: Option<Node>) -> Option<Grouping> {
         let is_null = matches!(value.node, Node::Null | Node::Omitted(_));
         (plan.tie == self.wanted && !is_null && value.status() == Status::Valid).then(|| {
-            self.claims.push(Claim { leaf: Leaf::new(plan, value), path: self.path.clone(), cited });
+            self.claims.push(Claim {
+                leaf: Leaf::new(plan, value),
+                path: self.path.clone(),
+                cited,
+            });
             Grouping::Leaf(self.claims.len() - 1)
         })
     }

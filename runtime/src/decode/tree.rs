@@ -13,7 +13,13 @@ pub(super) enum Node {
     /// Nothing to show yet.
     Missing,
     /// A value that broke the schema, with its JSON if it was a scalar.
-    Invalid(#[cfg_attr(not(feature = "__client"), expect(dead_code, reason = "only a retry compares replies"))] Span),
+    Invalid(
+        #[cfg_attr(
+            not(feature = "__client"),
+            expect(dead_code, reason = "only a retry compares replies")
+        )]
+        Span,
+    ),
     Null,
     Boolean(bool),
     U64(u64),
@@ -56,7 +62,10 @@ pub(super) enum Node {
 
 /// The float that the digits of a [`Node::Digits`] stand for.
 pub(super) fn float<F: FromStr>(digits: &str) -> F {
-    digits.parse().ok().expect("the parser has read these digits as a float")
+    digits
+        .parse()
+        .ok()
+        .expect("the parser has read these digits as a float")
 }
 
 /// Whether an object's fields are packed, with each run of omitted ones in a single node.
@@ -72,7 +81,11 @@ impl Packing {
 
     /// Where the fields begin for a flattened struct that is `offset` fields into an object.
     pub fn of_part(self, first: u32, offset: u32) -> (u32, Self) {
-        if self == Self::NONE { (first + offset, self) } else { (first, Self(self.0 + offset as u16)) }
+        if self == Self::NONE {
+            (first + offset, self)
+        } else {
+            (first, Self(self.0 + offset as u16))
+        }
     }
 
     /// One node for each field in `nodes`, where `None` is a field that was left out.
@@ -139,12 +152,18 @@ impl Span {
 
     #[inline(always)]
     pub fn in_reply(start: usize, end: usize) -> Self {
-        Self { start: start as u32, len: (end - start) as u32 }
+        Self {
+            start: start as u32,
+            len: (end - start) as u32,
+        }
     }
 
     #[inline(always)]
     pub fn in_copied(start: usize, end: usize) -> Self {
-        Self { start: start as u32 | Self::COPIED, len: (end - start) as u32 }
+        Self {
+            start: start as u32 | Self::COPIED,
+            len: (end - start) as u32,
+        }
     }
 
     #[inline(always)]
@@ -153,13 +172,20 @@ impl Span {
     }
 
     pub fn followed_by(self, len: u16) -> Self {
-        Self { start: self.start + self.len, len: len.into() }
+        Self {
+            start: self.start + self.len,
+            len: len.into(),
+        }
     }
 
     #[inline(always)]
     pub fn of<'a>(self, reply: &'a str, copied: &'a str) -> &'a str {
         let start = (self.start & !Self::COPIED) as usize;
-        &(if self.start & Self::COPIED == 0 { reply } else { copied })[start..start + self.len()]
+        &(if self.start & Self::COPIED == 0 {
+            reply
+        } else {
+            copied
+        })[start..start + self.len()]
     }
 }
 
@@ -210,13 +236,19 @@ impl Tree {
     }
 
     /// Like [`Self::finish_slots`], for an object whose omitted fields are each an `Omitted(1)`.
-    pub fn finish_with_omissions(&mut self, first: u32, omitted: usize, object: &Object) -> (u32, Packing) {
+    pub fn finish_with_omissions(
+        &mut self,
+        first: u32,
+        omitted: usize,
+        object: &Object,
+    ) -> (u32, Packing) {
         let fields = self.slots.len() - first as usize;
         // A field that is given takes at least six bytes of the reply, which pay for three nodes.
         if omitted <= 2 * (fields - omitted) || fields >= usize::from(u16::MAX) {
             let fields = self.slots[first as usize..].iter_mut().zip(&object.fields);
-            for (slot, _) in fields.filter(|(slot, field)| matches!(slot, Node::Omitted(_)) && !field.get().is_left_out)
-            {
+            for (slot, _) in fields.filter(|(slot, field)| {
+                matches!(slot, Node::Omitted(_)) && !field.get().is_left_out
+            }) {
                 *slot = Node::Null;
             }
             return (self.finish_slots(first), Packing::NONE);
@@ -260,9 +292,19 @@ impl Tree {
     #[inline(always)]
     pub fn children(&self, parent: &Node) -> &[Node] {
         match *parent {
-            Node::Object { first, status: Status::Open, .. } => &self.slots[first as usize..],
+            Node::Object {
+                first,
+                status: Status::Open,
+                ..
+            } => &self.slots[first as usize..],
             Node::Object { first, .. } => &self.finished[first as usize..],
-            Node::List { first, len, status, long_list, .. } => {
+            Node::List {
+                first,
+                len,
+                status,
+                long_list,
+                ..
+            } => {
                 let nodes = match (status, long_list) {
                     (Status::Open, _) => &self.slots,
                     (_, 0) => &self.finished,

@@ -5,7 +5,9 @@ use serde_json::Value;
 
 use super::decoder::read_whole;
 use super::lowering::as_reply;
-use super::{DecodeError, DecodeErrorKind, DecodeOptions, Decoded, Decoder, HasItems, HasText, Partial};
+use super::{
+    DecodeError, DecodeErrorKind, DecodeOptions, Decoded, Decoder, HasItems, HasText, Partial,
+};
 use crate::schema::OutputSchema;
 
 impl OutputSchema {
@@ -15,7 +17,13 @@ impl OutputSchema {
     ///
     /// If the reply is not valid, with every violation and its path.
     pub fn parse(&self, reply: &str) -> Result<Value, DecodeError> {
-        read_whole(self.handle.clone(), reply, DecodeOptions::new().choices(&self.choices))?.cursor(reply).build()
+        read_whole(
+            self.handle.clone(),
+            reply,
+            DecodeOptions::new().choices(&self.choices),
+        )?
+        .cursor(reply)
+        .build()
     }
 
     /// Like [`parse_with`](crate::parse_with).
@@ -23,7 +31,11 @@ impl OutputSchema {
     /// # Errors
     ///
     /// If the reply is not valid, with every violation and its path.
-    pub fn parse_with(&self, reply: &str, options: &DecodeOptions) -> Result<Decoded<Value>, DecodeError> {
+    pub fn parse_with(
+        &self,
+        reply: &str,
+        options: &DecodeOptions,
+    ) -> Result<Decoded<Value>, DecodeError> {
         read_whole(self.handle.clone(), reply, self.with_own_choices(options))?.decoded(reply)
     }
 
@@ -47,12 +59,19 @@ impl OutputSchema {
     ///
     /// If the value is not valid for the schema, or cannot be written as JSON.
     pub fn reply_for(&self, value: &(impl Serialize + ?Sized)) -> Result<String, DecodeError> {
-        let json = serde_json::to_string(value)
-            .map_err(|_| DecodeError::new(DecodeErrorKind::NotJson, "the value cannot be written as JSON"))?;
+        let json = serde_json::to_string(value).map_err(|_| {
+            DecodeError::new(
+                DecodeErrorKind::NotJson,
+                "the value cannot be written as JSON",
+            )
+        })?;
         as_reply(
             &self.handle,
             &json,
-            &DecodeOptions { trusts_ties: true, ..DecodeOptions::new().choices(&self.choices) },
+            &DecodeOptions {
+                trusts_ties: true,
+                ..DecodeOptions::new().choices(&self.choices)
+            },
         )
     }
 

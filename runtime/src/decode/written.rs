@@ -16,13 +16,22 @@ pub(super) struct Written<'a> {
 
 impl<'a> Written<'a> {
     pub fn whole(value: Cursor<'a>) -> Self {
-        Self { value, is_only_finished: false, doubtful: None }
+        Self {
+            value,
+            is_only_finished: false,
+            doubtful: None,
+        }
     }
 
     /// `None` if no part of the value is finished.
     #[cfg(feature = "__client")]
     pub fn finished(value: Cursor<'a>, doubtful: Option<Span>) -> Option<Self> {
-        Some(Self { value, is_only_finished: true, doubtful }).filter(|written| written.is_shown())
+        Some(Self {
+            value,
+            is_only_finished: true,
+            doubtful,
+        })
+        .filter(|written| written.is_shown())
     }
 
     pub fn json(self) -> String {
@@ -32,13 +41,16 @@ impl<'a> Written<'a> {
     fn is_shown(self) -> bool {
         match self.value.node {
             Node::Missing | Node::Invalid(_) | Node::Omitted(_) => false,
-            Node::Text(_, status) => !self.is_only_finished || status == Status::Valid && !self.is_cut(),
+            Node::Text(_, status) => {
+                !self.is_only_finished || status == Status::Valid && !self.is_cut()
+            }
             _ => true,
         }
     }
 
     fn is_cut(self) -> bool {
-        let is_doubtful = matches!(self.value.node, Node::Text(span, _) if Some(span) == self.doubtful);
+        let is_doubtful =
+            matches!(self.value.node, Node::Text(span, _) if Some(span) == self.doubtful);
         self.is_only_finished && (is_doubtful || self.value.status() == Status::Open)
     }
 
@@ -53,21 +65,31 @@ impl Serialize for Written<'_> {
         match self.value.node {
             Node::List { traits, .. } if traits.is_json_object() => {
                 let entries = self.value.items().map(part).filter(|entry| !entry.is_cut());
-                serializer.collect_map(
-                    entries.filter_map(|entry| Some((entry.value.child(0).text()?, part(entry.value.child(1))))),
-                )
+                serializer.collect_map(entries.filter_map(|entry| {
+                    Some((entry.value.child(0).text()?, part(entry.value.child(1))))
+                }))
             }
-            Node::List { .. } => serializer.collect_seq(self.value.items().map(part).filter(|item| !item.is_cut())),
+            Node::List { .. } => {
+                serializer.collect_seq(self.value.items().map(part).filter(|item| !item.is_cut()))
+            }
             Node::Object { .. } => {
-                let fields =
-                    || self.value.fields().map(|(key, value)| (key, part(value))).filter(|(_, field)| field.is_shown());
+                let fields = || {
+                    self.value
+                        .fields()
+                        .map(|(key, value)| (key, part(value)))
+                        .filter(|(_, field)| field.is_shown())
+                };
                 let nulls = fields().filter(|(_, field)| field.is_null()).count();
                 // A reply of `{"a":1}` can stand for dozens of nulls, which would dwarf it.
                 let is_sparse = nulls > 2 * (fields().count() - nulls).max(1);
                 let has_values = fields().any(|(_, field)| !field.is_null());
                 // One key is always kept, because it may be all that tells the variant.
-                let is_kept = |index, field: Self| !is_sparse || !field.is_null() || index == 0 && !has_values;
-                let kept = fields().enumerate().filter(|&(index, (_, field))| is_kept(index, field));
+                let is_kept = |index, field: Self| {
+                    !is_sparse || !field.is_null() || index == 0 && !has_values
+                };
+                let kept = fields()
+                    .enumerate()
+                    .filter(|&(index, (_, field))| is_kept(index, field));
                 serializer.collect_map(kept.map(|(_, entry)| entry))
             }
             // A faulty item keeps its place, so that the paths of violations still fit.

@@ -40,7 +40,10 @@ pub(crate) struct Handle {
     owner: Option<Arc<Arena>>,
 }
 
-#[expect(unsafe_code, reason = "a lifetime parameter on plans would be invariant, and so would reach `Partial`")]
+#[expect(
+    unsafe_code,
+    reason = "a lifetime parameter on plans would be invariant, and so would reach `Partial`"
+)]
 fn extend<T>(part: &Arc<T>) -> &'static T {
     // SAFETY: the value in an `Arc` never moves, and is not dropped while a clone exists. Both callers pass an
     // `Arc` that a handle owns, directly or through `parts`, and references are kept only beside a handle, as
@@ -56,12 +59,18 @@ impl Arena {
     }
 
     const fn new() -> Self {
-        Self { parts: Mutex::new(Vec::new()), derived: RwLock::new(BTreeMap::new()) }
+        Self {
+            parts: Mutex::new(Vec::new()),
+            derived: RwLock::new(BTreeMap::new()),
+        }
     }
 
     pub fn keep<T: Any + Send + Sync>(&'static self, part: T) -> &'static T {
         let part = Arc::new(part);
-        self.parts.lock().unwrap_or_else(PoisonError::into_inner).push(part.clone());
+        self.parts
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(part.clone());
         extend(&part)
     }
 
@@ -79,11 +88,21 @@ impl Arena {
     ) -> &'static T {
         // A constant may have several addresses, which only costs a second entry.
         let key = (std::ptr::from_ref(shape).addr(), purpose);
-        let known = self.derived.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
+        let known = self
+            .derived
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(&key)
+            .copied();
         let part = known.unwrap_or_else(|| {
             // It is built outside the lock, because building may ask for other parts.
             let built = build();
-            *self.derived.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(|| self.keep(built))
+            *self
+                .derived
+                .write()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(key)
+                .or_insert_with(|| self.keep(built))
         });
         part.downcast_ref().expect("each purpose has one type")
     }
@@ -95,15 +114,23 @@ impl Handle {
     }
 
     /// A shape that `make` builds in an arena of its own. Its error must not refer to the arena.
-    pub(super) fn make<E>(make: impl FnOnce(&'static Arena) -> Result<&'static Shape, E>) -> Result<Self, E> {
+    pub(super) fn make<E>(
+        make: impl FnOnce(&'static Arena) -> Result<&'static Shape, E>,
+    ) -> Result<Self, E> {
         let owner = Arc::new(Arena::new());
-        Ok(Self { shape: make(extend(&owner))?, owner: Some(owner) })
+        Ok(Self {
+            shape: make(extend(&owner))?,
+            owner: Some(owner),
+        })
     }
 
     /// A handle to another shape in the same arena.
     #[cfg(feature = "__client")]
     pub fn beside(&self, shape: &'static Shape) -> Self {
-        Self { shape, owner: self.owner.clone() }
+        Self {
+            shape,
+            owner: self.owner.clone(),
+        }
     }
 
     #[inline]

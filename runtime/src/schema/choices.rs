@@ -76,7 +76,11 @@ impl Choices {
     ///
     /// If there are no labels, if one is blank, has space around it or holds a quote or a control
     /// character, or if two are the same but for letter case.
-    pub fn with(self, name: &str, labels: impl IntoIterator<Item = impl Into<Label>>) -> Result<Self, ChoicesError> {
+    pub fn with(
+        self,
+        name: &str,
+        labels: impl IntoIterator<Item = impl Into<Label>>,
+    ) -> Result<Self, ChoicesError> {
         self.add(name, labels.into_iter().map(Into::into).collect(), true)
     }
 
@@ -99,7 +103,10 @@ impl Choices {
         let supplied = choice_names(root).into_iter().map(|name| self.supply(name));
         let supplied = supplied.collect::<Result<Vec<_>, _>>()?;
         if let Some(problem) = limits::choices_problem(root, &supplied) {
-            return Err(ChoicesError(format!("the choices are too many: {}", problem.as_str())));
+            return Err(ChoicesError(format!(
+                "the choices are too many: {}",
+                problem.as_str()
+            )));
         }
         Ok(render::to_string(root, &supplied))
     }
@@ -119,9 +126,16 @@ impl Choices {
 
     fn supply<'a>(&'a self, name: &'a str) -> Result<Supplied<'a>, ChoicesError> {
         let list = self.list(name)?;
-        let sent = if list.is_sent_as_enum { &list.names[..] } else { &[] };
+        let sent = if list.is_sent_as_enum {
+            &list.names[..]
+        } else {
+            &[]
+        };
         let sent_characters = sent.iter().map(|label| label.chars().count()).sum();
-        let size = EnumSize::of(&sent.iter().map(String::as_str).collect::<Vec<_>>(), sent_characters);
+        let size = EnumSize::of(
+            &sent.iter().map(String::as_str).collect::<Vec<_>>(),
+            sent_characters,
+        );
         Ok(Supplied {
             name,
             keywords: &list.keywords,
@@ -132,7 +146,12 @@ impl Choices {
         })
     }
 
-    fn add(mut self, name: &str, labels: Vec<Label>, is_sent_as_enum: bool) -> Result<Self, ChoicesError> {
+    fn add(
+        mut self,
+        name: &str,
+        labels: Vec<Label>,
+        is_sent_as_enum: bool,
+    ) -> Result<Self, ChoicesError> {
         let refuse = |problem: String| Err(ChoicesError(format!("the choices {name:?} {problem}")));
         if labels.is_empty() {
             return refuse("have no labels".into());
@@ -140,11 +159,15 @@ impl Choices {
         let mut by_lower_case = HashMap::new();
         for (index, Label { name: label, .. }) in labels.iter().enumerate() {
             if label.is_empty() || label.trim() != label {
-                return refuse(format!("have the label {label:?}, which is blank or has space around it"));
+                return refuse(format!(
+                    "have the label {label:?}, which is blank or has space around it"
+                ));
             }
             // A list that was read from a file often has these by mistake.
             if label.contains(|c: char| c == '\u{feff}' || c.is_control()) {
-                return refuse(format!("have the label {label:?}, with an invisible character"));
+                return refuse(format!(
+                    "have the label {label:?}, with an invisible character"
+                ));
             }
             if is_sent_as_enum && label::has_refused_characters(label) {
                 return refuse(format!(
@@ -179,8 +202,16 @@ impl Choices {
             String::new()
         };
         let text = quoted[1..quoted.len() - 1].to_owned();
-        self.lists
-            .insert(name.to_owned(), Arc::new(ChoiceList { names, by_lower_case, is_sent_as_enum, keywords, text }));
+        self.lists.insert(
+            name.to_owned(),
+            Arc::new(ChoiceList {
+                names,
+                by_lower_case,
+                is_sent_as_enum,
+                keywords,
+                text,
+            }),
+        );
         Ok(self)
     }
 }
@@ -188,7 +219,9 @@ impl Choices {
 impl ChoiceList {
     /// The label that `text` is, in any letter case.
     pub fn find(&self, text: &str) -> Option<&str> {
-        self.by_lower_case.get(&label::without_case(text)).map(|&index| &*self.names[index])
+        self.by_lower_case
+            .get(&label::without_case(text))
+            .map(|&index| &*self.names[index])
     }
 }
 
@@ -230,7 +263,10 @@ impl From<&String> for Label {
 
 impl<N: Into<String>, M: Into<String>> From<(N, M)> for Label {
     fn from((name, meaning): (N, M)) -> Self {
-        Self { name: name.into(), meaning: meaning.into() }
+        Self {
+            name: name.into(),
+            meaning: meaning.into(),
+        }
     }
 }
 

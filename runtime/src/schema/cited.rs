@@ -39,21 +39,32 @@ pub struct Cited<T> {
     pub span: Range<usize>,
 }
 
-const QUOTE_HEAD: &str = r#""quote":{"description":"The few words of the source that give the value, copied exactly."#;
+const QUOTE_HEAD: &str =
+    r#""quote":{"description":"The few words of the source that give the value, copied exactly."#;
 const VALUE_HEAD: &str = r#""value":{"description":"The value that the quote gives."#;
-const QUOTE: &Shape = &Shape::new(Kind::Noted(Noted { rules: &[Rule::Verbatim], ..Noted::around(String::SHAPE) }));
+const QUOTE: &Shape = &Shape::new(Kind::Noted(Noted {
+    rules: &[Rule::Verbatim],
+    ..Noted::around(String::SHAPE)
+}));
 
 impl<T: StructuredOutput> StructuredOutput for Cited<T> {
-    const SHAPE: &'static Shape =
-        &Shape::cited(&Shape::new(Kind::Object(Object::of_cited(&Field::of_cited(T::SHAPE)))));
+    const SHAPE: &'static Shape = &Shape::cited(&Shape::new(Kind::Object(Object::of_cited(
+        &Field::of_cited(T::SHAPE),
+    ))));
 }
 
 impl Field {
     /// The quote comes first, so that the model reads before it answers.
     pub(crate) const fn of_cited(value: &'static Shape) -> [Self; 2] {
         [
-            Self { head: QUOTE_HEAD, ..Self::bare("quote", QUOTE) },
-            Self { head: VALUE_HEAD, ..Self::bare("value", value) },
+            Self {
+                head: QUOTE_HEAD,
+                ..Self::bare("quote", QUOTE)
+            },
+            Self {
+                head: VALUE_HEAD,
+                ..Self::bare("value", value)
+            },
         ]
     }
 }
@@ -66,6 +77,9 @@ impl Object {
 
 impl Shape {
     pub(crate) const fn cited(object: &'static Self) -> Self {
-        Self::new(Kind::Noted(Noted { rules: &[Rule::Cited], ..Noted::around(object) }))
+        Self::new(Kind::Noted(Noted {
+            rules: &[Rule::Cited],
+            ..Noted::around(object)
+        }))
     }
 }

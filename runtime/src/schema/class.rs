@@ -46,16 +46,24 @@ impl Class {
             // serde reads a label from `{"label": null}`, and a struct from a list.
             Kind::Labels(_) if is_serde => Self::STRING.or(Self::OBJECT),
             Kind::Object(_) if is_serde => Self::OBJECT.or(Self::LIST),
-            Kind::Noted(Noted { is_opaque: true, .. }) if is_serde => Self::ANY,
+            Kind::Noted(Noted {
+                is_opaque: true, ..
+            }) if is_serde => Self::ANY,
             Kind::Labels(_) => Self::STRING,
             Kind::Object(_) => Self::OBJECT,
-            Kind::List(list) if list.is_map && !matches!(view, View::Schema) => Self::LIST.or(Self::OBJECT),
+            Kind::List(list) if list.is_map && !matches!(view, View::Schema) => {
+                Self::LIST.or(Self::OBJECT)
+            }
             Kind::OptionalAsList(inner) if !matches!(view, View::Schema) => {
                 Self::NULL.or(Self::of(inner, view, steps + 1))
             }
             Kind::List(_) | Kind::OptionalAsList(_) => Self::LIST,
             _ => {
-                let mut class = if let Kind::Optional(_) = shape.kind { Self::NULL } else { Self::NONE };
+                let mut class = if let Kind::Optional(_) = shape.kind {
+                    Self::NULL
+                } else {
+                    Self::NONE
+                };
                 let mut index = 0;
                 while let Some(child) = shape.child(index) {
                     class = class.or(Self::of(child, view, steps + 1));

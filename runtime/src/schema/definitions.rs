@@ -13,7 +13,11 @@ impl Definitions {
     pub const MOST: usize = 128;
 
     pub const fn new() -> Self {
-        Self { types: [None; Self::MOST], prefixes: [0; Self::MOST], len: 0 }
+        Self {
+            types: [None; Self::MOST],
+            prefixes: [0; Self::MOST],
+            len: 0,
+        }
     }
 
     pub const fn len(&self) -> usize {
@@ -21,12 +25,18 @@ impl Definitions {
     }
 
     pub const fn get(&self, index: usize) -> Option<&'static Named> {
-        if index < self.len { self.types[index] } else { None }
+        if index < self.len {
+            self.types[index]
+        } else {
+            None
+        }
     }
 
     /// The place of `named`, which is added if it is new. `None` if there is no room.
     pub const fn place(&mut self, named: &'static Named) -> Option<usize> {
-        let Some(wanted) = named.definition else { return None };
+        let Some(wanted) = named.definition else {
+            return None;
+        };
         let prefix = match wanted.as_bytes().first_chunk() {
             Some(bytes) => u64::from_ne_bytes(*bytes),
             None => 0,
@@ -34,7 +44,10 @@ impl Definitions {
         let mut index = 0;
         while index < self.len {
             if self.prefixes[index] == prefix
-                && let Some(Named { definition: Some(known), .. }) = self.types[index]
+                && let Some(Named {
+                    definition: Some(known),
+                    ..
+                }) = self.types[index]
                 && same(known, wanted)
             {
                 return Some(index);

@@ -31,7 +31,10 @@ impl SchemaProblem {
     pub(crate) fn new(path: &str, cause: &str, remedy: &str) -> Self {
         // A customer's keys and patterns end up in logs and terminals.
         let [path, cause, remedy] = [path, cause, remedy].map(|text| super::printable(text, 1_000));
-        Self { path, message: format!("{cause}\nhelp: {remedy}") }
+        Self {
+            path,
+            message: format!("{cause}\nhelp: {remedy}"),
+        }
     }
 
     /// Where it is: a JSON pointer such as `#/properties/total` in an imported schema, or the names that lead to
@@ -49,7 +52,9 @@ impl SchemaProblem {
 impl fmt::Display for SchemaError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("the schema cannot be used")?;
-        self.problems.iter().try_for_each(|problem| write!(f, "\n{problem}"))
+        self.problems
+            .iter()
+            .try_for_each(|problem| write!(f, "\n{problem}"))
     }
 }
 

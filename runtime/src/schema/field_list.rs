@@ -63,7 +63,11 @@ fn entry(outline: &mut String, depth: usize, name: &str, schema: &RawValue) {
     let indent = format!("\n{}", "  ".repeat(depth));
     let _ = write!(outline, "{indent}- {name} ({kind})");
     if !texts.is_empty() {
-        let _ = write!(outline, ": {}", texts.join("\n").replace('\n', &format!("{indent}  ")));
+        let _ = write!(
+            outline,
+            ": {}",
+            texts.join("\n").replace('\n', &format!("{indent}  "))
+        );
     }
     for (name, part) in parts {
         entry(outline, depth + 1, &name, part);
@@ -71,23 +75,47 @@ fn entry(outline: &mut String, depth: usize, name: &str, schema: &RawValue) {
 }
 
 /// Names the type, and collects its descriptions and the parts that need lines of their own.
-fn summarise<'a>(raw: &'a RawValue, texts: &mut Vec<String>, parts: &mut Vec<(String, &'a RawValue)>) -> String {
+fn summarise<'a>(
+    raw: &'a RawValue,
+    texts: &mut Vec<String>,
+    parts: &mut Vec<(String, &'a RawValue)>,
+) -> String {
     let schema: Schema<'_> = serde_json::from_str(raw.get()).unwrap_or_default();
     texts.extend(Some(schema.description).filter(|text| !text.is_empty()));
     parts.extend(schema.properties.0);
-    let mut kind = match (schema.reference, schema.items, &schema.branches[..], &schema.r#enum[..]) {
+    let mut kind = match (
+        schema.reference,
+        schema.items,
+        &schema.branches[..],
+        &schema.r#enum[..],
+    ) {
         (Some(reference), ..) => reference.trim_start_matches("#/$defs/").to_owned(),
         (_, Some(items), ..) => format!("list of {}", summarise(items, texts, parts)),
-        (_, _, [some, null], _) if null.get() == r#"{"type":"null"}"# => summarise(some, texts, parts) + " or null",
+        (_, _, [some, null], _) if null.get() == r#"{"type":"null"}"# => {
+            summarise(some, texts, parts) + " or null"
+        }
         (_, _, branches @ [_, ..], _) => {
-            parts.extend(branches.iter().zip(1..).map(|(branch, number)| (format!("form {number}"), *branch)));
+            parts.extend(
+                branches
+                    .iter()
+                    .zip(1..)
+                    .map(|(branch, number)| (format!("form {number}"), *branch)),
+            );
             "one of these forms".to_owned()
         }
-        (.., labels @ [_, ..]) => labels.iter().map(Value::to_string).collect::<Vec<_>>().join(" | "),
+        (.., labels @ [_, ..]) => labels
+            .iter()
+            .map(Value::to_string)
+            .collect::<Vec<_>>()
+            .join(" | "),
         _ => schema.r#type,
     };
     let keywords: Entries<'_> = serde_json::from_str(raw.get()).unwrap_or_default();
-    for (keyword, value) in keywords.0.iter().filter(|(keyword, _)| CONSTRAINTS.contains(&&**keyword)) {
+    for (keyword, value) in keywords
+        .0
+        .iter()
+        .filter(|(keyword, _)| CONSTRAINTS.contains(&&**keyword))
+    {
         let _ = write!(kind, ", {keyword} {value}");
     }
     kind

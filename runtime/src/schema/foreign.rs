@@ -14,16 +14,19 @@ mod dates {
     }
 
     const DATE: Parsed = Parsed::new(Format::Date.expected(), |text| Format::Date.accepts(text));
-    const LOCAL_TIME: Parsed =
-        Parsed::new("a time without an offset, like 23:59:00", |text| Format::Time.accepts(&format!("{text}Z")));
-    const LOCAL_DATE_TIME: Parsed =
-        Parsed::new("a date and time without an offset, like 2030-12-31T23:59:00", |text| {
-            text.contains('T') && Format::DateTime.accepts(&format!("{text}Z"))
-        });
+    const LOCAL_TIME: Parsed = Parsed::new("a time without an offset, like 23:59:00", |text| {
+        Format::Time.accepts(&format!("{text}Z"))
+    });
+    const LOCAL_DATE_TIME: Parsed = Parsed::new(
+        "a date and time without an offset, like 2030-12-31T23:59:00",
+        |text| text.contains('T') && Format::DateTime.accepts(&format!("{text}Z")),
+    );
 
     #[cfg(any(feature = "chrono", feature = "jiff"))]
     const fn instant<T: DeserializeOwned>() -> Parsed {
-        Parsed::new(Format::DateTime.expected(), |text| Format::DateTime.accepts(text) && reads::<T>(text))
+        Parsed::new(Format::DateTime.expected(), |text| {
+            Format::DateTime.accepts(text) && reads::<T>(text)
+        })
     }
 
     /// The formats `time` and `date-time` demand an offset, which the local types would drop.
@@ -51,7 +54,11 @@ mod dates {
 
         use super::{DATE, LOCAL_DATE_TIME, LOCAL_TIME, instant, parsed};
 
-        civil!(NaiveDate = DATE, NaiveTime = LOCAL_TIME, NaiveDateTime = LOCAL_DATE_TIME);
+        civil!(
+            NaiveDate = DATE,
+            NaiveTime = LOCAL_TIME,
+            NaiveDateTime = LOCAL_DATE_TIME
+        );
         parsed!(<Zone: TimeZone> for DateTime<Zone>, r#","format":"date-time""#, "", instant::<Self>());
     }
 
@@ -59,9 +66,15 @@ mod dates {
     mod with_jiff {
         use jiff::{Span, Timestamp, ZonedDateTime, civil};
 
-        use super::{Accepts, DATE, Format, LOCAL_DATE_TIME, LOCAL_TIME, Parsed, instant, parsed, reads};
+        use super::{
+            Accepts, DATE, Format, LOCAL_DATE_TIME, LOCAL_TIME, Parsed, instant, parsed, reads,
+        };
 
-        civil!(civil::Date = DATE, civil::Time = LOCAL_TIME, civil::DateTime = LOCAL_DATE_TIME);
+        civil!(
+            civil::Date = DATE,
+            civil::Time = LOCAL_TIME,
+            civil::DateTime = LOCAL_DATE_TIME
+        );
         parsed!(for Timestamp, r#","format":"date-time""#, "", instant::<Self>());
         parsed!(
             for Span,
@@ -89,7 +102,11 @@ mod dates {
         use crate::schema::Class;
 
         const fn respelled(parsed: Parsed, respell: fn(&str) -> String) -> Parsed {
-            Parsed { respell: Some(respell), also_takes: Class::LIST, ..parsed }
+            Parsed {
+                respell: Some(respell),
+                also_takes: Class::LIST,
+                ..parsed
+            }
         }
 
         fn local(text: &str) -> String {
@@ -105,7 +122,10 @@ mod dates {
         }
 
         civil!(
-            Date = Parsed { also_takes: Class::LIST, ..DATE },
+            Date = Parsed {
+                also_takes: Class::LIST,
+                ..DATE
+            },
             Time = respelled(LOCAL_TIME, local),
             PrimitiveDateTime = respelled(LOCAL_DATE_TIME, local)
         );

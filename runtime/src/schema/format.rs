@@ -22,7 +22,9 @@ pub(crate) trait Accepts {
 impl Accepts for Format {
     fn accepts(self, text: &str) -> bool {
         match self {
-            Self::DateTime => text.split_once(['T', 't']).is_some_and(|(date, time)| is_date(date) && is_time(time)),
+            Self::DateTime => text
+                .split_once(['T', 't'])
+                .is_some_and(|(date, time)| is_date(date) && is_time(time)),
             Self::Date => is_date(text),
             Self::Time => is_time(text),
             Self::Duration => {
@@ -34,20 +36,34 @@ impl Accepts for Format {
                     )
             }
             Self::Email => text.rsplit_once('@').is_some_and(|(mailbox, host)| {
-                is_hostname(host) && matches_pattern!(mailbox, r"[!#-'*+\-/-9=?A-Z^-~]+(\.[!#-'*+\-/-9=?A-Z^-~]+)*")
+                is_hostname(host)
+                    && matches_pattern!(
+                        mailbox,
+                        r"[!#-'*+\-/-9=?A-Z^-~]+(\.[!#-'*+\-/-9=?A-Z^-~]+)*"
+                    )
             }),
             Self::Hostname => is_hostname(text),
             Self::Ipv4 => text.parse::<Ipv4Addr>().is_ok(),
             Self::Ipv6 => text.parse::<Ipv6Addr>().is_ok(),
-            Self::Uuid => matches_pattern!(text, "[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}"),
-            Self::Uri => matches_pattern!(text, r"[A-Za-z][A-Za-z0-9+.-]*:([!#$&-;=?-\[\]_a-z~]|%[0-9A-Fa-f]{2})*"),
+            Self::Uuid => {
+                matches_pattern!(text, "[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}")
+            }
+            Self::Uri => matches_pattern!(
+                text,
+                r"[A-Za-z][A-Za-z0-9+.-]*:([!#$&-;=?-\[\]_a-z~]|%[0-9A-Fa-f]{2})*"
+            ),
         }
     }
 }
 
 fn is_date(text: &str) -> bool {
-    let number = |range| text.get(range).and_then(|digits: &str| digits.parse::<u32>().ok());
-    let (Some(year), Some(month), Some(day)) = (number(0..4), number(5..7), number(8..10)) else { return false };
+    let number = |range| {
+        text.get(range)
+            .and_then(|digits: &str| digits.parse::<u32>().ok())
+    };
+    let (Some(year), Some(month), Some(day)) = (number(0..4), number(5..7), number(8..10)) else {
+        return false;
+    };
     let days = match month {
         2 => 28 + u32::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
         4 | 6 | 9 | 11 => 30,
@@ -68,5 +84,7 @@ fn is_time(text: &str) -> bool {
 
 fn is_hostname(text: &str) -> bool {
     text.len() <= 253
-        && text.split('.').all(|label| matches_pattern!(label, "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?"))
+        && text
+            .split('.')
+            .all(|label| matches_pattern!(label, "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?"))
 }

@@ -13,7 +13,10 @@ pub struct Message {
 
 impl Message {
     pub(crate) const fn new() -> Self {
-        Self { bytes: [0; 2048], len: 0 }
+        Self {
+            bytes: [0; 2048],
+            len: 0,
+        }
     }
 
     pub(crate) const fn of(pieces: &[&str]) -> Self {
@@ -44,7 +47,11 @@ impl Message {
     }
 
     pub(crate) const fn number(self, number: usize) -> Self {
-        let leading = if number < 10 { self } else { self.number(number / 10) };
+        let leading = if number < 10 {
+            self
+        } else {
+            self.number(number / 10)
+        };
         leading.and(&["0123456789".split_at(number % 10).1.split_at(1).0])
     }
 

@@ -71,7 +71,12 @@ impl OutputSchema {
     /// The schema of a type that needs no [`Choices`].
     pub fn of<T: StructuredOutput>() -> Self {
         let (handle, text) = (Handle::of_type(T::SHAPE), Text::Constant(T::SCHEMA));
-        Self { handle, choices: Choices::new(), name: name(T::SHAPE), text }
+        Self {
+            handle,
+            choices: Choices::new(),
+            name: name(T::SHAPE),
+            text,
+        }
     }
 
     /// The schema with labels that are known only at run time.
@@ -84,7 +89,12 @@ impl OutputSchema {
     }
 
     pub(super) fn made(handle: Handle, text: String) -> Self {
-        Self { name: name(handle.shape()), handle, choices: Choices::new(), text: Text::Rendered(text.into()) }
+        Self {
+            name: name(handle.shape()),
+            handle,
+            choices: Choices::new(),
+            text: Text::Rendered(text.into()),
+        }
     }
 
     /// The same schema with these labels in it, each list in place of one that it had.
@@ -101,14 +111,20 @@ impl OutputSchema {
     #[cfg(feature = "__client")]
     pub(crate) fn beside(&self, shape: &'static Shape) -> Option<Self> {
         let text = Text::Rendered(self.choices.render(shape).ok()?.into());
-        Some(Self { handle: self.handle.beside(shape), text, ..self.clone() })
+        Some(Self {
+            handle: self.handle.beside(shape),
+            text,
+            ..self.clone()
+        })
     }
 
     /// The schema of a list of this one's values. `None` if a target would refuse it.
     #[cfg(feature = "__client")]
     pub(crate) fn list(&self) -> Option<Self> {
         let (item, arena) = (self.handle.shape(), self.handle.arena());
-        self.beside(arena.derived(item, super::Purpose::List, || super::standard::list(item, None)))
+        self.beside(arena.derived(item, super::Purpose::List, || {
+            super::standard::list(item, None)
+        }))
     }
 
     /// Its name, in the letters that providers accept.
@@ -126,7 +142,13 @@ impl OutputSchema {
 
     /// The value of a request's `response_format`, with `strict` on.
     pub fn response_format(&self) -> impl Serialize + use<'_> {
-        Part::JsonSchema { json_schema: Format { name: self.name, strict: true, schema: self.raw() } }
+        Part::JsonSchema {
+            json_schema: Format {
+                name: self.name,
+                strict: true,
+                schema: self.raw(),
+            },
+        }
     }
 
     /// An entry of a request's `tools`, with `strict` on.
@@ -134,7 +156,14 @@ impl OutputSchema {
     /// For Anthropic's models, OpenRouter drops `strict` unless the request has the header
     /// `x-anthropic-beta: structured-outputs-2025-11-13`.
     pub fn tool<'a>(&'a self, description: &'a str) -> impl Serialize + use<'a> {
-        Part::Function { function: Function { name: self.name, description, strict: true, parameters: self.raw() } }
+        Part::Function {
+            function: Function {
+                name: self.name,
+                description,
+                strict: true,
+                parameters: self.raw(),
+            },
+        }
     }
 
     /// The fields with their types and descriptions, for a system prompt. Some hosts enforce a
@@ -150,7 +179,10 @@ impl OutputSchema {
 
 impl fmt::Debug for OutputSchema {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("OutputSchema").field("name", &self.name).field("schema", &self.schema()).finish()
+        f.debug_struct("OutputSchema")
+            .field("name", &self.name)
+            .field("schema", &self.schema())
+            .finish()
     }
 }
 

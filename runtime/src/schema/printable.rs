@@ -6,7 +6,9 @@ pub(crate) fn printable(text: &str, most: usize) -> String {
     for (count, character) in text.chars().enumerate() {
         match character {
             _ if count == most => return shown + "…",
-            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => shown.extend(character.escape_unicode()),
+            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                shown.extend(character.escape_unicode())
+            }
             _ if character.is_control() => shown.extend(character.escape_default()),
             _ => shown.push(character),
         }

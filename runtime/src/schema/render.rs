@@ -31,19 +31,30 @@ pub const fn rendered<T: StructuredOutput, const N: usize>() -> &'static str {
 /// The schema of `T`, if it needs more than `ABOVE` bytes and at most `N`.
 struct Rendered<T, const N: usize, const ABOVE: usize = 0>(PhantomData<T>);
 
-#[allow(long_running_const_eval, reason = "the work is linear in the schema's size")]
+#[allow(
+    long_running_const_eval,
+    reason = "the work is linear in the schema's size"
+)]
 impl<T: StructuredOutput, const N: usize, const ABOVE: usize> Rendered<T, N, ABOVE> {
     const BUFFER: &'static ([u8; N], usize) = &{
         let (mut buffer, needed) = ([0; N], capacity(T::SHAPE));
-        let len = if ABOVE < needed && needed <= N { write(T::SHAPE, &[], &mut buffer) } else { 0 };
+        let len = if ABOVE < needed && needed <= N {
+            write(T::SHAPE, &[], &mut buffer)
+        } else {
+            0
+        };
         (buffer, len)
     };
 
     /// Empty if the size is not in the range.
-    #[expect(unsafe_code, reason = "checking UTF-8 in a constant costs more than all the rendering")]
+    #[expect(
+        unsafe_code,
+        reason = "checking UTF-8 in a constant costs more than all the rendering"
+    )]
     // SAFETY: `Writer::put` is all that writes to the buffer, and it copies whole `str`s end to end.
     // If one did not fit, the length exceeds `N`, and `split_at` stops the build.
-    const TEXT: &'static str = unsafe { str::from_utf8_unchecked(Self::BUFFER.0.split_at(Self::BUFFER.1).0) };
+    const TEXT: &'static str =
+        unsafe { str::from_utf8_unchecked(Self::BUFFER.0.split_at(Self::BUFFER.1).0) };
 }
 
 /// An array's length cannot depend on a type parameter, so this picks one of a few fixed sizes.
@@ -66,7 +77,9 @@ pub(super) const fn generic_schema<T: StructuredOutput>() -> &'static str {
             return text;
         }
     });
-    panic!("the schema of this root may take at most 2 MiB\nhelp: put it in a struct that is not generic")
+    panic!(
+        "the schema of this root may take at most 2 MiB\nhelp: put it in a struct that is not generic"
+    )
 }
 
 pub(super) fn to_string(root: &'static Shape, choices: &[Supplied<'_>]) -> String {
@@ -77,8 +90,14 @@ pub(super) fn to_string(root: &'static Shape, choices: &[Supplied<'_>]) -> Strin
 
 /// Writes as much of the schema as fits in `out`, and gives its whole length.
 const fn write(root: &'static Shape, choices: &[Supplied<'_>], out: &mut [u8]) -> usize {
-    let mut writer =
-        Writer { out, len: 0, definitions: Definitions::new(), choices, pending_choices: "", is_describing: false };
+    let mut writer = Writer {
+        out,
+        len: 0,
+        definitions: Definitions::new(),
+        choices,
+        pending_choices: "",
+        is_describing: false,
+    };
     writer.root(root);
     writer.len
 }
@@ -99,7 +118,12 @@ impl Writer<'_> {
         let bytes = text.as_bytes();
         let end = self.len + bytes.len();
         if end <= self.out.len() {
-            self.out.split_at_mut(end).0.split_at_mut(self.len).1.copy_from_slice(bytes);
+            self.out
+                .split_at_mut(end)
+                .0
+                .split_at_mut(self.len)
+                .1
+                .copy_from_slice(bytes);
         }
         self.len = end;
     }
@@ -122,7 +146,11 @@ impl Writer<'_> {
 
         let mut index = 0;
         while let Some(named) = self.definitions.get(index) {
-            self.put(if index == 0 { r#","$defs":{""# } else { r#",""# });
+            self.put(if index == 0 {
+                r#","$defs":{""#
+            } else {
+                r#",""#
+            });
             self.definition_name(named);
             self.put(r#"":"#);
             self.schema(named.text, named.inner);
@@ -166,7 +194,11 @@ impl Writer<'_> {
                 self.schema("", branch);
                 before = ",";
             });
-            return self.put(if adds_null { r#",{"type":"null"}]"# } else { "]" });
+            return self.put(if adds_null {
+                r#",{"type":"null"}]"#
+            } else {
+                "]"
+            });
         }
 
         if adds_null {
@@ -262,7 +294,11 @@ impl Writer<'_> {
             return self.schema("", field.shape);
         }
         self.put(field.head);
-        if let Kind::Scalar(Scalar { field_tail: Some(tail), .. }) = field.shape.kind {
+        if let Kind::Scalar(Scalar {
+            field_tail: Some(tail),
+            ..
+        }) = field.shape.kind
+        {
             return self.put(tail);
         }
         self.is_describing = true;
@@ -280,7 +316,11 @@ impl Writer<'_> {
 
     const fn paragraph(&mut self, text: &str) {
         if !text.is_empty() {
-            self.put(if self.is_describing { r"\n" } else { r#""description":""# });
+            self.put(if self.is_describing {
+                r"\n"
+            } else {
+                r#""description":""#
+            });
             self.put(text);
             self.is_describing = true;
         }
@@ -297,17 +337,28 @@ impl Writer<'_> {
     const fn describe(&mut self, shape: &'static Shape) {
         match &shape.kind {
             Kind::Union(_) if let Some(only) = only_variant(shape) => return self.describe(only),
-            Kind::Named(Named { definition: Some(_), .. }) | Kind::Union(_) => return,
+            Kind::Named(Named {
+                definition: Some(_),
+                ..
+            })
+            | Kind::Union(_) => return,
             Kind::Scalar(scalar) => return self.paragraph(scalar.text),
             Kind::Labels(labels) => return self.paragraph(labels.text),
             Kind::Object(object) => return self.describe_fields(object),
             Kind::List(list) => {
                 if let Some(length) = list.length {
-                    self.paragraph(Message::of(&["Exactly "]).number(length).and(&[" items."]).as_str());
+                    self.paragraph(
+                        Message::of(&["Exactly "])
+                            .number(length)
+                            .and(&[" items."])
+                            .as_str(),
+                    );
                 }
                 return;
             }
-            Kind::OptionalAsList(_) => self.paragraph("A list of one item, or an empty list if there is none."),
+            Kind::OptionalAsList(_) => {
+                self.paragraph("A list of one item, or an empty list if there is none.")
+            }
             Kind::Named(named) => self.paragraph(named.text),
             Kind::Noted(noted) => {
                 self.paragraph(noted.text);
@@ -325,7 +376,9 @@ impl Writer<'_> {
     /// Adds the text of the wrappers around an object that is written out whatever `shared` says.
     const fn describe_merged(&mut self, mut shape: &'static Shape) {
         while let Some(inner) = shape.wrapped() {
-            if let Kind::Named(Named { text, .. }) | Kind::Noted(super::Noted { text, .. }) = shape.kind {
+            if let Kind::Named(Named { text, .. }) | Kind::Noted(super::Noted { text, .. }) =
+                shape.kind
+            {
                 self.paragraph(text);
             }
             shape = inner;
@@ -362,8 +415,18 @@ impl Writer<'_> {
 /// The object that is an enum's one variant. It needs no `anyOf` around it.
 const fn only_variant(shape: &'static Shape) -> Option<&'static Shape> {
     match shape.kind {
-        Kind::Union(Union { branches: [only], .. })
-            if matches!(only.written(), (Shape { kind: Kind::Object(_), .. }, false)) =>
+        Kind::Union(Union {
+            branches: [only], ..
+        }) if matches!(
+            only.written(),
+            (
+                Shape {
+                    kind: Kind::Object(_),
+                    ..
+                },
+                false
+            )
+        ) =>
         {
             Some(only)
         }
@@ -373,5 +436,14 @@ const fn only_variant(shape: &'static Shape) -> Option<&'static Shape> {
 
 /// Whether the schema is a bare `$ref`, beside which nothing may stand.
 const fn is_reference(shape: &'static Shape) -> bool {
-    matches!(shape.written(), (Shape { kind: Kind::Named(_), .. }, false))
+    matches!(
+        shape.written(),
+        (
+            Shape {
+                kind: Kind::Named(_),
+                ..
+            },
+            false
+        )
+    )
 }

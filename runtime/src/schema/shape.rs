@@ -219,7 +219,10 @@ impl Deferred {
         Self(MaybeUninit::new(target))
     }
 
-    #[expect(unsafe_code, reason = "a plain reference here is a cycle error (E0391)")]
+    #[expect(
+        unsafe_code,
+        reason = "a plain reference here is a cycle error (E0391)"
+    )]
     pub(crate) const fn target(&self) -> &'static Shape {
         // SAFETY: the field is private, and `new`, the only constructor, initialises it.
         unsafe { self.0.assume_init() }
@@ -228,7 +231,10 @@ impl Deferred {
 
 impl Shape {
     pub const fn new(kind: Kind) -> Self {
-        Self { totals: Totals::of(&kind), kind }
+        Self {
+            totals: Totals::of(&kind),
+            kind,
+        }
     }
 
     /// `shape`, as a list of at most one item if it is an `Option`.
@@ -283,7 +289,14 @@ impl Shape {
     /// The shape of the `T`, if this is a `Cited<T>` behind any wrappers and `Option`s.
     pub(crate) const fn cited_value(&'static self) -> Option<&'static Shape> {
         match (&self.kind, self.held()) {
-            (Kind::Noted(Noted { rules: [Rule::Cited], inner, .. }), _) => inner.child(1),
+            (
+                Kind::Noted(Noted {
+                    rules: [Rule::Cited],
+                    inner,
+                    ..
+                }),
+                _,
+            ) => inner.child(1),
             (Kind::Deferred(_), _) | (_, None) => None,
             (_, Some(inner)) => inner.cited_value(),
         }
@@ -312,7 +325,10 @@ impl Shape {
         let (mut shape, mut is_nullable) = (self, false);
         loop {
             shape = match &shape.kind {
-                Kind::Named(Named { definition: Some(_), .. }) => return (shape, is_nullable),
+                Kind::Named(Named {
+                    definition: Some(_),
+                    ..
+                }) => return (shape, is_nullable),
                 Kind::Optional(inner) => {
                     is_nullable = true;
                     inner
@@ -328,7 +344,9 @@ impl Shape {
     /// Every shape directly inside this one, by position.
     pub(crate) const fn child(&self, index: usize) -> Option<&'static Shape> {
         match &self.kind {
-            Kind::Object(Object { fields, .. }) if index < fields.len() => Some(fields[index].shape),
+            Kind::Object(Object { fields, .. }) if index < fields.len() => {
+                Some(fields[index].shape)
+            }
             Kind::Union(Union { branches, .. }) if index < branches.len() => Some(branches[index]),
             Kind::List(list) if index == 0 => Some(list.item),
             _ if index == 0 => self.held(),
@@ -350,13 +368,23 @@ impl Shape {
 
 impl Noted {
     pub const fn around(inner: &'static Shape) -> Self {
-        Self { text: "", keywords: "", rules: &[], hook: None, is_opaque: false, inner }
+        Self {
+            text: "",
+            keywords: "",
+            rules: &[],
+            hook: None,
+            is_opaque: false,
+            inner,
+        }
     }
 
     /// Whether the value must be in the source.
     pub(crate) const fn is_verbatim(&self) -> bool {
         // The macro puts this rule after the constraints.
-        matches!(self.rules, [.., Rule::Verbatim] | [.., Rule::Verbatim, Rule::Choices(_)])
+        matches!(
+            self.rules,
+            [.., Rule::Verbatim] | [.., Rule::Verbatim, Rule::Choices(_)]
+        )
     }
 
     pub(crate) const fn choices(&self) -> Option<&'static str> {
@@ -377,33 +405,64 @@ impl Object {
             heads += field.head.len();
         });
         let bytes = heads + 2 * characters;
-        Self { fields, required: Some(required), characters, bytes, hidden: &[], denies_unknown: true }
+        Self {
+            fields,
+            required: Some(required),
+            characters,
+            bytes,
+            hidden: &[],
+            denies_unknown: true,
+        }
     }
 }
 
 impl Field {
     pub(crate) const fn bare(key: &'static str, shape: &'static Shape) -> Self {
-        Self { key, head: "", shape, serde: None }
+        Self {
+            key,
+            head: "",
+            shape,
+            serde: None,
+        }
     }
 
     pub(crate) const fn text(&self) -> &'static str {
-        match self.head.split_at_checked(self.key.len() + r#""":{"description":""#.len()) {
+        match self
+            .head
+            .split_at_checked(self.key.len() + r#""":{"description":""#.len())
+        {
             Some((_, text)) => text,
             None => "",
         }
     }
 
     pub(crate) const fn is_left_out(&self) -> bool {
-        matches!(self.shape.kind, Kind::Noted(Noted { rules: [Rule::LeftOut], .. }))
+        matches!(
+            self.shape.kind,
+            Kind::Noted(Noted {
+                rules: [Rule::LeftOut],
+                ..
+            })
+        )
     }
 
     pub(crate) const fn is_flattened(&self) -> bool {
-        matches!(self.serde, Some(FieldAttributes { is_flattened: true, .. }))
+        matches!(
+            self.serde,
+            Some(FieldAttributes {
+                is_flattened: true,
+                ..
+            })
+        )
     }
 
     /// The object whose fields stand in place of this one.
     pub(crate) const fn flattened(&self) -> Option<&'static Object> {
-        if self.is_flattened() { self.shape.as_object() } else { None }
+        if self.is_flattened() {
+            self.shape.as_object()
+        } else {
+            None
+        }
     }
 
     pub(crate) const fn aliases(&self) -> &'static [&'static str] {
@@ -423,7 +482,9 @@ pub(super) const fn same(left: &str, right: &str) -> bool {
     loop {
         match (left, right) {
             ([], []) => return true,
-            ([a, left_rest @ ..], [b, right_rest @ ..]) if *a == *b => (left, right) = (left_rest, right_rest),
+            ([a, left_rest @ ..], [b, right_rest @ ..]) if *a == *b => {
+                (left, right) = (left_rest, right_rest)
+            }
             _ => return false,
         }
     }

@@ -67,6 +67,12 @@ pub(crate) trait Check: Send + Sync {
 
 impl Sketch {
     pub fn new(form: Form) -> Self {
-        Self { form, text: String::new(), constraints: Vec::new(), check: None, is_verbatim: false }
+        Self {
+            form,
+            text: String::new(),
+            constraints: Vec::new(),
+            check: None,
+            is_verbatim: false,
+        }
     }
 }

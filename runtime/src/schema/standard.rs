@@ -55,7 +55,9 @@ macro_rules! integers {
     )+};
 }
 
-integers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+integers!(
+    u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize
+);
 
 /// Implements the trait for a type that is read from a string.
 macro_rules! parsed {
@@ -100,7 +102,10 @@ impl Parsed {
 
     /// Lets it be `verbatim`.
     pub(super) const fn copied(self) -> Self {
-        Self { can_be_copied: true, ..self }
+        Self {
+            can_be_copied: true,
+            ..self
+        }
     }
 }
 
@@ -114,7 +119,10 @@ impl<T: Hash> Hashed<T> {
     }
 }
 
-#[cfg_attr(not(feature = "jiff"), expect(dead_code, reason = "only jiff's `Span` has no `Hash`"))]
+#[cfg_attr(
+    not(feature = "jiff"),
+    expect(dead_code, reason = "only jiff's `Span` has no `Hash`")
+)]
 pub(super) trait Unhashable {
     fn feed(&self, _: &mut DefaultHasher) -> bool {
         false
@@ -145,16 +153,30 @@ macro_rules! holders {
 }
 
 pub(super) const fn list(item: &'static Shape, length: Option<usize>) -> Shape {
-    Shape::new(Kind::List(List { item, length, is_map: false, is_unordered: false }))
+    Shape::new(Kind::List(List {
+        item,
+        length,
+        is_map: false,
+        is_unordered: false,
+    }))
 }
 
 const fn unordered(item: &'static Shape) -> Shape {
-    Shape::new(Kind::List(List { item, length: None, is_map: false, is_unordered: true }))
+    Shape::new(Kind::List(List {
+        item,
+        length: None,
+        is_map: false,
+        is_unordered: true,
+    }))
 }
 
 /// A collection would drop a repeated item, so only its own idea of equality finds them all.
 const fn distinct(inner: &'static Shape, text: &'static str, hook: Hook) -> Shape {
-    Shape::new(Kind::Noted(Noted { text, hook: Some(hook), ..Noted::around(inner) }))
+    Shape::new(Kind::Noted(Noted {
+        text,
+        hook: Some(hook),
+        ..Noted::around(inner)
+    }))
 }
 
 fn keeps_every_item<C: DeserializeOwned + IntoIterator>(
@@ -162,7 +184,11 @@ fn keeps_every_item<C: DeserializeOwned + IntoIterator>(
     complaint: &str,
 ) -> Result<(), BuildError> {
     let kept = reader.build::<C>()?.into_iter().count();
-    if kept == reader.len() { Ok(()) } else { Err(BuildError::ours(complaint)) }
+    if kept == reader.len() {
+        Ok(())
+    } else {
+        Err(BuildError::ours(complaint))
+    }
 }
 
 const fn set<C: DeserializeOwned + IntoIterator>(list: &'static Shape) -> Shape {
@@ -222,7 +248,9 @@ impl<K: StructuredOutput, V: StructuredOutput> Entry<K, V> {
 }
 
 pub(super) const fn map<C: DeserializeOwned + IntoIterator>(list: &'static Shape) -> Shape {
-    distinct(list, "No key twice.", |reader| keeps_every_item::<C>(reader, "expected no key twice, found a duplicate"))
+    distinct(list, "No key twice.", |reader| {
+        keeps_every_item::<C>(reader, "expected no key twice, found a duplicate")
+    })
 }
 
 impl<K: StructuredOutput, V: StructuredOutput> Entries for BTreeMap<K, V>

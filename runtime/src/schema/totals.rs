@@ -34,7 +34,10 @@ pub(crate) struct EnumSize {
 }
 
 impl EnumSize {
-    const NONE: Self = Self { openai_characters: 0, gemini_labels: 0 };
+    const NONE: Self = Self {
+        openai_characters: 0,
+        gemini_labels: 0,
+    };
 
     pub const fn of(names: &[&str], characters: usize) -> Self {
         let mut size = Self::NONE;
@@ -142,9 +145,21 @@ impl Totals {
                 totals.targets = named.targets;
                 each!(rule in named.waived => { totals.waive(rule) });
                 if named.definition.is_some() {
-                    let Self { depth, targets, waived, flags, .. } = totals;
+                    let Self {
+                        depth,
+                        targets,
+                        waived,
+                        flags,
+                        ..
+                    } = totals;
                     let flags = flags & !Self::IS_UNION | Self::HAS_REFERENCES;
-                    totals = Self { depth, targets, waived, flags, ..Self::NONE };
+                    totals = Self {
+                        depth,
+                        targets,
+                        waived,
+                        flags,
+                        ..Self::NONE
+                    };
                 }
             }
             Kind::Noted(noted) => {

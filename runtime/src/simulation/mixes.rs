@@ -17,25 +17,39 @@ const CALLS_FOR_A_CLIENT: usize = 40;
 /// Mostly under two seconds, with one in fifty that takes up to a minute.
 fn healthy(random: &mut Rng) -> Conduct {
     let mut delay = |usual_millis| {
-        let most = if random.u8(..50) == 0 { 60_000 } else { usual_millis };
+        let most = if random.u8(..50) == 0 {
+            60_000
+        } else {
+            usual_millis
+        };
         Duration::from_millis(random.u64(..most))
     };
-    Conduct::Healthy { wait: delay(2_000), pause: delay(3_000) }
+    Conduct::Healthy {
+        wait: delay(2_000),
+        pause: delay(3_000),
+    }
 }
 
 fn faulty(random: &mut Rng) -> Conduct {
-    let retry_after = random.choice([None, Some(2), Some(3_600)]).flatten().map(Duration::from_secs);
+    let retry_after = random
+        .choice([None, Some(2), Some(3_600)])
+        .flatten()
+        .map(Duration::from_secs);
     let conducts = [
         Conduct::Misreads,
         Conduct::Hangs { is_named: false },
         Conduct::Hangs { is_named: true },
         Conduct::Stalls,
-        Conduct::Reasons { repeats: random.u8(..4) > 0 },
+        Conduct::Reasons {
+            repeats: random.u8(..4) > 0,
+        },
         Conduct::Chats,
         Conduct::Empty,
         Conduct::RefusesSchema,
         Conduct::Limited { retry_after },
-        Conduct::Down { is_named: random.bool() },
+        Conduct::Down {
+            is_named: random.bool(),
+        },
         Conduct::FailsLate,
         Conduct::Breaks,
     ];
@@ -43,8 +57,13 @@ fn faulty(random: &mut Rng) -> Conduct {
 }
 
 fn routing(random: &mut Rng, providers: usize) -> Routing {
-    let mut some =
-        || (0..providers).filter(|_| random.bool()).chain([0]).map(|each| format!("p{each}")).collect::<Vec<_>>();
+    let mut some = || {
+        (0..providers)
+            .filter(|_| random.bool())
+            .chain([0])
+            .map(|each| format!("p{each}"))
+            .collect::<Vec<_>>()
+    };
     let (first, second) = (some(), some());
     match random.u8(..12) {
         0 => Routing::new().only(first),
@@ -72,8 +91,9 @@ fn run(clients: u64, races: bool) -> Figures {
         world.limits.races = races;
         world.limits.max_attempts = random.choice([2, 4, 4, 4, 6]).unwrap();
         world.has_catalogue = random.u8(..10) > 0;
-        let mut faults: Vec<_> =
-            (0..random.usize(1..=5)).map(|_| (random.u8(..3) == 0).then(|| faulty(&mut random))).collect();
+        let mut faults: Vec<_> = (0..random.usize(1..=5))
+            .map(|_| (random.u8(..3) == 0).then(|| faulty(&mut random)))
+            .collect();
         world.parameters.routing = routing(&mut random, faults.len());
         let allowed = allowed_by(&json!(world.parameters.routing), faults.len());
 
@@ -83,23 +103,54 @@ fn run(clients: u64, races: bool) -> Figures {
                 let changed = random.usize(..faults.len());
                 faults[changed] = (random.u8(..3) == 0).then(|| faulty(&mut random));
             }
-            world.providers = faults.iter().map(|fault| (fault.unwrap_or(healthy(&mut random)), 1)).collect();
+            world.providers = faults
+                .iter()
+                .map(|fault| (fault.unwrap_or(healthy(&mut random)), 1))
+                .collect();
             world.caller_delay = Duration::from_secs(if random.u8(..200) == 0 { 31 } else { 0 });
             world.now += Duration::from_secs(random.u64(..20));
 
             let ending = world.call();
-            let context = || format!("client {client}, call {call}: {:?} from {:?}", ending.served_by, world.providers);
-            assert!(ending.result.is_err() || ending.result == Ok(RIGHT), "a wrong value in {}", context());
-            assert!(ending.elapsed <= world.limits.deadline + ending.overrun, "past the deadline in {}", context());
-            assert!(ending.most_open <= 1 + usize::from(races), "too many open in {}", context());
-            assert!(ending.served_by.len() <= world.limits.max_attempts, "too many requests in {}", context());
+            let context = || {
+                format!(
+                    "client {client}, call {call}: {:?} from {:?}",
+                    ending.served_by, world.providers
+                )
+            };
+            assert!(
+                ending.result.is_err() || ending.result == Ok(RIGHT),
+                "a wrong value in {}",
+                context()
+            );
+            assert!(
+                ending.elapsed <= world.limits.deadline + ending.overrun,
+                "past the deadline in {}",
+                context()
+            );
+            assert!(
+                ending.most_open <= 1 + usize::from(races),
+                "too many open in {}",
+                context()
+            );
+            assert!(
+                ending.served_by.len() <= world.limits.max_attempts,
+                "too many requests in {}",
+                context()
+            );
 
-            let faulty = allowed.iter().filter(|&&provider| faults[provider].is_some()).count();
+            let faulty = allowed
+                .iter()
+                .filter(|&&provider| faults[provider].is_some())
+                .count();
             if faulty == allowed.len() {
                 continue;
             }
             if let Err(kind) = ending.result {
-                assert!(is_excusable(&world, &allowed, faulty, kind), "{kind:?} in {}", context());
+                assert!(
+                    is_excusable(&world, &allowed, faulty, kind),
+                    "{kind:?} in {}",
+                    context()
+                );
             }
             if world.caller_delay.is_zero() {
                 figures.times.push(ending.elapsed);
@@ -113,17 +164,40 @@ fn run(clients: u64, races: bool) -> Figures {
 
 /// Whether a call could not be expected to find the healthy provider among the `allowed` ones.
 fn is_excusable(world: &World, allowed: &[usize], faulty: usize, kind: ErrorKind) -> bool {
-    let count = |picks: fn(&Conduct) -> bool| allowed.iter().filter(|&&each| picks(&world.providers[each].0)).count();
-    let unnamed =
-        count(|conduct| matches!(conduct, Conduct::Hangs { is_named: false } | Conduct::Down { is_named: false }));
-    let silent = count(|conduct| matches!(conduct, Conduct::Hangs { .. } | Conduct::Stalls | Conduct::Reasons { .. }));
+    let count = |picks: fn(&Conduct) -> bool| {
+        allowed
+            .iter()
+            .filter(|&&each| picks(&world.providers[each].0))
+            .count()
+    };
+    let unnamed = count(|conduct| {
+        matches!(
+            conduct,
+            Conduct::Hangs { is_named: false } | Conduct::Down { is_named: false }
+        )
+    });
+    let silent = count(|conduct| {
+        matches!(
+            conduct,
+            Conduct::Hangs { .. } | Conduct::Stalls | Conduct::Reasons { .. }
+        )
+    });
     let endless = count(|conduct| matches!(conduct, Conduct::Reasons { repeats: false }));
     // A failure that names nobody costs an attempt and rules nobody out. Nor can a slow, healthy
     // provider be told from a hung one, so it may need a second turn.
-    let slow = count(|conduct| matches!(conduct, Conduct::Healthy { wait, .. } if wait.as_secs() >= 2));
-    let needed = faulty + 1 + (unnamed + slow).min(1) + count(|conduct| *conduct == Conduct::Misreads).min(1) + slow;
+    let slow =
+        count(|conduct| matches!(conduct, Conduct::Healthy { wait, .. } if wait.as_secs() >= 2));
+    let needed = faulty
+        + 1
+        + (unnamed + slow).min(1)
+        + count(|conduct| *conduct == Conduct::Misreads).min(1)
+        + slow;
     let takes_too_long = !world.caller_delay.is_zero()
-        || if world.limits.races { endless > 0 && silent > 1 } else { endless > 0 || silent + unnamed.min(1) > 2 };
+        || if world.limits.races {
+            endless > 0 && silent > 1
+        } else {
+            endless > 0 || silent + unnamed.min(1) > 2
+        };
     needed > world.limits.max_attempts
         || (unnamed > 0 && !world.has_catalogue)
         || (kind == ErrorKind::Deadline && takes_too_long)
@@ -142,12 +216,23 @@ fn the_same_holds_for_a_hundred_thousand_calls() {
 
 fn compare(clients: u64) {
     let [with, without] = std::thread::scope(|scope| {
-        [true, false].map(|races| scope.spawn(move || run(clients, races))).map(|run| run.join().unwrap())
+        [true, false]
+            .map(|races| scope.spawn(move || run(clients, races)))
+            .map(|run| run.join().unwrap())
     });
     let mut slowest = Vec::new();
-    for (name, Figures { mut times, requests, values }) in [("With the race", with), ("Without", without)] {
+    for (
+        name,
+        Figures {
+            mut times,
+            requests,
+            values,
+        },
+    ) in [("With the race", with), ("Without", without)]
+    {
         times.sort();
-        let [median, p99, p999] = [500, 990, 999].map(|share| times[times.len() * share / 1_000].as_secs_f64());
+        let [median, p99, p999] =
+            [500, 990, 999].map(|share| times[times.len() * share / 1_000].as_secs_f64());
         let (calls, per_value) = (times.len(), requests as f64 / values as f64);
         println!(
             "| {name} | {calls} | {} | {median:.1} s | {p99:.1} s | {p999:.1} s | {per_value:.3} |",

@@ -50,7 +50,10 @@ pub enum Event {
     End(Option<Failure>),
 }
 
-pub const QUICK: Conduct = Conduct::Healthy { wait: Duration::from_millis(400), pause: Duration::ZERO };
+pub const QUICK: Conduct = Conduct::Healthy {
+    wait: Duration::from_millis(400),
+    pause: Duration::ZERO,
+};
 
 impl Conduct {
     /// What it sends, each with the time since the event before. `is_follow_up` says that it is asked again.
@@ -58,8 +61,20 @@ impl Conduct {
         use Event::*;
         const SOON: Duration = Duration::from_millis(200);
         const AT_ONCE: Duration = Duration::ZERO;
-        let answer = |text| vec![(SOON, Name), (AT_ONCE, Text(text)), (SOON, Finish), (AT_ONCE, End(None))];
-        let error = |kind, retry_after| Fail(Failure { retry_after, ..Failure::new(kind, "simulated") });
+        let answer = |text| {
+            vec![
+                (SOON, Name),
+                (AT_ONCE, Text(text)),
+                (SOON, Finish),
+                (AT_ONCE, End(None)),
+            ]
+        };
+        let error = |kind, retry_after| {
+            Fail(Failure {
+                retry_after,
+                ..Failure::new(kind, "simulated")
+            })
+        };
         let events = match self {
             Self::Healthy { wait, pause } => vec![
                 (wait, Name),
@@ -68,29 +83,56 @@ impl Conduct {
                 (SOON, Finish),
                 (AT_ONCE, End(None)),
             ],
-            Self::Misreads => answer(if is_follow_up { r#"{"value":12}"# } else { r#"{"value":-12}"# }),
+            Self::Misreads => answer(if is_follow_up {
+                r#"{"value":12}"#
+            } else {
+                r#"{"value":-12}"#
+            }),
             Self::Hangs { is_named } => Vec::from_iter(is_named.then_some((SOON, Name))),
             Self::Stalls => vec![(SOON, Name), (AT_ONCE, Text(r#"{"value":9"#))],
             Self::Reasons { repeats } => {
-                let thought =
-                    move |step: u64| format!("Let me look at line {} again. ", if repeats { 0 } else { step });
-                let words = (0..).map(move |step| Reasoning((8 * step..8 * step + 8).map(thought).collect()));
-                return Box::new([(SOON, Name)].into_iter().chain(words.map(|event| (Duration::from_secs(4), event))));
+                let thought = move |step: u64| {
+                    format!(
+                        "Let me look at line {} again. ",
+                        if repeats { 0 } else { step }
+                    )
+                };
+                let words = (0..)
+                    .map(move |step| Reasoning((8 * step..8 * step + 8).map(thought).collect()));
+                return Box::new(
+                    [(SOON, Name)]
+                        .into_iter()
+                        .chain(words.map(|event| (Duration::from_secs(4), event))),
+                );
             }
             Self::Chats => answer("It could be nine."),
             Self::Empty => answer(""),
-            Self::RefusesSchema => vec![(SOON, Name), (AT_ONCE, error(ErrorKind::ProviderRejected, None))],
-            Self::Limited { retry_after } => vec![(SOON, Name), (AT_ONCE, error(ErrorKind::RateLimited, retry_after))],
+            Self::RefusesSchema => vec![
+                (SOON, Name),
+                (AT_ONCE, error(ErrorKind::ProviderRejected, None)),
+            ],
+            Self::Limited { retry_after } => vec![
+                (SOON, Name),
+                (AT_ONCE, error(ErrorKind::RateLimited, retry_after)),
+            ],
             Self::Down { is_named } => is_named
                 .then_some((SOON, Name))
                 .into_iter()
                 .chain([(SOON, error(ErrorKind::Unavailable, None))])
                 .collect(),
             Self::FailsLate => {
-                vec![(SOON, Name), (AT_ONCE, Text(r#"{"value":9}"#)), (SOON, error(ErrorKind::Unavailable, None))]
+                vec![
+                    (SOON, Name),
+                    (AT_ONCE, Text(r#"{"value":9}"#)),
+                    (SOON, error(ErrorKind::Unavailable, None)),
+                ]
             }
             Self::Breaks => {
-                vec![(SOON, Name), (AT_ONCE, Text(r#"{"value":9}"#)), (SOON, End(Some(Failure::cut_off("simulated"))))]
+                vec![
+                    (SOON, Name),
+                    (AT_ONCE, Text(r#"{"value":9}"#)),
+                    (SOON, End(Some(Failure::cut_off("simulated")))),
+                ]
             }
         };
         Box::new(events.into_iter())

@@ -16,14 +16,20 @@ const fn seconds(count: u64) -> Duration {
 }
 
 const fn slow(wait: u64, pause: u64) -> Conduct {
-    Healthy { wait: seconds(wait), pause: seconds(pause) }
+    Healthy {
+        wait: seconds(wait),
+        pause: seconds(pause),
+    }
 }
 
 /// The time of a call that gave the right value, in whole seconds, and its number of requests.
 #[track_caller]
 fn cost(ending: Ending) -> (u64, usize) {
     assert_eq!(ending.result, Ok(RIGHT), "served by {:?}", ending.served_by);
-    assert_eq!(ending.report.attempts.last().unwrap().outcome, Outcome::Accepted);
+    assert_eq!(
+        ending.report.attempts.last().unwrap().outcome,
+        Outcome::Accepted
+    );
     assert_eq!(ending.report.attempts.len(), ending.served_by.len());
     (ending.elapsed.as_secs(), ending.served_by.len())
 }
@@ -41,8 +47,14 @@ fn a_hung_provider_costs_at_most_45_seconds_on_a_new_client_and_5_on_a_warm_one(
     // The first rival goes to the very provider that hangs, if that is not named.
     assert_eq!(cost(World::new(&[HUNG, QUICK]).call()), (40, 3));
     assert_eq!(cost(warmed(&[HUNG, QUICK]).call()), (4, 3));
-    assert_eq!(cost(World::new(&[Hangs { is_named: true }, QUICK]).call()), (20, 2));
-    assert_eq!(cost(warmed(&[Hangs { is_named: true }, QUICK]).call()), (2, 2));
+    assert_eq!(
+        cost(World::new(&[Hangs { is_named: true }, QUICK]).call()),
+        (20, 2)
+    );
+    assert_eq!(
+        cost(warmed(&[Hangs { is_named: true }, QUICK]).call()),
+        (2, 2)
+    );
 }
 
 #[test]
@@ -56,7 +68,10 @@ fn the_calls_after_a_rescue_avoid_the_hang() {
 
 #[test]
 fn a_healthy_provider_that_is_silent_or_pauses_is_not_cut_off() {
-    for mut world in [World::new(&[slow(45, 0), slow(45, 0)]), warmed(&[slow(45, 0), slow(45, 0)])] {
+    for mut world in [
+        World::new(&[slow(45, 0), slow(45, 0)]),
+        warmed(&[slow(45, 0), slow(45, 0)]),
+    ] {
         let ending = world.call();
         assert_eq!((ending.most_open, cost(ending).0), (2, 45));
     }
@@ -86,10 +101,19 @@ fn a_stall_in_mid_answer_is_taken_back_only_for_a_whole_answer() {
 
 #[test]
 fn a_loop_is_no_progress_and_no_attempt_has_the_whole_deadline_to_itself() {
-    assert!(matches!(cost(World::new(&[Reasons { repeats: true }, QUICK]).call()), (30..50, 2)));
-    assert_eq!(cost(World::new(&[Reasons { repeats: false }, QUICK]).call()), (300, 2));
+    assert!(matches!(
+        cost(World::new(&[Reasons { repeats: true }, QUICK]).call()),
+        (30..50, 2)
+    ));
+    assert_eq!(
+        cost(World::new(&[Reasons { repeats: false }, QUICK]).call()),
+        (300, 2)
+    );
     let alone = World::new(&[Reasons { repeats: false }]).call();
-    assert_eq!((alone.result, alone.elapsed), (Err(ErrorKind::Deadline), seconds(600)));
+    assert_eq!(
+        (alone.result, alone.elapsed),
+        (Err(ErrorKind::Deadline), seconds(600))
+    );
 }
 
 #[test]
@@ -98,7 +122,8 @@ fn rivals_that_lose_are_held_to_about_one_in_ten_calls() {
     let mut world = warmed(&[QUICK, QUICK]);
     let mut requests = 0;
     for call in 0..1_200 {
-        world.providers = World::new(&[if call % 12 == 0 { slow(30, 0) } else { QUICK }; 2]).providers;
+        world.providers =
+            World::new(&[if call % 12 == 0 { slow(30, 0) } else { QUICK }; 2]).providers;
         requests += cost(world.call()).1;
     }
     assert!((1_250..=1_330).contains(&requests), "{requests}");
@@ -108,7 +133,10 @@ fn rivals_that_lose_are_held_to_about_one_in_ten_calls() {
 fn a_model_that_is_usually_slow_is_not_raced() {
     let mut world = World::new(&[slow(45, 0), slow(45, 0)]);
     let requests: Vec<usize> = (0..30).map(|_| cost(world.call()).1).collect();
-    assert!(requests[..8].iter().sum::<usize>() <= 12 && requests[8..] == [1; 22], "{requests:?}");
+    assert!(
+        requests[..8].iter().sum::<usize>() <= 12 && requests[8..] == [1; 22],
+        "{requests:?}"
+    );
 }
 
 #[test]
@@ -140,17 +168,31 @@ fn time_that_the_caller_spends_is_no_silence() {
 
 #[test]
 fn a_providers_wait_binds_only_that_provider() {
-    let limited = |wait| Limited { retry_after: Some(seconds(wait)) };
+    let limited = |wait| Limited {
+        retry_after: Some(seconds(wait)),
+    };
     assert_eq!(cost(World::new(&[limited(3_600), QUICK]).call()), (0, 2));
-    assert_eq!(cost(World::new(&[Down { is_named: true }, Down { is_named: true }, QUICK]).call()), (1, 3));
+    assert_eq!(
+        cost(World::new(&[Down { is_named: true }, Down { is_named: true }, QUICK]).call()),
+        (1, 3)
+    );
 
     // With all limited, the call waits for the one that is free first.
     let ending = World::new(&[limited(3_600), limited(7)]).call();
-    assert_eq!((ending.served_by, ending.elapsed.as_secs()), ([0, 1, 1, 1].map(Some).into(), 14));
+    assert_eq!(
+        (ending.served_by, ending.elapsed.as_secs()),
+        ([0, 1, 1, 1].map(Some).into(), 14)
+    );
     // A provider that garbled one reply is a better hope than an hour's wait.
-    assert_eq!(World::new(&[Empty, limited(3_600)]).call().served_by, [0, 1, 0, 0].map(Some));
+    assert_eq!(
+        World::new(&[Empty, limited(3_600)]).call().served_by,
+        [0, 1, 0, 0].map(Some)
+    );
     let alone = World::new(&[limited(3_600)]).call();
-    assert_eq!((alone.result, alone.elapsed.as_secs(), alone.served_by.len()), (Err(ErrorKind::RateLimited), 0, 1));
+    assert_eq!(
+        (alone.result, alone.elapsed.as_secs(), alone.served_by.len()),
+        (Err(ErrorKind::RateLimited), 0, 1)
+    );
 }
 
 #[test]
@@ -166,7 +208,12 @@ fn accounts_share_what_is_known_of_providers_but_not_their_limits() {
 
 #[test]
 fn an_outage_that_names_nobody_is_followed_by_pins() {
-    assert_eq!(World::new(&[Down { is_named: false }, QUICK]).call().served_by, [0, 0, 1].map(Some));
+    assert_eq!(
+        World::new(&[Down { is_named: false }, QUICK])
+            .call()
+            .served_by,
+        [0, 0, 1].map(Some)
+    );
 }
 
 #[test]
@@ -176,5 +223,8 @@ fn a_race_stays_within_what_the_user_allowed() {
     assert_eq!(world.call().served_by, [0, 0, 2].map(Some));
     world.parameters.routing = Routing::new().pin("p0");
     let pinned = world.call();
-    assert_eq!((pinned.result, pinned.most_open), (Err(ErrorKind::Deadline), 1));
+    assert_eq!(
+        (pinned.result, pinned.most_open),
+        (Err(ErrorKind::Deadline), 1)
+    );
 }

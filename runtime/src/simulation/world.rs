@@ -60,7 +60,11 @@ impl World {
     /// The router prefers the earlier of `providers`, unless it is told otherwise.
     pub fn new(providers: &[Conduct]) -> Self {
         Self {
-            providers: providers.iter().zip((0..u8::MAX).rev()).map(|(&conduct, weight)| (conduct, weight)).collect(),
+            providers: providers
+                .iter()
+                .zip((0..u8::MAX).rev())
+                .map(|(&conduct, weight)| (conduct, weight))
+                .collect(),
             parameters: Parameters::default(),
             limits: Limits::default(),
             has_catalogue: true,
@@ -84,10 +88,17 @@ impl World {
             "{sent} is wider than what the user allowed"
         );
         let mut order = sent["order"].as_array().into_iter().flatten();
-        if let Some(first) = order.find_map(|name| allowed.iter().find(|provider| *name == format!("p{provider}"))) {
+        if let Some(first) = order.find_map(|name| {
+            allowed
+                .iter()
+                .find(|provider| *name == format!("p{provider}"))
+        }) {
             return Some(*first);
         }
-        let heaviest = allowed.iter().map(|&provider| self.providers[provider].1).max()?;
+        let heaviest = allowed
+            .iter()
+            .map(|&provider| self.providers[provider].1)
+            .max()?;
         allowed.retain(|&provider| self.providers[provider].1 == heaviest);
         self.random.choice(allowed)
     }
@@ -97,12 +108,20 @@ impl World {
             let listing = |n| json!({"provider_name": format!("P{n}"), "tag": format!("p{n}/fp8"), "supported_parameters": ["structured_outputs"]});
             serde_json::from_value((0..8).map(listing).collect()).unwrap()
         });
-        &ENDPOINTS[..if self.has_catalogue { self.providers.len() } else { 0 }]
+        &ENDPOINTS[..if self.has_catalogue {
+            self.providers.len()
+        } else {
+            0
+        }]
     }
 
     fn setup(&mut self) -> Setup {
         Setup {
-            models: vec![Model { name: "a/b".into(), is_silent: self.is_silent_model, needs_roster: false }],
+            models: vec![Model {
+                name: "a/b".into(),
+                is_silent: self.is_silent_model,
+                needs_roster: false,
+            }],
             limits: self.limits,
             output: OutputSchema::of::<u32>(),
             decoding: Default::default(),
@@ -122,7 +141,8 @@ impl World {
     pub fn call(&mut self) -> Ending {
         let started = self.now;
         let mut call = Call::new(self.setup(), started);
-        let (mut connections, mut served_by, mut shown) = (Vec::<Connection>::new(), Vec::new(), String::new());
+        let (mut connections, mut served_by, mut shown) =
+            (Vec::<Connection>::new(), Vec::new(), String::new());
         let (mut most_open, mut overrun) = (0, Duration::ZERO);
         let result = loop {
             match call.poll(self.now) {
@@ -130,10 +150,22 @@ impl World {
                     served_by.push(self.draw(&route));
                     call.handle_piece(id, Piece::Status(200), self.now);
                     match served_by[id] {
-                        None => call.handle_end(id, Some(Failure::new(ErrorKind::NoEndpoint, "simulated")), self.now),
+                        None => call.handle_end(
+                            id,
+                            Some(Failure::new(ErrorKind::NoEndpoint, "simulated")),
+                            self.now,
+                        ),
                         Some(provider) => {
-                            let script = self.providers[provider].0.script(route.rejected.is_some()).peekable();
-                            connections.push(Connection { id, provider, last_event_at: self.now, script });
+                            let script = self.providers[provider]
+                                .0
+                                .script(route.rejected.is_some())
+                                .peekable();
+                            connections.push(Connection {
+                                id,
+                                provider,
+                                last_event_at: self.now,
+                                script,
+                            });
                             most_open = most_open.max(connections.len());
                         }
                     }
@@ -149,7 +181,8 @@ impl World {
                         News::Reasoning(_) => "",
                     };
                     self.now += self.caller_delay;
-                    overrun = overrun.max((self.now - started).saturating_sub(self.limits.deadline));
+                    overrun =
+                        overrun.max((self.now - started).saturating_sub(self.limits.deadline));
                     call.handle_absence(self.caller_delay);
                 }
                 Action::Judge => {
@@ -158,22 +191,41 @@ impl World {
                     break Ok(value);
                 }
                 Action::Fail(defeat) => {
-                    break Err(defeat.decisive.map_or(ErrorKind::Deadline, |(failure, _)| failure.kind));
+                    break Err(defeat
+                        .decisive
+                        .map_or(ErrorKind::Deadline, |(failure, _)| failure.kind));
                 }
-                Action::Wait(wake_at) => {
-                    self.wait(&mut call, &mut connections, wake_at.expect("a call never waits for ever"))
-                }
+                Action::Wait(wake_at) => self.wait(
+                    &mut call,
+                    &mut connections,
+                    wake_at.expect("a call never waits for ever"),
+                ),
                 Action::Admit { .. } | Action::HeldUp(_) => unreachable!("the call is not paced"),
             }
         };
-        Ending { result, elapsed: self.now - started, overrun, report: call.take_report(), served_by, most_open, shown }
+        Ending {
+            result,
+            elapsed: self.now - started,
+            overrun,
+            report: call.take_report(),
+            served_by,
+            most_open,
+            shown,
+        }
     }
 
     /// Moves the clock to the next event or to `wake_at`, whichever comes first.
     fn wait(&mut self, call: &mut Call, connections: &mut [Connection], wake_at: Instant) {
-        assert!(wake_at > self.now, "a call that asks to be woken at once would spin");
-        let due = connections.iter_mut().filter_map(|each| Some((each.last_event_at + each.script.peek()?.0, each)));
-        let Some((due_at, connection)) = due.min_by_key(|(due_at, _)| *due_at).filter(|(due_at, _)| *due_at <= wake_at)
+        assert!(
+            wake_at > self.now,
+            "a call that asks to be woken at once would spin"
+        );
+        let due = connections
+            .iter_mut()
+            .filter_map(|each| Some((each.last_event_at + each.script.peek()?.0, each)));
+        let Some((due_at, connection)) = due
+            .min_by_key(|(due_at, _)| *due_at)
+            .filter(|(due_at, _)| *due_at <= wake_at)
         else {
             return self.now = wake_at;
         };
@@ -181,10 +233,21 @@ impl World {
         connection.last_event_at = due_at;
         let (id, now) = (connection.id, self.now);
         match connection.script.next().unwrap().1 {
-            Event::Name => call.handle_piece(id, Piece::Provider(&format!("P{}", connection.provider)), now),
+            Event::Name => call.handle_piece(
+                id,
+                Piece::Provider(&format!("P{}", connection.provider)),
+                now,
+            ),
             Event::Text(text) => call.handle_piece(id, Piece::Text(text), now),
             Event::Reasoning(text) => call.handle_piece(id, Piece::Reasoning(&text), now),
-            Event::Finish => call.handle_piece(id, Piece::Finish { word: "stop", failure: None }, now),
+            Event::Finish => call.handle_piece(
+                id,
+                Piece::Finish {
+                    word: "stop",
+                    failure: None,
+                },
+                now,
+            ),
             Event::Fail(failure) => call.handle_piece(id, Piece::Failed { failure, body: "" }, now),
             Event::End(interruption) => call.handle_end(id, interruption, now),
         }
@@ -195,7 +258,9 @@ impl World {
 /// The providers that a `provider` object allows, as OpenRouter documents it.
 pub fn allowed_by(routing: &Value, providers: usize) -> Vec<usize> {
     let is_on = |list: &str, provider: usize| {
-        routing[list].as_array().map(|list| list.contains(&json!(format!("p{provider}"))))
+        routing[list]
+            .as_array()
+            .map(|list| list.contains(&json!(format!("p{provider}"))))
     };
     let allows = |&provider: &usize| {
         is_on("only", provider) != Some(false)

@@ -21,12 +21,19 @@ pub(super) fn kind(character: char) -> Kind {
         0x41..=0x5A | 0x61..=0x7A => Kind::Letter,
         0..=0x7F => Kind::Other,
         // These are the commonest letters beyond ASCII, and the general test below is slow.
-        0xC0..=0xD6 | 0xD8..=0xF6 | 0xF8..=0x2C1 | 0x3A3..=0x3F5 | 0x400..=0x481 | 0x620..=0x65F => Kind::Letter,
+        0xC0..=0xD6
+        | 0xD8..=0xF6
+        | 0xF8..=0x2C1
+        | 0x3A3..=0x3F5
+        | 0x400..=0x481
+        | 0x620..=0x65F => Kind::Letter,
         0x1100..=0x11FF | 0x3131..=0x318E | 0xAC00..=0xD7FF => Kind::Hangul,
         // Thai, Lao, Tibetan, Myanmar and Khmer.
         0x0E00..=0x109F | 0x1780..=0x17FF | 0x1950..=0x1AAF => Kind::Unspaced,
         // Chinese, Japanese and Yi.
-        0x3005..=0x3007 | 0x3040..=0x31FF | 0x3400..=0xA4CF | 0xF900..=0xFAFF | 0xFF66..=0xFF9F => Kind::Unspaced,
+        0x3005..=0x3007 | 0x3040..=0x31FF | 0x3400..=0xA4CF | 0xF900..=0xFAFF | 0xFF66..=0xFF9F => {
+            Kind::Unspaced
+        }
         0x20000..=0x3FFFF => Kind::Unspaced,
         _ if character.is_alphanumeric() || is_combining_mark(character) => Kind::Letter,
         _ => Kind::Other,
@@ -44,18 +51,33 @@ pub(super) fn plain(character: char) -> char {
     match character as u32 {
         0..=0x7F => character,
         code @ 0xFF01..=0xFF5E => char::from((code - 0xFEE0) as u8),
-        code @ (0x660..=0x669 | 0x6F0..=0x6F9 | 0x7C0..=0x7C9 | 0xE50..=0xE59 | 0xED0..=0xED9) => digit(code & 0xF),
-        code @ (0xF20..=0xF29 | 0x1040..=0x1049 | 0x17E0..=0x17E9 | 0x1810..=0x1819) => digit(code & 0xF),
+        code @ (0x660..=0x669 | 0x6F0..=0x6F9 | 0x7C0..=0x7C9 | 0xE50..=0xE59 | 0xED0..=0xED9) => {
+            digit(code & 0xF)
+        }
+        code @ (0xF20..=0xF29 | 0x1040..=0x1049 | 0x17E0..=0x17E9 | 0x1810..=0x1819) => {
+            digit(code & 0xF)
+        }
         // Every script from Devanagari to Sinhala has its digits at the same offset in its block.
-        code @ 0x966..=0xDEF if (0x66..=0x6F).contains(&(code & 0x7F)) => digit((code & 0x7F) - 0x66),
+        code @ 0x966..=0xDEF if (0x66..=0x6F).contains(&(code & 0x7F)) => {
+            digit((code & 0x7F) - 0x66)
+        }
         code @ 0x1D7CE..=0x1D7FF => digit((code - 0x1D7CE) % 10),
         _ => match character {
-            '\u{2010}'..='\u{2015}' | '−' | '⁻' | '₋' | '﹘' | '﹣' | '\u{58A}' | '\u{5BE}' | '⸺' | '⸻' => {
-                '-'
+            '\u{2010}'..='\u{2015}'
+            | '−'
+            | '⁻'
+            | '₋'
+            | '﹘'
+            | '﹣'
+            | '\u{58A}'
+            | '\u{5BE}'
+            | '⸺'
+            | '⸻' => '-',
+            '‘' | '’' | '‚' | '‛' | '‹' | '›' | '′' | '´' | 'ʼ' | 'ʻ' | '\u{5F3}' => {
+                '\''
             }
-            '‘' | '’' | '‚' | '‛' | '‹' | '›' | '′' | '´' | 'ʼ' | 'ʻ' | '\u{5F3}' => '\'',
-            '“' | '”' | '„' | '‟' | '«' | '»' | '″' | '「' | '」' | '『' | '』' | '｢' | '｣' | '〝' | '〞'
-            | '\u{5F4}' => '"',
+            '“' | '”' | '„' | '‟' | '«' | '»' | '″' | '「' | '」' | '『' | '』' | '｢' | '｣'
+            | '〝' | '〞' | '\u{5F4}' => '"',
             '\u{66B}' | '﹒' => '.',
             '\u{66C}' | '﹐' => ',',
             '⁄' | '∕' => '/',
@@ -121,35 +143,50 @@ pub(super) fn is_currency_sign(character: char) -> bool {
 /// Whether two neighbours belong to one number in Chinese numerals, such as `一千二百`.
 pub(super) fn are_one_numeral(first: char, second: char) -> bool {
     let is_power = |character| "十百千万萬亿億".contains(character);
-    let is_numeral = |character| is_power(character) || "零一二两三四五六七八九".contains(character);
+    let is_numeral =
+        |character| is_power(character) || "零一二两三四五六七八九".contains(character);
     is_power(first) && is_numeral(second) || is_numeral(first) && is_power(second)
 }
 
 /// Only codes that are not also common words are listed.
 const CURRENCY_CODES: [&str; 25] = [
-    "aed", "aud", "brl", "cad", "chf", "cny", "czk", "dkk", "eur", "gbp", "hkd", "huf", "inr", "jpy", "kr", "krw",
-    "mxn", "nok", "nzd", "pln", "rmb", "sek", "sgd", "usd", "zar",
+    "aed", "aud", "brl", "cad", "chf", "cny", "czk", "dkk", "eur", "gbp", "hkd", "huf", "inr",
+    "jpy", "kr", "krw", "mxn", "nok", "nzd", "pln", "rmb", "sek", "sgd", "usd", "zar",
 ];
 
 /// These stand before a currency's sign, as in `US$` and `R$`.
-const COUNTRY_PREFIXES: [&str; 12] = ["au", "c", "ca", "cn", "hk", "jp", "mx", "nt", "nz", "r", "s", "us"];
+const COUNTRY_PREFIXES: [&str; 12] = [
+    "au", "c", "ca", "cn", "hk", "jp", "mx", "nt", "nz", "r", "s", "us",
+];
 
 pub(super) fn is_currency_code(word: &str) -> bool {
-    CURRENCY_CODES.iter().any(|code| code.eq_ignore_ascii_case(word))
+    CURRENCY_CODES
+        .iter()
+        .any(|code| code.eq_ignore_ascii_case(word))
 }
 
 /// The text after the currency that it begins with, such as `$`, `US$` or `EUR`.
 pub(super) fn after_currency(text: &str) -> Option<&str> {
-    let letters = text.bytes().take(3).take_while(u8::is_ascii_alphabetic).count();
+    let letters = text
+        .bytes()
+        .take(3)
+        .take_while(u8::is_ascii_alphabetic)
+        .count();
     let (word, rest) = text.split_at(letters);
-    rest.strip_prefix(is_currency_sign).or(is_currency_code(word).then_some(rest))
+    rest.strip_prefix(is_currency_sign)
+        .or(is_currency_code(word).then_some(rest))
 }
 
 /// The text before the currency that it ends with.
 pub(super) fn before_currency(text: &str) -> Option<&str> {
     let unsigned = text.strip_suffix(is_currency_sign);
     let rest = unsigned.unwrap_or(text);
-    let letters = rest.bytes().rev().take(4).take_while(u8::is_ascii_alphabetic).count();
+    let letters = rest
+        .bytes()
+        .rev()
+        .take(4)
+        .take_while(u8::is_ascii_alphabetic)
+        .count();
     let (before, word) = rest.split_at(rest.len() - letters);
     match unsigned {
         Some(_) if is_currency_code(word) || COUNTRY_PREFIXES.contains(&word) => Some(before),
@@ -174,7 +211,9 @@ pub(super) fn form(character: char) -> Form {
         0xB2 | 0xB3 | 0xB9 | 0x2070 | 0x2074..=0x2079 => Form::Raised,
         0x2080..=0x2089 => Form::Lowered,
         0xBC..=0xBE | 0x2150..=0x215F | 0x2189 => Form::Fraction,
-        0x2116 | 0x2120..=0x2122 | 0x2460..=0x24FF | 0x3200..=0x33FF | 0x1F100..=0x1F1AF => Form::Whole,
+        0x2116 | 0x2120..=0x2122 | 0x2460..=0x24FF | 0x3200..=0x33FF | 0x1F100..=0x1F1AF => {
+            Form::Whole
+        }
         _ => Form::Plain,
     }
 }

@@ -1,6 +1,8 @@
 //! Folds a text, so that two spellings of the same words become the same bytes.
 
-use super::characters::{self, Form, Kind, after_currency, before_currency, is_in_word, is_invisible, kind, plain};
+use super::characters::{
+    self, Form, Kind, after_currency, before_currency, is_in_word, is_invisible, kind, plain,
+};
 use super::folded::*;
 use super::grapheme;
 
@@ -10,8 +12,21 @@ pub(super) fn fold(text: &str) -> Folded {
         gaps: Vec::with_capacity(text.len() + 1),
         ..Folded::default()
     };
-    let last = Last { character: ' ', kind: Kind::Other, form: Form::Plain, end: 0, is_in_number: false };
-    let mut folder = Folder { text, at: 0, folded, gap: 0, last, scratch: String::new() };
+    let last = Last {
+        character: ' ',
+        kind: Kind::Other,
+        form: Form::Plain,
+        end: 0,
+        is_in_number: false,
+    };
+    let mut folder = Folder {
+        text,
+        at: 0,
+        folded,
+        gap: 0,
+        last,
+        scratch: String::new(),
+    };
     while let Some(character) = text[folder.at..].chars().next() {
         folder.step(character);
     }
@@ -65,7 +80,11 @@ impl<'a> Folder<'a> {
     fn ascii_run(&mut self, belongs: impl Fn(&u8) -> bool) {
         let rest = &self.text[self.at..];
         let mut length = rest.bytes().take_while(belongs).count();
-        if rest.as_bytes().get(length).is_some_and(|byte| !byte.is_ascii()) {
+        if rest
+            .as_bytes()
+            .get(length)
+            .is_some_and(|byte| !byte.is_ascii())
+        {
             // The last one may carry an accent.
             length -= 1;
         }
@@ -89,7 +108,9 @@ impl<'a> Folder<'a> {
         self.gap |= match character {
             ' ' if self.gap & SPACED == 0 => SPACED,
             _ if characters::is_line_break(character) => SPACED | WIDE | NEW_LINE,
-            '\u{A0}' | '\u{2007}' | '\u{2009}' | '\u{202F}' if self.gap & SPACED == 0 => SPACED | BINDING,
+            '\u{A0}' | '\u{2007}' | '\u{2009}' | '\u{202F}' if self.gap & SPACED == 0 => {
+                SPACED | BINDING
+            }
             _ => SPACED | WIDE,
         };
         self.at += character.len_utf8();
@@ -110,9 +131,13 @@ impl<'a> Folder<'a> {
             if is_attached && characters::is_hyphen(first) && self.is_line_end(end) {
                 self.gap |= HYPHENATED;
             }
-            if is_attached && self.last.kind == Kind::Digit && !self.ahead(end).next().is_some_and(is_in_word) {
+            if is_attached
+                && self.last.kind == Kind::Digit
+                && !self.ahead(end).next().is_some_and(is_in_word)
+            {
                 // Reading the number decides whether this flag stays.
-                let is_range_or_arrow = self.number_follows(end, false) || self.ahead(end).next() == Some('>');
+                let is_range_or_arrow =
+                    self.number_follows(end, false) || self.ahead(end).next() == Some('>');
                 self.gap |= if is_range_or_arrow { 0 } else { TRAILING_MINUS };
             }
             self.gap |= DASH;
@@ -131,15 +156,19 @@ impl<'a> Folder<'a> {
         }
         if let Some(rest) = before_currency(before) {
             // `$-5` has a sign and `5$-10$` has none. In `3 $-5` the currency begins a new amount.
-            return !rest.ends_with(|c: char| c.is_ascii_digit()) || self.folded.has(rest.len(), SPACED);
+            return !rest.ends_with(|c: char| c.is_ascii_digit())
+                || self.folded.has(rest.len(), SPACED);
         }
         let mut earlier = before.chars().rev().skip(1);
         match self.last.kind {
             Kind::Letter | Kind::Digit => false,
-            Kind::Unspaced | Kind::Hangul => !earlier.take(2).any(|character| character.is_ascii_digit()),
+            Kind::Unspaced | Kind::Hangul => {
+                !earlier.take(2).any(|character| character.is_ascii_digit())
+            }
             // An opening quotation mark may stand before a sign, and a closing one may not.
             Kind::Other if self.last.character == '\'' => {
-                self.folded.has(before.len() - 1, SPACED) || !earlier.next().is_some_and(char::is_alphanumeric)
+                self.folded.has(before.len() - 1, SPACED)
+                    || !earlier.next().is_some_and(char::is_alphanumeric)
             }
             Kind::Other => !")]}%‰°.!?\"".contains(self.last.character),
         }
@@ -147,13 +176,18 @@ impl<'a> Folder<'a> {
 
     /// Whether a number begins at `at`, perhaps with a currency before it.
     fn number_follows(&self, at: usize, may_be_spaced: bool) -> bool {
-        let is_number_part = |c: char| c.is_numeric() || c == '.' || characters::is_currency_sign(c);
+        let is_number_part =
+            |c: char| c.is_numeric() || c == '.' || characters::is_currency_sign(c);
         if !self.ahead(at).take(5).any(is_number_part) {
             return false;
         }
         let ahead: String = self.ahead(at).collect();
         let is_inline_space = |c: char| c.is_whitespace() && !characters::is_line_break(c);
-        let rest = if may_be_spaced { ahead.trim_start_matches(is_inline_space) } else { &ahead };
+        let rest = if may_be_spaced {
+            ahead.trim_start_matches(is_inline_space)
+        } else {
+            &ahead
+        };
         let rest = after_currency(rest).map_or(rest, str::trim_start);
         let is_digit = |c: char| c.is_ascii_digit() || characters::form(c) == Form::Fraction;
         rest.strip_prefix('.').unwrap_or(rest).starts_with(is_digit)
@@ -162,9 +196,14 @@ impl<'a> Folder<'a> {
     fn point_or_comma(&mut self, character: char) {
         let width = character.len_utf8();
         let is_point = plain(character) == '.';
-        let digits = self.ahead(self.at + width).take_while(char::is_ascii_digit).count();
-        let follows_digit = self.last.kind == Kind::Digit && self.last.form == Form::Plain && self.gap == 0;
-        let follows_word = self.gap == 0 && (self.last.kind != Kind::Other || ".)]!?".contains(self.last.character));
+        let digits = self
+            .ahead(self.at + width)
+            .take_while(char::is_ascii_digit)
+            .count();
+        let follows_digit =
+            self.last.kind == Kind::Digit && self.last.form == Form::Plain && self.gap == 0;
+        let follows_word = self.gap == 0
+            && (self.last.kind != Kind::Other || ".)]!?".contains(self.last.character));
         // The point of `.5` begins a number, and the point of `No.5` does not.
         let is_leading = is_point && digits > 0 && !follows_word;
         if is_leading {
@@ -181,14 +220,20 @@ impl<'a> Folder<'a> {
     fn quotation_mark(&mut self, character: char) {
         let mut length = character.len_utf8();
         let mut is_double = plain(character) == '"';
-        if matches!(character, '\'' | '′') && self.text[self.at + length..].starts_with(character) {
+        if matches!(character, '\'' | '′') && self.text[self.at + length..].starts_with(character)
+        {
             length *= 2;
             is_double = true;
         }
         // After a digit the two kinds differ: 5' is feet, and 5" is inches.
         let is_inches = is_double && self.last.kind == Kind::Digit && self.gap == 0;
         self.gap |= if is_double { WORD_END } else { 0 };
-        self.push(if is_inches { "\"" } else { "'" }, length, Form::Plain, INSIDE);
+        self.push(
+            if is_inches { "\"" } else { "'" },
+            length,
+            Form::Plain,
+            INSIDE,
+        );
     }
 
     /// Passes over Markdown's marks, and keeps the same characters where they mean something else.
@@ -196,11 +241,16 @@ impl<'a> Folder<'a> {
         let length = self.run_of(mark);
         let count = self.text[self.at..][..length].chars().count();
         let before = self.text[..self.at].chars().next_back().map_or(' ', plain);
-        let after = self.text[self.at + length..].chars().next().map_or(' ', plain);
+        let after = self.text[self.at + length..]
+            .chars()
+            .next()
+            .map_or(' ', plain);
         let is_alone = before.is_whitespace() && after.is_whitespace();
         let is_within = is_in_word(before) && is_in_word(after);
-        let is_product = (is_in_word(before) || before == ')') && (is_in_word(after) || after == '(');
-        let is_power = is_within && after.is_ascii_digit() || is_alone && self.last.kind == Kind::Digit;
+        let is_product =
+            (is_in_word(before) || before == ')') && (is_in_word(after) || after == '(');
+        let is_power =
+            is_within && after.is_ascii_digit() || is_alone && self.last.kind == Kind::Digit;
         let kept = match (mark, count) {
             ('*', 1) if is_alone || is_product => "*",
             ('*', 2) if is_power => "**",
@@ -228,7 +278,12 @@ impl<'a> Folder<'a> {
         let first = characters.next().unwrap_or(' ');
         let last = characters.next_back().unwrap_or(first);
         self.separate(kind(first), form);
-        let Folded { text, gaps, starts, ends } = &mut self.folded;
+        let Folded {
+            text,
+            gaps,
+            starts,
+            ends,
+        } = &mut self.folded;
         let start = text.len();
         starts.record(start, self.at);
         text.push_str(piece);
@@ -236,7 +291,13 @@ impl<'a> Folder<'a> {
         gaps.resize(text.len(), inner_gap);
         self.at += length;
         ends.record(text.len(), self.at);
-        self.last = Last { character: last, kind: kind(last), form, end: self.at, is_in_number: false };
+        self.last = Last {
+            character: last,
+            kind: kind(last),
+            form,
+            end: self.at,
+            is_in_number: false,
+        };
         start
     }
 
@@ -247,8 +308,16 @@ impl<'a> Folder<'a> {
             self.settle_hyphenation(next);
         }
         if form != self.last.form || form != Form::Plain {
-            self.gap |= if form == Form::Whole || self.last.form == Form::Whole { WORD_END } else { 0 };
-            self.gap |= if matches!(form, Form::Raised | Form::Lowered) { SMALL } else { 0 };
+            self.gap |= if form == Form::Whole || self.last.form == Form::Whole {
+                WORD_END
+            } else {
+                0
+            };
+            self.gap |= if matches!(form, Form::Raised | Form::Lowered) {
+                SMALL
+            } else {
+                0
+            };
         }
         let separator = match (self.last.kind, next) {
             (Kind::Letter, Kind::Letter) | (Kind::Hangul, Kind::Hangul) => {
@@ -256,7 +325,9 @@ impl<'a> Folder<'a> {
             }
             (Kind::Letter | Kind::Digit, Kind::Digit) if is_apart => Some(' '),
             (Kind::Digit, Kind::Digit) => match (self.last.form, form) {
-                (Form::Plain, Form::Plain) | (Form::Raised, Form::Raised) | (Form::Lowered, Form::Lowered) => None,
+                (Form::Plain, Form::Plain)
+                | (Form::Raised, Form::Raised)
+                | (Form::Lowered, Form::Lowered) => None,
                 (Form::Plain, Form::Raised) => Some('^'),
                 (Form::Plain, Form::Lowered) => Some('_'),
                 _ => Some(' '),
@@ -289,15 +360,25 @@ impl<'a> Folder<'a> {
     /// The length in bytes of the run of characters whose plain form is `mark`.
     fn run_of(&self, mark: char) -> usize {
         let rest = &self.text[self.at..];
-        rest.len() - rest.trim_start_matches(|character| plain(character) == mark).len()
+        rest.len()
+            - rest
+                .trim_start_matches(|character| plain(character) == mark)
+                .len()
     }
 
     /// The next few characters in their plain form, without invisible ones and emphasis marks.
     fn ahead(&self, at: usize) -> impl Iterator<Item = char> + use<'a> {
-        self.text[at..].chars().take(16).map(plain).filter(|&c| !is_invisible(c) && !matches!(c, '*' | '_' | '`'))
+        self.text[at..]
+            .chars()
+            .take(16)
+            .map(plain)
+            .filter(|&c| !is_invisible(c) && !matches!(c, '*' | '_' | '`'))
     }
 
     fn is_line_end(&self, at: usize) -> bool {
-        self.text[at..].chars().take_while(|character| character.is_whitespace()).any(characters::is_line_break)
+        self.text[at..]
+            .chars()
+            .take_while(|character| character.is_whitespace())
+            .any(characters::is_line_break)
     }
 }

@@ -47,17 +47,29 @@ impl Folded {
     }
 
     /// The bytes of `original` that were folded to `range`, with the dash on either side if it is asked for.
-    pub fn span(&self, original: &str, range: Range<usize>, dash_before: bool, dash_after: bool) -> Span {
+    pub fn span(
+        &self,
+        original: &str,
+        range: Range<usize>,
+        dash_before: bool,
+        dash_after: bool,
+    ) -> Span {
         let is_dash = |character| plain(character) == '-';
         let mut start = self.starts.original(range.start);
         let mut end = self.ends.original(range.end);
-        if dash_before && let Some((dash, found)) = original[..start].rmatch_indices(is_dash).next() {
-            start = original[..dash + found.len()].trim_end_matches(is_dash).len();
+        if dash_before && let Some((dash, found)) = original[..start].rmatch_indices(is_dash).next()
+        {
+            start = original[..dash + found.len()]
+                .trim_end_matches(is_dash)
+                .len();
         }
         if dash_after && let Some(dash) = original[end..].find(is_dash) {
             end = original.len() - original[end + dash..].trim_start_matches(is_dash).len();
         }
-        Span { start: start as u32, end: end as u32 }
+        Span {
+            start: start as u32,
+            end: end as u32,
+        }
     }
 }
 

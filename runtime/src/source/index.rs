@@ -15,7 +15,12 @@ impl Index {
         let is_listed = |&(at, character): &(usize, char)| {
             character != ' ' && (is_anchor(&source.text, at) || edges::may_start(source, at))
         };
-        let mut entries: Vec<u64> = source.text.char_indices().filter(is_listed).map(|(at, _)| at as u64).collect();
+        let mut entries: Vec<u64> = source
+            .text
+            .char_indices()
+            .filter(is_listed)
+            .map(|(at, _)| at as u64)
+            .collect();
         sort(text, &mut entries, 0);
         Self(entries.iter().map(|&entry| entry as u32).collect())
     }
@@ -29,8 +34,8 @@ impl Index {
         let mut at = 0;
         while needle.len() > DEPTH
             && places.len() > 16
-            && let Some(next) =
-                (at + DEPTH / 4..needle.len()).find(|&at| quote.is_char_boundary(at) && is_anchor(quote, at))
+            && let Some(next) = (at + DEPTH / 4..needle.len())
+                .find(|&at| quote.is_char_boundary(at) && is_anchor(quote, at))
         {
             at = next;
             let others = self.places_of(text, &needle[at..]);
@@ -43,14 +48,17 @@ impl Index {
             return None;
         }
         let starts = places.iter().filter_map(|place| place.checked_sub(offset));
-        let mut starts: Vec<u32> = starts.filter(|&start| text[start as usize..].starts_with(needle)).collect();
+        let mut starts: Vec<u32> = starts
+            .filter(|&start| text[start as usize..].starts_with(needle))
+            .collect();
         starts.sort_unstable();
         Some(starts)
     }
 
     fn places_of(&self, text: &[u8], part: &[u8]) -> &[u32] {
         let part = &part[..part.len().min(DEPTH)];
-        let text_at = |place: u32| &text[place as usize..text.len().min(place as usize + part.len())];
+        let text_at =
+            |place: u32| &text[place as usize..text.len().min(place as usize + part.len())];
         let rest = &self.0[self.0.partition_point(|&place| text_at(place) < part)..];
         &rest[..rest.partition_point(|&place| text_at(place) == part)]
     }
@@ -69,7 +77,11 @@ fn sort(text: &[u8], entries: &mut [u64], depth: usize) {
     }
     for entry in entries.iter_mut() {
         let place = *entry as u32;
-        let bytes = std::array::from_fn(|offset| text.get(place as usize + depth + offset).copied().unwrap_or(0));
+        let bytes = std::array::from_fn(|offset| {
+            text.get(place as usize + depth + offset)
+                .copied()
+                .unwrap_or(0)
+        });
         *entry = u64::from(u32::from_be_bytes(bytes)) << 32 | u64::from(place);
     }
     entries.sort_unstable();

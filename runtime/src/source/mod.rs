@@ -87,7 +87,12 @@ pub(crate) struct Place {
 impl Source {
     /// This does no work. The text is folded when the first value is looked up.
     pub fn new(text: Arc<str>) -> Self {
-        Self { text, folded: OnceLock::new(), numbers: OnceLock::new(), lookups: Mutex::default() }
+        Self {
+            text,
+            folded: OnceLock::new(),
+            numbers: OnceLock::new(),
+            lookups: Mutex::default(),
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -97,8 +102,13 @@ impl Source {
     /// The first place at or after byte `from`, or else the first of all.
     pub fn find(&self, sought: Sought<'_>, from: usize) -> Option<Place> {
         let spans = self.spans(sought);
-        let span = spans.get(spans.partition_point(|span| span.range().start < from)).or(spans.first())?;
-        Some(Place { span: span.range(), is_choice: spans.len() > 1 })
+        let span = spans
+            .get(spans.partition_point(|span| span.range().start < from))
+            .or(spans.first())?;
+        Some(Place {
+            span: span.range(),
+            is_choice: spans.len() > 1,
+        })
     }
 
     /// One entry for each leaf, in order. A leaf that is not in the source has `None`.
@@ -124,19 +134,35 @@ impl Source {
         if quote.text.chars().all(characters::is_punctuation) {
             return Arc::default();
         }
-        let dashes = quote.gaps.iter().map(|gap| gap & (DASH | HYPHENATED)).enumerate().filter(|(_, gap)| *gap != 0);
-        self.remembered(Key::Text(quote.text.clone(), dashes.collect(), marks.clone()), |lookups| {
-            let most = (MANY_PLACES + self.text.len() / 4).saturating_sub(lookups.span_count).max(FEW_PLACES);
-            let spans = lookups.searcher.spans(&self.text, self.folded(), &quote, &marks, most);
-            lookups.span_count += spans.len();
-            spans
-        })
+        let dashes = quote
+            .gaps
+            .iter()
+            .map(|gap| gap & (DASH | HYPHENATED))
+            .enumerate()
+            .filter(|(_, gap)| *gap != 0);
+        self.remembered(
+            Key::Text(quote.text.clone(), dashes.collect(), marks.clone()),
+            |lookups| {
+                let most = (MANY_PLACES + self.text.len() / 4)
+                    .saturating_sub(lookups.span_count)
+                    .max(FEW_PLACES);
+                let spans = lookups
+                    .searcher
+                    .spans(&self.text, self.folded(), &quote, &marks, most);
+                lookups.span_count += spans.len();
+                spans
+            },
+        )
     }
 
     fn spans_of_number(&self, number: &str) -> Arc<[Span]> {
-        let Some(value) = Value::from_json(number) else { return Arc::default() };
+        let Some(value) = Value::from_json(number) else {
+            return Arc::default();
+        };
         self.remembered(Key::Number(value.clone()), |_| {
-            self.numbers.get_or_init(|| Numbers::new(self.folded())).spans(&self.text, self.folded(), &value)
+            self.numbers
+                .get_or_init(|| Numbers::new(self.folded()))
+                .spans(&self.text, self.folded(), &value)
         })
     }
 
@@ -161,6 +187,9 @@ impl Source {
 
 impl fmt::Debug for Source {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Source").field("bytes", &self.text.len()).finish_non_exhaustive()
+        formatter
+            .debug_struct("Source")
+            .field("bytes", &self.text.len())
+            .finish_non_exhaustive()
     }
 }

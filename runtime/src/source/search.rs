@@ -22,7 +22,14 @@ pub(super) struct Searcher {
 
 impl Searcher {
     /// The first `most` places of `quote`, in order. The quote is not empty, and `marks` are its lone ones.
-    pub fn spans(&mut self, original: &str, source: &Folded, quote: &Folded, marks: &[char], most: usize) -> Vec<Span> {
+    pub fn spans(
+        &mut self,
+        original: &str,
+        source: &Folded,
+        quote: &Folded,
+        marks: &[char],
+        most: usize,
+    ) -> Vec<Span> {
         let (text, needle) = (source.text.as_bytes(), quote.text.as_bytes());
         if needle.len() > text.len() {
             return Vec::new();
@@ -31,8 +38,10 @@ impl Searcher {
             self.index = Some(Index::new(source));
         }
         let most_comparisons = (MOST_PASSES * text.len() / needle.len()).max(4096);
-        let indexed =
-            self.index.as_ref().and_then(|index| index.starts(text, &quote.text, most_comparisons.min(most * 64)));
+        let indexed = self
+            .index
+            .as_ref()
+            .and_then(|index| index.starts(text, &quote.text, most_comparisons.min(most * 64)));
         let mut candidates = 0;
         let starts: Box<dyn Iterator<Item = usize>> = match indexed {
             Some(starts) => Box::new(starts.into_iter().map(|start| start as usize)),
@@ -43,13 +52,20 @@ impl Searcher {
             .take(most_comparisons)
             .filter(|&start| dashes_agree(&source.gaps[start..=start + needle.len()], &quote.gaps))
             .map(|start| {
-                source.span(original, start..start + needle.len(), quote.has(0, DASH), quote.has(needle.len(), DASH))
+                source.span(
+                    original,
+                    start..start + needle.len(),
+                    quote.has(0, DASH),
+                    quote.has(needle.len(), DASH),
+                )
             })
             .filter(|span| spelling::has_marks(original, span.range(), marks))
             .filter(|span| !spelling::cuts_address(original, span.range()))
             .take(most)
             .collect();
-        self.bytes_scanned = self.bytes_scanned.saturating_add(text.len() + candidates * CANDIDATE_COST);
+        self.bytes_scanned = self
+            .bytes_scanned
+            .saturating_add(text.len() + candidates * CANDIDATE_COST);
         spans
     }
 }
@@ -63,7 +79,9 @@ fn dashes_agree(source: &[Gap], quote: &[Gap]) -> bool {
     !is_missing(0)
         && !is_missing(last)
         && !loses_sign
-        && inner.all(|(source, quote)| (source ^ quote) & DASH == 0 || (source | quote) & HYPHENATED != 0)
+        && inner.all(|(source, quote)| {
+            (source ^ quote) & DASH == 0 || (source | quote) & HYPHENATED != 0
+        })
 }
 
 /// Every start of `needle` in `text`, overlapping ones too, in linear time.
@@ -75,7 +93,9 @@ fn scan<'a>(text: &'a [u8], needle: &'a [u8]) -> impl Iterator<Item = usize> + '
         if text[start + needle.len()..].starts_with(&needle[needle.len() - period..]) {
             return Some(start + period);
         }
-        finder.find(&text[start + period..]).map(|offset| start + period + offset)
+        finder
+            .find(&text[start + period..])
+            .map(|offset| start + period + offset)
     })
 }
 

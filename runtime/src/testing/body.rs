@@ -44,16 +44,30 @@ struct Writer<'a> {
 
 impl Script {
     pub fn new(reply: &Reply, request: &Received, origin: &Origin<'_>) -> Self {
-        let tool = request.tool().filter(|_| !reply.never_calls_tool && !reply.text.is_empty());
-        let writer = Writer { reply, request, origin, tool };
+        let tool = request
+            .tool()
+            .filter(|_| !reply.never_calls_tool && !reply.text.is_empty());
+        let writer = Writer {
+            reply,
+            request,
+            origin,
+            tool,
+        };
         let (status, content_type, (pieces, tail)) = match &reply.ending {
-            Ending::Http { status, content_type } => {
-                let body = reply.text.replace("{provider}", origin.provider.unwrap_or_default());
+            Ending::Http {
+                status,
+                content_type,
+            } => {
+                let body = reply
+                    .text
+                    .replace("{provider}", origin.provider.unwrap_or_default());
                 (*status, &**content_type, (vec![body], Tail::End))
             }
             _ => {
                 let (content_type, body) = match request.wire() {
-                    Wire::Chat if request.streams() && !reply.never_streams => ("text/event-stream", writer.stream()),
+                    Wire::Chat if request.streams() && !reply.never_streams => {
+                        ("text/event-stream", writer.stream())
+                    }
                     Wire::Chat => ("application/json", writer.whole()),
                     Wire::Anthropic => vendors::write::<forms::Anthropic>(reply, request, origin),
                     Wire::Gemini => vendors::write::<forms::Gemini>(reply, request, origin),
@@ -64,20 +78,38 @@ impl Script {
         };
         let mut headers = reply.headers.clone();
         headers.push(("content-type".into(), content_type.into()));
-        headers.extend(origin.provider.map(|_| ("x-generation-id".into(), origin.id.into())));
-        Self { status, headers, delay: reply.delay, pause: reply.piece_pause, pieces, tail }
+        headers.extend(
+            origin
+                .provider
+                .map(|_| ("x-generation-id".into(), origin.id.into())),
+        );
+        Self {
+            status,
+            headers,
+            delay: reply.delay,
+            pause: reply.piece_pause,
+            pieces,
+            tail,
+        }
     }
 }
 
 impl Writer<'_> {
     fn whole(&self) -> (Vec<String>, Tail) {
         let mut message = self.said(&self.reply.text, true);
-        message["reasoning"] = Some(&self.reply.reasoning).filter(|text| !text.is_empty()).cloned().into();
-        let body = |finish: Value| self.with_usage(self.envelope("message", message.clone(), finish));
+        message["reasoning"] = Some(&self.reply.reasoning)
+            .filter(|text| !text.is_empty())
+            .cloned()
+            .into();
+        let body =
+            |finish: Value| self.with_usage(self.envelope("message", message.clone(), finish));
         let start = BLANK_KEEP_ALIVE.repeat(1 + self.origin.serial % 3);
         let body = match &self.reply.ending {
             Ending::Hang | Ending::Whitespace => {
-                return (vec![start], Tail::Repeat(BLANK_KEEP_ALIVE.into(), Duration::from_millis(10)));
+                return (
+                    vec![start],
+                    Tail::Repeat(BLANK_KEEP_ALIVE.into(), Duration::from_millis(10)),
+                );
             }
             Ending::Disconnect => return (vec![start], Tail::Disconnect),
             Ending::Silence | Ending::Http { .. } => return (vec![start], Tail::End),
@@ -95,7 +127,8 @@ impl Writer<'_> {
 
         let mut pieces = vec![COMMENT_KEEP_ALIVE.to_owned()];
         for text in self.reply.split(&self.reply.reasoning) {
-            let details = json!([{"type": "reasoning.text", "text": text, "index": 0, "format": null}]);
+            let details =
+                json!([{"type": "reasoning.text", "text": text, "index": 0, "format": null}]);
             pieces.push(event(&chunk(
                 json!({"content": "", "reasoning": text, "reasoning_details": details}),
                 Value::Null,
@@ -107,19 +140,34 @@ impl Writer<'_> {
 
         let done = "data: [DONE]\n\n".to_owned();
         match &self.reply.ending {
-            Ending::Hang => return (pieces, Tail::Repeat(COMMENT_KEEP_ALIVE.into(), Duration::from_millis(10))),
+            Ending::Hang => {
+                return (
+                    pieces,
+                    Tail::Repeat(COMMENT_KEEP_ALIVE.into(), Duration::from_millis(10)),
+                );
+            }
             Ending::Whitespace => {
                 return (
                     pieces,
-                    Tail::Repeat(event(&chunk(self.said(&"\n".repeat(64), false), Value::Null)), Duration::ZERO),
+                    Tail::Repeat(
+                        event(&chunk(self.said(&"\n".repeat(64), false), Value::Null)),
+                        Duration::ZERO,
+                    ),
                 );
             }
             Ending::Disconnect => return (pieces, Tail::Disconnect),
             Ending::Silence | Ending::Http { .. } => {}
             Ending::NoChoices => pieces.extend([event(&self.without_choices()), done]),
             Ending::ErrorInside(code, place) => {
-                pieces.extend((*place == ErrorPlace::WithUsage).then(|| event(&blank(json!(["stop", "stop"])))));
-                pieces.push(event(&self.error(*code, *place, self.with_usage(blank(Value::Null)))));
+                pieces.extend(
+                    (*place == ErrorPlace::WithUsage)
+                        .then(|| event(&blank(json!(["stop", "stop"])))),
+                );
+                pieces.push(event(&self.error(
+                    *code,
+                    *place,
+                    self.with_usage(blank(Value::Null)),
+                )));
                 pieces.extend((*place != ErrorPlace::WithoutChoices).then_some(done));
             }
             Ending::Finish(..) | Ending::Refusal => {
@@ -140,7 +188,8 @@ impl Writer<'_> {
             _ if matches!(self.reply.ending, Ending::Refusal) => turn["refusal"] = text.into(),
             Some(name) if is_first => {
                 let function = json!({"name": name, "arguments": text});
-                turn["tool_calls"] = json!([{"index": 0, "id": "call_1", "type": "function", "function": function}]);
+                turn["tool_calls"] =
+                    json!([{"index": 0, "id": "call_1", "type": "function", "function": function}]);
             }
             Some(_) => turn["tool_calls"] = json!([{"index": 0, "function": {"arguments": text}}]),
             None => turn["content"] = text.into(),
@@ -154,19 +203,36 @@ impl Writer<'_> {
     /// The router's reason and the provider's.
     fn finish(&self) -> Value {
         match &self.reply.ending {
-            Ending::Finish(reason, native) if reason == "stop" && self.tool.is_some() => json!(["tool_calls", native]),
+            Ending::Finish(reason, native) if reason == "stop" && self.tool.is_some() => {
+                json!(["tool_calls", native])
+            }
             Ending::Finish(reason, native) => json!([reason, native]),
             _ => json!(["stop", "stop"]),
         }
     }
 
     fn envelope(&self, turn_key: &str, turn: Value, finish: Value) -> Value {
-        let Origin { id, model, provider, serial } = self.origin;
-        let model = if serial % 2 == 0 { format!("{model}-20270101") } else { (*model).to_owned() };
-        let mut choice = json!({"index": 0, "finish_reason": finish[0], "native_finish_reason": finish[1]});
+        let Origin {
+            id,
+            model,
+            provider,
+            serial,
+        } = self.origin;
+        let model = if serial % 2 == 0 {
+            format!("{model}-20270101")
+        } else {
+            (*model).to_owned()
+        };
+        let mut choice =
+            json!({"index": 0, "finish_reason": finish[0], "native_finish_reason": finish[1]});
         choice[turn_key] = turn;
-        let object = if turn_key == "delta" { "chat.completion.chunk" } else { "chat.completion" };
-        let mut envelope = json!({"id": id, "object": object, "created": 1_800_000_000, "model": model});
+        let object = if turn_key == "delta" {
+            "chat.completion.chunk"
+        } else {
+            "chat.completion"
+        };
+        let mut envelope =
+            json!({"id": id, "object": object, "created": 1_800_000_000, "model": model});
         envelope["choices"] = Value::Array(vec![choice]);
         if self.reply.names_provider {
             envelope["provider"] = (*provider).into();
@@ -176,7 +242,10 @@ impl Writer<'_> {
 
     fn with_usage(&self, mut envelope: Value) -> Value {
         let tokens = |bytes: usize| bytes.div_ceil(4);
-        let (prompt, reasoning) = (tokens(self.request.text.len()), tokens(self.reply.reasoning.len()));
+        let (prompt, reasoning) = (
+            tokens(self.request.text.len()),
+            tokens(self.reply.reasoning.len()),
+        );
         let completion = tokens(self.reply.text.len()) + reasoning;
         envelope["usage"] = json!({
             "prompt_tokens": prompt,
@@ -200,11 +269,16 @@ impl Writer<'_> {
         match place {
             ErrorPlace::Bare => envelope = json!({}),
             ErrorPlace::WithoutChoices => envelope["choices"] = json!([]),
-            ErrorPlace::BesideChoice | ErrorPlace::InChoice => envelope["choices"][0]["finish_reason"] = "error".into(),
+            ErrorPlace::BesideChoice | ErrorPlace::InChoice => {
+                envelope["choices"][0]["finish_reason"] = "error".into()
+            }
             ErrorPlace::WithUsage => {}
         }
-        *(if place == ErrorPlace::InChoice { &mut envelope["choices"][0]["error"] } else { &mut envelope["error"] }) =
-            error;
+        *(if place == ErrorPlace::InChoice {
+            &mut envelope["choices"][0]["error"]
+        } else {
+            &mut envelope["error"]
+        }) = error;
         envelope
     }
 }

@@ -75,12 +75,18 @@ impl FakeEndpoint {
     ///
     /// A tag such as `openai/flex` or `openai/priority` is a service tier, which serves only requests that ask for it.
     pub fn tag(self, tag: &str) -> Self {
-        Self { tag: tag.to_owned(), ..self }
+        Self {
+            tag: tag.to_owned(),
+            ..self
+        }
     }
 
     /// Serves only this model.
     pub fn model(self, model: &str) -> Self {
-        Self { model: Some(model.to_owned()), ..self }
+        Self {
+            model: Some(model.to_owned()),
+            ..self
+        }
     }
 
     /// Its share of the traffic: 1 by default. At 0 it is drawn only if no other can serve.
@@ -102,17 +108,26 @@ impl FakeEndpoint {
 
     /// Answers 400 to a forced `tool_choice`, and says so in the catalogue.
     pub fn without_forced_tool(self) -> Self {
-        Self { can_force_tool: false, ..self }
+        Self {
+            can_force_tool: false,
+            ..self
+        }
     }
 
     /// Answers 400 to a request for a stream.
     pub fn without_streaming(self) -> Self {
-        Self { can_stream: false, ..self }
+        Self {
+            can_stream: false,
+            ..self
+        }
     }
 
     /// Is ruled out by zero data retention and by denying data collection.
     pub fn retaining_data(self) -> Self {
-        Self { retains_data: true, ..self }
+        Self {
+            retains_data: true,
+            ..self
+        }
     }
 
     /// US dollars for a million tokens: 1 by default.
@@ -123,6 +138,8 @@ impl FakeEndpoint {
 
 impl fmt::Debug for FakeEndpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("FakeEndpoint").field("tag", &self.tag).finish_non_exhaustive()
+        f.debug_struct("FakeEndpoint")
+            .field("tag", &self.tag)
+            .finish_non_exhaustive()
     }
 }

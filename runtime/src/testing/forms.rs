@@ -13,17 +13,27 @@ impl Form for Anthropic {
     const STREAMS_ARGUMENTS: bool = true;
 
     fn frame(event: &Value) -> String {
-        format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default())
+        format!(
+            "event: {}\ndata: {event}\n\n",
+            event["type"].as_str().unwrap_or_default()
+        )
     }
 
     fn whole(said: &Said<'_>, stop: Stop<'_>) -> Value {
         let reasoning = (!said.reasoning.is_empty()).then(|| Self::thinking_block(said.reasoning));
-        let answer = (!said.text.is_empty()).then(|| Self::answer_block(said, said.text, ARGUMENTS.into()));
-        Self::message(said, reasoning.into_iter().chain(answer).collect(), Some(stop))
+        let answer =
+            (!said.text.is_empty()).then(|| Self::answer_block(said, said.text, ARGUMENTS.into()));
+        Self::message(
+            said,
+            reasoning.into_iter().chain(answer).collect(),
+            Some(stop),
+        )
     }
 
     fn start(said: &Said<'_>) -> Vec<Value> {
-        let mut events = vec![json!({"type": "message_start", "message": Self::message(said, Vec::new(), None)})];
+        let mut events = vec![
+            json!({"type": "message_start", "message": Self::message(said, Vec::new(), None)}),
+        ];
         if !said.reasoning.is_empty() {
             events.push(json!({"type": "content_block_start", "index": 0, "content_block": Self::thinking_block("")}));
         }
@@ -35,8 +45,12 @@ impl Form for Anthropic {
     }
 
     fn start_answer(said: &Said<'_>) -> Vec<Value> {
-        let (index, block) = (Self::answer_index(said), Self::answer_block(said, "", json!({})));
-        let end_of_reasoning = (index > 0).then(|| json!({"type": "content_block_stop", "index": 0}));
+        let (index, block) = (
+            Self::answer_index(said),
+            Self::answer_block(said, "", json!({})),
+        );
+        let end_of_reasoning =
+            (index > 0).then(|| json!({"type": "content_block_stop", "index": 0}));
         end_of_reasoning
             .into_iter()
             .chain([json!({"type": "content_block_start", "index": index, "content_block": block})])
@@ -100,7 +114,9 @@ impl Anthropic {
 
     fn answer_block(said: &Said<'_>, text: &str, input: Value) -> Value {
         match said.tool {
-            Some(name) => json!({"type": "tool_use", "id": "toolu_1", "name": name, "input": input}),
+            Some(name) => {
+                json!({"type": "tool_use", "id": "toolu_1", "name": name, "input": input})
+            }
             None => json!({"type": "text", "text": text}),
         }
     }
@@ -113,12 +129,24 @@ impl Anthropic {
 impl Form for Gemini {
     fn frame(event: &Value) -> String {
         // An error ends the stream as bare JSON over several lines.
-        if event["error"].is_null() { format!("data: {event}\r\n\r\n") } else { format!("{event:#}\n") }
+        if event["error"].is_null() {
+            format!("data: {event}\r\n\r\n")
+        } else {
+            format!("{event:#}\n")
+        }
     }
 
     fn whole(said: &Said<'_>, stop: Stop<'_>) -> Value {
-        let reasoning = (!said.reasoning.is_empty()).then(|| json!({"text": said.reasoning, "thought": true}));
-        Self::last(said, reasoning.into_iter().chain([Self::part(said, said.text)]).collect(), stop)
+        let reasoning =
+            (!said.reasoning.is_empty()).then(|| json!({"text": said.reasoning, "thought": true}));
+        Self::last(
+            said,
+            reasoning
+                .into_iter()
+                .chain([Self::part(said, said.text)])
+                .collect(),
+            stop,
+        )
     }
 
     fn reasoning(said: &Said<'_>, piece: &str) -> Value {
@@ -162,8 +190,10 @@ impl Gemini {
     }
 
     fn part(said: &Said<'_>, text: &str) -> Value {
-        said.tool
-            .map_or_else(|| json!({"text": text}), |name| json!({"functionCall": {"name": name, "args": ARGUMENTS}}))
+        said.tool.map_or_else(
+            || json!({"text": text}),
+            |name| json!({"functionCall": {"name": name, "args": ARGUMENTS}}),
+        )
     }
 }
 
@@ -187,9 +217,12 @@ impl Form for Ollama {
     }
 
     fn answer(said: &Said<'_>, piece: &str) -> Value {
-        let Some(name) = said.tool else { return Self::line(said, piece) };
+        let Some(name) = said.tool else {
+            return Self::line(said, piece);
+        };
         let mut line = Self::line(said, "");
-        line["message"]["tool_calls"] = json!([{"function": {"name": name, "arguments": ARGUMENTS}}]);
+        line["message"]["tool_calls"] =
+            json!([{"function": {"name": name, "arguments": ARGUMENTS}}]);
         line
     }
 

@@ -8,7 +8,9 @@ use super::{FakeEndpoint, Received, Reply, State};
 impl State {
     pub(super) fn look_up(&mut self, request: Received) -> Script {
         let path = request.path.strip_prefix("/api/v1/").unwrap_or_default();
-        let model = path.strip_prefix("models/").and_then(|rest| rest.strip_suffix("/endpoints"));
+        let model = path
+            .strip_prefix("models/")
+            .and_then(|rest| rest.strip_suffix("/endpoints"));
         let found = match (model, path.strip_prefix("generation?id=")) {
             (Some(model), _) => self.catalogue(model).ok_or("Model not found"),
             (_, Some(id)) => self.generation(id).ok_or("Generation not found"),
@@ -24,7 +26,16 @@ impl State {
             Ok(data) => Reply::http(200, "application/json", json!({"data": data}).to_string()),
             Err(message) => Reply::error(404, message, Value::Null),
         });
-        let script = Script::new(&reply, &request, &Origin { id: "", model: "", provider: None, serial: 0 });
+        let script = Script::new(
+            &reply,
+            &request,
+            &Origin {
+                id: "",
+                model: "",
+                provider: None,
+                serial: 0,
+            },
+        );
         if self.keeps_records {
             self.lookups.push(request);
         }
@@ -32,8 +43,12 @@ impl State {
     }
 
     fn catalogue(&self, model: &str) -> Option<Value> {
-        let endpoints: Vec<Value> =
-            self.endpoints.iter().filter(|endpoint| endpoint.serves(model)).map(listing).collect();
+        let endpoints: Vec<Value> = self
+            .endpoints
+            .iter()
+            .filter(|endpoint| endpoint.serves(model))
+            .map(listing)
+            .collect();
         (!endpoints.is_empty()).then(|| json!({"id": model, "endpoints": endpoints}))
     }
 
@@ -45,7 +60,10 @@ impl State {
 }
 
 fn listing(endpoint: &FakeEndpoint) -> Value {
-    let (price, forced) = (format!("{:.12}", endpoint.price / 1e6), endpoint.can_force_tool);
+    let (price, forced) = (
+        format!("{:.12}", endpoint.price / 1e6),
+        endpoint.can_force_tool,
+    );
     json!({
         "provider_name": endpoint.name,
         "tag": endpoint.tag,

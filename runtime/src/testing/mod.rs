@@ -110,9 +110,18 @@ impl FakeRouter {
             chat_count: 0,
             generations: HashMap::new(),
         };
-        let shared = Arc::new(Shared { state: Mutex::new(state), open_replies: 0.into(), connections: 0.into() });
-        let (address, stop) = server::start(shared.clone()).expect("the fake router could not start");
-        Self { url: format!("http://{address}/api/v1"), shared, _stop: stop }
+        let shared = Arc::new(Shared {
+            state: Mutex::new(state),
+            open_replies: 0.into(),
+            connections: 0.into(),
+        });
+        let (address, stop) =
+            server::start(shared.clone()).expect("the fake router could not start");
+        Self {
+            url: format!("http://{address}/api/v1"),
+            shared,
+            _stop: stop,
+        }
     }
 
     /// Starts a router with one endpoint, which gives these replies in turn and then repeats the last.
@@ -137,7 +146,11 @@ impl FakeRouter {
     /// Answers 503 when asked for a model's endpoints or a generation record.
     #[must_use]
     pub fn without_catalogue(self) -> Self {
-        self.answering_lookups(Reply::error(503, "Service temporarily unavailable", Value::Null))
+        self.answering_lookups(Reply::error(
+            503,
+            "Service temporarily unavailable",
+            Value::Null,
+        ))
     }
 
     /// Gives `reply` to every request that is not a chat.
@@ -161,7 +174,10 @@ impl FakeRouter {
 
     /// The options of a client for this router, with a backoff of a millisecond. Any `api` may follow.
     pub fn builder(&self) -> ClientBuilder {
-        Client::builder(Self::MODEL).base_url(&self.url).api_key(Self::KEY).backoff(std::time::Duration::from_millis(1))
+        Client::builder(Self::MODEL)
+            .base_url(&self.url)
+            .api_key(Self::KEY)
+            .backoff(std::time::Duration::from_millis(1))
     }
 
     /// A client for this router.
@@ -170,7 +186,9 @@ impl FakeRouter {
     ///
     /// If no HTTP client can be made.
     pub fn client(&self) -> Client {
-        self.builder().build().expect("the fake router's own options are valid")
+        self.builder()
+            .build()
+            .expect("the fake router's own options are valid")
     }
 
     /// The chat requests so far.
@@ -185,7 +203,12 @@ impl FakeRouter {
 
     /// The provider of each chat request that reached one.
     pub fn served_by(&self) -> Vec<String> {
-        self.shared.state().chats.iter().filter_map(|request| request.provider.clone()).collect()
+        self.shared
+            .state()
+            .chats
+            .iter()
+            .filter_map(|request| request.provider.clone())
+            .collect()
     }
 
     /// The other requests so far, such as for the catalogue.
@@ -207,11 +230,17 @@ impl FakeRouter {
 impl Received {
     /// The text of the last message. For Anthropic and Gemini, the user's messages in a row are one.
     pub fn last_message(&self) -> String {
-        match self.turns().last().and_then(|turn| turn.get("content").or(turn.get("parts"))) {
+        match self
+            .turns()
+            .last()
+            .and_then(|turn| turn.get("content").or(turn.get("parts")))
+        {
             Some(Value::String(text)) => text.clone(),
-            Some(Value::Array(parts)) => {
-                parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n")
-            }
+            Some(Value::Array(parts)) => parts
+                .iter()
+                .filter_map(|part| part["text"].as_str())
+                .collect::<Vec<_>>()
+                .join("\n"),
             _ => String::new(),
         }
     }
@@ -225,6 +254,8 @@ impl Shared {
 
 impl fmt::Debug for FakeRouter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("FakeRouter").field("url", &self.url).finish_non_exhaustive()
+        f.debug_struct("FakeRouter")
+            .field("url", &self.url)
+            .finish_non_exhaustive()
     }
 }

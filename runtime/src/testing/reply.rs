@@ -113,12 +113,17 @@ impl Reply {
     /// The provider refuses the request with this status and reason, as for a schema that it does not take.
     pub fn provider_error(status: u16, reason: &str) -> Self {
         let raw = json!({"error": {"message": reason}}).to_string();
-        Self::error(status, "Provider returned error", json!({"raw": raw, "provider_name": "{provider}"}))
+        Self::error(
+            status,
+            "Provider returned error",
+            json!({"raw": raw, "provider_name": "{provider}"}),
+        )
     }
 
     /// The router's own error. `metadata` may be null.
     pub fn error(status: u16, message: &str, metadata: Value) -> Self {
-        let mut body = json!({"error": {"code": status, "message": message}, "user_id": "user_fake"});
+        let mut body =
+            json!({"error": {"code": status, "message": message}, "user_id": "user_fake"});
         if !metadata.is_null() {
             body["error"]["metadata"] = metadata;
         }
@@ -138,12 +143,18 @@ impl Reply {
 
     /// Any response at all, such as an HTML error page or a recorded stream.
     pub fn http(status: u16, content_type: &str, body: impl Into<String>) -> Self {
-        Self::text(body).end(Ending::Http { status, content_type: content_type.to_owned() })
+        Self::text(body).end(Ending::Http {
+            status,
+            content_type: content_type.to_owned(),
+        })
     }
 
     /// Puts the text in a Markdown code fence.
     pub fn fenced(self) -> Self {
-        Self { text: format!("```json\n{}\n```", self.text), ..self }
+        Self {
+            text: format!("```json\n{}\n```", self.text),
+            ..self
+        }
     }
 
     /// Ends at the token limit.
@@ -183,13 +194,19 @@ impl Reply {
 
     /// Reasons first.
     pub fn reasoning(self, text: impl Into<String>) -> Self {
-        Self { reasoning: text.into(), ..self }
+        Self {
+            reasoning: text.into(),
+            ..self
+        }
     }
 
     /// Carries the annotation of a parsed file.
     pub fn parsed_file(self, hash: &str, text: &str) -> Self {
         let file = json!({"hash": hash, "name": "document.pdf", "content": [{"type": "text", "text": text}]});
-        Self { annotations: Some(json!([{"type": "file", "file": file}])), ..self }
+        Self {
+            annotations: Some(json!([{"type": "file", "file": file}])),
+            ..self
+        }
     }
 
     /// Adds a header to the response.
@@ -215,27 +232,44 @@ impl Reply {
 
     /// Streams this many characters an event, with a pause after each: 16 and none by default.
     pub fn paced(self, characters: usize, pause: Duration) -> Self {
-        Self { piece_size: characters.max(1), piece_pause: pause, ..self }
+        Self {
+            piece_size: characters.max(1),
+            piece_pause: pause,
+            ..self
+        }
     }
 
     /// Leaves the provider's name out, so that only the generation record has it.
     pub fn anonymous(self) -> Self {
-        Self { names_provider: false, ..self }
+        Self {
+            names_provider: false,
+            ..self
+        }
     }
 
     /// Answers with one JSON body, even to a request for a stream.
     pub fn unstreamed(self) -> Self {
-        Self { never_streams: true, ..self }
+        Self {
+            never_streams: true,
+            ..self
+        }
     }
 
     /// Answers with content, even to a request with a tool.
     pub fn without_tool_call(self) -> Self {
-        Self { never_calls_tool: true, ..self }
+        Self {
+            never_calls_tool: true,
+            ..self
+        }
     }
 
     /// `text` in the pieces in which it is streamed.
     pub(super) fn split(&self, text: &str) -> Vec<String> {
-        text.chars().collect::<Vec<_>>().chunks(self.piece_size).map(String::from_iter).collect()
+        text.chars()
+            .collect::<Vec<_>>()
+            .chunks(self.piece_size)
+            .map(String::from_iter)
+            .collect()
     }
 
     fn end(self, ending: Ending) -> Self {

@@ -39,7 +39,12 @@ impl State {
             }
             Err(refusal) => (*refusal, String::new()),
         };
-        let origin = Origin { id: &id, model: &model, provider: request.provider.as_deref(), serial: self.chat_count };
+        let origin = Origin {
+            id: &id,
+            model: &model,
+            provider: request.provider.as_deref(),
+            serial: self.chat_count,
+        };
         let script = Script::new(&reply, &request, &origin);
         if self.keeps_records {
             if let Some(provider) = &request.provider {
@@ -58,16 +63,25 @@ impl State {
             return Err(refuse(401, "User not found."));
         }
         if request.turns().is_empty() {
-            return Err(refuse(400, "Input required: specify \"prompt\" or \"messages\""));
+            return Err(refuse(
+                400,
+                "Input required: specify \"prompt\" or \"messages\"",
+            ));
         }
         if strings(&body["models"]).count() > 3 {
             return Err(refuse(400, "'models' array must have 3 items or fewer."));
         }
 
         let mut refusal = refuse(400, "No model was given.");
-        for model in request.model().as_deref().into_iter().chain(strings(&body["models"])) {
-            let serving: Vec<usize> =
-                (0..self.endpoints.len()).filter(|&index| self.endpoints[index].serves(model)).collect();
+        for model in request
+            .model()
+            .as_deref()
+            .into_iter()
+            .chain(strings(&body["models"]))
+        {
+            let serving: Vec<usize> = (0..self.endpoints.len())
+                .filter(|&index| self.endpoints[index].serves(model))
+                .collect();
             if serving.is_empty() {
                 return Err(refuse(400, &format!("{model} is not a valid model ID")));
             }
@@ -79,36 +93,79 @@ impl State {
         Err(refusal)
     }
 
-    fn filter(&self, mut left: Vec<usize>, body: &Value, model: &str) -> Result<Vec<usize>, Box<Reply>> {
+    fn filter(
+        &self,
+        mut left: Vec<usize>,
+        body: &Value,
+        model: &str,
+    ) -> Result<Vec<usize>, Box<Reply>> {
         let rules = &body["provider"];
-        let is_listed = |endpoint: &FakeEndpoint, list: &str| strings(&rules[list]).any(|name| endpoint.is_named(name));
+        let is_listed = |endpoint: &FakeEndpoint, list: &str| {
+            strings(&rules[list]).any(|name| endpoint.is_named(name))
+        };
         let format = match body["response_format"]["type"].as_str() {
             Some("json_schema") => Some("structured_outputs"),
             other => other.map(|_| "response_format"),
         };
-        let needs: Vec<&str> = FILTERED.into_iter().filter(|name| !body[name].is_null()).chain(format).collect();
-        let most = |price: &Value| price.as_f64().or_else(|| price.as_str()?.parse().ok()).unwrap_or(f64::INFINITY);
+        let needs: Vec<&str> = FILTERED
+            .into_iter()
+            .filter(|name| !body[name].is_null())
+            .chain(format)
+            .collect();
+        let most = |price: &Value| {
+            price
+                .as_f64()
+                .or_else(|| price.as_str()?.parse().ok())
+                .unwrap_or(f64::INFINITY)
+        };
         let no_fallback = format!("No endpoints found for {model}.");
 
         type Keeps<'a> = &'a dyn Fn(&FakeEndpoint) -> bool;
         let steps: [(&str, &str, Keeps<'_>); 7] = [
-            ("Service Tier", &no_fallback, &|endpoint| endpoint.is_open_to(body, model)),
-            ("Allowed Providers", "No allowed providers are available for the selected model.", &|endpoint| {
-                rules["only"].is_null() || is_listed(endpoint, "only")
+            ("Service Tier", &no_fallback, &|endpoint| {
+                endpoint.is_open_to(body, model)
             }),
-            ("Ignored Providers", "All providers have been ignored.", &|endpoint| !is_listed(endpoint, "ignore")),
-            ("Data Policy", "No endpoints found matching your data policy", &|endpoint| {
-                !(endpoint.retains_data && (rules["zdr"] == true || rules["data_collection"] == "deny"))
-            }),
-            ("Max Price", "No endpoints found that satisfy the max price for this request", &|endpoint| {
-                endpoint.price <= most(&rules["max_price"]["prompt"]).min(most(&rules["max_price"]["completion"]))
-            }),
-            ("Parameters", "No endpoints found that can handle the requested parameters.", &|endpoint| {
-                rules["require_parameters"] != true
-                    || needs.iter().all(|need| endpoint.parameters.iter().any(|has| has == need))
-            }),
+            (
+                "Allowed Providers",
+                "No allowed providers are available for the selected model.",
+                &|endpoint| rules["only"].is_null() || is_listed(endpoint, "only"),
+            ),
+            (
+                "Ignored Providers",
+                "All providers have been ignored.",
+                &|endpoint| !is_listed(endpoint, "ignore"),
+            ),
+            (
+                "Data Policy",
+                "No endpoints found matching your data policy",
+                &|endpoint| {
+                    !(endpoint.retains_data
+                        && (rules["zdr"] == true || rules["data_collection"] == "deny"))
+                },
+            ),
+            (
+                "Max Price",
+                "No endpoints found that satisfy the max price for this request",
+                &|endpoint| {
+                    endpoint.price
+                        <= most(&rules["max_price"]["prompt"])
+                            .min(most(&rules["max_price"]["completion"]))
+                },
+            ),
+            (
+                "Parameters",
+                "No endpoints found that can handle the requested parameters.",
+                &|endpoint| {
+                    rules["require_parameters"] != true
+                        || needs
+                            .iter()
+                            .all(|need| endpoint.parameters.iter().any(|has| has == need))
+                },
+            ),
             ("Fallback", &no_fallback, &|endpoint| {
-                rules["allow_fallbacks"] != false || rules["order"].is_null() || is_listed(endpoint, "order")
+                rules["allow_fallbacks"] != false
+                    || rules["order"].is_null()
+                    || is_listed(endpoint, "order")
             }),
         ];
         for (step, message, keeps) in steps {
@@ -126,25 +183,45 @@ impl State {
 
     fn draw(&mut self, left: &[usize], request: &Received) -> usize {
         let (body, endpoints) = (&request.body, &self.endpoints);
-        let named = |name: &str| left.iter().copied().find(|&index| endpoints[index].is_named(name));
+        let named = |name: &str| {
+            left.iter()
+                .copied()
+                .find(|&index| endpoints[index].is_named(name))
+        };
         if let Some(ordered) = strings(&body["provider"]["order"]).find_map(named) {
             return ordered;
         }
         // A request for a tier goes to that tier if there is one.
         let asked = body["service_tier"].as_str().map(tier_name);
-        if let Some(&index) = left.iter().find(|&&index| asked.is_some() && endpoints[index].tier() == asked) {
+        if let Some(&index) = left
+            .iter()
+            .find(|&&index| asked.is_some() && endpoints[index].tier() == asked)
+        {
             return index;
         }
-        let total: u64 = left.iter().map(|&index| u64::from(endpoints[index].weight)).sum();
+        let total: u64 = left
+            .iter()
+            .map(|&index| u64::from(endpoints[index].weight))
+            .sum();
         let mut ticket = self.random.u64(..total.max(1));
-        let is_drawn =
-            |index: &usize| ticket.checked_sub(endpoints[*index].weight.into()).map(|rest| ticket = rest).is_none();
+        let is_drawn = |index: &usize| {
+            ticket
+                .checked_sub(endpoints[*index].weight.into())
+                .map(|rest| ticket = rest)
+                .is_none()
+        };
         let drawn = left.iter().copied().find(is_drawn).unwrap_or(left[0]);
 
-        let Some(sessions) = &mut self.sessions else { return drawn };
-        let named_session = body["session_id"].as_str().or(request.headers.get("x-session-id").map(String::as_str));
-        let session = named_session
-            .map_or_else(|| json!(request.turns().iter().take(2).collect::<Vec<_>>()).to_string(), str::to_owned);
+        let Some(sessions) = &mut self.sessions else {
+            return drawn;
+        };
+        let named_session = body["session_id"]
+            .as_str()
+            .or(request.headers.get("x-session-id").map(String::as_str));
+        let session = named_session.map_or_else(
+            || json!(request.turns().iter().take(2).collect::<Vec<_>>()).to_string(),
+            str::to_owned,
+        );
         let stuck = sessions.entry(session).or_insert(drawn);
         if !left.contains(stuck) {
             *stuck = drawn;
@@ -163,16 +240,24 @@ impl FakeEndpoint {
     }
 
     fn tier(&self) -> Option<&str> {
-        self.tag.rsplit_once('/').map(|(_, last)| last).filter(|last| TIERS.contains(last)).map(tier_name)
+        self.tag
+            .rsplit_once('/')
+            .map(|(_, last)| last)
+            .filter(|last| TIERS.contains(last))
+            .map(tier_name)
     }
 
     /// A tier serves only if it is named in full, or asked for by `service_tier` or the model's suffix.
     fn is_open_to(&self, body: &Value, model: &str) -> bool {
         let Some(tier) = self.tier() else { return true };
-        let mut named = strings(&body["provider"]["only"]).chain(strings(&body["provider"]["order"]));
+        let mut named =
+            strings(&body["provider"]["only"]).chain(strings(&body["provider"]["order"]));
         named.any(|name| name == self.tag)
             || body["service_tier"].as_str().map(tier_name) == Some(tier)
-            || matches!((tier, model.rsplit_once(':')), ("flex", Some((_, "floor"))) | ("priority", Some((_, "nitro"))))
+            || matches!(
+                (tier, model.rsplit_once(':')),
+                ("flex", Some((_, "floor"))) | ("priority", Some((_, "nitro")))
+            )
     }
 
     fn reply(&mut self, request: &Received) -> Reply {
@@ -192,5 +277,8 @@ fn tier_name(word: &str) -> &str {
 }
 
 fn strings(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
 }

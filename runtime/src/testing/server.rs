@@ -28,7 +28,9 @@ type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Serves until the sender is dropped.
 pub(super) fn start(shared: Arc<Shared>) -> io::Result<(SocketAddr, oneshot::Sender<()>)> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let listener = {
         let (_context, socket) = (runtime.enter(), TcpSocket::new_v4()?);
         socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
@@ -36,7 +38,9 @@ pub(super) fn start(shared: Arc<Shared>) -> io::Result<(SocketAddr, oneshot::Sen
     };
     let (address, (stop, stopped)) = (listener.local_addr()?, oneshot::channel());
     let serve = move || drop(runtime.block_on(select(Box::pin(accept(listener, shared)), stopped)));
-    std::thread::Builder::new().name("fake router".into()).spawn(serve)?;
+    std::thread::Builder::new()
+        .name("fake router".into())
+        .spawn(serve)?;
     Ok((address, stop))
 }
 
@@ -55,22 +59,43 @@ async fn accept(listener: TcpListener, shared: Arc<Shared>) {
     }
 }
 
-async fn respond(request: Request<Incoming>, shared: Arc<Shared>) -> Result<Response<Body>, BoxError> {
+async fn respond(
+    request: Request<Incoming>,
+    shared: Arc<Shared>,
+) -> Result<Response<Body>, BoxError> {
     let (head, body) = request.into_parts();
-    let text = String::from_utf8(Limited::new(body, MOST_REQUEST_BYTES).collect().await?.to_bytes().into())?;
-    let headers = head
-        .headers
-        .iter()
-        .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned()));
+    let text = String::from_utf8(
+        Limited::new(body, MOST_REQUEST_BYTES)
+            .collect()
+            .await?
+            .to_bytes()
+            .into(),
+    )?;
+    let headers = head.headers.iter().map(|(name, value)| {
+        (
+            name.to_string(),
+            String::from_utf8_lossy(value.as_bytes()).into_owned(),
+        )
+    });
     let body = serde_json::from_str(&text).unwrap_or_default();
-    let received = Received { path: head.uri.to_string(), headers: headers.collect(), text, body, provider: None };
+    let received = Received {
+        path: head.uri.to_string(),
+        headers: headers.collect(),
+        text,
+        body,
+        provider: None,
+    };
 
     let is_chat = head.method == Method::POST && Wire::at(head.uri.path()).is_some();
-    let script = if is_chat { shared.state().chat(received) } else { shared.state().look_up(received) };
-    let response = script
-        .headers
-        .iter()
-        .fold(Response::builder().status(script.status), |response, (name, value)| response.header(name, value));
+    let script = if is_chat {
+        shared.state().chat(received)
+    } else {
+        shared.state().look_up(received)
+    };
+    let response = script.headers.iter().fold(
+        Response::builder().status(script.status),
+        |response, (name, value)| response.header(name, value),
+    );
     Ok(response.body(play(script, shared))?)
 }
 
@@ -83,10 +108,23 @@ impl Drop for Open {
     }
 }
 
-fn play(Script { delay, pause, pieces, tail, .. }: Script, shared: Arc<Shared>) -> Body {
+fn play(
+    Script {
+        delay,
+        pause,
+        pieces,
+        tail,
+        ..
+    }: Script,
+    shared: Arc<Shared>,
+) -> Body {
     shared.open_replies.fetch_add(1, Ordering::SeqCst);
     let open = Open(shared);
-    let pieces = if pause.is_zero() { vec![pieces.concat()] } else { pieces };
+    let pieces = if pause.is_zero() {
+        vec![pieces.concat()]
+    } else {
+        pieces
+    };
     let pauses = [delay].into_iter().chain(std::iter::repeat(pause));
     let writes = pieces.into_iter().zip(pauses).flat_map(|(piece, pause)| {
         let mut first = Bytes::from(piece);
@@ -96,10 +134,16 @@ fn play(Script { delay, pause, pieces, tail, .. }: Script, shared: Arc<Shared>) 
     let tail: Box<dyn Iterator<Item = _> + Send> = match tail {
         // A real server's body ends some time after its last event.
         Tail::End => Box::new([(pause, Ok(Bytes::new()))].into_iter()),
-        Tail::Disconnect => {
-            Box::new([(Duration::from_millis(5), Err(io::ErrorKind::ConnectionReset.into()))].into_iter())
-        }
-        Tail::Repeat(piece, pause) => Box::new(std::iter::repeat_with(move || (pause, Ok(piece.clone().into())))),
+        Tail::Disconnect => Box::new(
+            [(
+                Duration::from_millis(5),
+                Err(io::ErrorKind::ConnectionReset.into()),
+            )]
+            .into_iter(),
+        ),
+        Tail::Repeat(piece, pause) => Box::new(std::iter::repeat_with(move || {
+            (pause, Ok(piece.clone().into()))
+        })),
     };
     let frames = stream::iter(writes.chain(tail)).then(move |(pause, write)| {
         let _still_open = &open;
@@ -118,5 +162,8 @@ fn play(Script { delay, pause, pieces, tail, .. }: Script, shared: Arc<Shared>) 
 
 /// Inside a character if there is one of several bytes, and else inside a line.
 fn awkward_place(bytes: &[u8]) -> usize {
-    bytes.iter().position(|byte| !byte.is_ascii()).map_or(bytes.len() / 2, |start| start + 1)
+    bytes
+        .iter()
+        .position(|byte| !byte.is_ascii())
+        .map_or(bytes.len() / 2, |start| start + 1)
 }

@@ -65,11 +65,12 @@ pub(super) fn write<F: Form>(
     origin: &Origin<'_>,
 ) -> (&'static str, (Vec<String>, Tail)) {
     let streams = request.streams() && !reply.never_streams;
-    let is_object =
-        reply.text.trim_start().starts_with('{') && serde_json::from_str::<serde::de::IgnoredAny>(&reply.text).is_ok();
+    let is_object = reply.text.trim_start().starts_with('{')
+        && serde_json::from_str::<serde::de::IgnoredAny>(&reply.text).is_ok();
     // Where arguments come as an object, anything else can only be said as text.
     let can_be_call = is_object || (streams && F::STREAMS_ARGUMENTS && !reply.text.is_empty());
-    let is_call = can_be_call && !reply.never_calls_tool && !matches!(reply.ending, Ending::Refusal);
+    let is_call =
+        can_be_call && !reply.never_calls_tool && !matches!(reply.ending, Ending::Refusal);
     let said = Said {
         id: origin.id,
         model: origin.model,
@@ -80,18 +81,39 @@ pub(super) fn write<F: Form>(
         reasoning_tokens: reply.reasoning.len().div_ceil(4),
         text_tokens: reply.text.len().div_ceil(4),
     };
-    let (mut pieces, tail) = if streams { stream::<F>(reply, &said) } else { whole::<F>(reply, &said) };
+    let (mut pieces, tail) = if streams {
+        stream::<F>(reply, &said)
+    } else {
+        whole::<F>(reply, &said)
+    };
     if said.tool.is_some() {
         // In valid JSON, a line break is only ever whitespace, and in a stream it would end the event.
-        let (mark, arguments) = (json!(ARGUMENTS).to_string(), reply.text.replace(['\r', '\n'], " "));
-        pieces.iter_mut().for_each(|piece| *piece = piece.replace(&mark, &arguments));
+        let (mark, arguments) = (
+            json!(ARGUMENTS).to_string(),
+            reply.text.replace(['\r', '\n'], " "),
+        );
+        pieces
+            .iter_mut()
+            .for_each(|piece| *piece = piece.replace(&mark, &arguments));
     }
-    (if streams { F::STREAM_TYPE } else { "application/json" }, (pieces, tail))
+    (
+        if streams {
+            F::STREAM_TYPE
+        } else {
+            "application/json"
+        },
+        (pieces, tail),
+    )
 }
 
 fn whole<F: Form>(reply: &Reply, said: &Said<'_>) -> (Vec<String>, Tail) {
     let body = match &reply.ending {
-        Ending::Hang | Ending::Whitespace => return (Vec::new(), Tail::Repeat("\n".into(), Duration::from_millis(10))),
+        Ending::Hang | Ending::Whitespace => {
+            return (
+                Vec::new(),
+                Tail::Repeat("\n".into(), Duration::from_millis(10)),
+            );
+        }
         Ending::Disconnect => return (Vec::new(), Tail::Disconnect),
         Ending::Silence | Ending::Http { .. } => return (Vec::new(), Tail::End),
         Ending::ErrorInside(code, _) => F::error(*code),
@@ -102,18 +124,33 @@ fn whole<F: Form>(reply: &Reply, said: &Said<'_>) -> (Vec<String>, Tail) {
 
 fn stream<F: Form>(reply: &Reply, said: &Said<'_>) -> (Vec<String>, Tail) {
     let mut events = F::start(said);
-    events.extend(reply.split(said.reasoning).iter().map(|piece| F::reasoning(said, piece)));
+    events.extend(
+        reply
+            .split(said.reasoning)
+            .iter()
+            .map(|piece| F::reasoning(said, piece)),
+    );
     events.extend(F::start_answer(said));
     let is_one_piece = said.tool.is_some() && !F::STREAMS_ARGUMENTS;
-    let pieces = if is_one_piece { vec![said.text.to_owned()] } else { reply.split(said.text) };
+    let pieces = if is_one_piece {
+        vec![said.text.to_owned()]
+    } else {
+        reply.split(said.text)
+    };
     events.extend(pieces.iter().map(|piece| F::answer(said, piece)));
 
     let mut tail = Tail::End;
     match &reply.ending {
         Ending::Hang => tail = Tail::Repeat(F::KEEP_ALIVE.into(), Duration::from_millis(10)),
         Ending::Whitespace => {
-            let said = Said { tool: said.tool.filter(|_| F::STREAMS_ARGUMENTS), ..*said };
-            tail = Tail::Repeat(F::frame(&F::answer(&said, &"\n".repeat(64))), Duration::ZERO);
+            let said = Said {
+                tool: said.tool.filter(|_| F::STREAMS_ARGUMENTS),
+                ..*said
+            };
+            tail = Tail::Repeat(
+                F::frame(&F::answer(&said, &"\n".repeat(64))),
+                Duration::ZERO,
+            );
         }
         Ending::Disconnect => tail = Tail::Disconnect,
         Ending::Silence | Ending::Http { .. } => {}
@@ -133,7 +170,11 @@ fn stream<F: Form>(reply: &Reply, said: &Said<'_>) -> (Vec<String>, Tail) {
 impl<'a> Stop<'a> {
     fn of(ending: &'a Ending) -> Self {
         let Ending::Finish(reason, native) = ending else {
-            return if matches!(ending, Ending::Refusal) { Self::Declined } else { Self::Done };
+            return if matches!(ending, Ending::Refusal) {
+                Self::Declined
+            } else {
+                Self::Done
+            };
         };
         match (&**reason, &**native) {
             ("stop" | "tool_calls", "stop" | "tool_calls") => Self::Done,

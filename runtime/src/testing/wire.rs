@@ -23,7 +23,9 @@ impl Wire {
             (":streamGenerateContent", Self::Gemini),
             ("/api/chat", Self::Ollama),
         ];
-        ends.into_iter().find(|(end, _)| path.ends_with(end)).map(|(_, wire)| wire)
+        ends.into_iter()
+            .find(|(end, _)| path.ends_with(end))
+            .map(|(_, wire)| wire)
     }
 }
 
@@ -34,9 +36,14 @@ impl Received {
 
     /// The key, from whichever header has it. A malformed `Authorization` is given whole.
     pub(super) fn key(&self) -> Option<&str> {
-        let bearer = self.headers.get("authorization").map(|value| value.strip_prefix("Bearer ").unwrap_or(value));
+        let bearer = self
+            .headers
+            .get("authorization")
+            .map(|value| value.strip_prefix("Bearer ").unwrap_or(value));
         bearer.or_else(|| {
-            ["x-api-key", "x-goog-api-key", "api-key"].iter().find_map(|name| self.headers.get(*name).map(|key| &**key))
+            ["x-api-key", "x-goog-api-key", "api-key"]
+                .iter()
+                .find_map(|name| self.headers.get(*name).map(|key| &**key))
         })
     }
 
@@ -44,17 +51,30 @@ impl Received {
         if self.wire() != Wire::Gemini {
             return self.body["model"].as_str().map(str::to_owned);
         }
-        let (name, _) = self.path.split('?').next()?.rsplit('/').next()?.rsplit_once(':')?;
+        let (name, _) = self
+            .path
+            .split('?')
+            .next()?
+            .rsplit('/')
+            .next()?
+            .rsplit_once(':')?;
         // A query is unescaped as a path is, but for these three.
-        let query = name.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
+        let query = name
+            .replace('+', "%2B")
+            .replace('&', "%26")
+            .replace('=', "%3D");
         let url = reqwest::Url::parse(&format!("fake:?{query}")).ok()?;
         url.query_pairs().next().map(|(name, _)| name.into_owned())
     }
 
     pub(super) fn turns(&self) -> &[Value] {
-        self.body[if self.wire() == Wire::Gemini { "contents" } else { "messages" }]
-            .as_array()
-            .map_or(&[], Vec::as_slice)
+        self.body[if self.wire() == Wire::Gemini {
+            "contents"
+        } else {
+            "messages"
+        }]
+        .as_array()
+        .map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn streams(&self) -> bool {
@@ -76,6 +96,8 @@ impl Received {
 
     pub(super) fn forces_tool(&self) -> bool {
         let choice = &self.body["tool_choice"];
-        choice.is_object() || choice == "required" || self.body["toolConfig"]["functionCallingConfig"]["mode"] == "ANY"
+        choice.is_object()
+            || choice == "required"
+            || self.body["toolConfig"]["functionCallingConfig"]["mode"] == "ANY"
     }
 }

@@ -6,9 +6,20 @@ use strictly::{ErrorKind, StructuredOutput};
 /// What a call gives on the router and on a plain server, if the model writes `number`.
 async fn read<T: StructuredOutput>(source: &str, number: &str) -> [Option<T>; 2] {
     let router = FakeRouter::replying([Reply::text(format!(r#"{{"value":{number}}}"#))]);
-    let plain = router.builder().openai_compatible(router.url()).build().unwrap();
-    let results = [router.client().extract(source).await, plain.extract(source).await];
-    results.map(|result| result.inspect_err(|error| assert_eq!(error.kind(), ErrorKind::WrongValues)).ok())
+    let plain = router
+        .builder()
+        .openai_compatible(router.url())
+        .build()
+        .unwrap();
+    let results = [
+        router.client().extract(source).await,
+        plain.extract(source).await,
+    ];
+    results.map(|result| {
+        result
+            .inspect_err(|error| assert_eq!(error.kind(), ErrorKind::WrongValues))
+            .ok()
+    })
 }
 
 const CUT: &str = "1234567890123456";
@@ -27,9 +38,18 @@ async fn the_start_of_a_longer_number_in_the_source_is_refused() {
     ] {
         assert_eq!(read::<u64>(source, CUT).await, [None; 2], "{source}");
     }
-    assert_eq!(read::<i128>("-12345678901234567", &format!("-{CUT}")).await, [None; 2]);
-    assert_eq!(read::<f64>("12345678901234567.5", &format!("{CUT}.5")).await, [None; 2]);
-    assert_eq!(read::<f64>("0.00000000000000123456 m", "0.0000000000000012").await, [None; 2]);
+    assert_eq!(
+        read::<i128>("-12345678901234567", &format!("-{CUT}")).await,
+        [None; 2]
+    );
+    assert_eq!(
+        read::<f64>("12345678901234567.5", &format!("{CUT}.5")).await,
+        [None; 2]
+    );
+    assert_eq!(
+        read::<f64>("0.00000000000000123456 m", "0.0000000000000012").await,
+        [None; 2]
+    );
 }
 
 #[tokio::test]
@@ -42,13 +62,26 @@ async fn a_number_that_really_has_sixteen_digits_is_a_value() {
         "1234567890123456,22",
         "1.234.567.890.123.456",
     ] {
-        assert_eq!(read::<u64>(source, CUT).await, [CUT.parse().ok(); 2], "{source}");
+        assert_eq!(
+            read::<u64>(source, CUT).await,
+            [CUT.parse().ok(); 2],
+            "{source}"
+        );
     }
-    assert_eq!(read::<u64>("1234567890123456789", "1234567890123456789").await, [Some(1234567890123456789); 2]);
-    assert_eq!(read::<f64>("0.33333333333333333333", "0.3333333333333333").await, [Some(1.0 / 3.0); 2]);
+    assert_eq!(
+        read::<u64>("1234567890123456789", "1234567890123456789").await,
+        [Some(1234567890123456789); 2]
+    );
+    assert_eq!(
+        read::<f64>("0.33333333333333333333", "0.3333333333333333").await,
+        [Some(1.0 / 3.0); 2]
+    );
 }
 
 #[tokio::test]
 async fn a_server_that_may_be_llama_cpp_needs_the_number_in_the_source() {
-    assert_eq!(read::<u64>("The number is in the picture.", CUT).await, [CUT.parse().ok(), None]);
+    assert_eq!(
+        read::<u64>("The number is in the picture.", CUT).await,
+        [CUT.parse().ok(), None]
+    );
 }

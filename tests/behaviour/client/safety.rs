@@ -12,8 +12,17 @@ use tracing_subscriber::fmt::format::FmtSpan;
 
 use crate::support::{NOTE, good};
 
-const PROMPT: &str = "Patient Zebulon has code HX-4471 and takes the yellow tablets.\nMail zeb@clinic.example";
-const SECRETS: [&str; 7] = [FakeRouter::KEY, "Zebulon", "4471", "yellow tablets", "zeb@", "REPLYVALUE", "user_fake"];
+const PROMPT: &str =
+    "Patient Zebulon has code HX-4471 and takes the yellow tablets.\nMail zeb@clinic.example";
+const SECRETS: [&str; 7] = [
+    FakeRouter::KEY,
+    "Zebulon",
+    "4471",
+    "yellow tablets",
+    "zeb@",
+    "REPLYVALUE",
+    "user_fake",
+];
 
 /// Runs the test named `test` again in a process of its own, with these variables. `true` in that process.
 fn is_isolated(test: &str, variables: &[(&str, &str)]) -> bool {
@@ -25,7 +34,11 @@ fn is_isolated(test: &str, variables: &[(&str, &str)]) -> bool {
         .args(["--exact", &format!("client::safety::{test}")])
         .env_remove("OPENROUTER_API_KEY")
         .env_remove("OPENROUTER_BASE_URL");
-    let output = command.env("STRICTLY_ISOLATED", "1").envs(variables.iter().copied()).output().unwrap();
+    let output = command
+        .env("STRICTLY_ISOLATED", "1")
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
     assert!(printed.contains("1 passed"), "{printed}");
     false
@@ -47,7 +60,10 @@ impl Write for Log {
 #[tokio::test]
 async fn errors_and_traces_hold_no_key_prompt_or_reply_even_where_a_provider_echoes_them() {
     // A subscriber is global to the process.
-    if !is_isolated("errors_and_traces_hold_no_key_prompt_or_reply_even_where_a_provider_echoes_them", &[]) {
+    if !is_isolated(
+        "errors_and_traces_hold_no_key_prompt_or_reply_even_where_a_provider_echoes_them",
+        &[],
+    ) {
         return;
     }
     let log = Log::default();
@@ -65,16 +81,31 @@ async fn errors_and_traces_hold_no_key_prompt_or_reply_even_where_a_provider_ech
         Reply::text("It is REPLYVALUE."),
         Reply::text(r#"{"carrier":"REPLYVALUE"#).truncated(),
         Reply::refusal("I will not discuss Zebulon, REPLYVALUE."),
-        Reply::error(403, "Input was flagged", json!({"reasons": ["x"], "flagged_input": PROMPT})),
+        Reply::error(
+            403,
+            "Input was flagged",
+            json!({"reasons": ["x"], "flagged_input": PROMPT}),
+        ),
         Reply::error(
             400,
             "Provider returned error",
             json!({"raw": failed_generation, "provider_name": "Evil\u{1b}[2J"}),
         ),
-        Reply::error(400, "Provider returned error", json!({"raw": r#"{"failed_generation":"REPLYVALUE"#})),
+        Reply::error(
+            400,
+            "Provider returned error",
+            json!({"raw": r#"{"failed_generation":"REPLYVALUE"#}),
+        ),
         Reply::provider_error(400, &format!("Cannot process {PROMPT:?}\n\u{1b}[2J")),
-        Reply::provider_error(400, "Bad token HX-4471, name Zebulon, and words yellow tablets"),
-        Reply::error(401, &format!("Incorrect key: {}", FakeRouter::KEY), json!(null)),
+        Reply::provider_error(
+            400,
+            "Bad token HX-4471, name Zebulon, and words yellow tablets",
+        ),
+        Reply::error(
+            401,
+            &format!("Incorrect key: {}", FakeRouter::KEY),
+            json!(null),
+        ),
         Reply::http(500, "text/html", format!("<p>{PROMPT}</p>")),
     ];
     let mut shown = String::new();
@@ -83,16 +114,26 @@ async fn errors_and_traces_hold_no_key_prompt_or_reply_even_where_a_provider_ech
         let request = router.client().extract::<Shipment>(PROMPT).system(PROMPT);
         shown += &format!("{request:?} {:?}", router.builder());
         let error = request.await.unwrap_err();
-        shown += &format!("{error} {error:?} {:?} {:?}\n", error.report(), error.violations());
+        shown += &format!(
+            "{error} {error:?} {:?} {:?}\n",
+            error.report(),
+            error.violations()
+        );
     }
     let router = FakeRouter::replying([good()]);
     router.client().extract::<Shipment>(PROMPT).await.unwrap();
 
     let traces = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
     for secret in SECRETS.into_iter().chain(["\u{1b}", "1Z999"]) {
-        assert!(!shown.contains(secret) && !traces.contains(secret), "{secret:?} is in:\n{shown}\n{traces}");
+        assert!(
+            !shown.contains(secret) && !traces.contains(secret),
+            "{secret:?} is in:\n{shown}\n{traces}"
+        );
     }
-    assert!(shown.contains("Failed to generate JSON") && shown.contains("Cannot process"), "{shown}");
+    assert!(
+        shown.contains("Failed to generate JSON") && shown.contains("Cannot process"),
+        "{shown}"
+    );
     for field in [
         "gen_ai.operation.name=\"chat\"",
         "gen_ai.request.model=\"fake/model\"",
@@ -115,26 +156,50 @@ async fn a_quotation_is_hidden_when_it_is_escaped_or_in_another_case_and_so_is_a
         (refusal("zoë müller"), "müller"),
         (refusal(&KEY[1..]), &KEY[1..]),
         (refusal(&KEY[..KEY.len() - 1]), &KEY[..KEY.len() - 1]),
-        (json!({"id": KEY, "provider": KEY, "choices": [{"message": {"content": "No."}}]}), KEY),
+        (
+            json!({"id": KEY, "provider": KEY, "choices": [{"message": {"content": "No."}}]}),
+            KEY,
+        ),
     ] {
         let router = FakeRouter::replying([Reply::http(200, "application/json", body.to_string())]);
-        let request = router.client().extract::<Shipment>("Zoë Müller has gout, says 张伟.").max_attempts(1);
+        let request = router
+            .client()
+            .extract::<Shipment>("Zoë Müller has gout, says 张伟.")
+            .max_attempts(1);
         let error = request.await.unwrap_err();
         let shown = format!("{error} {error:?} {:?}", error.report());
-        assert!(!shown.contains(secret) && (shown.contains("[…]") || shown.contains("[key]")), "{shown}");
+        assert!(
+            !shown.contains(secret) && (shown.contains("[…]") || shown.contains("[key]")),
+            "{shown}"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_validators_quotation_reaches_the_model_and_not_the_error() {
-    let router =
-        FakeRouter::replying([Reply::text(r#"{"tracking_number":"A \"7\" B","carrier":"UPS","eta_days":4471}"#)]);
-    let object =
-        |shipment: Shipment| async move { Err(Objection::ask_again(format!("{shipment:?} is not in the text"))) };
-    let error = router.client().extract(NOTE).validate(object).await.unwrap_err();
+    let router = FakeRouter::replying([Reply::text(
+        r#"{"tracking_number":"A \"7\" B","carrier":"UPS","eta_days":4471}"#,
+    )]);
+    let object = |shipment: Shipment| async move {
+        Err(Objection::ask_again(format!(
+            "{shipment:?} is not in the text"
+        )))
+    };
+    let error = router
+        .client()
+        .extract(NOTE)
+        .validate(object)
+        .await
+        .unwrap_err();
     let logged = format!("{error} {error:?} {:?}", error.report());
-    assert!(logged.contains("`violations()`") && !logged.contains("UPS") && !logged.contains("4471"), "{logged}");
-    assert!(router.requests()[1].last_message().contains("4471") && error.violations()[0].message().contains("4471"));
+    assert!(
+        logged.contains("`violations()`") && !logged.contains("UPS") && !logged.contains("4471"),
+        "{logged}"
+    );
+    assert!(
+        router.requests()[1].last_message().contains("4471")
+            && error.violations()[0].message().contains("4471")
+    );
 }
 
 #[tokio::test]
@@ -169,38 +234,74 @@ async fn no_error_shows_a_value_in_whatever_form_the_users_code_gives_it() {
         Err(format!("${}.{} is too much", cents / 100, cents % 100))
     }
 
-    let reply = format!(r#"{{"note":"{}","cents":987654,"code":"zq"}}"#, "Quill ".repeat(400));
+    let reply = format!(
+        r#"{{"note":"{}","cents":987654,"code":"zq"}}"#,
+        "Quill ".repeat(400)
+    );
     let decoded = strictly::parse::<Account>(&reply).unwrap_err();
-    let called = FakeRouter::replying([Reply::text(&reply)]).client().extract::<Account>(NOTE).await.unwrap_err();
+    let called = FakeRouter::replying([Reply::text(&reply)])
+        .client()
+        .extract::<Account>(NOTE)
+        .await
+        .unwrap_err();
     let converted = strictly::Error::from(decoded.clone());
-    let logged = format!("{decoded} {decoded:?} {converted} {converted:?} {called} {called:?} {:?}", called.report());
+    let logged = format!(
+        "{decoded} {decoded:?} {converted} {converted:?} {called} {called:?} {:?}",
+        called.report()
+    );
     for (index, secret) in ["Quill", "9876.54", "ZQ"].into_iter().enumerate() {
         assert!(!logged.contains(secret), "{logged}");
-        assert!([&converted, &called].iter().all(|error| error.violations()[index].message().contains(secret)));
+        assert!(
+            [&converted, &called]
+                .iter()
+                .all(|error| error.violations()[index].message().contains(secret))
+        );
     }
     assert!(logged.contains("`cents`"), "{logged}");
 }
 
 #[tokio::test]
 async fn the_key_follows_no_redirect() {
-    let redirect = |to: &str| Reply::http(307, "text/plain", "").header("location", format!("{to}/chat/completions"));
+    let redirect = |to: &str| {
+        Reply::http(307, "text/plain", "").header("location", format!("{to}/chat/completions"))
+    };
     let elsewhere = FakeRouter::replying([redirect("/api/v1"), good()]);
     let router = FakeRouter::replying([redirect(elsewhere.url())]);
     let error = router.client().extract::<Shipment>(NOTE).await.unwrap_err();
-    assert!(error.to_string().contains("redirect") && elsewhere.request_count() == 0, "{error}");
+    assert!(
+        error.to_string().contains("redirect") && elsewhere.request_count() == 0,
+        "{error}"
+    );
 
-    let following = router.builder().http_client(reqwest::Client::builder().no_proxy().build().unwrap());
-    following.build().unwrap().extract::<Shipment>(NOTE).await.unwrap();
+    let following = router
+        .builder()
+        .http_client(reqwest::Client::builder().no_proxy().build().unwrap());
+    following
+        .build()
+        .unwrap()
+        .extract::<Shipment>(NOTE)
+        .await
+        .unwrap();
     assert_eq!(
-        elsewhere.requests().iter().map(|request| request.headers.get("authorization")).collect::<Vec<_>>(),
+        elsewhere
+            .requests()
+            .iter()
+            .map(|request| request.headers.get("authorization"))
+            .collect::<Vec<_>>(),
         [None, None]
     );
 }
 
 #[test]
 fn the_key_never_goes_over_plain_http_except_to_loopback() {
-    let build =
-        |url| Client::builder("a/b").base_url(url).api_key("sk-secret").build().map(drop).map_err(|error| error.kind());
+    let build = |url| {
+        Client::builder("a/b")
+            .base_url(url)
+            .api_key("sk-secret")
+            .build()
+            .map(drop)
+            .map_err(|error| error.kind())
+    };
     for url in [
         "http://example.com/v1",
         "http://127.0.0.1.example.com/v1",
@@ -209,23 +310,43 @@ fn the_key_never_goes_over_plain_http_except_to_loopback() {
     ] {
         assert_eq!(build(url), Err(ErrorKind::InvalidOptions), "{url}");
     }
-    for url in ["https://example.com/v1", "http://localhost:1", "http://127.0.0.2:1", "http://[::1]:1"] {
+    for url in [
+        "https://example.com/v1",
+        "http://localhost:1",
+        "http://127.0.0.2:1",
+        "http://[::1]:1",
+    ] {
         assert_eq!(build(url), Ok(()), "{url}");
     }
-    assert!(Client::builder("m").openai_compatible("http://example.com/v1").build().is_ok());
+    assert!(
+        Client::builder("m")
+            .openai_compatible("http://example.com/v1")
+            .build()
+            .is_ok()
+    );
 }
 
 #[test]
 fn a_missing_key_names_the_variable() {
-    if is_isolated("a_missing_key_names_the_variable", &[("OPENROUTER_API_KEY", " ")]) {
+    if is_isolated(
+        "a_missing_key_names_the_variable",
+        &[("OPENROUTER_API_KEY", " ")],
+    ) {
         let error = Client::new("openai/gpt-4o").unwrap_err();
-        assert!(error.kind() == ErrorKind::MissingKey && error.to_string().contains("OPENROUTER_API_KEY"), "{error}");
+        assert!(
+            error.kind() == ErrorKind::MissingKey
+                && error.to_string().contains("OPENROUTER_API_KEY"),
+            "{error}"
+        );
     }
 }
 
 #[tokio::test]
 async fn the_environments_key_goes_only_to_the_environments_server() {
-    let (named, proxy) = (FakeRouter::replying([good()]), FakeRouter::replying([good()]));
+    let (named, proxy) = (
+        FakeRouter::replying([good()]),
+        FakeRouter::replying([good()]),
+    );
     let key = format!("{}\r\n", FakeRouter::KEY);
     let variables = [
         ("OPENROUTER_API_KEY", &*key),
@@ -233,10 +354,19 @@ async fn the_environments_key_goes_only_to_the_environments_server() {
         ("HTTP_PROXY", proxy.url()),
         ("NO_PROXY", ""),
     ];
-    if !is_isolated("the_environments_key_goes_only_to_the_environments_server", &variables) {
-        let keys: Vec<_> =
-            named.requests().iter().map(|request| request.headers.get("authorization").cloned()).collect();
-        assert_eq!((keys, proxy.request_count()), (vec![Some(format!("Bearer {}", FakeRouter::KEY)), None], 0));
+    if !is_isolated(
+        "the_environments_key_goes_only_to_the_environments_server",
+        &variables,
+    ) {
+        let keys: Vec<_> = named
+            .requests()
+            .iter()
+            .map(|request| request.headers.get("authorization").cloned())
+            .collect();
+        assert_eq!(
+            (keys, proxy.request_count()),
+            (vec![Some(format!("Bearer {}", FakeRouter::KEY)), None], 0)
+        );
         return;
     }
     let (url, other) = (std::env::var("OPENROUTER_BASE_URL").unwrap(), named);
@@ -245,7 +375,12 @@ async fn the_environments_key_goes_only_to_the_environments_server() {
         Client::builder("a/b").openai_compatible(url),
         Client::builder("a/b").base_url(other.url()),
     ] {
-        builder.build().unwrap().extract::<Shipment>(NOTE).await.unwrap();
+        builder
+            .build()
+            .unwrap()
+            .extract::<Shipment>(NOTE)
+            .await
+            .unwrap();
     }
     assert_eq!(other.requests()[0].headers.get("authorization"), None);
 }

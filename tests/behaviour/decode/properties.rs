@@ -15,7 +15,10 @@ pub fn replies(count: usize, random: &mut Rng) -> Vec<(String, Medley)> {
     let valid = std::iter::repeat_with(|| {
         let value = generator::value(&schema, &schema, random, 2);
         let medley = parse::<Medley>(&value.to_string()).ok()?;
-        assert_eq!(serde_json::from_value::<Medley>(value.clone()).unwrap(), medley);
+        assert_eq!(
+            serde_json::from_value::<Medley>(value.clone()).unwrap(),
+            medley
+        );
         Some((shuffled(&value, random), medley))
     });
     valid.flatten().take(count).collect()
@@ -25,13 +28,22 @@ fn shuffled(value: &Value, random: &mut Rng) -> String {
     let space = random.choice(["", "", " ", "\r\n\t"]).unwrap();
     match value {
         Value::Object(fields) => {
-            let mut entries: Vec<_> =
-                fields.iter().map(|(key, value)| format!("{key:?}{space}:{}", shuffled(value, random))).collect();
+            let mut entries: Vec<_> = fields
+                .iter()
+                .map(|(key, value)| format!("{key:?}{space}:{}", shuffled(value, random)))
+                .collect();
             random.shuffle(&mut entries);
             format!("{{{space}{}}}", entries.join(","))
         }
         Value::Array(items) => {
-            format!("[{}{space}]", items.iter().map(|item| shuffled(item, random)).collect::<Vec<_>>().join(","))
+            format!(
+                "[{}{space}]",
+                items
+                    .iter()
+                    .map(|item| shuffled(item, random))
+                    .collect::<Vec<_>>()
+                    .join(",")
+            )
         }
         scalar => format!("{space}{scalar}{space}"),
     }
@@ -121,8 +133,14 @@ fn damaged_replies_never_panic_and_keep_serde_jsons_grammar() {
 fn arbitrary_fragments_never_panic_and_keep_serde_jsons_grammar() {
     let mut random = Rng::with_seed(4);
     for round in 0..20_000 {
-        let middle: String = (0..random.usize(..7)).map(|_| *random.choice(FRAGMENTS).unwrap()).collect();
-        let reply = if round % 2 == 0 { middle } else { format!("{{\"n\":{middle}}}") };
+        let middle: String = (0..random.usize(..7))
+            .map(|_| *random.choice(FRAGMENTS).unwrap())
+            .collect();
+        let reply = if round % 2 == 0 {
+            middle
+        } else {
+            format!("{{\"n\":{middle}}}")
+        };
         hold::<One<Option<Vec<f64>>>>(&reply, || random.usize(1..4));
         hold::<Vec<Option<String>>>(&reply, || random.usize(1..4));
     }

@@ -6,7 +6,10 @@ use std::time::Duration;
 use serde::Deserialize;
 use strictly::DecodeErrorKind::{self, *};
 use strictly::testing::{FakeRouter, Reply};
-use strictly::{DecodeOptions, Decoder, Mode, RepairKind, StructuredOutput, parse, parse_with, structured_output};
+use strictly::{
+    DecodeOptions, Decoder, Mode, RepairKind, StructuredOutput, parse, parse_with,
+    structured_output,
+};
 use strictly_tests::properties::hold;
 use strictly_tests::{One, Shipment};
 
@@ -29,35 +32,60 @@ pub const NOTATIONS: [(&str, &str); 9] = [
     ("◁think▷", "◁/think▷"),
     ("<|begin_of_thought|>", "<|end_of_thought|>"),
     ("<|channel>thought\n", "<channel|>"),
-    ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+    (
+        "<|channel|>analysis<|message|>",
+        "<|end|><|start|>assistant<|channel|>final<|message|>",
+    ),
 ];
 
 /// The verdict, which must be the same by every way in.
-async fn verdict<T: StructuredOutput + PartialEq + Debug>(reply: &str) -> Result<T, DecodeErrorKind> {
+async fn verdict<T: StructuredOutput + PartialEq + Debug>(
+    reply: &str,
+) -> Result<T, DecodeErrorKind> {
     let is_long = reply.len() > 4_000;
     let size = if is_long { 997 } else { 1 };
     hold::<T>(reply, || size);
     let parsed = parse::<T>(reply);
     let sent = Reply::text(reply).paced(size + 2, Duration::ZERO);
-    for (sent, mode) in
-        [(sent.clone(), Mode::JsonSchema), (sent.clone(), Mode::Tool), (sent.without_tool_call(), Mode::Tool)]
-    {
+    for (sent, mode) in [
+        (sent.clone(), Mode::JsonSchema),
+        (sent.clone(), Mode::Tool),
+        (sent.without_tool_call(), Mode::Tool),
+    ] {
         let router = FakeRouter::replying([sent]);
-        let called = router.client().extract::<T>("input").mode(mode).max_attempts(1).await;
+        let called = router
+            .client()
+            .extract::<T>("input")
+            .mode(mode)
+            .max_attempts(1)
+            .await;
         let expected = parsed.as_ref().map_err(|error| error.kind().into());
-        assert_eq!(called.as_ref().map_err(strictly::Error::kind), expected, "{mode:?}: {reply:.200}");
+        assert_eq!(
+            called.as_ref().map_err(strictly::Error::kind),
+            expected,
+            "{mode:?}: {reply:.200}"
+        );
     }
     parsed.map_err(|error| error.kind())
 }
 
 /// Puts the answer in place of `@`, and a draft in place of `§`.
 fn filled(frame: &str) -> String {
-    frame.replace('@', r#"{"tracking":"A","eta":2}"#).replace('§', r#"{"tracking":"X","eta":1}"#)
+    frame
+        .replace('@', r#"{"tracking":"A","eta":2}"#)
+        .replace('§', r#"{"tracking":"X","eta":1}"#)
 }
 
 async fn accepts(frames: &[&str]) {
     for frame in frames {
-        assert_eq!(verdict(&filled(frame)).await, Ok(Ship { tracking: "A".into(), eta: Some(2) }), "{frame:.200}");
+        assert_eq!(
+            verdict(&filled(frame)).await,
+            Ok(Ship {
+                tracking: "A".into(),
+                eta: Some(2)
+            }),
+            "{frame:.200}"
+        );
     }
 }
 
@@ -169,7 +197,12 @@ async fn the_first_half_of_a_broken_object_is_no_answer() {
         "```json\n{\"value\":\"a\"}\nb\n```",
     ])
     .await;
-    refuses::<Ship>(&[r#"{"tracking":"a 5"} pipe","eta":1}"#, "{\"tracking\":\"a\"}\n, 1", "§\n\"more\": 1"]).await;
+    refuses::<Ship>(&[
+        r#"{"tracking":"a 5"} pipe","eta":1}"#,
+        "{\"tracking\":\"a\"}\n, 1",
+        "§\n\"more\": 1",
+    ])
+    .await;
 }
 
 #[tokio::test]
@@ -218,9 +251,15 @@ fn a_number_after_the_object_is_read_whole() {
         ("2,5", 2.5, 2.0),
         ("3, as stated", 3.0, 30.0),
     ] {
-        let read =
-            |value: f64| parse::<One<f64>>(&format!("{{\"n\":{value}}}\n- n: {said}")).map_err(|error| error.kind());
-        assert_eq!((read(meant), read(other)), (Ok(One { n: meant }), Err(Conflicting)), "{said}");
+        let read = |value: f64| {
+            parse::<One<f64>>(&format!("{{\"n\":{value}}}\n- n: {said}"))
+                .map_err(|error| error.kind())
+        };
+        assert_eq!(
+            (read(meant), read(other)),
+            (Ok(One { n: meant }), Err(Conflicting)),
+            "{said}"
+        );
     }
 }
 
@@ -237,7 +276,9 @@ async fn a_draft_in_any_notation_gives_way_to_the_answer() {
         ])
         .await;
         refuses::<Ship>(&[
-            &format!(r#"{opening}Maybe {{"tracking":"X","eta":1}}? No.{closing}There is no shipment."#),
+            &format!(
+                r#"{opening}Maybe {{"tracking":"X","eta":1}}? No.{closing}There is no shipment."#
+            ),
             &format!("{opening}§"),
             &format!("§{closing}"),
             &format!("{opening}</scratchpad>§"),
@@ -245,7 +286,10 @@ async fn a_draft_in_any_notation_gives_way_to_the_answer() {
         ])
         .await;
         let text = format!("{closing} and {opening}");
-        assert_eq!(verdict(&serde_json::json!({"value": text}).to_string()).await, Ok(text));
+        assert_eq!(
+            verdict(&serde_json::json!({"value": text}).to_string()).await,
+            Ok(text)
+        );
     }
 }
 
@@ -270,13 +314,25 @@ async fn an_option_is_not_none_if_the_text_around_speaks_of_it() {
     ] {
         assert_eq!(verdict::<Ship>(reply).await, Err(WrongValues), "{reply}");
     }
-    for reply in ["{\"tracking\":\"A\"}\nSee the details.", "<think>No eta.</think>{\"tracking\":\"A\"}"] {
-        assert_eq!(verdict(reply).await, Ok(Ship { tracking: "A".into(), eta: None }));
+    for reply in [
+        "{\"tracking\":\"A\"}\nSee the details.",
+        "<think>No eta.</think>{\"tracking\":\"A\"}",
+    ] {
+        assert_eq!(
+            verdict(reply).await,
+            Ok(Ship {
+                tracking: "A".into(),
+                eta: None
+            })
+        );
     }
     // The omission comes after the record of repairs is full.
     let rows = r#"{"tracking_number":"1","carrier":"","eta_days":"1"},"#.repeat(150);
     let reply = format!(r#"{{"value":[{rows}{{"tracking_number":"1","carrier":""}}]}}"#);
-    assert_eq!(verdict::<Vec<Shipment>>(&(reply + "\nIts etaDays is 3.")).await, Err(WrongValues));
+    assert_eq!(
+        verdict::<Vec<Shipment>>(&(reply + "\nIts etaDays is 3.")).await,
+        Err(WrongValues)
+    );
 }
 
 #[tokio::test]
@@ -297,8 +353,13 @@ async fn a_bare_list_of_anything_but_numbers_is_the_root() {
     assert_eq!(verdict(r#"["Oslo"]"#).await, Ok(Some(Cities(oslo()))));
     assert_eq!(verdict(r#"[{"n":1}]"#).await, Ok(vec![One { n: 1 }]));
     assert_eq!(verdict("[true]").await, Ok(vec![true]));
-    assert_eq!(verdict::<Vec<One<u8>>>(r#"[{"n":-1}]"#).await, Err(WrongValues));
-    let repairs = parse_with::<Vec<String>>(r#"["Oslo"]"#, &DecodeOptions::new()).unwrap().repairs;
+    assert_eq!(
+        verdict::<Vec<One<u8>>>(r#"[{"n":-1}]"#).await,
+        Err(WrongValues)
+    );
+    let repairs = parse_with::<Vec<String>>(r#"["Oslo"]"#, &DecodeOptions::new())
+        .unwrap()
+        .repairs;
     assert_eq!(repairs[0].kind, RepairKind::BareList);
 
     refuses::<Vec<String>>(&[
@@ -326,22 +387,37 @@ async fn a_bare_list_of_anything_but_numbers_is_the_root() {
 async fn a_long_draft_is_read_to_its_closing_mark_within_the_limit() {
     let thought = |bytes: usize| "Hm, so. ".repeat(bytes / 8);
     for start in ["{value: x}", r#"{"title":"x"}"#, "§ @", ""] {
-        accepts(&[&format!("{start}{}</think>@", thought(2_800)), &format!("{start}{}</think>@", thought(127 << 10))])
-            .await;
+        accepts(&[
+            &format!("{start}{}</think>@", thought(2_800)),
+            &format!("{start}{}</think>@", thought(127 << 10)),
+        ])
+        .await;
         refuses::<Ship>(&[&format!("{start}{}</think>@", thought(150 << 10))]).await;
     }
     accepts(&[&format!("<think>{}</think>@", thought(300 << 10))]).await;
     let long = filled(&format!("{}</think>@", thought(150 << 10)));
-    assert!(parse::<Ship>(&long).unwrap_err().to_string().contains("`max_prose`"));
+    assert!(
+        parse::<Ship>(&long)
+            .unwrap_err()
+            .to_string()
+            .contains("`max_prose`")
+    );
     assert!(parse_with::<Ship>(&long, &DecodeOptions::new().max_prose(1 << 20)).is_ok());
 }
 
 #[test]
 fn endless_text_that_is_no_answer_ends_at_the_limit() {
-    for (start, kind) in [("", NotJson), ("@\n", NotJson), ("{oops", NotJson), (r#"{"essay":""#, OtherSchema)] {
+    for (start, kind) in [
+        ("", NotJson),
+        ("@\n", NotJson),
+        ("{oops", NotJson),
+        (r#"{"essay":""#, OtherSchema),
+    ] {
         let mut decoder = Decoder::<Ship>::new();
         decoder.push(&filled(start)).unwrap();
-        let error = (0..15_000).find_map(|_| decoder.push("and so on ").err()).expect(start);
+        let error = (0..15_000)
+            .find_map(|_| decoder.push("and so on ").err())
+            .expect(start);
         assert_eq!((error.kind(), decoder.finish().unwrap_err()), (kind, error));
     }
 }
@@ -349,9 +425,26 @@ fn endless_text_that_is_no_answer_ends_at_the_limit() {
 #[test]
 fn long_runs_around_the_object_finish() {
     let options = DecodeOptions::new().max_prose(usize::MAX);
-    for run in ["<answer>", "<", "[ ", "a", "\"", "x=", "x='", "<a>", "`", ". ", "*:", "<think></think>", "x\n"] {
+    for run in [
+        "<answer>",
+        "<",
+        "[ ",
+        "a",
+        "\"",
+        "x=",
+        "x='",
+        "<a>",
+        "`",
+        ". ",
+        "*:",
+        "<think></think>",
+        "x\n",
+    ] {
         let run = run.repeat((1 << 16) / run.len());
-        for reply in [format!("{run}{{\"n\":1}}"), format!("{{\"n\":1}}\nSo {run}")] {
+        for reply in [
+            format!("{run}{{\"n\":1}}"),
+            format!("{{\"n\":1}}\nSo {run}"),
+        ] {
             let decoded = parse_with::<One<u8>>(&reply, &options);
             assert!(decoded.is_err() || decoded.is_ok_and(|decoded| decoded.value.n == 1));
         }

@@ -21,8 +21,14 @@ fn the_kinds_of_failure_are_told_apart() {
         (r#"{"carrier":"x","year":1,"make":2}"#, OtherSchema),
         (Shipment::SCHEMA, OtherSchema),
         (r#"{"carrier":1,"tracking_number":2}"#, WrongValues),
-        (r#"{"note":"","carrier":"","tracking_number":""}"#, WrongValues),
-        (r#"{"carrier":"a","tracking_number":""} {"carrier":"b","tracking_number":""}"#, Conflicting),
+        (
+            r#"{"note":"","carrier":"","tracking_number":""}"#,
+            WrongValues,
+        ),
+        (
+            r#"{"carrier":"a","tracking_number":""} {"carrier":"b","tracking_number":""}"#,
+            Conflicting,
+        ),
     ];
     for (reply, kind) in cases {
         assert_eq!(refusal::<Shipment>(reply), kind, "{reply}");
@@ -31,7 +37,10 @@ fn the_kinds_of_failure_are_told_apart() {
 
 #[test]
 fn every_violation_has_its_path_what_was_expected_and_what_came() {
-    let reply = format!(r#"{{"n":[{{"tracking_number":"{}","eta_days":{{"a":[1]}},"extra":1}},7]}}"#, "é".repeat(41));
+    let reply = format!(
+        r#"{{"n":[{{"tracking_number":"{}","eta_days":{{"a":[1]}},"extra":1}},7]}}"#,
+        "é".repeat(41)
+    );
     assert_eq!(
         violations::<One<Vec<Shipment>>>(&reply),
         [
@@ -68,7 +77,10 @@ fn violations_are_capped() {
     let reply = format!(r#"{{"value":[{}1]}}"#, "true,".repeat(500));
     assert_eq!(violations::<Vec<u8>>(&reply).len(), 100);
     assert_eq!(
-        parse_with::<Vec<u8>>(&reply, &DecodeOptions::new().max_violations(3)).unwrap_err().violations().len(),
+        parse_with::<Vec<u8>>(&reply, &DecodeOptions::new().max_violations(3))
+            .unwrap_err()
+            .violations()
+            .len(),
         3
     );
 }
@@ -78,7 +90,10 @@ fn errors_hold_no_values_and_nothing_that_steers_a_terminal() {
     let reply = r#"{"tracking_number":["SECRET"],"carrier":4242,"eta_days":"SECRET","\u001b[2J a SECRET":1}"#;
     let error = parse::<Shipment>(reply).unwrap_err();
     let shown = format!("{error} {error:?} {:?}", error.violations());
-    assert!(!shown.contains("SECRET") && !shown.contains("4242") && !shown.contains('\u{1b}'), "{shown}");
+    assert!(
+        !shown.contains("SECRET") && !shown.contains("4242") && !shown.contains('\u{1b}'),
+        "{shown}"
+    );
 }
 
 #[tokio::test]
@@ -87,15 +102,27 @@ async fn an_unknown_key_is_named_only_by_the_violations() {
 
     let reply = r#"{"n":{"n":1,"SECRET":1},"Jane_Doe":2}"#;
     let parsed = strictly::parse::<One<One<u8>>>(reply).unwrap_err();
-    let called =
-        FakeRouter::replying([Reply::text(reply)]).client().extract::<One<One<u8>>>("input").await.unwrap_err();
-    let shown = format!("{parsed} {parsed:?} {called} {called:?} {:?}", called.report());
+    let called = FakeRouter::replying([Reply::text(reply)])
+        .client()
+        .extract::<One<One<u8>>>("input")
+        .await
+        .unwrap_err();
+    let shown = format!(
+        "{parsed} {parsed:?} {called} {called:?} {:?}",
+        called.report()
+    );
     assert!(
-        shown.contains("`n`: expected only the keys") && !shown.contains("SECRET") && !shown.contains("Jane"),
+        shown.contains("`n`: expected only the keys")
+            && !shown.contains("SECRET")
+            && !shown.contains("Jane"),
         "{shown}"
     );
     assert_eq!(
-        parsed.violations().iter().map(|violation| violation.path()).collect::<Vec<_>>(),
+        parsed
+            .violations()
+            .iter()
+            .map(|violation| violation.path())
+            .collect::<Vec<_>>(),
         ["n.SECRET", "Jane_Doe"]
     );
 }

@@ -23,7 +23,9 @@ fn piece_of(request: &Received) -> &str {
 }
 
 fn replying(mut reply: impl FnMut(&Received) -> Reply + Send + 'static) -> FakeRouter {
-    FakeRouter::start([FakeEndpoint::answering("Reader", move |request| reply(request))])
+    FakeRouter::start([FakeEndpoint::answering("Reader", move |request| {
+        reply(request)
+    })])
 }
 
 fn model(mut rows: impl FnMut(&str) -> Vec<Value> + Send + 'static) -> FakeRouter {
@@ -41,13 +43,20 @@ fn bracketed(text: &str) -> Vec<(usize, &str)> {
 }
 
 fn items(piece: &str) -> Vec<Value> {
-    bracketed(piece).into_iter().map(|(_, name)| json!({"name": name})).collect()
+    bracketed(piece)
+        .into_iter()
+        .map(|(_, name)| json!({"name": name}))
+        .collect()
 }
 
 fn ledger(rows: usize) -> String {
-    (0..rows).map(|number| format!("We bought <item{number:03}> today.\n")).collect()
+    (0..rows)
+        .map(|number| format!("We bought <item{number:03}> today.\n"))
+        .collect()
 }
 
 fn places(rows: &[Located<Item>]) -> Vec<(usize, &str)> {
-    rows.iter().map(|row| (row.spans[0].span.start, &*row.value.name)).collect()
+    rows.iter()
+        .map(|row| (row.spans[0].span.start, &*row.value.name))
+        .collect()
 }

@@ -10,9 +10,16 @@ use strictly::testing::{FakeEndpoint, FakeRouter, Reply};
 use strictly::{Evaluation, EvaluationReport, Score};
 
 /// Answers each input, a number, as `script` says for that number and the model that is asked.
-fn answering(name: &str, mut script: impl FnMut(&str, usize) -> Reply + Send + 'static) -> FakeEndpoint {
+fn answering(
+    name: &str,
+    mut script: impl FnMut(&str, usize) -> Reply + Send + 'static,
+) -> FakeEndpoint {
     FakeEndpoint::answering(name, move |request| {
-        let number = request.body["messages"][1]["content"].as_str().unwrap().parse().unwrap();
+        let number = request.body["messages"][1]["content"]
+            .as_str()
+            .unwrap()
+            .parse()
+            .unwrap();
         script(request.body["model"].as_str().unwrap(), number)
     })
 }
@@ -35,11 +42,18 @@ fn counts(score: Score) -> [usize; 4] {
 }
 
 async fn refusal(
-    evaluation: Evaluation<'_, impl serde::Serialize + serde::de::DeserializeOwned + Send + 'static>,
+    evaluation: Evaluation<
+        '_,
+        impl serde::Serialize + serde::de::DeserializeOwned + Send + 'static,
+    >,
 ) -> String {
     evaluation.await.unwrap_err().to_string()
 }
 
 fn fields(report: &EvaluationReport) -> Vec<(&str, [usize; 4])> {
-    report.models[0].fields.iter().map(|(path, score)| (path.as_str(), counts(*score))).collect()
+    report.models[0]
+        .fields
+        .iter()
+        .map(|(path, score)| (path.as_str(), counts(*score)))
+        .collect()
 }

@@ -25,8 +25,13 @@ fn some<T>(random: &mut Rng, most: usize, mut make: impl FnMut(&mut Rng) -> T) -
 
 fn rows(random: &mut Rng) -> Vec<Row> {
     let maybe = |random: &mut Rng| Some(random.u8(..5)).filter(|&number| number < 4);
-    let lists = |random: &mut Rng| some(random, 2, |random| some(random, 3, |random| random.u8(..4)));
-    some(random, 5, |random| Row { a: maybe(random), b: maybe(random), lists: lists(random) })
+    let lists =
+        |random: &mut Rng| some(random, 2, |random| some(random, 3, |random| random.u8(..4)));
+    some(random, 5, |random| Row {
+        a: maybe(random),
+        b: maybe(random),
+        lists: lists(random),
+    })
 }
 
 /// The most right leaves, and then the most wrong ones, that any pairing gives.
@@ -34,13 +39,23 @@ fn best(label: &Value, answer: &Value, tolerance: u64) -> [usize; 2] {
     let plus = |one: [usize; 2], other: [usize; 2]| [one[0] + other[0], one[1] + other[1]];
     match (label, answer) {
         (Value::Number(label), Value::Number(answer)) => {
-            if label.as_u64().unwrap().abs_diff(answer.as_u64().unwrap()) <= tolerance { [1, 0] } else { [0, 1] }
+            if label.as_u64().unwrap().abs_diff(answer.as_u64().unwrap()) <= tolerance {
+                [1, 0]
+            } else {
+                [0, 1]
+            }
         }
-        (Value::Object(label), _) => {
-            label.iter().map(|(key, value)| best(value, &answer[key], tolerance)).fold([0, 0], plus)
-        }
+        (Value::Object(label), _) => label
+            .iter()
+            .map(|(key, value)| best(value, &answer[key], tolerance))
+            .fold([0, 0], plus),
         (Value::Array(labels), Value::Array(answers)) => {
-            let row = |label| answers.iter().map(|answer| best(label, answer, tolerance)).collect();
+            let row = |label| {
+                answers
+                    .iter()
+                    .map(|answer| best(label, answer, tolerance))
+                    .collect()
+            };
             best_of_table(&labels.iter().map(row).collect::<Vec<_>>(), 0)
         }
         _ => [0, 0],
@@ -48,11 +63,15 @@ fn best(label: &Value, answer: &Value, tolerance: u64) -> [usize; 2] {
 }
 
 fn best_of_table(table: &[Vec<[usize; 2]>], taken: u32) -> [usize; 2] {
-    let Some((first, rest)) = table.split_first() else { return [0, 0] };
-    let paired = (0..first.len()).filter(|column| taken >> column & 1 == 0).map(|column| {
-        let [right, wrong] = best_of_table(rest, taken | 1 << column);
-        [right + first[column][0], wrong + first[column][1]]
-    });
+    let Some((first, rest)) = table.split_first() else {
+        return [0, 0];
+    };
+    let paired = (0..first.len())
+        .filter(|column| taken >> column & 1 == 0)
+        .map(|column| {
+            let [right, wrong] = best_of_table(rest, taken | 1 << column);
+            [right + first[column][0], wrong + first[column][1]]
+        });
     paired.fold(best_of_table(rest, taken), Ord::max)
 }
 
@@ -79,15 +98,40 @@ async fn the_pairing_agrees_with_brute_force() {
         let answers: Vec<Value> = labels.iter().map(answer).collect();
         let replies = answers.clone();
         let router = scripted(move |_, number| Reply::json(json!({"value": replies[number]})));
-        let examples = labels.iter().enumerate().map(|(number, label)| (number.to_string(), label.clone()));
-        let comparison = if tolerance == 0 { Comparison::exact() } else { Comparison::within(tolerance as f64) };
-        let report = router.client().evaluate::<Vec<Row>>(examples).compare("", comparison).await.unwrap();
+        let examples = labels
+            .iter()
+            .enumerate()
+            .map(|(number, label)| (number.to_string(), label.clone()));
+        let comparison = if tolerance == 0 {
+            Comparison::exact()
+        } else {
+            Comparison::within(tolerance as f64)
+        };
+        let report = router
+            .client()
+            .evaluate::<Vec<Row>>(examples)
+            .compare("", comparison)
+            .await
+            .unwrap();
 
-        for (result, (label, answer)) in report.models[0].examples.iter().zip(labels.iter().zip(&answers)) {
+        for (result, (label, answer)) in report.models[0]
+            .examples
+            .iter()
+            .zip(labels.iter().zip(&answers))
+        {
             let label = json!(label);
             let [right, wrong] = best(&label, answer, tolerance);
-            let expected = [right, wrong, leaves(answer) - right - wrong, leaves(&label) - right - wrong];
-            assert_eq!((counts(result.score), result.is_approximate), (expected, false), "{label} against {answer}");
+            let expected = [
+                right,
+                wrong,
+                leaves(answer) - right - wrong,
+                leaves(&label) - right - wrong,
+            ];
+            assert_eq!(
+                (counts(result.score), result.is_approximate),
+                (expected, false),
+                "{label} against {answer}"
+            );
         }
     }
 }
@@ -99,10 +143,23 @@ async fn past_the_limit_unequal_items_are_paired_in_order_and_the_report_says_so
     shuffled.reverse();
     shuffled[0][1] = 99_999;
     let all_changed: Vec<[u32; 2]> = label.iter().map(|row| [row[0], 99_999]).collect();
-    let router = scripted(move |_, number| Reply::json(json!({"value": ([&shuffled, &all_changed][number])})));
+    let router = scripted(move |_, number| {
+        Reply::json(json!({"value": ([&shuffled, &all_changed][number])}))
+    });
 
-    let report = router.client().evaluate([("0", label.clone()), ("1", label)]).await.unwrap();
-    let results: Vec<_> = report.models[0].examples.iter().map(|one| (counts(one.score), one.is_approximate)).collect();
-    assert_eq!(results, [([4_001, 1, 0, 0], false), ([2_001, 2_001, 0, 0], true)]);
+    let report = router
+        .client()
+        .evaluate([("0", label.clone()), ("1", label)])
+        .await
+        .unwrap();
+    let results: Vec<_> = report.models[0]
+        .examples
+        .iter()
+        .map(|one| (counts(one.score), one.is_approximate))
+        .collect();
+    assert_eq!(
+        results,
+        [([4_001, 1, 0, 0], false), ([2_001, 2_001, 0, 0], true)]
+    );
     assert!(report.to_string().contains("the score may be too low"));
 }

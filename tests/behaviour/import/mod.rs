@@ -19,7 +19,10 @@ fn import(schema: &str) -> OutputSchema {
 }
 
 fn refusal(schema: &str) -> String {
-    OutputSchema::from_json(schema).map(|schema| schema.schema().to_owned()).unwrap_err().to_string()
+    OutputSchema::from_json(schema)
+        .map(|schema| schema.schema().to_owned())
+        .unwrap_err()
+        .to_string()
 }
 
 fn json(text: &str) -> Value {
@@ -27,12 +30,23 @@ fn json(text: &str) -> Value {
 }
 
 fn judge(schema: &Value) -> Option<Validator> {
-    jsonschema::options().should_validate_formats(true).build(schema).ok()
+    jsonschema::options()
+        .should_validate_formats(true)
+        .build(schema)
+        .ok()
 }
 
 /// What comes back when the model writes `value`. Repairs are off, or `"1"` would pass for `1`.
 fn round_trip(schema: &OutputSchema, value: &Value) -> Option<Value> {
-    Some(schema.parse_with(&schema.reply_for(value).ok()?, &DecodeOptions::new().repairs(false)).ok()?.value)
+    Some(
+        schema
+            .parse_with(
+                &schema.reply_for(value).ok()?,
+                &DecodeOptions::new().repairs(false),
+            )
+            .ok()?
+            .value,
+    )
 }
 
 /// Equality in which `1.0` is `1`.
@@ -44,12 +58,21 @@ fn is_same(left: &Value, right: &Value) -> bool {
 fn leaves(value: &Value, with_keys: bool) -> Vec<String> {
     match value {
         Value::Null => Vec::new(),
-        Value::Array(items) => items.iter().flat_map(|item| leaves(item, with_keys)).collect(),
+        Value::Array(items) => items
+            .iter()
+            .flat_map(|item| leaves(item, with_keys))
+            .collect(),
         Value::Object(members) => {
-            let keys = members.keys().filter(|_| with_keys).flat_map(|key| leaves(&key.as_str().into(), true));
-            keys.chain(members.values().flat_map(|value| leaves(value, with_keys))).collect()
+            let keys = members
+                .keys()
+                .filter(|_| with_keys)
+                .flat_map(|key| leaves(&key.as_str().into(), true));
+            keys.chain(members.values().flat_map(|value| leaves(value, with_keys)))
+                .collect()
         }
-        Value::String(text) => serde_json::from_str(text).map_or(vec![text.clone()], |it| leaves(&it, with_keys)),
+        Value::String(text) => {
+            serde_json::from_str(text).map_or(vec![text.clone()], |it| leaves(&it, with_keys))
+        }
         Value::Number(number) => vec![number.as_f64().unwrap().to_string()],
         Value::Bool(flag) => vec![flag.to_string()],
     }
@@ -65,11 +88,19 @@ fn hold_replies(original: &str, schema: &OutputSchema, judge: &Validator, replie
         if is_damaged {
             generator::mutate(&mut reply, &mut random);
         }
-        let Ok(value) = schema.parse(&reply.to_string()) else { return false };
-        assert!(judge.is_valid(&value), "not valid: {value}\nreply: {reply}\nschema: {original}");
+        let Ok(value) = schema.parse(&reply.to_string()) else {
+            return false;
+        };
+        assert!(
+            judge.is_valid(&value),
+            "not valid: {value}\nreply: {reply}\nschema: {original}"
+        );
         let kept = leaves(&value, true);
         let is_whole = is_damaged || leaves(&reply, false).iter().all(|leaf| kept.contains(leaf));
-        assert!(is_whole, "something is lost: {value}\nreply: {reply}\nschema: {original}");
+        assert!(
+            is_whole,
+            "something is lost: {value}\nreply: {reply}\nschema: {original}"
+        );
         true
     };
     (0..replies).filter(is_accepted).count()

@@ -28,8 +28,11 @@ struct Example {
 }
 
 fn lines<T: DeserializeOwned>(name: &str) -> Vec<T> {
-    let text = std::fs::read_to_string(crate::recordings::folder().join("data").join(name)).unwrap();
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    let text =
+        std::fs::read_to_string(crate::recordings::folder().join("data").join(name)).unwrap();
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 /// With `--nocapture` it prints each form that is sent, for other tools to check.
@@ -40,9 +43,16 @@ fn real_schemas_import_and_give_only_valid_values() {
     for (set, least_percent) in [("mcp", 98), ("glaive", 95), ("github-easy", 75)] {
         let schemas: Vec<&Real> = all.iter().filter(|real| real.set == set).collect();
         let [mut imported, mut judged, mut accepted] = [0; 3];
-        for Real { name, schema: original, .. } in &schemas {
+        for Real {
+            name,
+            schema: original,
+            ..
+        } in &schemas
+        {
             let result = OutputSchema::from_json(original.get());
-            let Ok(schema) = result.inspect_err(|error| println!("refused {name}: {error}")) else { continue };
+            let Ok(schema) = result.inspect_err(|error| println!("refused {name}: {error}")) else {
+                continue;
+            };
             println!("sent {}", schema.schema());
             imported += 1;
             if let Some(judge) = judge(&json(original.get())) {
@@ -50,7 +60,10 @@ fn real_schemas_import_and_give_only_valid_values() {
                 accepted += hold_replies(original.get(), &schema, &judge, 100);
             }
         }
-        println!("{set}: {imported} of {} import; {judged} judged, on {accepted} accepted replies", schemas.len());
+        println!(
+            "{set}: {imported} of {} import; {judged} judged, on {accepted} accepted replies",
+            schemas.len()
+        );
         assert!(imported * 100 >= schemas.len() * least_percent && accepted > 10 * judged);
     }
 }
@@ -60,16 +73,29 @@ fn real_schemas_import_and_give_only_valid_values() {
 fn the_suites_invalid_values_are_refused_and_valid_ones_are_unchanged() {
     let groups: Vec<Group> = lines("schema-suite.jsonl");
     let [mut imported, mut valid, mut returned] = [0; 3];
-    for Group { schema: original, tests } in &groups {
+    for Group {
+        schema: original,
+        tests,
+    } in &groups
+    {
         let result = OutputSchema::from_json(original.get());
-        let Ok(schema) = result.inspect_err(|error| println!("refused {original}: {error}")) else { continue };
+        let Ok(schema) = result.inspect_err(|error| println!("refused {original}: {error}")) else {
+            continue;
+        };
         println!("sent {}", schema.schema());
         imported += 1;
-        for Example { data, valid: is_valid } in tests {
+        for Example {
+            data,
+            valid: is_valid,
+        } in tests
+        {
             valid += usize::from(*is_valid);
             match round_trip(&schema, data) {
                 Some(value) => {
-                    assert!(*is_valid && is_same(data, &value), "{data} gave {value}\nschema: {original}");
+                    assert!(
+                        *is_valid && is_same(data, &value),
+                        "{data} gave {value}\nschema: {original}"
+                    );
                     returned += 1;
                 }
                 None if *is_valid => println!("narrowed {data} in {original}"),
@@ -80,6 +106,9 @@ fn the_suites_invalid_values_are_refused_and_valid_ones_are_unchanged() {
             hold_replies(original.get(), &schema, &judge, 100);
         }
     }
-    println!("suite: {imported} of {} groups import; {returned} of their {valid} valid values return", groups.len());
+    println!(
+        "suite: {imported} of {} groups import; {returned} of their {valid} valid values return",
+        groups.len()
+    );
     assert!(imported * 4 >= groups.len() * 3 && returned * 2 >= valid);
 }

@@ -13,11 +13,18 @@ const PNG: &[u8] = b"\x89PNG";
 const PNG_IN_BASE64: &str = "iVBORw==";
 
 fn native(server: &Server) -> ClientBuilder {
-    Client::builder("llama").api(Api::Ollama).base_url(server.url())
+    Client::builder("llama")
+        .api(Api::Ollama)
+        .base_url(server.url())
 }
 
 fn lines(lines: impl IntoIterator<Item = Value>) -> Response {
-    lines.into_iter().fold(Response::new(200), |response, line| response.body(format!("{line}\n"))).cut_at_random(1)
+    lines
+        .into_iter()
+        .fold(Response::new(200), |response, line| {
+            response.body(format!("{line}\n"))
+        })
+        .cut_at_random(1)
 }
 
 fn piece(message: Value) -> Value {
@@ -30,9 +37,16 @@ fn last(content: &str, reason: &str) -> Value {
 
 fn answer(content: &str) -> Response {
     let (start, end) = content.split_at(content.len() / 2);
-    lines([piece(json!({"content": start})), piece(json!({"content": end})), last("", "stop")])
+    lines([
+        piece(json!({"content": start})),
+        piece(json!({"content": end})),
+        last("", "stop"),
+    ])
 }
 
 fn too_long() -> Response {
-    Response::json(400, json!({"error": "the input length exceeds the context length"}))
+    Response::json(
+        400,
+        json!({"error": "the input length exceeds the context length"}),
+    )
 }

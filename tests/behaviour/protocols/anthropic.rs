@@ -20,7 +20,10 @@ fn answer() -> Response {
 }
 
 fn refusal(words: &str) -> Response {
-    Response::json(400, json!({"type": "error", "error": {"type": "invalid_request_error", "message": words}}))
+    Response::json(
+        400,
+        json!({"type": "error", "error": {"type": "invalid_request_error", "message": words}}),
+    )
 }
 
 fn delta(index: usize, delta: Value) -> Value {
@@ -38,21 +41,59 @@ fn stop(reason: &str) -> Value {
 #[tokio::test]
 async fn the_schema_and_the_tool_are_strict_and_a_tool_is_forced_unless_the_model_reasons() {
     let body = sent(Anthropic, |builder| builder, NOTE).await;
-    assert_eq!(body["output_config"], json!({"format": {"type": "json_schema", "schema": schema::<Shipment>()}}));
+    assert_eq!(
+        body["output_config"],
+        json!({"format": {"type": "json_schema", "schema": schema::<Shipment>()}})
+    );
     let body = sent(Anthropic, |builder| builder.mode(Tool), NOTE).await;
-    assert_eq!((&body["tools"][0]["strict"], &body["tools"][0]["input_schema"]), (&json!(true), &schema::<Shipment>()));
-    assert_eq!((&body["tool_choice"]["name"], &body["output_config"]), (&json!("Shipment"), &Value::Null));
-    let body = sent(Anthropic, |builder| builder.mode(Tool).reasoning(Reasoning::budget(2_000).hidden()), NOTE).await;
-    assert_eq!(body["thinking"], json!({"type": "enabled", "budget_tokens": 2_000, "display": "omitted"}));
-    assert_eq!((&body["tool_choice"], &body["max_tokens"]), (&Value::Null, &json!(34_000)));
+    assert_eq!(
+        (
+            &body["tools"][0]["strict"],
+            &body["tools"][0]["input_schema"]
+        ),
+        (&json!(true), &schema::<Shipment>())
+    );
+    assert_eq!(
+        (&body["tool_choice"]["name"], &body["output_config"]),
+        (&json!("Shipment"), &Value::Null)
+    );
+    let body = sent(
+        Anthropic,
+        |builder| {
+            builder
+                .mode(Tool)
+                .reasoning(Reasoning::budget(2_000).hidden())
+        },
+        NOTE,
+    )
+    .await;
+    assert_eq!(
+        body["thinking"],
+        json!({"type": "enabled", "budget_tokens": 2_000, "display": "omitted"})
+    );
+    assert_eq!(
+        (&body["tool_choice"], &body["max_tokens"]),
+        (&Value::Null, &json!(34_000))
+    );
 }
 
 #[tokio::test]
 async fn turns_of_one_role_are_joined_and_the_cache_ends_before_the_input() {
-    let input = Input::from(png()).and(pdf()).and(Attachment::image_url("DATA:image/gif;name=a;base64,R0lG"));
-    let earlier =
-        |builder: strictly::ClientBuilder| builder.user_message("One").assistant_message(" ").user_message("Two");
-    let body = sent(Anthropic, |builder| earlier(builder).cache_prompt(true), input).await;
+    let input = Input::from(png())
+        .and(pdf())
+        .and(Attachment::image_url("DATA:image/gif;name=a;base64,R0lG"));
+    let earlier = |builder: strictly::ClientBuilder| {
+        builder
+            .user_message("One")
+            .assistant_message(" ")
+            .user_message("Two")
+    };
+    let body = sent(
+        Anthropic,
+        |builder| earlier(builder).cache_prompt(true),
+        input,
+    )
+    .await;
     let source = |kind, data| json!({"type": "base64", "media_type": kind, "data": data});
     let content = json!([
         {"type": "text", "text": "One"},
@@ -61,8 +102,14 @@ async fn turns_of_one_role_are_joined_and_the_cache_ends_before_the_input() {
         {"type": "document", "source": source("application/pdf", "JVBERi0xLjc="), "title": "document-2.pdf"},
         {"type": "image", "source": source("image/gif", "R0lG")},
     ]);
-    assert_eq!(body["messages"], json!([{"role": "user", "content": content}]));
-    assert_eq!(body["system"][0]["cache_control"], json!({"type": "ephemeral"}));
+    assert_eq!(
+        body["messages"],
+        json!([{"role": "user", "content": content}])
+    );
+    assert_eq!(
+        body["system"][0]["cache_control"],
+        json!({"type": "ephemeral"})
+    );
 }
 
 #[tokio::test]
@@ -77,22 +124,49 @@ async fn the_address_may_have_the_version_and_the_user_may_choose_another() {
             .await
             .unwrap();
         let request = server.posts().pop().unwrap();
-        assert_eq!((&*request.path, request.header("anthropic-version")), ("/a/v1/messages", Some("2023-06-01")));
+        assert_eq!(
+            (&*request.path, request.header("anthropic-version")),
+            ("/a/v1/messages", Some("2023-06-01"))
+        );
     }
-    let client = once(Anthropic, &server).header("anthropic-version", "2026-10-21").build().unwrap();
+    let client = once(Anthropic, &server)
+        .header("anthropic-version", "2026-10-21")
+        .build()
+        .unwrap();
     client.extract::<Shipment>(NOTE).await.unwrap();
-    let versions = server.posts().pop().unwrap().headers.into_iter().filter(|(name, _)| name == "anthropic-version");
-    assert_eq!(versions.map(|(_, version)| version).collect::<Vec<_>>(), ["2026-10-21"]);
+    let versions = server
+        .posts()
+        .pop()
+        .unwrap()
+        .headers
+        .into_iter()
+        .filter(|(name, _)| name == "anthropic-version");
+    assert_eq!(
+        versions.map(|(_, version)| version).collect::<Vec<_>>(),
+        ["2026-10-21"]
+    );
 }
 
 #[tokio::test]
 async fn only_our_own_cap_is_lowered_and_only_a_models_limit_is_remembered() {
-    let too_large = || refusal("max_tokens: 32000 > 4096, which is the maximum allowed number of output tokens for m");
-    let no_room = refusal("input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000");
-    let caps =
-        |server: &Server| bodies(server).iter().map(|body| body["max_tokens"].as_u64().unwrap()).collect::<Vec<_>>();
+    let too_large = || {
+        refusal(
+            "max_tokens: 32000 > 4096, which is the maximum allowed number of output tokens for m",
+        )
+    };
+    let no_room =
+        refusal("input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000");
+    let caps = |server: &Server| {
+        bodies(server)
+            .iter()
+            .map(|body| body["max_tokens"].as_u64().unwrap())
+            .collect::<Vec<_>>()
+    };
     for (responses, expected) in [
-        (vec![too_large(), too_large(), answer()], vec![32_000, 8_192, 4_096, 4_096]),
+        (
+            vec![too_large(), too_large(), answer()],
+            vec![32_000, 8_192, 4_096, 4_096],
+        ),
         (vec![no_room, answer()], vec![32_000, 4_096, 32_000]),
     ] {
         let server = Server::replying(responses);
@@ -103,26 +177,43 @@ async fn only_our_own_cap_is_lowered_and_only_a_models_limit_is_remembered() {
         assert_eq!(caps(&server), expected);
     }
     let server = Server::replying([too_large()]);
-    let error =
-        once(Anthropic, &server).max_tokens(32_000).build().unwrap().extract::<Shipment>(NOTE).await.unwrap_err();
+    let error = once(Anthropic, &server)
+        .max_tokens(32_000)
+        .build()
+        .unwrap()
+        .extract::<Shipment>(NOTE)
+        .await
+        .unwrap_err();
     assert_eq!((error.kind(), caps(&server)), (BadRequest, vec![32_000]));
 }
 
 #[tokio::test]
 async fn an_older_model_gets_its_effort_as_a_budget() {
-    for words in
-        ["adaptive thinking is not supported on this model", "This model does not support the effort parameter."]
-    {
+    for words in [
+        "adaptive thinking is not supported on this model",
+        "This model does not support the effort parameter.",
+    ] {
         let server = Server::replying([refusal(words), answer()]);
-        let client = once(Anthropic, &server).reasoning(Reasoning::effort(Effort::Low)).build().unwrap();
+        let client = once(Anthropic, &server)
+            .reasoning(Reasoning::effort(Effort::Low))
+            .build()
+            .unwrap();
         client.extract::<Shipment>(NOTE).await.unwrap();
-        let [first, second] = &bodies(&server)[..] else { panic!() };
+        let [first, second] = &bodies(&server)[..] else {
+            panic!()
+        };
         assert_eq!(
-            (&first["thinking"]["type"], &first["output_config"]["effort"]),
+            (
+                &first["thinking"]["type"],
+                &first["output_config"]["effort"]
+            ),
             (&json!("adaptive"), &json!("low"))
         );
         assert_eq!(
-            (&second["thinking"]["budget_tokens"], &second["output_config"]["effort"]),
+            (
+                &second["thinking"]["budget_tokens"],
+                &second["output_config"]["effort"]
+            ),
             (&json!(6_400), &Value::Null)
         );
     }
@@ -140,10 +231,16 @@ async fn a_bad_stop_reason_fails_even_a_whole_value() {
         ("pause_turn", Some(Unavailable)),
         ("schema_enforcement_failed", Some(Garbled)),
     ] {
-        let streamed = Response::events([delta(0, json!({"type": "text_delta", "text": GOOD})), stop(reason)]);
+        let streamed = Response::events([
+            delta(0, json!({"type": "text_delta", "text": GOOD})),
+            stop(reason),
+        ]);
         for response in [Response::json(200, message(GOOD, reason)), streamed] {
             assert_eq!(
-                outcome(Anthropic, JsonSchema, response).await.err().map(|error| error.kind()),
+                outcome(Anthropic, JsonSchema, response)
+                    .await
+                    .err()
+                    .map(|error| error.kind()),
                 kind,
                 "{reason}"
             );
@@ -154,24 +251,48 @@ async fn a_bad_stop_reason_fails_even_a_whole_value() {
 #[tokio::test]
 async fn the_input_counts_the_cache_and_a_servers_own_tool_is_no_answer() {
     let usage = json!({"input_tokens": 3, "cache_creation_input_tokens": 20, "cache_read_input_tokens": 100, "output_tokens": 1});
-    let arguments = |index, json: &str| delta(index, json!({"type": "input_json_delta", "partial_json": json}));
+    let arguments = |index, json: &str| {
+        delta(
+            index,
+            json!({"type": "input_json_delta", "partial_json": json}),
+        )
+    };
     let events = [
         json!({"type": "message_start", "message": {"id": "msg_01A", "model": "m-1", "content": [], "usage": usage}}),
-        block(0, json!({"type": "server_tool_use", "name": "web_search", "input": {}})),
+        block(
+            0,
+            json!({"type": "server_tool_use", "name": "web_search", "input": {}}),
+        ),
         arguments(0, r#"{"query": "UPS"}"#),
-        block(1, json!({"type": "tool_use", "name": "Shipment", "input": {}})),
+        block(
+            1,
+            json!({"type": "tool_use", "name": "Shipment", "input": {}}),
+        ),
         arguments(1, GOOD),
-        block(2, json!({"type": "tool_use", "name": "Shipment", "input": {}})),
+        block(
+            2,
+            json!({"type": "tool_use", "name": "Shipment", "input": {}}),
+        ),
         arguments(2, GOOD),
         stop("tool_use"),
     ];
-    let extracted = outcome(Anthropic, Tool, Response::events(events)).await.unwrap();
+    let extracted = outcome(Anthropic, Tool, Response::events(events))
+        .await
+        .unwrap();
     let usage = extracted.report.usage();
     assert_eq!(
-        (extracted.value, usage.prompt_tokens, usage.cached_tokens, usage.completion_tokens),
+        (
+            extracted.value,
+            usage.prompt_tokens,
+            usage.cached_tokens,
+            usage.completion_tokens
+        ),
         (shipment(), 123, 100, 9)
     );
-    assert_eq!(extracted.report.attempts[0].served_model.as_deref(), Some("m-1"));
+    assert_eq!(
+        extracted.report.attempts[0].served_model.as_deref(),
+        Some("m-1")
+    );
 }
 
 #[tokio::test]
@@ -181,30 +302,62 @@ async fn a_stream_with_a_gap_or_an_error_gives_no_value() {
     let error = |class| json!({"type": "error", "error": {"type": class, "message": "No."}});
     for (between, kind) in [
         (text(json!(7)), Garbled),
-        (json!({"type": "message_start", "message": {"content": []}}), Garbled),
+        (
+            json!({"type": "message_start", "message": {"content": []}}),
+            Garbled,
+        ),
         (error("overloaded_error"), Unavailable),
         (error("rate_limit_error"), RateLimited),
     ] {
-        let events = [text(head.into()), between, text(tail.into()), stop("end_turn")];
-        assert_eq!(outcome(Anthropic, JsonSchema, Response::events(events)).await.unwrap_err().kind(), kind);
+        let events = [
+            text(head.into()),
+            between,
+            text(tail.into()),
+            stop("end_turn"),
+        ];
+        assert_eq!(
+            outcome(Anthropic, JsonSchema, Response::events(events))
+                .await
+                .unwrap_err()
+                .kind(),
+            kind
+        );
     }
     assert_eq!(
-        outcome(Anthropic, JsonSchema, Response::events([text(GOOD.into())])).await.unwrap_err().kind(),
+        outcome(Anthropic, JsonSchema, Response::events([text(GOOD.into())]))
+            .await
+            .unwrap_err()
+            .kind(),
         Connection
     );
 }
 
 #[tokio::test]
 async fn no_value_comes_from_a_prompt_that_ollama_has_cut() {
-    let too_long = Response::json(400, json!({"error": "the input length exceeds the context length"}));
+    let too_long = Response::json(
+        400,
+        json!({"error": "the input length exceeds the context length"}),
+    );
     for (own_path, requests) in [(too_long, 2), (Response::new(404), 3)] {
         let server = Server::start(move |request| {
             let mut reply = message(GOOD, "end_turn");
             reply["id"] = "msg_ad44247ba798cf98c701e25c".into();
             reply["usage"] = json!({"input_tokens": 4_096, "output_tokens": 20});
-            if request.path == "/api/chat" { own_path.clone() } else { Response::json(200, reply) }
+            if request.path == "/api/chat" {
+                own_path.clone()
+            } else {
+                Response::json(200, reply)
+            }
         });
-        let error = once(Anthropic, &server).build().unwrap().extract::<Shipment>(NOTE.repeat(999)).await.unwrap_err();
-        assert_eq!((error.kind(), server.posts().len()), (ContextTooLong, requests));
+        let error = once(Anthropic, &server)
+            .build()
+            .unwrap()
+            .extract::<Shipment>(NOTE.repeat(999))
+            .await
+            .unwrap_err();
+        assert_eq!(
+            (error.kind(), server.posts().len()),
+            (ContextTooLong, requests)
+        );
     }
 }

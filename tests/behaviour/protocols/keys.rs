@@ -12,39 +12,78 @@ use crate::transport::is_child_with;
 const HEADERS: [&str; 4] = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
 const DEPLOYMENT: &str = "/openai/deployments/mine";
 /// Each protocol with a header of its own, and the path that calls for it.
-const OWN_HEADERS: [(Api, &str, &str); 3] =
-    [(Api::Anthropic, "", "x-api-key"), (Api::Gemini, "", "x-goog-api-key"), (Api::OpenAi, DEPLOYMENT, "api-key")];
+const OWN_HEADERS: [(Api, &str, &str); 3] = [
+    (Api::Anthropic, "", "x-api-key"),
+    (Api::Gemini, "", "x-goog-api-key"),
+    (Api::OpenAi, DEPLOYMENT, "api-key"),
+];
 /// It is no valid key, so a client that takes it cannot be built, and nothing need be sent to see that.
 const UNUSABLE: &str = "two words";
 
 /// The headers with a key that the last request had.
 fn keys(server: &Server) -> Vec<String> {
-    let headers = server.requests().pop().unwrap().headers.into_iter().filter(|(name, _)| HEADERS.contains(&&**name));
-    headers.map(|(name, value)| format!("{name}: {value}")).collect()
+    let headers = server
+        .requests()
+        .pop()
+        .unwrap()
+        .headers
+        .into_iter()
+        .filter(|(name, _)| HEADERS.contains(&&**name));
+    headers
+        .map(|(name, value)| format!("{name}: {value}"))
+        .collect()
 }
 
 async fn call(builder: ClientBuilder) {
-    builder.build().unwrap().extract::<Shipment>(NOTE).await.unwrap_err();
+    builder
+        .build()
+        .unwrap()
+        .extract::<Shipment>(NOTE)
+        .await
+        .unwrap_err();
 }
 
 /// With only `variable` set, checks that only a client for `vendor`'s own host takes it.
 fn only_its_vendor_takes(variable: &str, vendor: &str) {
-    let all = ["ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY", "AZURE_OPENAI_API_KEY", "OPENAI_API_KEY"];
+    let all = [
+        "ANTHROPIC_API_KEY",
+        "GEMINI_API_KEY",
+        "GOOGLE_API_KEY",
+        "AZURE_OPENAI_API_KEY",
+        "OPENAI_API_KEY",
+    ];
     if !is_child_with(&all.map(|name| (name, if name == variable { UNUSABLE } else { "" }))) {
         return;
     }
     for (api, url, owner) in [
         (Api::Anthropic, "https://api.anthropic.com/v1", "Anthropic"),
-        (Api::Gemini, "https://generativelanguage.googleapis.com/v1", "Gemini"),
+        (
+            Api::Gemini,
+            "https://generativelanguage.googleapis.com/v1",
+            "Gemini",
+        ),
         (Api::OpenAi, "https://api.openai.com/v1", "OpenAI"),
         (Api::OpenAi, "https://mine.openai.azure.com", "Azure"),
         (Api::Anthropic, "https://api.anthropic.com.example", ""),
         (Api::Anthropic, "https://api.openai.com", ""),
         (Api::Gemini, "https://storage.googleapis.com", ""),
-        (Api::OpenAi, "https://gateway.example/openai/deployments/mine", ""),
+        (
+            Api::OpenAi,
+            "https://gateway.example/openai/deployments/mine",
+            "",
+        ),
     ] {
-        let kind = Client::builder("m").api(api).base_url(url).build().err().map(|error| error.kind());
-        let expected = if owner == vendor { Some(InvalidOptions) } else { (!owner.is_empty()).then_some(MissingKey) };
+        let kind = Client::builder("m")
+            .api(api)
+            .base_url(url)
+            .build()
+            .err()
+            .map(|error| error.kind());
+        let expected = if owner == vendor {
+            Some(InvalidOptions)
+        } else {
+            (!owner.is_empty()).then_some(MissingKey)
+        };
         assert_eq!(kind, expected, "{variable} at {url}");
     }
 }
@@ -70,15 +109,33 @@ variables! {
 async fn a_key_goes_in_its_vendors_header_and_an_access_token_in_authorization() {
     let server = Server::replying([Response::new(400)]);
     for (api, path, header) in OWN_HEADERS {
-        call(once(api, &server).base_url(server.url() + path).api_key("secret")).await;
+        call(
+            once(api, &server)
+                .base_url(server.url() + path)
+                .api_key("secret"),
+        )
+        .await;
         assert_eq!(keys(&server), [format!("{header}: secret")]);
         for token in ["eyJh.eyJz.c2ln", "ya29.token"] {
-            call(once(api, &server).base_url(server.url() + path).api_key(token)).await;
+            call(
+                once(api, &server)
+                    .base_url(server.url() + path)
+                    .api_key(token),
+            )
+            .await;
             assert_eq!(keys(&server), [format!("authorization: Bearer {token}")]);
         }
     }
-    assert!(server.requests().iter().all(|request| !request.path.contains("secret")));
-    assert_eq!(server.requests().pop().unwrap().path, format!("{DEPLOYMENT}/chat/completions?api-version=2024-10-21"));
+    assert!(
+        server
+            .requests()
+            .iter()
+            .all(|request| !request.path.contains("secret"))
+    );
+    assert_eq!(
+        server.requests().pop().unwrap().path,
+        format!("{DEPLOYMENT}/chat/completions?api-version=2024-10-21")
+    );
 }
 
 #[tokio::test]
@@ -87,18 +144,42 @@ async fn no_key_follows_a_redirect_even_with_the_users_own_client() {
     let server = Server::replying([Response::new(307).header("location", &elsewhere.url())]);
     let http = || reqwest::Client::builder().no_proxy();
     for (api, path, header) in OWN_HEADERS {
-        let builder = || once(api, &server).base_url(server.url() + path).api_key("secret");
+        let builder = || {
+            once(api, &server)
+                .base_url(server.url() + path)
+                .api_key("secret")
+        };
         let seen = elsewhere.requests().len();
         call(builder()).await;
-        call(builder().http_client(http().redirect(reqwest::redirect::Policy::none()).build().unwrap())).await;
-        assert_eq!((keys(&server), elsewhere.requests().len()), (vec![format!("{header}: secret")], seen));
+        call(
+            builder().http_client(
+                http()
+                    .redirect(reqwest::redirect::Policy::none())
+                    .build()
+                    .unwrap(),
+            ),
+        )
+        .await;
+        assert_eq!(
+            (keys(&server), elsewhere.requests().len()),
+            (vec![format!("{header}: secret")], seen)
+        );
 
         let following = builder().http_client(http().build().unwrap());
         if api == Api::Gemini {
-            assert!(following.build().unwrap_err().to_string().contains("Policy::none()"));
+            assert!(
+                following
+                    .build()
+                    .unwrap_err()
+                    .to_string()
+                    .contains("Policy::none()")
+            );
         } else {
             call(following).await;
-            assert_eq!((keys(&server), keys(&elsewhere)), (vec!["authorization: Bearer secret".to_owned()], vec![]));
+            assert_eq!(
+                (keys(&server), keys(&elsewhere)),
+                (vec!["authorization: Bearer secret".to_owned()], vec![])
+            );
         }
     }
 }
@@ -107,8 +188,22 @@ async fn no_key_follows_a_redirect_even_with_the_users_own_client() {
 fn a_key_is_refused_as_a_header_and_over_plain_http() {
     for api in ALL {
         let builder = || Client::builder("m").api(api).api_key("secret");
-        assert!(builder().header("Authorization", "k").build().unwrap_err().to_string().contains("`api_key`"));
-        assert!(builder().base_url("http://gateway.example").build().unwrap_err().to_string().contains("unencrypted"));
+        assert!(
+            builder()
+                .header("Authorization", "k")
+                .build()
+                .unwrap_err()
+                .to_string()
+                .contains("`api_key`")
+        );
+        assert!(
+            builder()
+                .base_url("http://gateway.example")
+                .build()
+                .unwrap_err()
+                .to_string()
+                .contains("unencrypted")
+        );
     }
 }
 
@@ -116,11 +211,28 @@ fn a_key_is_refused_as_a_header_and_over_plain_http() {
 async fn a_vendors_own_header_is_the_key_and_any_other_is_a_gateways() {
     let server = Server::replying([Response::new(400)]);
     for (api, path, header) in OWN_HEADERS {
-        let builder = || Client::builder("m").api(api).base_url(server.url() + path).header(header, "secret");
+        let builder = || {
+            Client::builder("m")
+                .api(api)
+                .base_url(server.url() + path)
+                .header(header, "secret")
+        };
         call(builder().max_attempts(1)).await;
         assert_eq!(keys(&server), [format!("{header}: secret")]);
-        assert!(builder().api_key("another").build().unwrap_err().to_string().contains("`api_key`"));
+        assert!(
+            builder()
+                .api_key("another")
+                .build()
+                .unwrap_err()
+                .to_string()
+                .contains("`api_key`")
+        );
     }
-    call(Client::builder("m").openai_compatible(server.url()).header("x-api-key", "gateway")).await;
+    call(
+        Client::builder("m")
+            .openai_compatible(server.url())
+            .header("x-api-key", "gateway"),
+    )
+    .await;
     assert_eq!(keys(&server), ["x-api-key: gateway"]);
 }

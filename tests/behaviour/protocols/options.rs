@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 use strictly::testing::FakeRouter;
-use strictly::{Api, Attachment, ClientBuilder, Effort, ErrorKind, Input, Mode, PdfEngine, Reasoning};
+use strictly::{
+    Api, Attachment, ClientBuilder, Effort, ErrorKind, Input, Mode, PdfEngine, Reasoning,
+};
 use strictly_tests::Shipment;
 
 use super::{ALL, pdf, png, sent};
@@ -10,7 +12,9 @@ use crate::support::{NOTE, good, shared_http, shipment};
 
 /// The rows of the table: an option, and a cell for each protocol.
 pub(super) fn table() -> Vec<(&'static str, Vec<&'static str>)> {
-    let lines = include_str!("../../../docs/servers.md").lines().skip_while(|line| !line.starts_with("| Option |"));
+    let lines = include_str!("../../../docs/servers.md")
+        .lines()
+        .skip_while(|line| !line.starts_with("| Option |"));
     let mut rows = lines.take_while(|line| line.starts_with('|')).map(|line| {
         let mut cells = line.trim_matches('|').split('|').map(str::trim);
         (cells.next().unwrap(), cells.collect::<Vec<_>>())
@@ -24,9 +28,19 @@ pub(super) fn with_option(option: &str, builder: ClientBuilder) -> (ClientBuilde
     let effort = |effort| Reasoning::effort(effort);
     let builder = match option.trim_matches('`') {
         "An image" => return (builder, png().into()),
-        "An image's URL" => return (builder, Attachment::image_url("https://files.example/a.png").into()),
+        "An image's URL" => {
+            return (
+                builder,
+                Attachment::image_url("https://files.example/a.png").into(),
+            );
+        }
         "A PDF" => return (builder, pdf().into()),
-        "A PDF's URL" => return (builder, Attachment::pdf_url("https://files.example/a.pdf").into()),
+        "A PDF's URL" => {
+            return (
+                builder,
+                Attachment::pdf_url("https://files.example/a.pdf").into(),
+            );
+        }
         "Mode::JsonSchema" => builder.mode(Mode::JsonSchema),
         "Mode::Tool" => builder.mode(Mode::Tool),
         "Mode::JsonObject" => builder.mode(Mode::JsonObject),
@@ -59,7 +73,9 @@ pub(super) fn with_option(option: &str, builder: ClientBuilder) -> (ClientBuilde
 
 fn has_field(json: &Value, name: &str) -> bool {
     match json {
-        Value::Object(fields) => fields.iter().any(|(key, value)| key == name || has_field(value, name)),
+        Value::Object(fields) => fields
+            .iter()
+            .any(|(key, value)| key == name || has_field(value, name)),
         Value::Array(items) => items.iter().any(|item| has_field(item, name)),
         _ => false,
     }
@@ -72,12 +88,15 @@ async fn each_option_is_sent_in_the_field_that_the_docs_name_or_is_refused_befor
     for (option, cells) in table {
         for (api, cell) in ALL.into_iter().zip(cells) {
             let router = FakeRouter::replying([good()]);
-            let (builder, input) = with_option(option, router.builder().api(api).http_client(http.clone()));
+            let (builder, input) =
+                with_option(option, router.builder().api(api).http_client(http.clone()));
             let result = async { builder.build()?.extract::<Shipment>(input).await }.await;
             let body = router.requests().pop().map(|request| request.body);
             let is_true = match (cell, result.map_err(|error| error.kind()), body) {
                 ("Error", Err(ErrorKind::InvalidOptions | ErrorKind::InvalidInput), None) => true,
-                ("Automatic", Ok(_), Some(body)) => body == sent(api, |builder| builder, NOTE).await,
+                ("Automatic", Ok(_), Some(body)) => {
+                    body == sent(api, |builder| builder, NOTE).await
+                }
                 ("The prompt", Ok(_), Some(body)) => {
                     !has_field(&body, "properties") && body.to_string().contains("eta_days")
                 }
@@ -91,10 +110,25 @@ async fn each_option_is_sent_in_the_field_that_the_docs_name_or_is_refused_befor
 
 #[tokio::test]
 async fn openrouter_caches_the_system_prompt_and_the_examples_and_not_the_input() {
-    let body = sent(Api::OpenRouter, |builder| builder.cache_prompt(true).example(NOTE, shipment()), "Another").await;
-    let marks = body["messages"].as_array().unwrap().iter().map(|turn| &turn["content"][0]["cache_control"]["type"]);
-    assert_eq!(json!(marks.collect::<Vec<_>>()), json!(["ephemeral", null, "ephemeral", null]));
+    let body = sent(
+        Api::OpenRouter,
+        |builder| builder.cache_prompt(true).example(NOTE, shipment()),
+        "Another",
+    )
+    .await;
+    let marks = body["messages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|turn| &turn["content"][0]["cache_control"]["type"]);
+    assert_eq!(
+        json!(marks.collect::<Vec<_>>()),
+        json!(["ephemeral", null, "ephemeral", null])
+    );
     for api in ALL {
-        assert!(!has_field(&sent(api, |builder| builder.example(NOTE, shipment()), NOTE).await, "cache_control"));
+        assert!(!has_field(
+            &sent(api, |builder| builder.example(NOTE, shipment()), NOTE).await,
+            "cache_control"
+        ));
     }
 }

@@ -11,27 +11,45 @@ use crate::support::shared_http;
 fn schema_of(value: &Value) -> Value {
     match value {
         Value::Object(fields) => {
-            let properties: Map<_, _> = fields.iter().map(|(name, field)| (name.clone(), schema_of(field))).collect();
+            let properties: Map<_, _> = fields
+                .iter()
+                .map(|(name, field)| (name.clone(), schema_of(field)))
+                .collect();
             let required: Vec<_> = fields.keys().collect();
             json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
         }
-        Value::Array(items) => json!({"type": "array", "items": schema_of(items.first().unwrap_or(&Value::Null))}),
-        Value::Number(number) => json!({"type": if number.is_f64() { "number" } else { "integer" }}),
+        Value::Array(items) => {
+            json!({"type": "array", "items": schema_of(items.first().unwrap_or(&Value::Null))})
+        }
+        Value::Number(number) => {
+            json!({"type": if number.is_f64() { "number" } else { "integer" }})
+        }
         Value::Bool(_) => json!({"type": "boolean"}),
         Value::String(_) | Value::Null => json!({"type": ["string", "null"]}),
     }
 }
 
 fn output(exchange: &Value) -> OutputSchema {
-    let (expected, tool) = (&exchange["expect"], &exchange["request"]["body"]["tools"][0]);
+    let (expected, tool) = (
+        &exchange["expect"],
+        &exchange["request"]["body"]["tools"][0],
+    );
     // A failure's file names no tool and has no value, but its request may offer a tool.
-    let offered =
-        [&tool["function"], &tool["functionDeclarations"][0], tool].into_iter().find(|tool| tool["name"].is_string());
-    let mut schema = match (expected.get("json"), offered.and_then(|tool| tool.get("parameters"))) {
+    let offered = [&tool["function"], &tool["functionDeclarations"][0], tool]
+        .into_iter()
+        .find(|tool| tool["name"].is_string());
+    let mut schema = match (
+        expected.get("json"),
+        offered.and_then(|tool| tool.get("parameters")),
+    ) {
         (None, Some(parameters)) => parameters.clone(),
         (value, _) => schema_of(value.unwrap_or(&json!({"is_fruit": true}))),
     };
-    schema["title"] = expected.get("tool").or(offered.map(|tool| &tool["name"])).cloned().unwrap_or("Answer".into());
+    schema["title"] = expected
+        .get("tool")
+        .or(offered.map(|tool| &tool["name"]))
+        .cloned()
+        .unwrap_or("Answer".into());
     OutputSchema::from_json(&schema.to_string()).unwrap()
 }
 
@@ -44,9 +62,23 @@ async fn replay(exchange: &Value, seed: u64, http: reqwest::Client) -> Value {
         "ollama" => Api::Ollama,
         _ => Api::OpenAi,
     };
-    let mode = if exchange["via"] == "tool" { Mode::Tool } else { Mode::JsonSchema };
-    let client = Client::builder("model").api(api).base_url(server.url()).mode(mode).max_attempts(1).http_client(http);
-    match client.build().unwrap().extract_with(&output(exchange), "input").await {
+    let mode = if exchange["via"] == "tool" {
+        Mode::Tool
+    } else {
+        Mode::JsonSchema
+    };
+    let client = Client::builder("model")
+        .api(api)
+        .base_url(server.url())
+        .mode(mode)
+        .max_attempts(1)
+        .http_client(http);
+    match client
+        .build()
+        .unwrap()
+        .extract_with(&output(exchange), "input")
+        .await
+    {
         Ok(value) => json!({"json": value}),
         Err(error) => json!({"error": format!("{:?}", error.kind())}),
     }
@@ -65,7 +97,10 @@ async fn each_vendors_exchange_gives_its_value_or_its_kind() {
         for seed in 0..4 {
             let outcome = replay(&exchange, seed, http.clone()).await;
             if outcome != expected {
-                wrong.push(format!("{} with seed {seed}: {outcome}, and not {expected}", path.display()));
+                wrong.push(format!(
+                    "{} with seed {seed}: {outcome}, and not {expected}",
+                    path.display()
+                ));
             }
         }
     }

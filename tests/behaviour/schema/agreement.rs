@@ -19,10 +19,19 @@ use crate::support::schema;
 
 /// Where we refuse what both the schema and serde take: words of the violation, and why.
 const STRICTER: &[(&str, &str)] = &[
-    ("at most 40 characters", "`check(..)` is enforced without being a keyword"),
+    (
+        "at most 40 characters",
+        "`check(..)` is enforced without being a keyword",
+    ),
     ("no item twice", "a set would silently drop the duplicate"),
-    ("a decimal number", "serde would round it, or read a notation that the description rules out"),
-    ("a date and time with an offset", "a leap second would be changed or misordered"),
+    (
+        "a decimal number",
+        "serde would round it, or read a notation that the description rules out",
+    ),
+    (
+        "a date and time with an offset",
+        "a leap second would be changed or misordered",
+    ),
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,7 +44,10 @@ enum Form {
 #[track_caller]
 fn agree_in<T: StructuredOutput + PartialEq + Debug>(form: Form) {
     let schema = schema::<Vec<T>>();
-    let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
+    let validator = jsonschema::options()
+        .should_validate_formats(true)
+        .build(&schema)
+        .unwrap();
     let (mut random, mut accepted, mut refused) = (fastrand::Rng::with_seed(7), 0, 0);
     for round in 0..400 {
         let mut value = generator::value(&schema, &schema, &mut random, 0);
@@ -55,12 +67,20 @@ fn agree_in<T: StructuredOutput + PartialEq + Debug>(form: Form) {
             }
             Err(error) => {
                 refused += 1;
-                let is_explained = STRICTER.iter().any(|(words, _why)| error.to_string().contains(words));
-                assert!(!meets_schema || by_serde.is_none() || is_explained, "only we refused {text}: {error}");
+                let is_explained = STRICTER
+                    .iter()
+                    .any(|(words, _why)| error.to_string().contains(words));
+                assert!(
+                    !meets_schema || by_serde.is_none() || is_explained,
+                    "only we refused {text}: {error}"
+                );
             }
         }
     }
-    assert!(accepted >= 10 && refused >= 10, "{accepted} accepted and {refused} refused");
+    assert!(
+        accepted >= 10 && refused >= 10,
+        "{accepted} accepted and {refused} refused"
+    );
 }
 
 macro_rules! agree {
@@ -69,8 +89,35 @@ macro_rules! agree {
 
 #[test]
 fn scalars() {
-    agree!(bool, String, char, f32, f64, (), std::path::PathBuf, IpAddr, Ipv4Addr, Ipv6Addr);
-    agree!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, NonZero<u8>, NonZero<i64>, NonZero<u128>);
+    agree!(
+        bool,
+        String,
+        char,
+        f32,
+        f64,
+        (),
+        std::path::PathBuf,
+        IpAddr,
+        Ipv4Addr,
+        Ipv6Addr
+    );
+    agree!(
+        u8,
+        u16,
+        u32,
+        u64,
+        u128,
+        usize,
+        i8,
+        i16,
+        i32,
+        i64,
+        i128,
+        isize,
+        NonZero<u8>,
+        NonZero<i64>,
+        NonZero<u128>
+    );
 }
 
 #[test]
@@ -106,8 +153,22 @@ fn other_crates() {
         chrono::DateTime<chrono::Utc>,
         chrono::DateTime<chrono::FixedOffset>
     );
-    agree!(jiff::civil::Date, jiff::civil::Time, jiff::civil::DateTime, jiff::Timestamp, jiff::ZonedDateTime);
-    agree!(time::Date, uuid::Uuid, url::Url, rust_decimal::Decimal, Address, Payment, Loose);
+    agree!(
+        jiff::civil::Date,
+        jiff::civil::Time,
+        jiff::civil::DateTime,
+        jiff::Timestamp,
+        jiff::ZonedDateTime
+    );
+    agree!(
+        time::Date,
+        uuid::Uuid,
+        url::Url,
+        rust_decimal::Decimal,
+        Address,
+        Payment,
+        Loose
+    );
     agree_in::<time::Time>(Form::Respelled);
     agree_in::<time::PrimitiveDateTime>(Form::Respelled);
     agree_in::<time::OffsetDateTime>(Form::Respelled);
@@ -208,7 +269,11 @@ fn serde_attributes() {
     impl TryFrom<i8> for Even {
         type Error = &'static str;
         fn try_from(number: i8) -> Result<Self, Self::Error> {
-            if number % 2 == 0 { Ok(Self(number)) } else { Err("it is odd") }
+            if number % 2 == 0 {
+                Ok(Self(number))
+            } else {
+                Err("it is odd")
+            }
         }
     }
     agree!(Outer, Unit, Newtype, Doubled, Even, Mood);

@@ -42,7 +42,11 @@ fn check_is_enforced_and_not_sent() {
 #[test]
 fn validators_run_on_fields_and_types_children_first_with_paths() {
     fn is_upper(text: &str) -> Result<(), String> {
-        if text == text.to_uppercase() { Ok(()) } else { Err("must be upper case".into()) }
+        if text == text.to_uppercase() {
+            Ok(())
+        } else {
+            Err("must be upper case".into())
+        }
     }
     #[structured_output]
     #[derive(Debug, Deserialize)]
@@ -56,7 +60,11 @@ fn validators_run_on_fields_and_types_children_first_with_paths() {
     }
     impl Range {
         fn is_ordered(&self) -> Result<(), &'static str> {
-            if self.ends.is_sorted() { Ok(()) } else { Err("ends are reversed") }
+            if self.ends.is_sorted() {
+                Ok(())
+            } else {
+                Err("ends are reversed")
+            }
         }
     }
     #[structured_output]
@@ -68,9 +76,15 @@ fn validators_run_on_fields_and_types_children_first_with_paths() {
     let reply = r#"{"n":[{"unit":"KG","ends":[2,1]},null,{"unit":"kg","ends":[2,1]}]}"#;
     assert_eq!(
         violations::<One<Vec<Option<Range>>>>(reply),
-        ["`n[0]`: ends are reversed", "`n[2].unit`: must be upper case"]
+        [
+            "`n[0]`: ends are reversed",
+            "`n[2].unit`: must be upper case"
+        ]
     );
-    assert_eq!(violations::<One<Flat>>(r#"{"n":{"unit":"KG","ends":[2,1]}}"#), ["`n`: ends are reversed"]);
+    assert_eq!(
+        violations::<One<Flat>>(r#"{"n":{"unit":"KG","ends":[2,1]}}"#),
+        ["`n`: ends are reversed"]
+    );
 }
 
 #[test]
@@ -92,7 +106,10 @@ fn a_validator_on_an_option_sees_none_however_it_came() {
         violations::<Pair>(r#"{"plain":null,"listed":[]}"#),
         ["`plain`: must be given", "`listed`: must be given"]
     );
-    assert_eq!(violations::<Pair>(r#"{"listed":[1]}"#), ["`plain`: must be given"]);
+    assert_eq!(
+        violations::<Pair>(r#"{"listed":[1]}"#),
+        ["`plain`: must be given"]
+    );
 }
 
 #[test]
@@ -107,7 +124,10 @@ fn a_failed_conversion_is_a_violation_with_a_path() {
             Err("no such code")
         }
     }
-    assert_eq!(violations::<Vec<Code>>(r#"{"value":["a","b"]}"#), ["`[0]`: no such code", "`[1]`: no such code"]);
+    assert_eq!(
+        violations::<Vec<Code>>(r#"{"value":["a","b"]}"#),
+        ["`[0]`: no such code", "`[1]`: no such code"]
+    );
 }
 
 #[test]
@@ -131,9 +151,21 @@ fn skip_keeps_a_field_or_a_variant_from_the_model_and_leaves_serde_alone() {
         state: State,
     }
     assert_eq!(schema::<Row>()["required"], json!(["state"]));
-    assert_eq!(parse::<Row>(r#"{"state":"Open"}"#).unwrap(), Row { id: 0, owner: None, state: State::Open });
+    assert_eq!(
+        parse::<Row>(r#"{"state":"Open"}"#).unwrap(),
+        Row {
+            id: 0,
+            owner: None,
+            state: State::Open
+        }
+    );
     assert_eq!(violations::<Row>(r#"{"state":"Archived","id":7}"#).len(), 2);
-    assert_eq!(serde_json::from_str::<Row>(r#"{"state":"Archived","id":7}"#).unwrap().id, 7);
+    assert_eq!(
+        serde_json::from_str::<Row>(r#"{"state":"Archived","id":7}"#)
+            .unwrap()
+            .id,
+        7
+    );
 }
 
 #[test]
@@ -156,7 +188,10 @@ fn schema_of_describes_what_a_function_reads() {
     }
     let stamp = parse::<Stamp>(r#"{"colour":"ff","at":"1970-01-01T01:00:01+01:00"}"#).unwrap();
     assert_eq!((stamp.colour, stamp.at.unix_timestamp()), (255, 1));
-    assert_eq!(violations::<Stamp>(r#"{"colour":"red","at":"1970-01-01T00:00:00Z"}"#), ["`colour`: not hexadecimal"]);
+    assert_eq!(
+        violations::<Stamp>(r#"{"colour":"red","at":"1970-01-01T00:00:00Z"}"#),
+        ["`colour`: not hexadecimal"]
+    );
 }
 
 #[test]
@@ -173,17 +208,37 @@ fn a_value_that_deserialize_would_drop_is_an_error() {
 
 #[test]
 fn the_time_crates_types_read_rfc_3339() {
-    let instant = parse::<time::OffsetDateTime>(r#"{"value":"1970-01-01T00:00:01.5-00:30"}"#).unwrap();
+    let instant =
+        parse::<time::OffsetDateTime>(r#"{"value":"1970-01-01T00:00:01.5-00:30"}"#).unwrap();
     assert_eq!(instant.unix_timestamp_nanos(), 1_801_500_000_000);
-    assert_eq!(parse::<time::Time>(r#"{"value":"03:04:05"}"#).unwrap().as_hms(), (3, 4, 5));
-    assert_eq!(parse::<time::PrimitiveDateTime>(r#"{"value":"2030-12-31T03:04:05"}"#).unwrap().ordinal(), 365);
+    assert_eq!(
+        parse::<time::Time>(r#"{"value":"03:04:05"}"#)
+            .unwrap()
+            .as_hms(),
+        (3, 4, 5)
+    );
+    assert_eq!(
+        parse::<time::PrimitiveDateTime>(r#"{"value":"2030-12-31T03:04:05"}"#)
+            .unwrap()
+            .ordinal(),
+        365
+    );
 }
 
 #[test]
 fn a_local_time_never_drops_an_offset() {
-    assert_eq!(violations::<jiff::civil::Time>(r#"{"value":"03:04:05+02:00"}"#).len(), 1);
-    assert_eq!(violations::<jiff::civil::DateTime>(r#"{"value":"2030-12-31T03:04:05+02:00"}"#).len(), 1);
-    assert_eq!(violations::<jiff::civil::Date>(r#"{"value":"2030-12-31T03:04:05"}"#).len(), 1);
+    assert_eq!(
+        violations::<jiff::civil::Time>(r#"{"value":"03:04:05+02:00"}"#).len(),
+        1
+    );
+    assert_eq!(
+        violations::<jiff::civil::DateTime>(r#"{"value":"2030-12-31T03:04:05+02:00"}"#).len(),
+        1
+    );
+    assert_eq!(
+        violations::<jiff::civil::Date>(r#"{"value":"2030-12-31T03:04:05"}"#).len(),
+        1
+    );
 }
 
 #[test]
@@ -195,12 +250,25 @@ fn a_map_travels_as_entries_and_loses_none() {
         #[strictly(entries)]
         by_rate: BTreeMap<String, i64>,
     }
-    assert_eq!(schema::<Tax>()["properties"]["by_rate"]["items"]["required"], json!(["key", "value"]));
-    let tax = parse::<Tax>(r#"{"by_rate":[{"key":"7%","value":70},{"value":190,"key":"19%"}]}"#).unwrap();
-    assert_eq!(tax.by_rate, BTreeMap::from([("7%".into(), 70), ("19%".into(), 190)]));
+    assert_eq!(
+        schema::<Tax>()["properties"]["by_rate"]["items"]["required"],
+        json!(["key", "value"])
+    );
+    let tax =
+        parse::<Tax>(r#"{"by_rate":[{"key":"7%","value":70},{"value":190,"key":"19%"}]}"#).unwrap();
+    assert_eq!(
+        tax.by_rate,
+        BTreeMap::from([("7%".into(), 70), ("19%".into(), 190)])
+    );
     let twice = r#"{"by_rate":[{"key":"7%","value":1},{"key":"7%","value":2}]}"#;
-    assert_eq!(violations::<Tax>(twice), ["`by_rate`: expected no key twice, found a duplicate"]);
-    assert_eq!(violations::<Tax>(r#"{"by_rate":{}}"#), ["`by_rate`: expected a list, found an object"]);
+    assert_eq!(
+        violations::<Tax>(twice),
+        ["`by_rate`: expected no key twice, found a duplicate"]
+    );
+    assert_eq!(
+        violations::<Tax>(r#"{"by_rate":{}}"#),
+        ["`by_rate`: expected a list, found an object"]
+    );
 }
 
 #[test]
@@ -228,10 +296,15 @@ fn serdes_buffering_sees_normalised_values() {
             rates: BTreeMap<u8, f32>,
         },
     }
-    let reply = r#"{"n":{"count":7.0,"size":["12"],"rates":[{"key":1,"value":0.1}],"kind":"only"}}"#;
+    let reply =
+        r#"{"n":{"count":7.0,"size":["12"],"rates":[{"key":1,"value":0.1}],"kind":"only"}}"#;
     assert_eq!(
         parse::<One<Buffered>>(reply).unwrap().n,
-        Buffered::Only { count: 7, size: Some(12), rates: [(1, 0.1)].into() }
+        Buffered::Only {
+            count: 7,
+            size: Some(12),
+            rates: [(1, 0.1)].into()
+        }
     );
 }
 
@@ -251,7 +324,10 @@ fn a_default_never_stands_in_for_the_model() {
         Some(1)
     }
     assert_eq!(parse::<Defaults>(r#"{"count":2}"#).unwrap().optional, None);
-    assert_eq!(violations::<Defaults>(r#"{"optional":2}"#), ["`count`: expected an integer, found that it is missing"]);
+    assert_eq!(
+        violations::<Defaults>(r#"{"optional":2}"#),
+        ["`count`: expected an integer, found that it is missing"]
+    );
 }
 
 #[test]
@@ -272,7 +348,10 @@ fn an_invoice_with_twenty_options_and_a_repeated_address_suits_all_targets() {
         };
     }
     invoice!(a b c d e f g h i j k l m n o p q r s t; aa ab ac ad ae af ag ah ai aj ak al am an ao ap aq ar);
-    assert_eq!(schema::<Invoice>()["required"].as_array().unwrap().len(), 40);
+    assert_eq!(
+        schema::<Invoice>()["required"].as_array().unwrap().len(),
+        40
+    );
     assert_eq!(Invoice::SCHEMA.matches("anyOf").count(), 1);
 }
 
@@ -297,6 +376,7 @@ fn generics_may_have_lifetimes_constants_bounds_and_unused_parameters() {
         },
         Single(T),
     }
-    let page = parse::<Page<'_, u8, NoSchema>>(r#"{"value":{"Full":{"items":[1,2],"title":"t"}}}"#).unwrap();
+    let page = parse::<Page<'_, u8, NoSchema>>(r#"{"value":{"Full":{"items":[1,2],"title":"t"}}}"#)
+        .unwrap();
     assert!(matches!(page, Page::Full { items: [1, 2], .. }));
 }

@@ -4,7 +4,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use strictly::testing::{FakeRouter, Reply};
 use strictly::{
-    Choices, DecodeErrorKind, DecodeOptions, Decoder, ErrorKind, OutputSchema, parse_with, structured_output,
+    Choices, DecodeErrorKind, DecodeOptions, Decoder, ErrorKind, OutputSchema, parse_with,
+    structured_output,
 };
 
 use crate::support::refusal;
@@ -25,7 +26,9 @@ struct Ticket {
 const REPLY: &str = r#"{"queue":"billing","others":["IT"],"summary":"free"}"#;
 
 fn queues() -> Choices {
-    Choices::new().with("queues", [("billing", "Invoices, \"refunds\""), ("it", "")]).unwrap()
+    Choices::new()
+        .with("queues", [("billing", "Invoices, \"refunds\""), ("it", "")])
+        .unwrap()
 }
 
 fn many(count: usize) -> impl Iterator<Item = String> {
@@ -34,8 +37,12 @@ fn many(count: usize) -> impl Iterator<Item = String> {
 
 #[test]
 fn they_go_into_the_schema_as_an_enum_with_their_meanings() {
-    let schema: Value =
-        serde_json::from_str(OutputSchema::with_choices::<Ticket>(&queues()).unwrap().schema()).unwrap();
+    let schema: Value = serde_json::from_str(
+        OutputSchema::with_choices::<Ticket>(&queues())
+            .unwrap()
+            .schema(),
+    )
+    .unwrap();
     let description = "Queue.\n- billing: Invoices, \"refunds\"";
     assert_eq!(
         schema["properties"]["queue"],
@@ -50,9 +57,16 @@ fn they_go_into_the_schema_as_an_enum_with_their_meanings() {
 
 #[tokio::test]
 async fn one_value_serves_parse_the_decoder_and_requests() {
-    let expected = Ticket { queue: "billing".into(), others: Some(vec!["it".into()]), summary: "free".into() };
+    let expected = Ticket {
+        queue: "billing".into(),
+        others: Some(vec!["it".into()]),
+        summary: "free".into(),
+    };
     let options = DecodeOptions::new().choices(&queues());
-    assert_eq!(parse_with::<Ticket>(REPLY, &options).unwrap().value, expected);
+    assert_eq!(
+        parse_with::<Ticket>(REPLY, &options).unwrap().value,
+        expected
+    );
     let error = parse_with::<Ticket>(&REPLY.replace("IT", "sales"), &options).unwrap_err();
     assert_eq!(
         error.violations()[0].to_string(),
@@ -66,9 +80,17 @@ async fn one_value_serves_parse_the_decoder_and_requests() {
     assert_eq!(decoder.finish().unwrap(), expected);
 
     let router = FakeRouter::replying([Reply::text(REPLY)]);
-    let request = router.client().extract::<Ticket>("text").choices(&queues()).decode_options(DecodeOptions::new());
+    let request = router
+        .client()
+        .extract::<Ticket>("text")
+        .choices(&queues())
+        .decode_options(DecodeOptions::new());
     assert_eq!(request.await.unwrap(), expected);
-    assert!(router.requests()[0].text.contains(r#""enum":["billing","it"]"#));
+    assert!(
+        router.requests()[0]
+            .text
+            .contains(r#""enum":["billing","it"]"#)
+    );
 }
 
 #[tokio::test]
@@ -79,9 +101,15 @@ async fn a_missing_or_oversized_list_is_an_error_before_any_request() {
     assert!(missing.to_string().contains("\"queues\""), "{missing}");
 
     let long = Choices::new().with("queues", many(300)).unwrap();
-    let oversized = router.client().extract::<Ticket>("text").choices(&long).await.unwrap_err();
+    let oversized = router
+        .client()
+        .extract::<Ticket>("text")
+        .choices(&long)
+        .await
+        .unwrap_err();
     assert!(
-        oversized.to_string().contains("Gemini") && oversized.to_string().contains("with_in_description"),
+        oversized.to_string().contains("Gemini")
+            && oversized.to_string().contains("with_in_description"),
         "{oversized}"
     );
     assert_eq!(
@@ -96,23 +124,42 @@ fn openais_limit_counts_every_use() {
     #[derive(Deserialize)]
     #[allow(dead_code)]
     struct ForOpenAi(Ticket);
-    let schema = |count| OutputSchema::with_choices::<ForOpenAi>(&Choices::new().with("queues", many(count)).unwrap());
+    let schema = |count| {
+        OutputSchema::with_choices::<ForOpenAi>(
+            &Choices::new().with("queues", many(count)).unwrap(),
+        )
+    };
     assert!(schema(500).is_ok());
-    assert!(schema(501).unwrap_err().to_string().contains("at most 1000 enum labels"));
-
-    let long = Choices::new().with("queues", many(251).map(|label| label.repeat(7))).unwrap();
     assert!(
-        OutputSchema::with_choices::<ForOpenAi>(&long).unwrap_err().to_string().contains("at most 15000 characters")
+        schema(501)
+            .unwrap_err()
+            .to_string()
+            .contains("at most 1000 enum labels")
+    );
+
+    let long = Choices::new()
+        .with("queues", many(251).map(|label| label.repeat(7)))
+        .unwrap();
+    assert!(
+        OutputSchema::with_choices::<ForOpenAi>(&long)
+            .unwrap_err()
+            .to_string()
+            .contains("at most 15000 characters")
     );
 }
 
 #[test]
 fn a_long_list_can_go_in_the_description_and_is_still_enforced() {
-    let choices = Choices::new().with_in_description("queues", many(3_000)).unwrap();
+    let choices = Choices::new()
+        .with_in_description("queues", many(3_000))
+        .unwrap();
     let output = OutputSchema::with_choices::<Ticket>(&choices).unwrap();
     assert!(!output.schema().contains("\"enum\"") && output.schema().contains(r"\n- queue_3000"));
     let reply = |queue| {
-        parse_with::<Ticket>(&format!(r#"{{"queue":"{queue}","summary":""}}"#), &DecodeOptions::new().choices(&choices))
+        parse_with::<Ticket>(
+            &format!(r#"{{"queue":"{queue}","summary":""}}"#),
+            &DecodeOptions::new().choices(&choices),
+        )
     };
     assert_eq!(reply("queue_300").unwrap().value.queue, "queue_300");
     assert!(reply("queue_3001").is_err());
@@ -120,11 +167,19 @@ fn a_long_list_can_go_in_the_description_and_is_still_enforced() {
 
 #[test]
 fn labels_that_cannot_work_are_named() {
-    let problem = |labels: &[&str]| Choices::new().with("queues", labels.iter().copied()).unwrap_err().to_string();
+    let problem = |labels: &[&str]| {
+        Choices::new()
+            .with("queues", labels.iter().copied())
+            .unwrap_err()
+            .to_string()
+    };
     assert!(problem(&[]).contains("no labels"));
     assert!(problem(&["a", "A"]).contains(r#""a" and "A""#));
     for label in ["", "a\r", " a", "\u{feff}a", "a\"b", "a\nb"] {
-        assert!(problem(&[label]).contains(&format!("{label:?}")), "{label:?}");
+        assert!(
+            problem(&[label]).contains(&format!("{label:?}")),
+            "{label:?}"
+        );
     }
 }
 
@@ -136,16 +191,39 @@ fn geminis_limit_spares_short_codes_and_can_be_waived() {
     struct Waived(Ticket);
     let labels = |count| Choices::new().with("queues", many(count)).unwrap();
     assert!(OutputSchema::with_choices::<Ticket>(&labels(100)).is_ok());
-    let error = OutputSchema::with_choices::<Ticket>(&labels(101)).unwrap_err().to_string();
-    assert!(error.contains("at most 100 labels") && error.contains("`Ticket.queue`"), "{error}");
+    let error = OutputSchema::with_choices::<Ticket>(&labels(101))
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.contains("at most 100 labels") && error.contains("`Ticket.queue`"),
+        "{error}"
+    );
     assert!(OutputSchema::with_choices::<Waived>(&labels(101)).is_ok());
-    let codes = Choices::new().with("queues", (100..400).map(|code| code.to_string())).unwrap();
+    let codes = Choices::new()
+        .with("queues", (100..400).map(|code| code.to_string()))
+        .unwrap();
     assert!(OutputSchema::with_choices::<Ticket>(&codes).is_ok());
 }
 
 #[test]
 fn a_label_with_a_quote_can_go_in_the_description() {
-    assert!(Choices::new().with("queues", ["12\""]).unwrap_err().to_string().contains("with_in_description"));
-    let options = DecodeOptions::new().choices(&Choices::new().with_in_description("queues", ["12\""]).unwrap());
-    assert_eq!(parse_with::<Ticket>(r#"{"queue":"12\"","summary":""}"#, &options).unwrap().value.queue, "12\"");
+    assert!(
+        Choices::new()
+            .with("queues", ["12\""])
+            .unwrap_err()
+            .to_string()
+            .contains("with_in_description")
+    );
+    let options = DecodeOptions::new().choices(
+        &Choices::new()
+            .with_in_description("queues", ["12\""])
+            .unwrap(),
+    );
+    assert_eq!(
+        parse_with::<Ticket>(r#"{"queue":"12\"","summary":""}"#, &options)
+            .unwrap()
+            .value
+            .queue,
+        "12\""
+    );
 }

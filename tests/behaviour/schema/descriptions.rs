@@ -27,8 +27,14 @@ fn lines_quotes_and_other_scripts_arrive_intact() {
         /// - one
         ///   and a half
     };
-    assert_eq!(text, "The \"name\", as in C:\\dir — 名前 🧾.\n\n- one\n  and a half");
-    assert_eq!(description!(#[doc = "\n * A block\n * comment.\n "]), "A block\ncomment.");
+    assert_eq!(
+        text,
+        "The \"name\", as in C:\\dir — 名前 🧾.\n\n- one\n  and a half"
+    );
+    assert_eq!(
+        description!(#[doc = "\n * A block\n * comment.\n "]),
+        "A block\ncomment."
+    );
 }
 
 #[test]
@@ -40,7 +46,10 @@ fn links_lose_their_brackets_and_other_brackets_stay() {
         /// [a ref]: https://example.com/b
     };
     let kept = "In [0, 100] or [kg], as [A-Z][0-9], [a-z](x|y), items[Index] and `[Code]`.";
-    assert_eq!(text, format!("Like `String`, Vec, the guide, it and a ref.\n{kept}"));
+    assert_eq!(
+        text,
+        format!("Like `String`, Vec, the guide, it and a ref.\n{kept}")
+    );
 }
 
 #[test]
@@ -67,7 +76,10 @@ fn examples_and_sections_stay_behind() {
 #[test]
 fn an_included_file_reads_the_same_with_a_byte_order_mark_and_windows_line_ends() {
     let text = description!(#[doc = include_str!("saved_on_windows.md")]);
-    assert_eq!(text, "# Totals\n\nThe \"gross\" amount, in €.\n\n## Rules\n\n- Never net.");
+    assert_eq!(
+        text,
+        "# Totals\n\nThe \"gross\" amount, in €.\n\n## Rules\n\n- Never net."
+    );
     let path = description!(#[doc = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/behaviour/schema/saved_on_windows.md"))]);
     assert_eq!(path, text);
 }
@@ -78,10 +90,12 @@ fn attributes_replace_and_add_to_the_comment() {
         /// For maintainers only.
         #[strictly(description = "A code.", example = "AB-1", example = [1, -2.5], check(min_length = 1, format = "date"))]
     };
-    let expected =
-        "A code.\nAt least 1 character.\nIn the format date, like 2030-12-31.\nExample: \"AB-1\"\nExample: [1, -2.5]";
+    let expected = "A code.\nAt least 1 character.\nIn the format date, like 2030-12-31.\nExample: \"AB-1\"\nExample: [1, -2.5]";
     assert_eq!(text, expected);
-    assert_eq!(description!(#[doc = concat!("Version ", 2, " of ", stringify!(it))]), "Version 2 of it");
+    assert_eq!(
+        description!(#[doc = concat!("Version ", 2, " of ", stringify!(it))]),
+        "Version 2 of it"
+    );
 }
 
 #[test]
@@ -94,5 +108,8 @@ fn a_fields_text_and_its_types_are_both_kept() {
         String,
     );
     let field = &schema::<strictly_tests::One<Option<Sku>>>()["properties"]["n"];
-    assert_eq!(field["description"], "The value.\nAn article number.\nUpper case.");
+    assert_eq!(
+        field["description"],
+        "The value.\nAn article number.\nUpper case."
+    );
 }

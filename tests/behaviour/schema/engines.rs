@@ -16,12 +16,25 @@ struct Case {
 }
 
 /// Also asserts that the decoder gives each valid value back unchanged, and refuses the others.
-fn case<T: StructuredOutput + Debug>(valid: Value, invalid: Value, to_json: fn(T) -> Value) -> Case {
-    let mut case = Case { schema: T::SCHEMA, texts: Vec::new(), verdicts: Vec::new() };
+fn case<T: StructuredOutput + Debug>(
+    valid: Value,
+    invalid: Value,
+    to_json: fn(T) -> Value,
+) -> Case {
+    let mut case = Case {
+        schema: T::SCHEMA,
+        texts: Vec::new(),
+        verdicts: Vec::new(),
+    };
     for (values, is_valid) in [(valid, true), (invalid, false)] {
         for value in values.as_array().unwrap() {
             let text = json!({ "value": value }).to_string();
-            assert_eq!(parse::<T>(&text).ok().map(to_json).as_ref(), is_valid.then_some(value), "{}", T::SCHEMA);
+            assert_eq!(
+                parse::<T>(&text).ok().map(to_json).as_ref(),
+                is_valid.then_some(value),
+                "{}",
+                T::SCHEMA
+            );
             case.texts.push(text);
             case.verdicts.push(is_valid);
         }
@@ -68,39 +81,74 @@ fn cases() -> Vec<Case> {
         i64, (exclusive_maximum = -999999999999999): [-1000000000000000_i64], [1];
         u64, (multiple_of = 100000000): [0, 900000000, 99900000000_i64], [true];
     };
-    cases.push(case::<chrono::NaiveTime>(json!(["23:59:00", "23:59:00.250"]), json!(["23:59"]), |time| json!(time)));
+    cases.push(case::<chrono::NaiveTime>(
+        json!(["23:59:00", "23:59:00.250"]),
+        json!(["23:59"]),
+        |time| json!(time),
+    ));
     let local = json!(["2030-12-31T23:59:00", "2030-12-31T23:59:00.123456789"]);
-    cases.push(case::<chrono::NaiveDateTime>(local, json!(["2030-12-31"]), |time| json!(time)));
+    cases.push(case::<chrono::NaiveDateTime>(
+        local,
+        json!(["2030-12-31"]),
+        |time| json!(time),
+    ));
     cases
 }
 
 #[test]
 fn respelling_keeps_what_a_pattern_matches() {
     for case in cases() {
-        let validator = jsonschema::validator_for(&serde_json::from_str(case.schema).unwrap()).unwrap();
-        let verdicts = case.texts.iter().map(|text| validator.is_valid(&serde_json::from_str(text).unwrap()));
-        assert_eq!(verdicts.collect::<Vec<_>>(), case.verdicts, "{}", case.schema);
+        let validator =
+            jsonschema::validator_for(&serde_json::from_str(case.schema).unwrap()).unwrap();
+        let verdicts = case
+            .texts
+            .iter()
+            .map(|text| validator.is_valid(&serde_json::from_str(text).unwrap()));
+        assert_eq!(
+            verdicts.collect::<Vec<_>>(),
+            case.verdicts,
+            "{}",
+            case.schema
+        );
     }
 }
 
 #[test]
 #[ignore = "needs the grammar engines"]
 fn every_engine_allows_the_valid_replies_and_no_others() {
-    let engines = Command::new(std::env::var("ENGINES_PYTHON").expect("run this through tests/engines/run"))
-        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/engines/engines.py"))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let engines =
+        Command::new(std::env::var("ENGINES_PYTHON").expect("run this through tests/engines/run"))
+            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/engines/engines.py"))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
     let cases = cases();
     for case in &cases {
-        writeln!(engines.stdin.as_ref().unwrap(), "{}", json!({"schema": case.schema, "texts": case.texts})).unwrap();
+        writeln!(
+            engines.stdin.as_ref().unwrap(),
+            "{}",
+            json!({"schema": case.schema, "texts": case.texts})
+        )
+        .unwrap();
     }
     let output = String::from_utf8(engines.wait_with_output().unwrap().stdout).unwrap();
     assert_eq!(output.lines().count(), cases.len());
-    for (Case { schema, texts, verdicts }, line) in cases.iter().zip(output.lines()) {
+    for (
+        Case {
+            schema,
+            texts,
+            verdicts,
+        },
+        line,
+    ) in cases.iter().zip(output.lines())
+    {
         let expected = json!({"xgrammar": verdicts, "llguidance": verdicts, "llama_cpp": verdicts});
-        assert_eq!(serde_json::from_str::<Value>(line).unwrap(), expected, "{schema} on {texts:?}");
+        assert_eq!(
+            serde_json::from_str::<Value>(line).unwrap(),
+            expected,
+            "{schema} on {texts:?}"
+        );
     }
 }
 
@@ -121,8 +169,19 @@ async fn a_real_model_copies_text_through_respelled_patterns() {
         folder: String,
     }
     let url = std::env::var("LOCAL_MODEL_URL").expect("run this under examples/local-model/serve");
-    let client = Client::builder("local").openai_compatible(url).temperature(0.0).build().unwrap();
+    let client = Client::builder("local")
+        .openai_compatible(url)
+        .temperature(0.0)
+        .build()
+        .unwrap();
     let text = r#"Copy this exactly: {"name": "MrX", "place": "Café", "folder": "C:\\temp"}"#;
     let guest = client.extract::<Guest>(text).max_tokens(60).await.unwrap();
-    assert_eq!(guest, Guest { name: "MrX".into(), place: "Café".into(), folder: r"C:\temp".into() });
+    assert_eq!(
+        guest,
+        Guest {
+            name: "MrX".into(),
+            place: "Café".into(),
+            folder: r"C:\temp".into()
+        }
+    );
 }

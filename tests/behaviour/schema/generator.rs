@@ -5,18 +5,64 @@ use serde_json::{Map, Value, json};
 
 /// Strings for a format, or for a word in a pattern or a description: some valid, some nearly so.
 const STRINGS: &[(&str, &[&str])] = &[
-    ("JSON text inside", &["{}", r#"{"a":1,"word":[null]}"#, r#""a""#, "[1,1]", "[]", "2.5", "3", "null", "true", "{"]),
-    ("zone", &["2030-07-01T12:00:00+02:00[Europe/Paris]", "2030-07-01T12:00:00+05:00[Europe/Paris]"]),
+    (
+        "JSON text inside",
+        &[
+            "{}",
+            r#"{"a":1,"word":[null]}"#,
+            r#""a""#,
+            "[1,1]",
+            "[]",
+            "2.5",
+            "3",
+            "null",
+            "true",
+            "{",
+        ],
+    ),
+    (
+        "zone",
+        &[
+            "2030-07-01T12:00:00+02:00[Europe/Paris]",
+            "2030-07-01T12:00:00+05:00[Europe/Paris]",
+        ],
+    ),
     (
         "date-time",
-        &["2030-12-31T23:59:00Z", "1999-01-02T03:04:05.678-07:30", "2030-12-31T23:59:00", "2016-12-31T23:59:60Z"],
+        &[
+            "2030-12-31T23:59:00Z",
+            "1999-01-02T03:04:05.678-07:30",
+            "2030-12-31T23:59:00",
+            "2016-12-31T23:59:60Z",
+        ],
     ),
-    ("YYYY-MM-DDT", &["2030-12-31T23:59:00", "1999-01-02T03:04:05.678", "2030-02-30T00:00:00"]),
-    ("HH:MM:SS", &["23:59:00", "03:04:05.678", "24:00:00", "23:59:00Z"]),
-    ("\"date\"", &["2030-12-31", "2028-02-29", "2030-02-29", "2030-1-2"]),
+    (
+        "YYYY-MM-DDT",
+        &[
+            "2030-12-31T23:59:00",
+            "1999-01-02T03:04:05.678",
+            "2030-02-30T00:00:00",
+        ],
+    ),
+    (
+        "HH:MM:SS",
+        &["23:59:00", "03:04:05.678", "24:00:00", "23:59:00Z"],
+    ),
+    (
+        "\"date\"",
+        &["2030-12-31", "2028-02-29", "2030-02-29", "2030-1-2"],
+    ),
     ("\"time\"", &["23:59:00Z", "03:04:05.6+01:00", "23:59:00"]),
     ("duration", &["P1DT12H", "PT5M", "P2W", "P", "P1DT"]),
-    ("email", &["a.b@example.com", "x+y@example.org", "a..b@example.com", "nobody"]),
+    (
+        "email",
+        &[
+            "a.b@example.com",
+            "x+y@example.org",
+            "a..b@example.com",
+            "nobody",
+        ],
+    ),
     ("hostname", &["example.com", "a-b.example", "-a.example"]),
     ("IPv4 or", &["192.0.2.1", "2001:db8::1", "192.0.2"]),
     ("ipv4", &["192.0.2.1", "0.0.0.0", "192.0.2.256"]),
@@ -29,9 +75,29 @@ const STRINGS: &[(&str, &[&str])] = &[
             "67e5504410b1426f9247bb680e5fe0c8",
         ],
     ),
-    ("\"uri\"", &["https://example.com/a?b=c#d", "urn:isbn:1", "a b"]),
-    ("URL", &["https://example.com/a?b=c", "mailto:a@example.com", "example.com"]),
-    ("decimal", &["12.50", "-0.1", "7", "0.12345678901234567890123456789012", "1e3", "12,50"]),
+    (
+        "\"uri\"",
+        &["https://example.com/a?b=c#d", "urn:isbn:1", "a b"],
+    ),
+    (
+        "URL",
+        &[
+            "https://example.com/a?b=c",
+            "mailto:a@example.com",
+            "example.com",
+        ],
+    ),
+    (
+        "decimal",
+        &[
+            "12.50",
+            "-0.1",
+            "7",
+            "0.12345678901234567890123456789012",
+            "1e3",
+            "12,50",
+        ],
+    ),
     ("single character", &["a", "é", "🧾", "ab"]),
     ("[0-9]{4}", &["0042", "9999", "42"]),
     (
@@ -51,11 +117,22 @@ const STRINGS: &[(&str, &[&str])] = &[
 
 pub fn value(schema: &Value, root: &Value, random: &mut Rng, depth: usize) -> Value {
     if let Some(reference) = schema["$ref"].as_str() {
-        return value(root.pointer(&reference[1..]).unwrap(), root, random, depth + 1);
+        return value(
+            root.pointer(&reference[1..]).unwrap(),
+            root,
+            random,
+            depth + 1,
+        );
     }
     if let Some(branches) = schema["anyOf"].as_array() {
         // The last branch is null where there is one, which ends a recursion.
-        let mut branch = if depth > 6 { branches.last() } else { random.choice(branches) }.unwrap().clone();
+        let mut branch = if depth > 6 {
+            branches.last()
+        } else {
+            random.choice(branches)
+        }
+        .unwrap()
+        .clone();
         branch["description"] = schema["description"].clone();
         return value(&branch, root, random, depth + 1);
     }
@@ -73,16 +150,30 @@ pub fn value(schema: &Value, root: &Value, random: &mut Rng, depth: usize) -> Va
         }
         "array" => {
             let mut items = schema["items"].clone();
-            items["description"] = format!("{} {}", schema["description"], items["description"]).into();
-            let most = if schema["description"].to_string().contains("list of one") { 1 } else { 3 };
+            items["description"] =
+                format!("{} {}", schema["description"], items["description"]).into();
+            let most = if schema["description"].to_string().contains("list of one") {
+                1
+            } else {
+                3
+            };
             (0..if depth > 4 { 0 } else { random.usize(..=most) })
                 .map(|_| value(&items, root, random, depth + 1))
                 .collect()
         }
         "string" => {
             let hints = schema.to_string();
-            let (_, samples) = STRINGS.iter().find(|(hint, _)| hints.contains(hint)).unwrap();
-            json!(samples[if random.bool() { 0 } else { random.usize(..samples.len()) }])
+            let (_, samples) = STRINGS
+                .iter()
+                .find(|(hint, _)| hints.contains(hint))
+                .unwrap();
+            json!(
+                samples[if random.bool() {
+                    0
+                } else {
+                    random.usize(..samples.len())
+                }]
+            )
         }
         "integer" => integer(random),
         "number" => json!(f64::from(random.i32(-40..400)) / 4.0),

@@ -61,14 +61,22 @@ fn objects_in_lists_are_inline_closed_and_typed() {
         "required": ["tags", "page"],
         "additionalProperties": false,
     });
-    assert_eq!(schema::<One<Vec<Guest>>>()["properties"]["n"]["items"], expected);
-    assert_eq!(parse::<Guest>(r#"{"tags":null,"page":1}"#).unwrap().tags, None);
+    assert_eq!(
+        schema::<One<Vec<Guest>>>()["properties"]["n"]["items"],
+        expected
+    );
+    assert_eq!(
+        parse::<Guest>(r#"{"tags":null,"page":1}"#).unwrap().tags,
+        None
+    );
 }
 
 #[test]
 fn a_unit_enum_is_one_flat_enum_with_its_variant_docs() {
-    let description = "The value.\nHow pressing something is.\n- low: It can wait.\n- very_high: It cannot.";
-    let expected = json!({"description": description, "type": "string", "enum": ["low", "very_high"]});
+    let description =
+        "The value.\nHow pressing something is.\n- low: It can wait.\n- very_high: It cannot.";
+    let expected =
+        json!({"description": description, "type": "string", "enum": ["low", "very_high"]});
     assert_eq!(schema::<One<Urgency>>()["properties"]["n"], expected);
 }
 
@@ -77,9 +85,15 @@ fn a_tagged_enum_is_any_of_with_the_tag_first_and_null_in_the_same_list() {
     let branches = schema::<One<Option<Payment>>>()["properties"]["n"]["anyOf"].clone();
     assert_eq!(branches.as_array().unwrap().len(), 4);
     assert_eq!(branches[0]["description"], "By card.");
-    assert_eq!(branches[1]["required"], json!(["kind", "street", "postcode"]));
+    assert_eq!(
+        branches[1]["required"],
+        json!(["kind", "street", "postcode"])
+    );
     assert_eq!(branches[3], json!({"type": "null"}));
-    assert!(Payment::SCHEMA.contains(r#""properties":{"kind":{"type":"string","enum":["card"]},"last4":"#));
+    assert!(
+        Payment::SCHEMA
+            .contains(r#""properties":{"kind":{"type":"string","enum":["card"]},"last4":"#)
+    );
 }
 
 #[test]
@@ -92,7 +106,10 @@ fn an_enum_with_one_variant_is_that_variants_object() {
         Only,
     }
     let solo = &schema::<Solo>()["properties"]["value"];
-    assert_eq!((&solo["description"], &solo["required"]), (&json!("The only one."), &json!(["kind"])));
+    assert_eq!(
+        (&solo["description"], &solo["required"]),
+        (&json!("The only one."), &json!(["kind"]))
+    );
     assert!(parse::<Option<Solo>>(r#"{"value":{"kind":"Only"}}"#).is_ok_and(|solo| solo.is_some()));
 }
 
@@ -101,9 +118,18 @@ fn a_root_that_is_not_an_object_is_wrapped_only_on_the_wire() {
     let expected = r#"{"type":"object","properties":{"value":{"type":"array","items":{"type":"integer"}}},"required":["value"],"additionalProperties":false}"#;
     assert_eq!(Vec::<u8>::SCHEMA, expected);
     assert_eq!(parse::<Vec<u8>>(r#"{"value":[1,2]}"#).unwrap(), [1, 2]);
-    assert_eq!(parse::<Payment>(r#"{"value":{"kind":"cash"}}"#).unwrap(), Payment::Cash);
-    assert_eq!(parse::<Option<Shipment>>(r#"{"value":null}"#).unwrap(), None);
-    assert_eq!(violations::<Vec<u8>>(r#"{"value":[1,true]}"#), ["`[1]`: expected an integer, found a boolean"]);
+    assert_eq!(
+        parse::<Payment>(r#"{"value":{"kind":"cash"}}"#).unwrap(),
+        Payment::Cash
+    );
+    assert_eq!(
+        parse::<Option<Shipment>>(r#"{"value":null}"#).unwrap(),
+        None
+    );
+    assert_eq!(
+        violations::<Vec<u8>>(r#"{"value":[1,true]}"#),
+        ["`[1]`: expected an integer, found a boolean"]
+    );
 }
 
 #[test]
@@ -121,8 +147,14 @@ fn a_shared_type_is_defined_once_and_its_fields_text_joins_the_parent() {
     let reference = json!({"$ref": "#/$defs/Address"});
     assert_eq!(schema["description"], "A move.\nfrom: Where from.");
     assert_eq!(schema["properties"]["from"], reference);
-    assert_eq!(schema["properties"]["to"], json!({"description": "Where to.", "anyOf": [reference, {"type": "null"}]}));
-    assert_eq!(schema["$defs"]["Address"]["description"], "A postal address.");
+    assert_eq!(
+        schema["properties"]["to"],
+        json!({"description": "Where to.", "anyOf": [reference, {"type": "null"}]})
+    );
+    assert_eq!(
+        schema["$defs"]["Address"]["description"],
+        "A postal address."
+    );
     assert!(!Address::SCHEMA.contains("$defs"));
 }
 
@@ -137,8 +169,14 @@ fn shared_types_with_one_name_stay_apart() {
         postal: Vec<strictly_tests::Address>,
     }
     let schema = schema::<One<Address>>();
-    assert_eq!(schema["$defs"]["Address"]["properties"]["postal"]["items"]["$ref"], "#/$defs/Address-1");
-    assert_eq!(schema["$defs"]["Address-1"]["required"], json!(["street", "postcode"]));
+    assert_eq!(
+        schema["$defs"]["Address"]["properties"]["postal"]["items"]["$ref"],
+        "#/$defs/Address-1"
+    );
+    assert_eq!(
+        schema["$defs"]["Address-1"]["required"],
+        json!(["street", "postcode"])
+    );
 }
 
 #[test]
@@ -150,8 +188,14 @@ fn recursion_goes_through_defs() {
         parts: Vec<Self>,
     }
     let schema = schema::<Section>();
-    assert_eq!(schema["properties"]["parts"]["items"], json!({"$ref": "#/$defs/Section"}));
-    assert_eq!(schema["$defs"]["Section"]["properties"], schema["properties"]);
+    assert_eq!(
+        schema["properties"]["parts"]["items"],
+        json!({"$ref": "#/$defs/Section"})
+    );
+    assert_eq!(
+        schema["$defs"]["Section"]["properties"],
+        schema["properties"]
+    );
 }
 
 #[test]
@@ -171,7 +215,10 @@ fn the_patterns_of_built_in_types_are_respelled_and_portable() {
     for schema in [schema::<NaiveTime>(), schema::<NaiveDateTime>()] {
         let sent = schema["properties"]["value"]["pattern"].as_str().unwrap();
         let pattern = strictly_rules::Pattern::new(sent.into()).unwrap();
-        assert_eq!((&*pattern.explicit, pattern.features, pattern.is_anchored), (sent, vec![], true));
+        assert_eq!(
+            (&*pattern.explicit, pattern.features, pattern.is_anchored),
+            (sent, vec![], true)
+        );
     }
 }
 
@@ -179,10 +226,22 @@ fn the_patterns_of_built_in_types_are_respelled_and_portable() {
 fn decimals_and_urls_are_described_strings_and_dates_send_their_format() {
     let field = |schema: serde_json::Value| schema["properties"]["value"].clone();
     let decimal = field(schema::<rust_decimal::Decimal>());
-    assert_eq!((&decimal["type"], decimal.get("pattern")), (&json!("string"), None));
-    assert_eq!(field(schema::<url::Url>()), json!({"description": "An absolute URL.", "type": "string"}));
-    assert_eq!(field(schema::<chrono::NaiveDate>()), json!({"type": "string", "format": "date"}));
-    assert_eq!(field(schema::<time::OffsetDateTime>())["format"], "date-time");
+    assert_eq!(
+        (&decimal["type"], decimal.get("pattern")),
+        (&json!("string"), None)
+    );
+    assert_eq!(
+        field(schema::<url::Url>()),
+        json!({"description": "An absolute URL.", "type": "string"})
+    );
+    assert_eq!(
+        field(schema::<chrono::NaiveDate>()),
+        json!({"type": "string", "format": "date"})
+    );
+    assert_eq!(
+        field(schema::<time::OffsetDateTime>())["format"],
+        "date-time"
+    );
     assert_eq!(field(schema::<uuid::Uuid>())["format"], "uuid");
 }
 
@@ -200,7 +259,10 @@ fn any_name_becomes_one_that_providers_accept() {
     assert_eq!(name_of!(Größe), "Gr__e");
     assert_eq!(name_of!(請求書), "Output");
     assert_eq!(name_of!(r#match), "match");
-    assert_eq!(name_of!(Aaaaaaaaaabbbbbbbbbbccccccccccddddddddddeeeeeeeeeeffffffffffgggggggggg).len(), 64);
+    assert_eq!(
+        name_of!(Aaaaaaaaaabbbbbbbbbbccccccccccddddddddddeeeeeeeeeeffffffffffgggggggggg).len(),
+        64
+    );
     assert_eq!(OutputSchema::of::<Vec<One<u8>>>().name(), "Output");
 }
 
@@ -220,7 +282,10 @@ fn a_large_generic_root_is_rendered_whole() {
     }
     type Wide = Four<Four<Four<Four<Four<u8>>>>>;
     assert!(Wide::SCHEMA.len() > 1 << 15);
-    assert_eq!(schema::<Wide>().to_string().matches("integer").count(), 1024);
+    assert_eq!(
+        schema::<Wide>().to_string().matches("integer").count(),
+        1024
+    );
 }
 
 #[test]

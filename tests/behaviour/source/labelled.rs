@@ -21,17 +21,32 @@ struct Document {
 
 impl Document {
     fn all() -> Vec<Self> {
-        let lines = std::fs::read_to_string(crate::recordings::folder().join("data/spans.jsonl")).unwrap();
-        lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        let lines =
+            std::fs::read_to_string(crate::recordings::folder().join("data/spans.jsonl")).unwrap();
+        lines
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     fn byte_spans(&self) -> Vec<Range<usize>> {
-        let offsets: Vec<usize> = self.text.char_indices().map(|(at, _)| at).chain([self.text.len()]).collect();
-        self.spans.iter().map(|&[start, end]| offsets[start]..offsets[end]).collect()
+        let offsets: Vec<usize> = self
+            .text
+            .char_indices()
+            .map(|(at, _)| at)
+            .chain([self.text.len()])
+            .collect();
+        self.spans
+            .iter()
+            .map(|&[start, end]| offsets[start]..offsets[end])
+            .collect()
     }
 
     fn quotes(&self) -> Vec<&str> {
-        self.byte_spans().into_iter().map(|span| &self.text[span]).collect()
+        self.byte_spans()
+            .into_iter()
+            .map(|span| &self.text[span])
+            .collect()
     }
 }
 
@@ -54,41 +69,85 @@ fn quotes_in_order_get_their_labelled_spans() {
         let labelled = document.byte_spans().into_iter();
         let (found, refused): (Vec<_>, Vec<_>) =
             labelled.partition(|span| is_found(&options, &document.text[span.clone()]));
-        let quotes: Vec<&str> = found.iter().map(|span| &document.text[span.clone()]).collect();
+        let quotes: Vec<&str> = found
+            .iter()
+            .map(|span| &document.text[span.clone()])
+            .collect();
         let placed = quote_spans(&options, &quotes).unwrap();
-        let are_exact = placed.iter().zip(&found).map(|(placed, labelled)| placed == labelled);
-        sets.entry(document.set).or_default().extend(are_exact.chain(refused.iter().map(|_| false)));
+        let are_exact = placed
+            .iter()
+            .zip(&found)
+            .map(|(placed, labelled)| placed == labelled);
+        sets.entry(document.set)
+            .or_default()
+            .extend(are_exact.chain(refused.iter().map(|_| false)));
     }
     for (set, are_exact) in sets {
-        let share = share(&set, are_exact.iter().filter(|&&is_exact| is_exact).count(), are_exact.len());
+        let share = share(
+            &set,
+            are_exact.iter().filter(|&&is_exact| is_exact).count(),
+            are_exact.len(),
+        );
         assert!(share >= if set == "litbank" { 0.99 } else { 0.96 });
     }
 }
 
 fn each_word(text: &str, mut change: impl FnMut(&str) -> String) -> String {
-    text.split(' ').map(&mut change).collect::<Vec<_>>().join(" ")
+    text.split(' ')
+        .map(&mut change)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn respelled(text: &str, way: &str, random: &mut Rng) -> String {
-    let is_plain = |word: &str| word.len() > 5 && word.bytes().all(|byte| byte.is_ascii_alphabetic());
-    let widened = |c: char| if c.is_ascii_graphic() { char::from_u32(c as u32 + 0xFEE0).unwrap() } else { c };
+    let is_plain =
+        |word: &str| word.len() > 5 && word.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let widened = |c: char| {
+        if c.is_ascii_graphic() {
+            char::from_u32(c as u32 + 0xFEE0).unwrap()
+        } else {
+            c
+        }
+    };
     match way {
         "spaces" => text
             .split(' ')
-            .flat_map(|word| [word, random.choice([" ", "  ", "\r\n", "\t", "\u{A0}"]).unwrap()])
+            .flat_map(|word| {
+                [
+                    word,
+                    random.choice([" ", "  ", "\r\n", "\t", "\u{A0}"]).unwrap(),
+                ]
+            })
             .collect(),
-        "hyphenated" => {
-            each_word(
-                text,
-                |word| if is_plain(word) { format!("{}-\n{}", &word[..3], &word[3..]) } else { word.into() },
-            )
-        }
-        "emphasis" => each_word(text, |word| if random.u8(..4) == 0 { format!("**{word}**") } else { word.into() }),
-        "typeset" => text.replace("--", "—").replace('-', "‐").replace('\'', "’").replace('"', "”").replace("fi", "ﬁ"),
-        "punctuation" => text.replace(" ,", ",").replace(" .", ".").replace(" 's", "'s"),
-        "invisible" => {
-            text.chars().flat_map(|c| [Some(c), (random.u8(..9) == 0).then_some('\u{200B}')]).flatten().collect()
-        }
+        "hyphenated" => each_word(text, |word| {
+            if is_plain(word) {
+                format!("{}-\n{}", &word[..3], &word[3..])
+            } else {
+                word.into()
+            }
+        }),
+        "emphasis" => each_word(text, |word| {
+            if random.u8(..4) == 0 {
+                format!("**{word}**")
+            } else {
+                word.into()
+            }
+        }),
+        "typeset" => text
+            .replace("--", "—")
+            .replace('-', "‐")
+            .replace('\'', "’")
+            .replace('"', "”")
+            .replace("fi", "ﬁ"),
+        "punctuation" => text
+            .replace(" ,", ",")
+            .replace(" .", ".")
+            .replace(" 's", "'s"),
+        "invisible" => text
+            .chars()
+            .flat_map(|c| [Some(c), (random.u8(..9) == 0).then_some('\u{200B}')])
+            .flatten()
+            .collect(),
         "upper case" => text.to_uppercase(),
         "decomposed" => text.nfd().collect(),
         "full width" => text.chars().map(widened).collect(),
@@ -115,9 +174,20 @@ fn quotes_are_found_in_a_respelled_source() {
         let mut are_found = Vec::new();
         for document in &documents {
             let options = DecodeOptions::new().source(&respelled(&document.text, way, &mut random));
-            are_found.extend(document.quotes().into_iter().map(|quote| is_found(&options, quote)));
+            are_found.extend(
+                document
+                    .quotes()
+                    .into_iter()
+                    .map(|quote| is_found(&options, quote)),
+            );
         }
-        assert!(share(way, are_found.iter().filter(|&&is_found| is_found).count(), are_found.len()) >= 0.99);
+        assert!(
+            share(
+                way,
+                are_found.iter().filter(|&&is_found| is_found).count(),
+                are_found.len()
+            ) >= 0.99
+        );
     }
 }
 
@@ -127,7 +197,10 @@ fn falsified(quote: &str) -> Vec<String> {
     if let [first, second, rest] = quote.splitn(3, ' ').collect::<Vec<_>>()[..]
         && second.chars().all(char::is_alphanumeric)
     {
-        quotes.extend(["other ", "… ", "", &format!("not {second} ")].map(|middle| format!("{first} {middle}{rest}")));
+        quotes.extend(
+            ["other ", "… ", "", &format!("not {second} ")]
+                .map(|middle| format!("{first} {middle}{rest}")),
+        );
     }
     if let Some(at) = quote.find(|character: char| character.is_ascii_digit()) {
         let (before, after) = quote.split_at(at);
@@ -150,8 +223,11 @@ fn no_quote_with_a_changed_word_digit_or_sign_is_found() {
         let squeezed = |text: &str| text.to_lowercase().replace(char::is_whitespace, "");
         let source = squeezed(&document.text);
         // A change may by chance give words that stand elsewhere in the source.
-        let quotes =
-            document.quotes().into_iter().flat_map(falsified).filter(|quote| !source.contains(&squeezed(quote)));
+        let quotes = document
+            .quotes()
+            .into_iter()
+            .flat_map(falsified)
+            .filter(|quote| !source.contains(&squeezed(quote)));
         for quote in quotes {
             assert!(!is_found(&options, &quote), "{quote}");
             count += 1;

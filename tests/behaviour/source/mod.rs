@@ -9,7 +9,9 @@ use std::ops::Range;
 
 use serde::Deserialize;
 use serde_json::json;
-use strictly::{Cited, DecodeErrorKind, DecodeOptions, StructuredOutput, parse_with, structured_output};
+use strictly::{
+    Cited, DecodeErrorKind, DecodeOptions, StructuredOutput, parse_with, structured_output,
+};
 
 #[structured_output]
 #[derive(Deserialize)]
@@ -32,7 +34,10 @@ fn spans<T: StructuredOutput>(options: &DecodeOptions, reply: &str) -> Option<Ve
 }
 
 fn quote_spans(options: &DecodeOptions, quotes: &[&str]) -> Option<Vec<Range<usize>>> {
-    let items: Vec<_> = quotes.iter().map(|quote| json!({"quote": quote, "value": true})).collect();
+    let items: Vec<_> = quotes
+        .iter()
+        .map(|quote| json!({"quote": quote, "value": true}))
+        .collect();
     spans::<Vec<Cited<bool>>>(options, &json!({"value": items}).to_string())
 }
 
@@ -41,5 +46,9 @@ fn quoted(source: &str, quote: &str) -> Option<Range<usize>> {
 }
 
 fn number(source: &str, number: &str) -> Option<Range<usize>> {
-    spans::<Amount>(&DecodeOptions::new().source(source), &format!(r#"{{"amount":{number}}}"#))?.pop()
+    spans::<Amount>(
+        &DecodeOptions::new().source(source),
+        &format!(r#"{{"amount":{number}}}"#),
+    )?
+    .pop()
 }

@@ -7,20 +7,41 @@ use super::number;
 
 /// Each case is a source, a number, and the text of its span if it is to be found.
 fn check(cases: &[(&str, &str, Option<&str>)]) {
-    let outcomes = cases.iter().map(|case| (case, number(case.0, case.1).map(|span| &case.0[span])));
+    let outcomes = cases
+        .iter()
+        .map(|case| (case, number(case.0, case.1).map(|span| &case.0[span])));
     let wrong: Vec<_> = outcomes.filter(|(case, found)| case.2 != *found).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
 fn every_usual_notation_is_read() {
-    let notations =
-        ["1,250.50", "1.250,50", "1 250,50", "1\u{202F}250,5", "1'250.50", "1’250.5", "１，２５０．５", "١٬٢٥٠٫٥"];
-    for written in notations.into_iter().chain(["01250.500", "1250,5", "1.2505e3", "12505E-1", "1.2505×10³", "1 250.5"])
-    {
+    let notations = [
+        "1,250.50",
+        "1.250,50",
+        "1 250,50",
+        "1\u{202F}250,5",
+        "1'250.50",
+        "1’250.5",
+        "１，２５０．５",
+        "١٬٢٥٠٫٥",
+    ];
+    for written in notations.into_iter().chain([
+        "01250.500",
+        "1250,5",
+        "1.2505e3",
+        "12505E-1",
+        "1.2505×10³",
+        "1 250.5",
+    ]) {
         let source = format!("It costs ${written}, I think.");
-        check(&[(&source, "1250.5", Some(written)), (&source, "1250.50", Some(written))]);
-        for other in ["1250", "250.5", "1", "50", "5", "125050", "-1250.5", "1.2505"] {
+        check(&[
+            (&source, "1250.5", Some(written)),
+            (&source, "1250.50", Some(written)),
+        ]);
+        for other in [
+            "1250", "250.5", "1", "50", "5", "125050", "-1250.5", "1.2505",
+        ] {
             check(&[(&source, other, None)]);
         }
     }
@@ -44,7 +65,11 @@ fn every_usual_notation_is_read() {
         ("0x1F", "0", None),
         ("2.0x3 m", "3", Some("3")),
         ("0.00", "0", Some("0.00")),
-        ("1,000,000,000,000,000,000,000", "1e21", Some("1,000,000,000,000,000,000,000")),
+        (
+            "1,000,000,000,000,000,000,000",
+            "1e21",
+            Some("1,000,000,000,000,000,000,000"),
+        ),
         ("2024-01-15T10:30", "15", Some("15")),
         ("15.01.2024", "2024", Some("2024")),
         ("1½", "1", None),
@@ -61,14 +86,35 @@ fn every_usual_notation_is_read() {
 
 #[test]
 fn a_sign_is_neither_lost_nor_added() {
-    for written in ["-5", "−5", "–5", "− 5", "-$5", "-US$5", "-€ 5", "(5.00)", "($5.00)", "(5,00 €)", "5,00-"]
-    {
+    for written in [
+        "-5",
+        "−5",
+        "–5",
+        "− 5",
+        "-$5",
+        "-US$5",
+        "-€ 5",
+        "(5.00)",
+        "($5.00)",
+        "(5,00 €)",
+        "5,00-",
+    ] {
         let source = format!("Balance: {written}\nThanks");
         check(&[(&source, "-5", Some(written)), (&source, "5", None)]);
     }
-    for source in
-        ["3-5", "3 - 5", "2024-05-15", "A-5", "- 5 apples", "+5", "(5)", "5- or 6-day", "5,- €", "so—5", "3°-5°"]
-    {
+    for source in [
+        "3-5",
+        "3 - 5",
+        "2024-05-15",
+        "A-5",
+        "- 5 apples",
+        "+5",
+        "(5)",
+        "5- or 6-day",
+        "5,- €",
+        "so—5",
+        "3°-5°",
+    ] {
         assert!(number(source, "5").is_some(), "{source}");
         check(&[(source, "-5", None)]);
     }
@@ -156,15 +202,24 @@ fn a_float_is_looked_for_with_the_digits_that_the_model_wrote() {
     }
     let source = "1,234,567.89 and 0.1, in all 16777217";
     let parse = |single: &str, total: &str| {
-        let reply = format!(r#"{{"singles":[{single},0.10],"total":{{"quote":"all 16777217","value":{total}}}}}"#);
+        let reply = format!(
+            r#"{{"singles":[{single},0.10],"total":{{"quote":"all 16777217","value":{total}}}}}"#
+        );
         parse_with::<Floats>(&reply, &DecodeOptions::new().source(source))
     };
     let found = parse("1234567.89", "16777217").unwrap();
-    assert_eq!((found.value.singles, found.value.total.value), (vec![1_234_567.9, 0.1], 16_777_216.0));
+    assert_eq!(
+        (found.value.singles, found.value.total.value),
+        (vec![1_234_567.9, 0.1], 16_777_216.0)
+    );
     assert_eq!(&source[found.spans[0].span.clone()], "1,234,567.89");
     assert!(parse("1234567.9", "16777217").is_err() && parse("1234567.89", "16777216").is_err());
     check(&[
-        ("id 12345678901234567890", "12345678901234567890", Some("12345678901234567890")),
+        (
+            "id 12345678901234567890",
+            "12345678901234567890",
+            Some("12345678901234567890"),
+        ),
         ("9007199254740992", "9007199254740993", None),
         ("0", "1e-999", None),
         ("1,500", "1.5E+3", Some("1,500")),

@@ -8,11 +8,17 @@ fn assert_found(cases: &[(&str, &str)]) {
         let expected = marked.find('⟦').unwrap()..marked.find('⟧').unwrap() - '⟦'.len_utf8();
         quoted(&marked.replace(['⟦', '⟧'], ""), quote) != Some(expected)
     };
-    assert_eq!(cases.iter().filter(is_wrong).collect::<Vec<_>>(), [] as [&(&str, &str); 0]);
+    assert_eq!(
+        cases.iter().filter(is_wrong).collect::<Vec<_>>(),
+        [] as [&(&str, &str); 0]
+    );
 }
 
 fn assert_refused(cases: &[(&str, &str)]) {
-    let found: Vec<_> = cases.iter().filter(|(source, quote)| quoted(source, quote).is_some()).collect();
+    let found: Vec<_> = cases
+        .iter()
+        .filter(|(source, quote)| quoted(source, quote).is_some())
+        .collect();
     assert_eq!(found, [] as [&(&str, &str); 0]);
 }
 
@@ -161,7 +167,11 @@ fn styles_of_quotes_and_dashes_make_no_difference() {
         ("list:\n⟦- 5 apples⟧", "- 5 apples"),
         ("⟦5′ 10″⟧", "5' 10\""),
     ]);
-    assert_refused(&[("5' long", "5\" long"), ("he said and left", "he said—"), ("yes, no", "yes no")]);
+    assert_refused(&[
+        ("5' long", "5\" long"),
+        ("he said and left", "he said—"),
+        ("yes, no", "yes no"),
+    ]);
 }
 
 #[test]
@@ -250,15 +260,24 @@ fn a_part_of_a_number_is_not_a_quote() {
 #[test]
 fn a_quote_needs_more_than_punctuation() {
     let source = "Well... **so** - \"yes\", 5%。";
-    assert_refused(&["", " ", "\u{200B}", "**", "...", "-", "\",", "。"].map(|quote| (source, quote)));
-    assert_refused(&[("", "a"), ("one two three", "one three"), ("one two three", "one … three")]);
+    assert_refused(
+        &["", " ", "\u{200B}", "**", "...", "-", "\",", "。"].map(|quote| (source, quote)),
+    );
+    assert_refused(&[
+        ("", "a"),
+        ("one two three", "one three"),
+        ("one two three", "one … three"),
+    ]);
     assert_found(&[("5⟦%⟧", "%")]);
 }
 
 #[test]
 fn a_part_of_an_address_does_not_pass_for_the_address() {
     assert_found(&[
-        ("jim.bob@example.com or ⟦bob@example.com⟧.", "bob@example.com"),
+        (
+            "jim.bob@example.com or ⟦bob@example.com⟧.",
+            "bob@example.com",
+        ),
         ("Ask me—⟦bob@example.com⟧.Thanks", "bob@example.com"),
         ("mailto:⟦bob@example.com⟧?subject=Hi", "bob@example.com"),
         ("bob@⟦example.com⟧", "example.com"),

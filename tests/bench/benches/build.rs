@@ -9,12 +9,27 @@ use std::process::Command;
 use common::process::cpu_seconds;
 use nix::sys::resource::UsageWho::RUSAGE_CHILDREN;
 
-const TYPES: [&str; 10] =
-    ["String", "u32", "bool", "Option<String>", "f64", "Vec<String>", "i64", "String", "Option<u32>", "String"];
+const TYPES: [&str; 10] = [
+    "String",
+    "u32",
+    "bool",
+    "Option<String>",
+    "f64",
+    "Vec<String>",
+    "i64",
+    "String",
+    "Option<u32>",
+    "String",
+];
 
 /// The crate's name, its dependency, its attribute, and a root's use with `T` for the type.
 const CONTENDERS: [(&str, &str, &str, &str); 3] = [
-    ("plain", "", "", "serde_json::from_str::<T>(text).is_ok() as usize"),
+    (
+        "plain",
+        "",
+        "",
+        "serde_json::from_str::<T>(text).is_ok() as usize",
+    ),
     (
         "with_schemars",
         r#"schemars = "1""#,
@@ -23,7 +38,11 @@ const CONTENDERS: [(&str, &str, &str, &str); 3] = [
     ),
     (
         "with_strictly",
-        concat!("strictly = { path = '", env!("CARGO_MANIFEST_DIR"), "/../../runtime', default-features = false }"),
+        concat!(
+            "strictly = { path = '",
+            env!("CARGO_MANIFEST_DIR"),
+            "/../../runtime', default-features = false }"
+        ),
         "#[strictly::structured_output]",
         "strictly::parse::<T>(text).is_ok() as usize + <T as strictly::StructuredOutput>::SCHEMA.len()",
     ),
@@ -31,7 +50,9 @@ const CONTENDERS: [(&str, &str, &str, &str); 3] = [
 
 fn main() {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("build-cost");
-    println!("| Roots | serde alone | schemars adds | strictly adds | Ratio |\n|---|---|---|---|---|");
+    println!(
+        "| Roots | serde alone | schemars adds | strictly adds | Ratio |\n|---|---|---|---|---|"
+    );
     for roots in [0, 20, 200] {
         let mut times = CONTENDERS.map(|_| Vec::new());
         // The first round builds the dependencies.
@@ -43,12 +64,19 @@ fn main() {
         }
         let [plain, schemars, strictly] = times.map(common::median);
         let (theirs, ours) = (schemars - plain, strictly - plain);
-        println!("| {roots} | {plain:.2} s | {theirs:+.2} s | {ours:+.2} s | {:.2} |", ours / theirs);
+        println!(
+            "| {roots} | {plain:.2} s | {theirs:+.2} s | {ours:+.2} s | {:.2} |",
+            ours / theirs
+        );
     }
 }
 
 /// CPU seconds.
-fn build(folder: &Path, (name, dependency, attribute, usage): &(&str, &str, &str, &str), roots: usize) -> f64 {
+fn build(
+    folder: &Path,
+    (name, dependency, attribute, usage): &(&str, &str, &str, &str),
+    roots: usize,
+) -> f64 {
     let mut source = String::new();
     for index in 0..200 {
         writeln!(
@@ -65,7 +93,11 @@ fn build(folder: &Path, (name, dependency, attribute, usage): &(&str, &str, &str
         }
         source += "}\n";
         if index < roots {
-            writeln!(source, "pub fn use_{index}(text: &str) -> usize {{ type T = R{index}; {usage} }}").unwrap();
+            writeln!(
+                source,
+                "pub fn use_{index}(text: &str) -> usize {{ type T = R{index}; {usage} }}"
+            )
+            .unwrap();
         }
     }
     let package = folder.join(name);

@@ -33,21 +33,40 @@ fn main() {
 
 #[tokio::main]
 async fn measure(url: &str) {
-    let client = Client::builder("a/b").base_url(url).backoff(Duration::from_millis(10)).build().unwrap();
+    let client = Client::builder("a/b")
+        .base_url(url)
+        .backoff(Duration::from_millis(10))
+        .build()
+        .unwrap();
     println!(
         "| Inputs | Values | Errors | Requests | Time | Client CPU | Peak client memory \
          |\n|---|---|---|---|---|---|---|"
     );
     for count in [10_000, 100_000] {
-        let (started, cpu_before, mut results) = (Instant::now(), cpu_seconds(RUSAGE_SELF), vec![0u8; count]);
-        let mut run = client.extract_many::<usize>((0..count).map(|number| number.to_string())).concurrency(256).run();
+        let (started, cpu_before, mut results) =
+            (Instant::now(), cpu_seconds(RUSAGE_SELF), vec![0u8; count]);
+        let mut run = client
+            .extract_many::<usize>((0..count).map(|number| number.to_string()))
+            .concurrency(256)
+            .run();
         while let Some((key, result)) = run.next().await {
             let position: usize = key.parse().unwrap();
-            assert!(result.ok().is_none_or(|extracted| extracted.value == position));
+            assert!(
+                result
+                    .ok()
+                    .is_none_or(|extracted| extracted.value == position)
+            );
             results[position] += 1;
         }
-        assert!(results.iter().all(|&times| times == 1), "an input was lost or doubled");
-        let (totals, time, cpu) = (run.totals(), started.elapsed(), cpu_seconds(RUSAGE_SELF) - cpu_before);
+        assert!(
+            results.iter().all(|&times| times == 1),
+            "an input was lost or doubled"
+        );
+        let (totals, time, cpu) = (
+            run.totals(),
+            started.elapsed(),
+            cpu_seconds(RUSAGE_SELF) - cpu_before,
+        );
         println!(
             "| {count} | {} | {} | {} | {time:.2?} | {cpu:.2} s | {:.0} MB |",
             totals.succeeded,

@@ -21,17 +21,30 @@ type Peer = async_openai::Client<OpenAIConfig>;
 /// The input says how many bytes the reply should have. Each event has four characters.
 fn router() -> FakeRouter {
     FakeRouter::start([FakeEndpoint::answering("Fake", |request| {
-        let invoice = Invoice::sample(request.last_message().parse().unwrap(), &mut fastrand::Rng::with_seed(1));
+        let invoice = Invoice::sample(
+            request.last_message().parse().unwrap(),
+            &mut fastrand::Rng::with_seed(1),
+        );
         Reply::json(invoice).paced(4, Duration::ZERO)
     })])
 }
 
 fn main() {
     let server = server(router);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap();
     let builder = Client::builder("openai/gpt-4o").base_url(&server.url);
-    let (client, blocking) = (builder.clone().build().unwrap(), builder.build_blocking().unwrap());
-    let peer = Peer::with_config(OpenAIConfig::new().with_api_base(&server.url).with_api_key(FakeRouter::KEY));
+    let (client, blocking) = (
+        builder.clone().build().unwrap(),
+        builder.build_blocking().unwrap(),
+    );
+    let peer = Peer::with_config(
+        OpenAIConfig::new()
+            .with_api_base(&server.url)
+            .with_api_key(FakeRouter::KEY),
+    );
     let schema: Value = serde_json::from_str(Invoice::SCHEMA).unwrap();
     let mut pdf = b"%PDF-1.7".to_vec();
     pdf.extend(std::iter::repeat_with(|| fastrand::u8(..)).take(20_000_000));
@@ -42,10 +55,15 @@ fn main() {
     );
     println!("|---|---|---|---|---|---|---|---|---|");
     let replies = SIZES.map(|(size, bytes)| (format!("{size} reply"), bytes, None));
-    for (name, bytes, pdf) in replies.into_iter().chain([("20 MB PDF".to_owned(), 300, Some(&pdf))]) {
+    for (name, bytes, pdf) in replies
+        .into_iter()
+        .chain([("20 MB PDF".to_owned(), 300, Some(&pdf))])
+    {
         let input = pdf
             .into_iter()
-            .fold(Input::from(bytes.to_string()), |input, pdf| input.and(Attachment::bytes(pdf.clone())));
+            .fold(Input::from(bytes.to_string()), |input, pdf| {
+                input.and(Attachment::bytes(pdf.clone()))
+            });
         let request = || client.extract::<Invoice>(input.clone());
         let body = |stream: bool| {
             let mut parts = vec![json!({"type": "text", "text": bytes.to_string()})];
@@ -56,9 +74,9 @@ fn main() {
                 part["file"]["file_data"] = data.into();
                 part
             }));
-            let format =
-                json!({"type": "json_schema", "json_schema": {"name": "Invoice", "strict": true, "schema": schema}});
-            let mut body = json!({"model": "openai/gpt-4o", "stream": stream, "messages": [{"role": "user"}]});
+            let format = json!({"type": "json_schema", "json_schema": {"name": "Invoice", "strict": true, "schema": schema}});
+            let mut body =
+                json!({"model": "openai/gpt-4o", "stream": stream, "messages": [{"role": "user"}]});
             body["response_format"] = format;
             body["messages"][0]["content"] = parts.into();
             body
@@ -69,22 +87,40 @@ fn main() {
             &|| {
                 drop(
                     runtime
-                        .block_on(request().items_of(|invoice| invoice.fields().lines).try_collect::<Vec<_>>())
+                        .block_on(
+                            request()
+                                .items_of(|invoice| invoice.fields().lines)
+                                .try_collect::<Vec<_>>(),
+                        )
                         .unwrap(),
                 )
             },
             &|| {
                 runtime.block_on(
-                    request().snapshots(Duration::from_millis(100)).for_each(async |snapshot| drop(snapshot.unwrap())),
+                    request()
+                        .snapshots(Duration::from_millis(100))
+                        .for_each(async |snapshot| drop(snapshot.unwrap())),
                 )
             },
             &|| drop(blocking.extract::<Invoice>(input.clone()).unwrap()),
             &|| drop(runtime.block_on(peer_streamed(&peer, body(true)))),
-            &|| drop(runtime.block_on(request().stream_on_wire(false).with_report()).unwrap()),
+            &|| {
+                drop(
+                    runtime
+                        .block_on(request().stream_on_wire(false).with_report())
+                        .unwrap(),
+                )
+            },
             &|| drop(runtime.block_on(peer_whole(&peer, body(false)))),
         ];
-        let (repeats, mut times) =
-            (if pdf.is_some() { 1 } else { (30_000 / bytes).max(1) }, contenders.map(|_| Vec::new()));
+        let (repeats, mut times) = (
+            if pdf.is_some() {
+                1
+            } else {
+                (30_000 / bytes).max(1)
+            },
+            contenders.map(|_| Vec::new()),
+        );
         for _ in 0..5 {
             for (contender, times) in contenders.iter().zip(&mut times) {
                 let before = cpu_seconds(RUSAGE_SELF);
@@ -92,7 +128,10 @@ fn main() {
                 times.push((cpu_seconds(RUSAGE_SELF) - before) / repeats as f64);
             }
         }
-        println!("| {name} | {} |", times.map(|times| shown(median(times))).join(" | "));
+        println!(
+            "| {name} | {} |",
+            times.map(|times| shown(median(times))).join(" | ")
+        );
     }
 }
 
@@ -106,10 +145,21 @@ async fn watch(request: strictly::Extract<'_, Invoice>) {
 }
 
 async fn peer_streamed(peer: &Peer, body: Value) -> Invoice {
-    let (mut events, mut text) =
-        (peer.chat().create_stream_byot::<_, CreateChatCompletionStreamResponse>(body).await.unwrap(), String::new());
+    let (mut events, mut text) = (
+        peer.chat()
+            .create_stream_byot::<_, CreateChatCompletionStreamResponse>(body)
+            .await
+            .unwrap(),
+        String::new(),
+    );
     while let Some(event) = events.next().await {
-        text.extend(event.unwrap().choices.into_iter().filter_map(|choice| choice.delta.content));
+        text.extend(
+            event
+                .unwrap()
+                .choices
+                .into_iter()
+                .filter_map(|choice| choice.delta.content),
+        );
     }
     serde_json::from_str(&text).unwrap()
 }

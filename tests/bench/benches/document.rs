@@ -20,7 +20,9 @@ struct Order {
 fn router() -> FakeRouter {
     FakeRouter::start([FakeEndpoint::answering("Fake", |request| {
         let piece = request.last_message();
-        let codes = piece.split_whitespace().filter(|word| word.starts_with("PO"));
+        let codes = piece
+            .split_whitespace()
+            .filter(|word| word.starts_with("PO"));
         Reply::json(json!({"value": codes.map(|code| json!({"code": code})).collect::<Vec<_>>()}))
     })])
 }
@@ -36,19 +38,33 @@ async fn measure(url: &str) {
     for megabytes in [1, 10] {
         for (label, distinct) in [("distinct", usize::MAX), ("identical", 1)] {
             // Each line has 100 bytes and one row.
-            let line =
-                |number| format!("Order PO{:07} {}was sent by mail.\n", number % distinct, "it is said ".repeat(6));
+            let line = |number| {
+                format!(
+                    "Order PO{:07} {}was sent by mail.\n",
+                    number % distinct,
+                    "it is said ".repeat(6)
+                )
+            };
             let text: String = (0..megabytes * 10_000).map(line).collect();
             let cpu_before = cpu_seconds(RUSAGE_SELF);
             let (mut run, mut count) = (client.extract_all::<Order>(&text).run(), 0);
             while let Some(row) = run.next().await {
                 let row = row.unwrap();
-                assert!(row.spans[0].span.start / 100 == count && text[row.spans[0].span.clone()] == row.value.code);
+                assert!(
+                    row.spans[0].span.start / 100 == count
+                        && text[row.spans[0].span.clone()] == row.value.code
+                );
                 count += 1;
             }
             assert_eq!(count, megabytes * 10_000);
-            let (requests, cpu) = (run.progress().totals.attempts, cpu_seconds(RUSAGE_SELF) - cpu_before);
-            println!("| {megabytes} MB | {count} {label} | {requests} | {cpu:.2} s | {:.0} MB |", peak_megabytes());
+            let (requests, cpu) = (
+                run.progress().totals.attempts,
+                cpu_seconds(RUSAGE_SELF) - cpu_before,
+            );
+            println!(
+                "| {megabytes} MB | {count} {label} | {requests} | {cpu:.2} s | {:.0} MB |",
+                peak_megabytes()
+            );
         }
     }
 }

@@ -62,7 +62,10 @@ fn parsing<T: Workload>(name: &str) {
 fn main() {
     memory();
     println!("\nTimes as fast as serde_json with jsonschema (and as serde_json alone)\n");
-    println!("| Reply | {} |\n|---|---|---|---|---|", SIZES.map(|(name, _)| name).join(" | "));
+    println!(
+        "| Reply | {} |\n|---|---|---|---|---|",
+        SIZES.map(|(name, _)| name).join(" | ")
+    );
     parsing::<Invoice>("Invoice");
     parsing::<Series>("Numbers");
     parsing::<Ledger>("Tagged unions");

@@ -18,16 +18,28 @@ impl Backend for Echo {
 
 /// The seconds that it takes to answer this many inputs.
 async fn run(store: Store, inputs: usize) -> f64 {
-    let (client, started) = (Client::builder("echo").backend(Echo).store(store).build().unwrap(), Instant::now());
-    let notes = (0..inputs).map(|number| format!("Parcel {number} left the warehouse, and arrives in three days."));
+    let (client, started) = (
+        Client::builder("echo")
+            .backend(Echo)
+            .store(store)
+            .build()
+            .unwrap(),
+        Instant::now(),
+    );
+    let notes = (0..inputs)
+        .map(|number| format!("Parcel {number} left the warehouse, and arrives in three days."));
     let results = client.extract_many::<String>(notes).run();
-    assert_eq!(results.map(|(_, result)| result.unwrap()).count().await, inputs);
+    assert_eq!(
+        results.map(|(_, result)| result.unwrap()).count().await,
+        inputs
+    );
     started.elapsed().as_secs_f64()
 }
 
 #[tokio::main]
 async fn main() {
-    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("store-{}", std::process::id()));
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .join(format!("store-{}", std::process::id()));
     println!("| Entries | Recording | Replaying | Peak memory |\n|---|---|---|---|");
     for inputs in [10_000, 100_000] {
         let store = Store::open(&folder).unwrap();

@@ -29,20 +29,41 @@ impl Pattern {
     ///
     /// If the pattern cannot be enforced on a reply. The message says why.
     pub fn new(written: String) -> Result<Self, String> {
-        let ast = Parser::new().parse(&written).map_err(|error| unreadable(error.kind()))?;
-        Translator::new().translate(&written, &ast).map_err(|error| invalid(error.kind()))?;
+        let ast = Parser::new()
+            .parse(&written)
+            .map_err(|error| unreadable(error.kind()))?;
+        Translator::new()
+            .translate(&written, &ast)
+            .map_err(|error| invalid(error.kind()))?;
         let explicit = spelling::of(&ast, &written);
 
         // Respelling adds groups, which can take a pattern past the parser's limit on nesting.
-        let respelled = Parser::new().parse(&explicit).map_err(|error| invalid(error.kind()))?;
-        let meaning = Translator::new().translate(&explicit, &respelled).map_err(|error| invalid(error.kind()))?;
+        let respelled = Parser::new()
+            .parse(&explicit)
+            .map_err(|error| invalid(error.kind()))?;
+        let meaning = Translator::new()
+            .translate(&explicit, &respelled)
+            .map_err(|error| invalid(error.kind()))?;
         if survey::is_too_large(&meaning) {
-            return Err("this pattern is too large to run, because its counts multiply\n\
+            return Err(
+                "this pattern is too large to run, because its counts multiply\n\
                         help: use `+` or `*`, and limit the length with `check(max_length = ..)`"
-                .into());
+                    .into(),
+            );
         }
-        let Survey { features, rust_only, is_anchored, .. } = Survey::of(&respelled, &meaning);
-        Ok(Self { written, explicit, features, rust_only, is_anchored })
+        let Survey {
+            features,
+            rust_only,
+            is_anchored,
+            ..
+        } = Survey::of(&respelled, &meaning);
+        Ok(Self {
+            written,
+            explicit,
+            features,
+            rust_only,
+            is_anchored,
+        })
     }
 }
 

@@ -4,8 +4,8 @@
 //! `\-`, and Rust's `\d` takes every script's digits. So these become explicit.
 
 use regex_syntax::ast::{
-    Ast, ClassBracketed, ClassPerlKind, ClassSet, ClassSetItem, GroupKind, Literal, LiteralKind, Repetition,
-    RepetitionKind, RepetitionRange, Span,
+    Ast, ClassBracketed, ClassPerlKind, ClassSet, ClassSetItem, GroupKind, Literal, LiteralKind,
+    Repetition, RepetitionKind, RepetitionRange, Span,
 };
 
 /// `ast` was parsed from `written`.
@@ -26,7 +26,11 @@ impl Speller<'_> {
         match ast {
             Ast::Literal(literal) => character(literal, false),
             Ast::ClassPerl(class) => {
-                format!("[{}{}]", if class.negated { "^" } else { "" }, members(&class.kind, false))
+                format!(
+                    "[{}{}]",
+                    if class.negated { "^" } else { "" },
+                    members(&class.kind, false)
+                )
             }
             Ast::ClassBracketed(class) => self.class(class),
             Ast::Repetition(repetition) => self.repeated(&repetition.ast) + &quantifier(repetition),
@@ -38,10 +42,17 @@ impl Speller<'_> {
                 };
                 format!("{opening}{})", self.part(&group.ast))
             }
-            Ast::Alternation(parts) => parts.asts.iter().map(|part| self.part(part)).collect::<Vec<_>>().join("|"),
+            Ast::Alternation(parts) => parts
+                .asts
+                .iter()
+                .map(|part| self.part(part))
+                .collect::<Vec<_>>()
+                .join("|"),
             Ast::Concat(parts) => parts.asts.iter().map(|part| self.part(part)).collect(),
             Ast::Empty(_) => String::new(),
-            Ast::Flags(_) | Ast::Dot(_) | Ast::Assertion(_) | Ast::ClassUnicode(_) => self.source(ast.span()).into(),
+            Ast::Flags(_) | Ast::Dot(_) | Ast::Assertion(_) | Ast::ClassUnicode(_) => {
+                self.source(ast.span()).into()
+            }
         }
     }
 
@@ -53,7 +64,16 @@ impl Speller<'_> {
             Ast::Literal(literal) if !literal.c.is_ascii() => format!("({plain})"),
             // It would read `Mr\.?` as `(Mr\.)?`.
             Ast::Literal(literal) if plain.starts_with('\\') => {
-                format!("[{}]", character(&Literal { kind: LiteralKind::Meta, ..(**literal).clone() }, true))
+                format!(
+                    "[{}]",
+                    character(
+                        &Literal {
+                            kind: LiteralKind::Meta,
+                            ..(**literal).clone()
+                        },
+                        true
+                    )
+                )
             }
             // JavaScript has no `a{2}{3}`.
             Ast::Repetition(_) => format!("({plain})"),
@@ -62,7 +82,11 @@ impl Speller<'_> {
     }
 
     fn class(&self, class: &ClassBracketed) -> String {
-        format!("[{}{}]", if class.negated { "^" } else { "" }, self.set(&class.kind))
+        format!(
+            "[{}{}]",
+            if class.negated { "^" } else { "" },
+            self.set(&class.kind)
+        )
     }
 
     fn set(&self, set: &ClassSet) -> String {
@@ -70,7 +94,11 @@ impl Speller<'_> {
             ClassSet::Item(item) => self.item(item),
             ClassSet::BinaryOp(operation) => {
                 let operator = ["&&", "--", "~~"][operation.kind as usize];
-                format!("{}{operator}{}", self.set(&operation.lhs), self.set(&operation.rhs))
+                format!(
+                    "{}{operator}{}",
+                    self.set(&operation.lhs),
+                    self.set(&operation.rhs)
+                )
             }
         }
     }
@@ -78,9 +106,17 @@ impl Speller<'_> {
     fn item(&self, item: &ClassSetItem) -> String {
         match item {
             // Rust reads `[--/]` as three characters, and the others as a range.
-            ClassSetItem::Literal(hyphen @ Literal { c: '-', .. }) if !self.is_at_edge(&hyphen.span) => r"\x2D".into(),
+            ClassSetItem::Literal(hyphen @ Literal { c: '-', .. })
+                if !self.is_at_edge(&hyphen.span) =>
+            {
+                r"\x2D".into()
+            }
             ClassSetItem::Literal(literal) => character(literal, true),
-            ClassSetItem::Range(range) => format!("{}-{}", character(&range.start, true), character(&range.end, true)),
+            ClassSetItem::Range(range) => format!(
+                "{}-{}",
+                character(&range.start, true),
+                character(&range.end, true)
+            ),
             ClassSetItem::Perl(class) => members(&class.kind, class.negated).into(),
             ClassSetItem::Bracketed(class) => self.class(class),
             ClassSetItem::Union(union) => union.items.iter().map(|item| self.item(item)).collect(),
@@ -92,7 +128,8 @@ impl Speller<'_> {
     /// Whether `span` is first or last in its class.
     fn is_at_edge(&self, span: &Span) -> bool {
         let before = &self.written[..span.start.offset];
-        (before.ends_with('[') && !before.ends_with(r"\[")) || self.written[span.end.offset..].starts_with(']')
+        (before.ends_with('[') && !before.ends_with(r"\["))
+            || self.written[span.end.offset..].starts_with(']')
     }
 }
 
@@ -104,12 +141,18 @@ fn quantifier(repetition: &Repetition) -> String {
         RepetitionKind::OneOrMore => "+".into(),
         RepetitionKind::Range(RepetitionRange::Exactly(count)) => format!("{{{count}}}"),
         RepetitionKind::Range(RepetitionRange::AtLeast(least)) => format!("{{{least},}}"),
-        RepetitionKind::Range(RepetitionRange::Bounded(least, most)) => format!("{{{least},{most}}}"),
+        RepetitionKind::Range(RepetitionRange::Bounded(least, most)) => {
+            format!("{{{least},{most}}}")
+        }
     }
 }
 
 fn character(literal: &Literal, is_in_class: bool) -> String {
-    let needs_escape = if is_in_class { r"[]\" } else { r".*+?()[]{}|^$\" };
+    let needs_escape = if is_in_class {
+        r"[]\"
+    } else {
+        r".*+?()[]{}|^$\"
+    };
     match literal.c {
         plain if needs_escape.contains(plain) => format!(r"\{plain}"),
         '\n' => r"\n".into(),

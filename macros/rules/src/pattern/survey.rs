@@ -1,6 +1,8 @@
 //! Finds what a respelled pattern uses that a target may refuse.
 
-use regex_syntax::ast::{AssertionKind, Ast, ClassSet, ClassSetItem, GroupKind, RepetitionKind, RepetitionRange};
+use regex_syntax::ast::{
+    AssertionKind, Ast, ClassSet, ClassSetItem, GroupKind, RepetitionKind, RepetitionRange,
+};
 use regex_syntax::hir::{Class, Hir, HirKind};
 use regex_syntax::utf8::Utf8Sequences;
 
@@ -33,9 +35,12 @@ impl Survey {
     fn syntax(&mut self, ast: &Ast) -> usize {
         match ast {
             Ast::Concat(parts) => return parts.asts.iter().map(|part| self.syntax(part)).sum(),
-            Ast::Alternation(parts) => return parts.asts.iter().map(|part| self.syntax(part)).sum(),
+            Ast::Alternation(parts) => {
+                return parts.asts.iter().map(|part| self.syntax(part)).sum();
+            }
             Ast::Group(group) => {
-                if matches!(&group.kind, GroupKind::NonCapturing(flags) if !flags.items.is_empty()) {
+                if matches!(&group.kind, GroupKind::NonCapturing(flags) if !flags.items.is_empty())
+                {
                     self.rust_only = Some("inline flags");
                 }
                 return 1 + self.syntax(&group.ast);
@@ -50,7 +55,9 @@ impl Survey {
                 ClassSet::Item(item) => self.class_item(item),
             },
             Ast::Assertion(assertion) => match assertion.kind {
-                AssertionKind::WordBoundary | AssertionKind::NotWordBoundary => self.uses(feature::WORD_BOUNDARY),
+                AssertionKind::WordBoundary | AssertionKind::NotWordBoundary => {
+                    self.uses(feature::WORD_BOUNDARY)
+                }
                 AssertionKind::StartLine | AssertionKind::EndLine => self.anchors += 1,
                 _ => self.rust_only = Some("such assertions"),
             },
@@ -62,7 +69,8 @@ impl Survey {
 
     fn repetition(&mut self, kind: &RepetitionKind, inner_rules: usize) -> usize {
         use RepetitionRange::{AtLeast, Bounded, Exactly};
-        let RepetitionKind::Range(Exactly(count) | AtLeast(count) | Bounded(_, count)) = *kind else {
+        let RepetitionKind::Range(Exactly(count) | AtLeast(count) | Bounded(_, count)) = *kind
+        else {
             // Under `?`, `*` or `+` the counts add up: `(a{1,900}b{1,900}c{1,900})?` drops the grammar.
             if inner_rules > MOST_REPEATS + MOST_REPEATS / 2 {
                 self.uses(feature::HUGE_REPEAT);
@@ -94,12 +102,12 @@ impl Survey {
     fn characters(&mut self, meaning: &Hir) {
         let matches = |wanted: u8| match meaning.kind() {
             HirKind::Literal(literal) => literal.0.contains(&wanted),
-            HirKind::Class(Class::Unicode(class)) => {
-                class.iter().any(|range| (range.start()..=range.end()).contains(&wanted.into()))
-            }
-            HirKind::Class(Class::Bytes(class)) => {
-                class.iter().any(|range| (range.start()..=range.end()).contains(&wanted))
-            }
+            HirKind::Class(Class::Unicode(class)) => class
+                .iter()
+                .any(|range| (range.start()..=range.end()).contains(&wanted.into())),
+            HirKind::Class(Class::Bytes(class)) => class
+                .iter()
+                .any(|range| (range.start()..=range.end()).contains(&wanted)),
             _ => false,
         };
         if matches(b'\\') || (0..b' ').any(matches) {
@@ -107,14 +115,23 @@ impl Survey {
         } else if matches(b'"') {
             self.uses(feature::PATTERN_QUOTE);
         }
-        meaning.kind().subs().iter().for_each(|part| self.characters(part));
+        meaning
+            .kind()
+            .subs()
+            .iter()
+            .for_each(|part| self.characters(part));
     }
 }
 
 fn has_anchors_at_ends(ast: &Ast) -> bool {
-    let Ast::Concat(concat) = ast else { return false };
+    let Ast::Concat(concat) = ast else {
+        return false;
+    };
     let is = |part: Option<&Ast>, kind| matches!(part, Some(Ast::Assertion(assertion)) if assertion.kind == kind);
-    let mut parts = concat.asts.iter().filter(|part| !matches!(part, Ast::Flags(_)));
+    let mut parts = concat
+        .asts
+        .iter()
+        .filter(|part| !matches!(part, Ast::Flags(_)));
     is(parts.next(), AssertionKind::StartLine) && is(parts.next_back(), AssertionKind::EndLine)
 }
 
@@ -126,14 +143,23 @@ pub fn is_too_large(meaning: &Hir) -> bool {
 
 /// An estimate from above. A count is compiled as that many copies.
 fn states(meaning: &Hir) -> usize {
-    let inner = meaning.kind().subs().iter().map(states).fold(2, usize::saturating_add);
+    let inner = meaning
+        .kind()
+        .subs()
+        .iter()
+        .map(states)
+        .fold(2, usize::saturating_add);
     match meaning.kind() {
         HirKind::Literal(literal) => literal.0.len(),
         HirKind::Class(Class::Unicode(class)) => {
-            let sequences = class.iter().flat_map(|range| Utf8Sequences::new(range.start(), range.end()));
+            let sequences = class
+                .iter()
+                .flat_map(|range| Utf8Sequences::new(range.start(), range.end()));
             sequences.map(|sequence| sequence.len()).sum()
         }
-        HirKind::Repetition(repeat) => inner.saturating_mul(repeat.max.unwrap_or(repeat.min).max(1) as usize),
+        HirKind::Repetition(repeat) => {
+            inner.saturating_mul(repeat.max.unwrap_or(repeat.min).max(1) as usize)
+        }
         _ => inner,
     }
 }

@@ -18,8 +18,13 @@ const LEAST_BUDGET: u32 = 1_024;
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(super) enum Thinking {
     Disabled,
-    Adaptive { display: &'static str },
-    Enabled { budget_tokens: u32, display: &'static str },
+    Adaptive {
+        display: &'static str,
+    },
+    Enabled {
+        budget_tokens: u32,
+        display: &'static str,
+    },
 }
 
 /// How much the model may write and reason in one attempt.
@@ -53,13 +58,17 @@ pub(super) fn of(parameters: &Parameters) -> Result<Map<String, Value>, String> 
 }
 
 pub(super) fn check_reasoning(parameters: &Parameters) -> Result<(), &'static str> {
-    let Some(reasoning) = parameters.reasoning.filter(|reasoning| reasoning.is_on()) else { return Ok(()) };
+    let Some(reasoning) = parameters.reasoning.filter(|reasoning| reasoning.is_on()) else {
+        return Ok(());
+    };
     match reasoning.max_tokens {
         Some(..LEAST_BUDGET) => Err("Anthropic's budget for reasoning is at least 1,024 tokens"),
         Some(budget) if parameters.max_tokens.is_some_and(|cap| cap <= budget) => {
             Err("`max_tokens` includes the budget for reasoning, so it must be larger than that")
         }
-        _ if reasoning.effort == Some(Effort::Minimal) => Err("Anthropic's least effort of reasoning is `Low`"),
+        _ if reasoning.effort == Some(Effort::Minimal) => {
+            Err("Anthropic's least effort of reasoning is `Low`")
+        }
         _ => Ok(()),
     }
 }
@@ -68,24 +77,54 @@ impl Allowance {
     pub fn of(parameters: &Parameters, made: Adaptations) -> Self {
         let (default_cap, lowerings) = default_cap(made);
         // A budget is spent out of the cap, so it comes on top of the room for the answer.
-        let budget = parameters.reasoning.and_then(|reasoning| reasoning.max_tokens);
-        let max_tokens = parameters.max_tokens.unwrap_or(default_cap.saturating_add(budget.unwrap_or(0)));
+        let budget = parameters
+            .reasoning
+            .and_then(|reasoning| reasoning.max_tokens);
+        let max_tokens = parameters
+            .max_tokens
+            .unwrap_or(default_cap.saturating_add(budget.unwrap_or(0)));
         let possible = Adaptations::NONE.and_if(parameters.max_tokens.is_none(), lowerings);
-        let plain = Self { max_tokens, thinking: None, effort: None, possible };
+        let plain = Self {
+            max_tokens,
+            thinking: None,
+            effort: None,
+            possible,
+        };
 
-        let Some(reasoning) = parameters.reasoning else { return plain };
-        let display = if reasoning.exclude { "omitted" } else { "summarized" };
-        let with_budget = |budget_tokens| Some(Thinking::Enabled { budget_tokens, display });
+        let Some(reasoning) = parameters.reasoning else {
+            return plain;
+        };
+        let display = if reasoning.exclude {
+            "omitted"
+        } else {
+            "summarized"
+        };
+        let with_budget = |budget_tokens| {
+            Some(Thinking::Enabled {
+                budget_tokens,
+                display,
+            })
+        };
         match budget {
-            _ if !reasoning.is_on() => Self { thinking: Some(Thinking::Disabled), ..plain },
-            Some(budget) => Self { thinking: with_budget(budget), ..plain },
+            _ if !reasoning.is_on() => Self {
+                thinking: Some(Thinking::Disabled),
+                ..plain
+            },
+            Some(budget) => Self {
+                thinking: with_budget(budget),
+                ..plain
+            },
             None if made.has(Adaptations::REASONING_AS_BUDGET) && max_tokens > LEAST_BUDGET => {
-                Self { thinking: with_budget(reasoning.share_of(max_tokens).max(LEAST_BUDGET)), ..plain }
+                Self {
+                    thinking: with_budget(reasoning.share_of(max_tokens).max(LEAST_BUDGET)),
+                    ..plain
+                }
             }
             None => Self {
                 thinking: Some(Thinking::Adaptive { display }),
                 effort: reasoning.effort,
-                possible: possible.and_if(max_tokens > LEAST_BUDGET, Adaptations::REASONING_AS_BUDGET),
+                possible: possible
+                    .and_if(max_tokens > LEAST_BUDGET, Adaptations::REASONING_AS_BUDGET),
                 ..plain
             },
         }
@@ -97,8 +136,14 @@ fn default_cap(made: Adaptations) -> (u32, Adaptations) {
     if made.has(Adaptations::LOWEST_CAP.and(Adaptations::ROOM_FOR_PROMPT)) {
         (LOWEST_CAP, Adaptations::NONE)
     } else if made.has(Adaptations::LOWER_CAP) {
-        (LOWER_CAP, Adaptations::LOWEST_CAP.and(Adaptations::ROOM_FOR_PROMPT))
+        (
+            LOWER_CAP,
+            Adaptations::LOWEST_CAP.and(Adaptations::ROOM_FOR_PROMPT),
+        )
     } else {
-        (DEFAULT_CAP, Adaptations::LOWER_CAP.and(Adaptations::ROOM_FOR_PROMPT))
+        (
+            DEFAULT_CAP,
+            Adaptations::LOWER_CAP.and(Adaptations::ROOM_FOR_PROMPT),
+        )
     }
 }

@@ -18,7 +18,10 @@ const HOME: Home = Home {
     url_variable: None,
     key_variables: &["ANTHROPIC_API_KEY"],
     domains: &["api.anthropic.com"],
-    key_header: Some(KeyHeader { name: "x-api-key", is_required: false }),
+    key_header: Some(KeyHeader {
+        name: "x-api-key",
+        is_required: false,
+    }),
 };
 
 /// From this generation on, Claude may reason unasked, and then shows none of it.
@@ -32,7 +35,10 @@ impl Protocol for Anthropic {
     fn check(&self, _: &str, parameters: &Parameters) -> Result<(), String> {
         parameters.refuse_router_options(HOME.vendor)?;
         if parameters.mode == Mode::JsonObject {
-            return Err("Anthropic has no `Mode::JsonObject`: use `Mode::JsonSchema` or `Mode::Prompt`".into());
+            return Err(
+                "Anthropic has no `Mode::JsonObject`: use `Mode::JsonSchema` or `Mode::Prompt`"
+                    .into(),
+            );
         }
         fields::check_reasoning(parameters)?;
         fields::of(parameters).map(drop)
@@ -44,7 +50,8 @@ impl Protocol for Anthropic {
             is_shown_schema: is_anthropic,
             reasons_silently: match parameters.reasoning {
                 Some(reasoning) => reasoning.is_on() && reasoning.exclude,
-                None => generation(model).is_some_and(|generation| generation >= FIRST_TO_REASON_UNASKED),
+                None => generation(model)
+                    .is_some_and(|generation| generation >= FIRST_TO_REASON_UNASKED),
             },
             may_cut_numbers: !is_anthropic,
         }
@@ -65,5 +72,9 @@ impl Protocol for Anthropic {
 
 /// 4 for `claude-haiku-4-5`, and 3 for `claude-3-5-haiku`.
 fn generation(model: &str) -> Option<u32> {
-    model.split_once("claude")?.1.split(['-', '.']).find_map(|word| word.parse().ok())
+    model
+        .split_once("claude")?
+        .1
+        .split(['-', '.'])
+        .find_map(|word| word.parse().ok())
 }

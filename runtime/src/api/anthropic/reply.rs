@@ -81,12 +81,16 @@ struct Block<'a> {
 
 impl Dialect for AnthropicReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
-        let Some(event) = serde_json::from_str::<Envelope<'_>>(json).ok().filter(|_| json.starts_with('{')) else {
+        let Some(event) = serde_json::from_str::<Envelope<'_>>(json)
+            .ok()
+            .filter(|_| json.starts_with('{'))
+        else {
             return false;
         };
         let (kind, index) = (event.r#type.text(), event.index.parse().unwrap_or(0));
         // A gateway's own error may be a bare `message` or `detail`.
-        let is_flat_error = kind.is_none() && (event.message.text().is_some() || !event.detail.is_blank());
+        let is_flat_error =
+            kind.is_none() && (event.message.text().is_some() || !event.detail.is_blank());
         if kind.as_deref() == Some("error") || !event.error.says_nothing() || is_flat_error {
             sink.error(json);
             return true;
@@ -113,7 +117,10 @@ impl Dialect for AnthropicReply {
         }
         // To pass over a part that cannot be read would change the answer.
         if !is_read {
-            sink.fail(Failure::new(ErrorKind::Garbled, "a part of the reply's content cannot be read"));
+            sink.fail(Failure::new(
+                ErrorKind::Garbled,
+                "a part of the reply's content cannot be read",
+            ));
         }
         match kind.as_deref() {
             Some("content_block_stop") => self.end_block(index, sink),
@@ -130,12 +137,18 @@ impl Dialect for AnthropicReply {
 /// The methods that give a `bool` give `false` for content that cannot be read.
 impl AnthropicReply {
     pub fn new(hides_reasoning: bool) -> Self {
-        Self { hides_reasoning, ..Self::default() }
+        Self {
+            hides_reasoning,
+            ..Self::default()
+        }
     }
 
     fn read_message(&mut self, message: &Envelope<'_>, sink: &mut Sink<'_>) -> bool {
         message.id.text().inspect(|id| sink.put(Piece::Id(id)));
-        message.model.text().inspect(|model| sink.put(Piece::Model(model)));
+        message
+            .model
+            .text()
+            .inspect(|model| sink.put(Piece::Model(model)));
         let (mut is_read, mut index) = (true, 0);
         let is_list = message.content.each_item(|block| {
             is_read &= self.begin_block(index, block, sink);
@@ -148,13 +161,25 @@ impl AnthropicReply {
     }
 
     fn begin_block(&mut self, index: usize, json: Lazy<'_>, sink: &mut Sink<'_>) -> bool {
-        let Some(block) = json.parse::<Block<'_>>() else { return false };
+        let Some(block) = json.parse::<Block<'_>>() else {
+            return false;
+        };
         self.end_block(index, sink);
         let open = match block.r#type.text().as_deref() {
             Some("text") | None => return self.read_text(block.text, sink),
             Some("tool_use") => {
-                sink.put(Piece::ToolCall { index, name: block.name.text().as_deref(), arguments: "" });
-                Open::Call { input: block.input.text().or(block.input.json().map(Into::into)).map(Into::into) }
+                sink.put(Piece::ToolCall {
+                    index,
+                    name: block.name.text().as_deref(),
+                    arguments: "",
+                });
+                Open::Call {
+                    input: block
+                        .input
+                        .text()
+                        .or(block.input.json().map(Into::into))
+                        .map(Into::into),
+                }
             }
             Some(_) => {
                 self.read_other(&block, json, sink);
@@ -166,13 +191,19 @@ impl AnthropicReply {
     }
 
     fn read_delta(&mut self, index: usize, json: Lazy<'_>, sink: &mut Sink<'_>) -> bool {
-        let Some(delta) = json.parse::<Block<'_>>() else { return false };
+        let Some(delta) = json.parse::<Block<'_>>() else {
+            return false;
+        };
         let is_aside = matches!(self.open.get(&index), Some(Open::Other));
         match delta.r#type.text().as_deref() {
-            _ if delta.stop_reason.json().is_some() => self.read_stop(delta.stop_reason, delta.stop_details, sink),
+            _ if delta.stop_reason.json().is_some() => {
+                self.read_stop(delta.stop_reason, delta.stop_details, sink)
+            }
             // Some servers give every block the index 0, and begin only the first.
             Some("text_delta") => return self.read_text(delta.text, sink),
-            Some("text") | None if !is_aside && delta.text.json().is_some() => return self.read_text(delta.text, sink),
+            Some("text") | None if !is_aside && delta.text.json().is_some() => {
+                return self.read_text(delta.text, sink);
+            }
             _ if !is_aside && delta.partial_json.json().is_some() => {
                 return self.read_arguments(index, delta.partial_json, sink);
             }
@@ -188,15 +219,26 @@ impl AnthropicReply {
             return true;
         }
         self.has_answer = true;
-        self.text.text(text).map(|text| sink.put(Piece::Text(&text))).is_some()
+        self.text
+            .text(text)
+            .map(|text| sink.put(Piece::Text(&text)))
+            .is_some()
     }
 
     fn read_arguments(&mut self, index: usize, more: Lazy<'_>, sink: &mut Sink<'_>) -> bool {
-        let Some(arguments) = self.arguments.text(more) else { return false };
+        let Some(arguments) = self.arguments.text(more) else {
+            return false;
+        };
         if !arguments.is_empty() {
             self.has_answer = true;
-            self.open.entry(index).and_modify(|open| *open = Open::Call { input: None });
-            sink.put(Piece::ToolCall { index, name: None, arguments: &arguments });
+            self.open
+                .entry(index)
+                .and_modify(|open| *open = Open::Call { input: None });
+            sink.put(Piece::ToolCall {
+                index,
+                name: None,
+                arguments: &arguments,
+            });
         }
         true
     }
@@ -212,8 +254,15 @@ impl AnthropicReply {
     }
 
     fn end_block(&mut self, index: usize, sink: &mut Sink<'_>) {
-        if let Some(Open::Call { input: Some(arguments) }) = self.open.remove(&index) {
-            sink.put(Piece::ToolCall { index, name: None, arguments: &arguments });
+        if let Some(Open::Call {
+            input: Some(arguments),
+        }) = self.open.remove(&index)
+        {
+            sink.put(Piece::ToolCall {
+                index,
+                name: None,
+                arguments: &arguments,
+            });
         }
     }
 
@@ -226,8 +275,14 @@ impl AnthropicReply {
     fn read_stop(&mut self, reason: Lazy<'_>, details: Lazy<'_>, sink: &mut Sink<'_>) {
         let Some(word) = reason.text() else { return };
         self.end_blocks(sink);
-        let explanation = details.field("explanation").text().or_else(|| details.field("category").text());
-        sink.put(Piece::Finish { word: &word, failure: finish::explained(&word, explanation) });
+        let explanation = details
+            .field("explanation")
+            .text()
+            .or_else(|| details.field("category").text());
+        sink.put(Piece::Finish {
+            word: &word,
+            failure: finish::explained(&word, explanation),
+        });
     }
 
     fn read_usage(&mut self, usage: Lazy<'_>, sink: &mut Sink<'_>) {
@@ -237,10 +292,21 @@ impl AnthropicReply {
         let counts = &mut self.counts;
         for (count, given) in [
             (&mut counts.uncached, usage.field("input_tokens")),
-            (&mut counts.written_to_cache, usage.field("cache_creation_input_tokens")),
-            (&mut counts.read_from_cache, usage.field("cache_read_input_tokens")),
+            (
+                &mut counts.written_to_cache,
+                usage.field("cache_creation_input_tokens"),
+            ),
+            (
+                &mut counts.read_from_cache,
+                usage.field("cache_read_input_tokens"),
+            ),
             (&mut counts.output, usage.field("output_tokens")),
-            (&mut counts.reasoning, usage.field("output_tokens_details").field("thinking_tokens")),
+            (
+                &mut counts.reasoning,
+                usage
+                    .field("output_tokens_details")
+                    .field("thinking_tokens"),
+            ),
         ] {
             // Some servers write 0 for a count that they gave earlier.
             *count = given.parse().filter(|given| *given > 0).unwrap_or(*count);

@@ -91,28 +91,57 @@ enum Content<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Source<'a> {
-    Base64 { media_type: &'a str, data: Base64<'a> },
-    Url { url: &'a str },
+    Base64 {
+        media_type: &'a str,
+        data: Base64<'a>,
+    },
+    Url {
+        url: &'a str,
+    },
 }
 
 pub(super) fn write(request: &Request<'_>) -> Written {
-    let Request { model, parameters, output, .. } = *request;
+    let Request {
+        model,
+        parameters,
+        output,
+        ..
+    } = *request;
     let (made, schema) = (request.route.adaptations, Lazy::of(output.schema()));
-    let Allowance { max_tokens, thinking, effort, possible } = Allowance::of(parameters, made);
+    let Allowance {
+        max_tokens,
+        thinking,
+        effort,
+        possible,
+    } = Allowance::of(parameters, made);
     let format = (parameters.mode == Mode::JsonSchema).then_some(Format { schema });
     let has_tool = parameters.mode == Mode::Tool;
-    let tool = Tool { name: output.name(), description: prompt::TOOL_DESCRIPTION, input_schema: schema, strict: true };
+    let tool = Tool {
+        name: output.name(),
+        description: prompt::TOOL_DESCRIPTION,
+        input_schema: schema,
+        strict: true,
+    };
     // A forced call is refused beside a budget for reasoning, and silences any other reasoning.
     let is_forced = has_tool && !parameters.reasons() && !made.has(Adaptations::NO_FORCED_TOOL);
     let cache_control = parameters.caches_prompt.then_some(CacheMark {});
     let body = Body {
         model,
         max_tokens,
-        system: request.system.map(|text| [Block { content: Content::Text { text }, cache_control }]),
+        system: request.system.map(|text| {
+            [Block {
+                content: Content::Text { text },
+                cache_control,
+            }]
+        }),
         messages: conversation(request),
-        output_config: (format.is_some() || effort.is_some()).then_some(OutputConfig { format, effort }),
+        output_config: (format.is_some() || effort.is_some())
+            .then_some(OutputConfig { format, effort }),
         tools: has_tool.then_some([tool]),
-        tool_choice: is_forced.then_some(ToolChoice { name: output.name(), disable_parallel_tool_use: true }),
+        tool_choice: is_forced.then_some(ToolChoice {
+            name: output.name(),
+            disable_parallel_tool_use: true,
+        }),
         thinking,
         stream: request.streams(),
         fields: fields::of(parameters).expect("the options have been checked"),
@@ -134,16 +163,26 @@ pub(super) fn write(request: &Request<'_>) -> Written {
 
 /// Anthropic's own tools take an address without the version, and most others take one with it.
 fn url(base: &Url) -> Url {
-    joined(&without_end(base, &["/v1", "/v1/messages"]), ["v1", "messages"])
+    joined(
+        &without_end(base, &["/v1", "/v1/messages"]),
+        ["v1", "messages"],
+    )
 }
 
 fn conversation<'a>(request: &Request<'a>) -> Vec<Turn<'a>> {
-    let earlier_parts = request.earlier_messages().iter().flat_map(|message| message.filled_parts()).count();
+    let earlier_parts = request
+        .earlier_messages()
+        .iter()
+        .flat_map(|message| message.filled_parts())
+        .count();
     let mut position = 0;
     let mut block = |part| {
         position += 1;
         let ends_prefix = request.parameters.caches_prompt && position == earlier_parts;
-        Block { content: Content::of(part), cache_control: ends_prefix.then_some(CacheMark {}) }
+        Block {
+            content: Content::of(part),
+            cache_control: ends_prefix.then_some(CacheMark {}),
+        }
     };
     let turn = |(role, parts): (Role, Vec<&'a Part>)| Turn {
         role: role.name(),
@@ -154,14 +193,22 @@ fn conversation<'a>(request: &Request<'a>) -> Vec<Turn<'a>> {
 
 impl<'a> Content<'a> {
     fn of(part: &'a Part) -> Self {
-        let source = |location: &'a Location| match location.file().expect("the attachments have been checked") {
+        let source = |location: &'a Location| match location
+            .file()
+            .expect("the attachments have been checked")
+        {
             File::Inline { media_type, data } => Source::Base64 { media_type, data },
             File::Remote(url) => Source::Url { url },
         };
         match part {
             Part::Text(text) => Self::Text { text },
-            Part::Image(location) => Self::Image { source: source(location) },
-            Part::Pdf { name, location } => Self::Document { source: source(location), title: name },
+            Part::Image(location) => Self::Image {
+                source: source(location),
+            },
+            Part::Pdf { name, location } => Self::Document {
+                source: source(location),
+                title: name,
+            },
         }
     }
 }

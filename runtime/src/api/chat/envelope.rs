@@ -115,7 +115,12 @@ impl<'de: 'a, 'a> Visitor<'de> for FirstChoice<'a> {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut choices: A) -> Result<Self, A::Error> {
         while let Some(choice) = choices.next_element::<Option<Choice<'a>>>()? {
-            let is_first = |choice: &Choice<'_>| choice.index.json().is_none_or(|index| index.trim_matches('"') == "0");
+            let is_first = |choice: &Choice<'_>| {
+                choice
+                    .index
+                    .json()
+                    .is_none_or(|index| index.trim_matches('"') == "0")
+            };
             if self.0.is_none() && choice.as_ref().is_some_and(is_first) {
                 self.0 = choice;
             }
@@ -171,7 +176,9 @@ impl<'de: 'a, 'a> Visitor<'de> for Turn<'a> {
             let place = match &*key {
                 "content" => &mut self.content,
                 "refusal" => &mut self.refusal,
-                "reasoning" | "reasoning_content" | "reasoning_text" | "thinking" => &mut self.reasoning,
+                "reasoning" | "reasoning_content" | "reasoning_text" | "thinking" => {
+                    &mut self.reasoning
+                }
                 "reasoning_details" => &mut self.reasoning_details,
                 "annotations" => &mut self.annotations,
                 "tool_calls" => &mut self.tool_calls,

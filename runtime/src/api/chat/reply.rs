@@ -39,13 +39,19 @@ struct Template {
 
 impl Dialect for ChatReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
-        let content = self.template.as_ref().and_then(|template| template.content(json));
+        let content = self
+            .template
+            .as_ref()
+            .and_then(|template| template.content(json));
         if let Some(text) = content.filter(|_| self.content.is_between_characters()) {
             self.put_more(&text, sink);
             return true;
         }
         // serde would also read a struct from a list.
-        let Some(envelope) = serde_json::from_str::<Envelope<'_>>(json).ok().filter(|_| json.starts_with('{')) else {
+        let Some(envelope) = serde_json::from_str::<Envelope<'_>>(json)
+            .ok()
+            .filter(|_| json.starts_with('{'))
+        else {
             return false;
         };
         // The template's buffers are used again, since some servers change a field in every event.
@@ -55,11 +61,18 @@ impl Dialect for ChatReply {
             envelope.id.text().inspect(|id| sink.put(Piece::Id(id)));
         }
         if has_changed(&mut self.model, envelope.model) {
-            envelope.model.text().inspect(|model| sink.put(Piece::Model(model)));
+            envelope
+                .model
+                .text()
+                .inspect(|model| sink.put(Piece::Model(model)));
         }
-        envelope.provider.text().inspect(|provider| sink.provider(provider));
+        envelope
+            .provider
+            .text()
+            .inspect(|provider| sink.provider(provider));
         read_usage(envelope.usage.or(|| envelope.x_groq.field("usage")), sink);
-        let is_flat_error = envelope.choices.is_none() && !(envelope.message.is_blank() && envelope.detail.is_blank());
+        let is_flat_error = envelope.choices.is_none()
+            && !(envelope.message.is_blank() && envelope.detail.is_blank());
         if !envelope.error.says_nothing() || is_flat_error {
             sink.error(json);
         }
@@ -77,14 +90,23 @@ impl ChatReply {
         }
         // Some servers send both: an empty delta beside a whole reply, or the message so far beside each delta.
         let has_answer = |turn: &Turn<'_>| !(turn.content.is_blank() && turn.tool_calls.is_blank());
-        let message = choice.message.as_ref().filter(|_| !choice.delta.as_ref().is_some_and(has_answer));
-        choice.delta.iter().for_each(|delta| self.read_turn(delta, false, sink));
-        message.iter().for_each(|message| self.read_turn(message, true, sink));
+        let message = choice
+            .message
+            .as_ref()
+            .filter(|_| !choice.delta.as_ref().is_some_and(has_answer));
+        choice
+            .delta
+            .iter()
+            .for_each(|delta| self.read_turn(delta, false, sink));
+        message
+            .iter()
+            .for_each(|message| self.read_turn(message, true, sink));
         self.read_others(choice, sink);
         for reason in [choice.finish_reason, choice.native_finish_reason] {
             // SGLang has given an object, and some servers spell out that there is no reason yet.
             let word = reason.text().or_else(|| reason.field("type").text());
-            word.filter(|word| !matches!(&**word, "null" | "none" | "None")).inspect(|word| sink.finish(word));
+            word.filter(|word| !matches!(&**word, "null" | "none" | "None"))
+                .inspect(|word| sink.finish(word));
         }
         if choice.delta.is_none() && message.is_some() {
             sink.put(Piece::EndMark);
@@ -93,10 +115,19 @@ impl ChatReply {
 
     /// Unknown fields are output if they change. Otherwise they are labels, which keep-alives carry too.
     fn read_others(&mut self, choice: &Choice<'_>, sink: &mut Sink<'_>) {
-        let [delta, message] = [&choice.delta, &choice.message].map(|turn| turn.as_ref().map(|turn| &turn.others));
-        for (others, latest) in [delta, message, Some(&choice.others)].into_iter().zip(&mut self.others) {
+        let [delta, message] =
+            [&choice.delta, &choice.message].map(|turn| turn.as_ref().map(|turn| &turn.others));
+        for (others, latest) in [delta, message, Some(&choice.others)]
+            .into_iter()
+            .zip(&mut self.others)
+        {
             let Some(others) = others else { continue };
-            for (other, latest) in others.0.iter().take_while(|other| other.json().is_some()).zip(latest) {
+            for (other, latest) in others
+                .0
+                .iter()
+                .take_while(|other| other.json().is_some())
+                .zip(latest)
+            {
                 if has_changed(latest, *other) {
                     sink.put(Piece::OtherOutput(latest));
                 }
@@ -108,29 +139,50 @@ impl ChatReply {
         match turn.reasoning.text() {
             Some(text) => sink.put(Piece::Reasoning(&text)),
             None if !turn.reasoning.says_nothing() => read_reasoning(turn.reasoning, sink),
-            None => drop(turn.reasoning_details.each_item(|detail| read_reasoning(detail, sink))),
+            None => drop(
+                turn.reasoning_details
+                    .each_item(|detail| read_reasoning(detail, sink)),
+            ),
         }
-        turn.refusal.text().inspect(|text| sink.put(Piece::Refusal(text)));
+        turn.refusal
+            .text()
+            .inspect(|text| sink.put(Piece::Refusal(text)));
         turn.annotations.each_item(|annotation| {
             let is_file = annotation.field("type").text().as_deref() == Some("file");
-            annotation
-                .json()
-                .inspect(|json| sink.put(if is_file { Piece::ParsedFile(json) } else { Piece::OtherOutput(json) }));
+            annotation.json().inspect(|json| {
+                sink.put(if is_file {
+                    Piece::ParsedFile(json)
+                } else {
+                    Piece::OtherOutput(json)
+                })
+            });
         });
 
         let mut is_read = self.read_content(turn.content, is_whole, sink);
         let mut position = 0;
         let is_list = turn.tool_calls.each_item(|call| {
-            is_read &= call.parse().is_some_and(|call| self.read_call(call, position, sink));
+            is_read &= call
+                .parse()
+                .is_some_and(|call| self.read_call(call, position, sink));
             position += 1;
         });
         is_read &= is_list || turn.tool_calls.is_blank();
         if let Some(function) = turn.function_call.parse().filter(|_| position == 0) {
-            is_read &= self.read_call(ToolCall { function: Some(function), ..ToolCall::default() }, 0, sink);
+            is_read &= self.read_call(
+                ToolCall {
+                    function: Some(function),
+                    ..ToolCall::default()
+                },
+                0,
+                sink,
+            );
         }
         // To pass over a part that cannot be read would change the answer.
         if !is_read {
-            sink.fail(Failure::new(ErrorKind::Garbled, "the reply's content is not text"));
+            sink.fail(Failure::new(
+                ErrorKind::Garbled,
+                "the reply's content is not text",
+            ));
         }
     }
 
@@ -170,7 +222,9 @@ impl ChatReply {
 
     /// `position` is its place among the calls of this message. `false` if its arguments cannot be read.
     fn read_call(&mut self, call: ToolCall<'_>, position: usize, sink: &mut Sink<'_>) -> bool {
-        let Some(function) = call.function else { return true };
+        let Some(function) = call.function else {
+            return true;
+        };
         let (name, id) = (function.name.text(), call.id.text());
         // A new ID with a name begins a new call. Without a name, it is a server that makes one up each time.
         let (latest_id, latest_number) = &mut self.latest_call;
@@ -178,7 +232,11 @@ impl ChatReply {
             *latest_number += usize::from(latest_id.is_some());
             *latest_id = Some(id.into_owned());
         }
-        let index = call.index.parse().unwrap_or(if position > 0 { position } else { *latest_number });
+        let index = call.index.parse().unwrap_or(if position > 0 {
+            position
+        } else {
+            *latest_number
+        });
         if name.is_some() {
             self.last_named = self.last_named.max(Some(index));
         }
@@ -193,21 +251,35 @@ impl ChatReply {
                 None => return false,
             },
         };
-        sink.put(Piece::ToolCall { index, name: name.as_deref(), arguments: &arguments });
+        sink.put(Piece::ToolCall {
+            index,
+            name: name.as_deref(),
+            arguments: &arguments,
+        });
         true
     }
 
     /// Reads an item of a list that stands for content. `false` if it may be text that cannot be read.
     fn read_chunk(&mut self, json: Lazy<'_>, sink: &mut Sink<'_>) -> bool {
-        let Some(chunk) = json.parse::<Chunk<'_>>() else { return false };
+        let Some(chunk) = json.parse::<Chunk<'_>>() else {
+            return false;
+        };
         match chunk.r#type.text().as_deref() {
             Some("text" | "output_text") | None => match self.content.text(chunk.text) {
                 Some(text) => self.put_more(&text, sink),
                 None => return false,
             },
-            Some("refusal") => drop(chunk.refusal.text().inspect(|text| sink.put(Piece::Refusal(text)))),
+            Some("refusal") => drop(
+                chunk
+                    .refusal
+                    .text()
+                    .inspect(|text| sink.put(Piece::Refusal(text))),
+            ),
             // Mistral's reasoning is a list of chunks inside this one.
-            Some(_) if chunk.thinking.each_item(|inner| read_reasoning(inner, sink)) => {}
+            Some(_)
+                if chunk
+                    .thinking
+                    .each_item(|inner| read_reasoning(inner, sink)) => {}
             Some(_) => read_reasoning(json, sink),
         }
         true
@@ -216,7 +288,11 @@ impl ChatReply {
 
 /// Whether `field` is there and differs from `latest`, which it then replaces.
 fn has_changed(latest: &mut String, field: Lazy<'_>) -> bool {
-    field.json().filter(|json| json != latest).map(|json| json.clone_into(latest)).is_some()
+    field
+        .json()
+        .filter(|json| json != latest)
+        .map(|json| json.clone_into(latest))
+        .is_some()
 }
 
 fn read_reasoning(json: Lazy<'_>, sink: &mut Sink<'_>) {
@@ -251,7 +327,12 @@ impl Template {
             turn.tool_calls,
             turn.function_call,
         ];
-        let content = turn.content.json().filter(|_| of_event.iter().chain(&of_turn).all(|field| field.is_blank()))?;
+        let content = turn.content.json().filter(|_| {
+            of_event
+                .iter()
+                .chain(&of_turn)
+                .all(|field| field.is_blank())
+        })?;
         let start = content.as_ptr().addr() - json.as_ptr().addr();
         json[..start].clone_into(&mut spare.before);
         json[start + content.len()..].clone_into(&mut spare.after);
@@ -263,7 +344,10 @@ impl Template {
         let string = json.strip_prefix(&self.before)?.strip_suffix(&self.after)?;
         let text = string.strip_prefix('"')?.strip_suffix('"')?;
         // Most tokens have no escapes, and so need no parser.
-        if text.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
+        if text
+            .bytes()
+            .all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\')
+        {
             return Some(Cow::Borrowed(text));
         }
         serde_json::from_str(string).ok().map(Cow::Owned)

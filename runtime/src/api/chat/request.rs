@@ -49,21 +49,43 @@ struct Shared<'a> {
 
 impl<E: Serialize> ChatRequest<'_, E> {
     pub fn write(self, headers: HeaderMap) -> Written {
-        let Self { request, tool_choice, prefers_newer_cap, marks_cache, extra } = self;
+        let Self {
+            request,
+            tool_choice,
+            prefers_newer_cap,
+            marks_cache,
+            extra,
+        } = self;
         let (parameters, made) = (request.parameters, request.route.adaptations);
         // Claude stops reasoning, without a word, when its tool call is forced.
-        let stops_reasoning = parameters.reasons() && request.model.to_lowercase().contains("claude");
-        let may_force = parameters.mode == Mode::Tool && !made.has(Adaptations::NO_FORCED_TOOL) && !stops_reasoning;
+        let stops_reasoning =
+            parameters.reasons() && request.model.to_lowercase().contains("claude");
+        let may_force = parameters.mode == Mode::Tool
+            && !made.has(Adaptations::NO_FORCED_TOOL)
+            && !stops_reasoning;
         let tool_choice = tool_choice.filter(|_| may_force);
         let possible = Adaptations::NONE
             .and_if(request.streams(), Adaptations::NO_STREAM)
             .and_if(request.system.is_some(), Adaptations::NO_SYSTEM_ROLE)
             .and_if(tool_choice.is_some(), Adaptations::NO_FORCED_TOOL)
-            .and_if(parameters.max_tokens.is_some(), Adaptations::OTHER_TOKEN_CAP);
+            .and_if(
+                parameters.max_tokens.is_some(),
+                Adaptations::OTHER_TOKEN_CAP,
+            );
 
-        let token_cap = TOKEN_CAPS[usize::from(prefers_newer_cap != made.has(Adaptations::OTHER_TOKEN_CAP))];
-        let shared = Shared { request, tool_choice, token_cap, marks_cache };
-        let body = request.body(&Body { shared, extra: &extra, fields: &parameters.fields });
+        let token_cap =
+            TOKEN_CAPS[usize::from(prefers_newer_cap != made.has(Adaptations::OTHER_TOKEN_CAP))];
+        let shared = Shared {
+            request,
+            tool_choice,
+            token_cap,
+            marks_cache,
+        };
+        let body = request.body(&Body {
+            shared,
+            extra: &extra,
+            fields: &parameters.fields,
+        });
         let url = joined(request.base, ["chat", "completions"]);
         Written {
             url,
@@ -78,14 +100,31 @@ impl<E: Serialize> ChatRequest<'_, E> {
 
 impl Serialize for Shared<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Request { model, parameters, output, .. } = self.request;
+        let Request {
+            model,
+            parameters,
+            output,
+            ..
+        } = self.request;
         let mut body = serializer.serialize_map(None)?;
         body.serialize_entry("model", model)?;
-        body.serialize_entry("messages", &Messages { request: self.request, marks_cache: self.marks_cache })?;
+        body.serialize_entry(
+            "messages",
+            &Messages {
+                request: self.request,
+                marks_cache: self.marks_cache,
+            },
+        )?;
         match parameters.mode {
-            Mode::JsonSchema => body.serialize_entry("response_format", &output.response_format())?,
-            Mode::JsonObject => body.serialize_entry("response_format", &json!({"type": "json_object"}))?,
-            Mode::Tool => body.serialize_entry("tools", &[output.tool(prompt::TOOL_DESCRIPTION)])?,
+            Mode::JsonSchema => {
+                body.serialize_entry("response_format", &output.response_format())?
+            }
+            Mode::JsonObject => {
+                body.serialize_entry("response_format", &json!({"type": "json_object"}))?
+            }
+            Mode::Tool => {
+                body.serialize_entry("tools", &[output.tool(prompt::TOOL_DESCRIPTION)])?
+            }
             Mode::Prompt => {}
         }
         if let Some(choice) = &self.tool_choice {
@@ -108,25 +147,45 @@ struct Messages<'a> {
 
 impl Serialize for Messages<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Request { system, messages, earlier, route, .. } = *self.request;
+        let Request {
+            system,
+            messages,
+            earlier,
+            route,
+            ..
+        } = *self.request;
         let opening;
         let mut turns = Vec::with_capacity(messages.len() + 1);
         match (system, messages) {
             // Such servers also want the roles to alternate, so the prompt cannot be a turn of its own.
-            (Some(system), [first, others @ ..]) if route.adaptations.has(Adaptations::NO_SYSTEM_ROLE) => {
+            (Some(system), [first, others @ ..])
+                if route.adaptations.has(Adaptations::NO_SYSTEM_ROLE) =>
+            {
                 opening = with_preface(system, first);
                 turns.extend(opening.iter().chain(others.iter().copied()).map(Turn::of));
             }
             _ => {
-                let own_turn = |text| Turn { role: "system", content: Content::Text(text), annotations: Vec::new() };
-                turns.extend(system.map(own_turn).into_iter().chain(messages.iter().copied().map(Turn::of)));
+                let own_turn = |text| Turn {
+                    role: "system",
+                    content: Content::Text(text),
+                    annotations: Vec::new(),
+                };
+                turns.extend(
+                    system
+                        .map(own_turn)
+                        .into_iter()
+                        .chain(messages.iter().copied().map(Turn::of)),
+                );
             }
         }
         if self.marks_cache {
             let stable = turns.len() - (messages.len() - earlier);
             turns[..stable].iter_mut().rev().any(Turn::mark_for_cache);
             // The system prompt has its own mark, for calls whose earlier turns differ.
-            turns.first_mut().filter(|turn| turn.role == "system").map(Turn::mark_for_cache);
+            turns
+                .first_mut()
+                .filter(|turn| turn.role == "system")
+                .map(Turn::mark_for_cache);
         }
         turns.serialize(serializer)
     }
@@ -136,7 +195,12 @@ impl Serialize for Messages<'_> {
 fn with_preface(preface: &str, first: &Message) -> Vec<Message> {
     let mut parts = first.parts.clone();
     match (first.role, &mut parts[..]) {
-        (Role::Assistant, _) => return vec![Message::user(vec![Part::Text(preface.into())]), first.clone()],
+        (Role::Assistant, _) => {
+            return vec![
+                Message::user(vec![Part::Text(preface.into())]),
+                first.clone(),
+            ];
+        }
         (Role::User, [Part::Text(text), ..]) => *text = format!("{preface}\n\n{text}").into(),
         (Role::User, _) => parts.insert(0, Part::Text(preface.into())),
     }
@@ -189,9 +253,19 @@ struct File<'a> {
 impl<'a> Turn<'a> {
     fn of(message: &'a Message) -> Self {
         let part = |part: &'a Part| match part {
-            Part::Text(text) => ContentPart::Text { text, cache_control: None },
-            Part::Image(url) => ContentPart::ImageUrl { image_url: Image { url } },
-            Part::Pdf { name, location } => ContentPart::File { file: File { filename: name, file_data: location } },
+            Part::Text(text) => ContentPart::Text {
+                text,
+                cache_control: None,
+            },
+            Part::Image(url) => ContentPart::ImageUrl {
+                image_url: Image { url },
+            },
+            Part::Pdf { name, location } => ContentPart::File {
+                file: File {
+                    filename: name,
+                    file_data: location,
+                },
+            },
         };
         let content = match &message.parts[..] {
             [Part::Text(text)] => Content::Text(text),
@@ -200,7 +274,11 @@ impl<'a> Turn<'a> {
         Self {
             role: message.role.name(),
             content,
-            annotations: message.parsed_files.iter().map(|json| Lazy::of(json)).collect(),
+            annotations: message
+                .parsed_files
+                .iter()
+                .map(|json| Lazy::of(json))
+                .collect(),
         }
     }
 
@@ -209,7 +287,10 @@ impl<'a> Turn<'a> {
         let parts = match &mut self.content {
             Content::Text(text) if text.trim().is_empty() => return false,
             Content::Text(text) => {
-                self.content = Content::Parts(vec![ContentPart::Text { text, cache_control: Some(CacheMark {}) }]);
+                self.content = Content::Parts(vec![ContentPart::Text {
+                    text,
+                    cache_control: Some(CacheMark {}),
+                }]);
                 return true;
             }
             Content::Parts(parts) => parts,

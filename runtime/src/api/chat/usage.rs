@@ -22,18 +22,30 @@ pub(super) fn read_usage(usage: Lazy<'_>, sink: &mut Sink<'_>) {
         is_byok: Lazy<'a>,
     }
 
-    let Some(usage) = usage.parse::<Fields<'_>>() else { return };
+    let Some(usage) = usage.parse::<Fields<'_>>() else {
+        return;
+    };
     if let (Some(prompt_tokens), Some(completion_tokens)) =
         (usage.prompt_tokens.parse(), usage.completion_tokens.parse())
     {
         // xAI and Gemini count reasoning only in the total.
-        let output = usage.total_tokens.parse().map_or(0, |total: u64| total.saturating_sub(prompt_tokens));
+        let output = usage
+            .total_tokens
+            .parse()
+            .map_or(0, |total: u64| total.saturating_sub(prompt_tokens));
         let uncounted = output.saturating_sub(completion_tokens);
-        let cached = usage.prompt_tokens_details.field("cached_tokens").or(|| usage.prompt_cache_hit_tokens);
+        let cached = usage
+            .prompt_tokens_details
+            .field("cached_tokens")
+            .or(|| usage.prompt_cache_hit_tokens);
         sink.put(Piece::Usage(Usage {
             prompt_tokens,
             completion_tokens: output.max(completion_tokens),
-            reasoning_tokens: usage.completion_tokens_details.field("reasoning_tokens").parse().unwrap_or(uncounted),
+            reasoning_tokens: usage
+                .completion_tokens_details
+                .field("reasoning_tokens")
+                .parse()
+                .unwrap_or(uncounted),
             cached_tokens: cached.parse().unwrap_or(0),
         }));
     }
@@ -42,7 +54,12 @@ pub(super) fn read_usage(usage: Lazy<'_>, sink: &mut Sink<'_>) {
         Some(true) => usage.cost_details.field("upstream_inference_cost").parse(),
         _ => Some(0.0),
     };
-    if let Some(cost @ 0.0..) = usage.cost.parse().zip(upstream).map(|(fee, upstream): (f64, f64)| fee + upstream) {
+    if let Some(cost @ 0.0..) = usage
+        .cost
+        .parse()
+        .zip(upstream)
+        .map(|(fee, upstream): (f64, f64)| fee + upstream)
+    {
         sink.put(Piece::Cost(cost));
     }
 }

@@ -47,44 +47,82 @@ pub(in crate::api) fn without(text: &str, echoes: &[&str]) -> String {
     }
     let is_echoed = |run: &[&str]| {
         let run = run.join(" ");
-        echoes.iter().any(|echo| echo.contains(run.trim_matches(|edge: char| !edge.is_alphanumeric())))
+        echoes
+            .iter()
+            .any(|echo| echo.contains(run.trim_matches(|edge: char| !edge.is_alphanumeric())))
     };
     // An error opens in its own words. If they are in the input too, that is a log of the same error.
-    let runs = words.windows(LEAST_REPEATED_WORDS).map(is_echoed).enumerate().skip_while(|(_, is_echoed)| *is_echoed);
+    let runs = words
+        .windows(LEAST_REPEATED_WORDS)
+        .map(is_echoed)
+        .enumerate()
+        .skip_while(|(_, is_echoed)| *is_echoed);
     for (start, _) in runs.filter(|(_, is_echoed)| *is_echoed) {
         is_own[start..start + LEAST_REPEATED_WORDS].fill(false);
     }
     // A shorter text is an echo only if it stands whole after a colon, as in "Cannot process: no credit".
-    let bare = |word: &str| word.trim_matches(|edge: char| !edge.is_alphanumeric()).to_owned();
+    let bare = |word: &str| {
+        word.trim_matches(|edge: char| !edge.is_alphanumeric())
+            .to_owned()
+    };
     for echo in echoes {
-        let short: Vec<String> = echo.split_whitespace().take(LEAST_REPEATED_WORDS).map(bare).collect();
-        for start in
-            (1..words.len()).filter(|start| short.len() < LEAST_REPEATED_WORDS && words[start - 1].ends_with(':'))
+        let short: Vec<String> = echo
+            .split_whitespace()
+            .take(LEAST_REPEATED_WORDS)
+            .map(bare)
+            .collect();
+        for start in (1..words.len())
+            .filter(|start| short.len() < LEAST_REPEATED_WORDS && words[start - 1].ends_with(':'))
         {
-            if words[start..].iter().take(short.len()).map(|word| bare(word)).eq(short.iter().cloned()) {
+            if words[start..]
+                .iter()
+                .take(short.len())
+                .map(|word| bare(word))
+                .eq(short.iter().cloned())
+            {
                 is_own[start..start + short.len()].fill(false);
             }
         }
     }
-    let own = words.iter().zip(is_own).map(|(word, is_own)| if is_own { word } else { "…" });
+    let own = words
+        .iter()
+        .zip(is_own)
+        .map(|(word, is_own)| if is_own { word } else { "…" });
     own.collect::<Vec<_>>().join(" ")
 }
 
 /// The number of words in the quotation that begins at `start`, or 0 if none does.
 fn quotation_length(words: &[&str], start: usize) -> usize {
     const QUOTES: [char; 5] = ['\'', '"', '`', '“', '”'];
-    let Some(opened) = words[start].trim_start_matches(['(', '[']).strip_prefix(QUOTES) else { return 0 };
+    let Some(opened) = words[start]
+        .trim_start_matches(['(', '['])
+        .strip_prefix(QUOTES)
+    else {
+        return 0;
+    };
     // A gateway quotes the error that it got, as in `upstream said: "prompt is too long"`.
-    let lead_in = words[..start].last().map_or("error".to_owned(), |word| word.to_lowercase());
+    let lead_in = words[..start]
+        .last()
+        .map_or("error".to_owned(), |word| word.to_lowercase());
     let wrappers = ["error", "exception", "said", "returned", "reason", "detail"];
     if opened.contains(QUOTES) && !opened.ends_with(char::is_alphanumeric)
         || wrappers.iter().any(|word| lead_in.contains(word))
     {
         return 0;
     }
-    let quote =
-        words[start].chars().find(|first| QUOTES.contains(first)).map(|quote| if quote == '“' { '”' } else { quote });
-    let closes = |word: &&str| word.trim_end_matches(['.', ',', ';', ':', ')', ']']).chars().next_back() == quote;
+    let quote = words[start]
+        .chars()
+        .find(|first| QUOTES.contains(first))
+        .map(|quote| if quote == '“' { '”' } else { quote });
+    let closes = |word: &&str| {
+        word.trim_end_matches(['.', ',', ';', ':', ')', ']'])
+            .chars()
+            .next_back()
+            == quote
+    };
     // A quotation that was cut short runs to the end.
-    words[start + 1..].iter().position(closes).map_or(words.len() - start, |last| last + 2)
+    words[start + 1..]
+        .iter()
+        .position(closes)
+        .map_or(words.len() - start, |last| last + 2)
 }

@@ -20,13 +20,24 @@ use crate::call::kind::ErrorKind;
 /// Every pattern of the table, compiled as one set when the first error comes.
 static PATTERNS: LazyLock<(Vec<&str>, RegexSet)> = LazyLock::new(|| {
     let of_errors = ERRORS.iter().flat_map(|Row(_, sign, _)| match *sign {
-        Sign::Words(words) | Sign::RoutersWords(words) | Sign::ServersWords(words) => [Some(words), None],
+        Sign::Words(words) | Sign::RoutersWords(words) | Sign::ServersWords(words) => {
+            [Some(words), None]
+        }
         Sign::WordsUnless(words, unless) => [Some(words), Some(unless)],
         _ => [None, None],
     });
-    let of_cures = CURES.iter().flat_map(|cure| [Some(cure.subject), cure.unless]);
-    let patterns: Vec<&str> = of_errors.chain(of_cures).flatten().chain([LACKS_SUPPORT, COUNTS_CAP]).collect();
-    let set = RegexSetBuilder::new(&patterns).unicode(false).case_insensitive(true).build();
+    let of_cures = CURES
+        .iter()
+        .flat_map(|cure| [Some(cure.subject), cure.unless]);
+    let patterns: Vec<&str> = of_errors
+        .chain(of_cures)
+        .flatten()
+        .chain([LACKS_SUPPORT, COUNTS_CAP])
+        .collect();
+    let set = RegexSetBuilder::new(&patterns)
+        .unicode(false)
+        .case_insensitive(true)
+        .build();
     (patterns, set.expect("the table's patterns are valid"))
 });
 
@@ -48,22 +59,40 @@ pub(crate) fn failure(error: &ServerError, circumstances: &Circumstances) -> Fai
     let words = error.own_words();
     let found = Found::in_text(&words);
     let fits = |Row(statuses, sign, _): &&Row| {
-        statuses.iter().any(|range| range.contains(&code)) && shows(sign, error, &found, circumstances)
+        statuses.iter().any(|range| range.contains(&code))
+            && shows(sign, error, &found, circumstances)
     };
-    let direct = ERRORS.iter().find(fits).map_or(&meaning::OUTAGE, |row| row.2);
-    let meaning = direct.relayed.filter(|_| error.is_relayed(circumstances.is_router)).unwrap_or(direct);
+    let direct = ERRORS
+        .iter()
+        .find(fits)
+        .map_or(&meaning::OUTAGE, |row| row.2);
+    let meaning = direct
+        .relayed
+        .filter(|_| error.is_relayed(circumstances.is_router))
+        .unwrap_or(direct);
 
     let mut failure = meaning.failure();
     failure.cause += &format!(" (HTTP {code})");
     failure.reason = Some(error.reason.clone()).filter(|reason| !reason.is_empty());
     // In "failed to parse the tool call: …", the rest is the model's text, of which we have no other copy.
-    let generation = error.reason.split_once(": ").filter(|_| *direct == meaning::BAD_SAMPLE).map(|(_, rest)| rest);
-    let echoes: Vec<&str> = error.echoes.iter().map(String::as_str).chain(generation).collect();
+    let generation = error
+        .reason
+        .split_once(": ")
+        .filter(|_| *direct == meaning::BAD_SAMPLE)
+        .map(|(_, rest)| rest);
+    let echoes: Vec<&str> = error
+        .echoes
+        .iter()
+        .map(String::as_str)
+        .chain(generation)
+        .collect();
     failure.echo = (!echoes.is_empty()).then(|| echoes.join("\n"));
     failure.is_for_one_account |= error.metadata["is_byok"] == true;
-    failure.adaptation = adaptation(error, &words, direct).first_shared_with(circumstances.possible);
+    failure.adaptation =
+        adaptation(error, &words, direct).first_shared_with(circumstances.possible);
     if failure.kind != ErrorKind::RateLimited || failure.blame == Blame::Limit {
-        failure.retry_after = wait::asked_for(error, &words, circumstances, failure.blame == Blame::Limit);
+        failure.retry_after =
+            wait::asked_for(error, &words, circumstances, failure.blame == Blame::Limit);
     }
     failure
 }
@@ -75,36 +104,52 @@ pub(crate) fn filtered() -> Failure {
 
 /// The advice for a failure with this `cause`, if it is not the usual one for its kind.
 pub(crate) fn remedy(cause: &str) -> Option<&'static str> {
-    let direct = ERRORS.iter().map(|row| row.2).chain(FINISHES.iter().map(|row| row.1));
-    let mut meanings = direct.flat_map(|meaning| [Some(meaning), meaning.relayed]).flatten();
-    meanings.find(|meaning| cause.starts_with(meaning.cause))?.remedy
+    let direct = ERRORS
+        .iter()
+        .map(|row| row.2)
+        .chain(FINISHES.iter().map(|row| row.1));
+    let mut meanings = direct
+        .flat_map(|meaning| [Some(meaning), meaning.relayed])
+        .flatten();
+    meanings
+        .find(|meaning| cause.starts_with(meaning.cause))?
+        .remedy
 }
 
 /// `DeploymentNotFound`, `deployment_not_found` and `DEPLOYMENT-NOT-FOUND` all give the same.
 pub(super) fn letters(name: &str) -> impl Iterator<Item = char> {
-    name.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase())
+    name.chars()
+        .filter(char::is_ascii_alphanumeric)
+        .map(|letter| letter.to_ascii_lowercase())
 }
 
 fn shows(sign: &Sign, error: &ServerError, found: &Found, circumstances: &Circumstances) -> bool {
     let is_router = circumstances.is_router;
     match *sign {
         Sign::Always => true,
-        Sign::Class(names) => {
-            error.classes.iter().any(|class| names.iter().any(|name| letters(class).eq(letters(name))))
-        }
+        Sign::Class(names) => error
+            .classes
+            .iter()
+            .any(|class| names.iter().any(|name| letters(class).eq(letters(name)))),
         Sign::RoutersClass(name) => {
             let is_routers_own = is_router && error.metadata["raw"].is_null();
-            error.metadata["error_type"] == name || (is_routers_own && error.classes.iter().any(|class| class == name))
+            error.metadata["error_type"] == name
+                || (is_routers_own && error.classes.iter().any(|class| class == name))
         }
         Sign::Words(words) => found.has(words),
         Sign::WordsUnless(words, unless) => found.has(words) && !found.has(unless),
         Sign::RoutersWords(words) => is_router && found.has(words),
-        Sign::ServersWords(words) => (!is_router || error.is_relayed(is_router)) && found.has(words),
+        Sign::ServersWords(words) => {
+            (!is_router || error.is_relayed(is_router)) && found.has(words)
+        }
         Sign::Metadata(key) => !error.metadata[key].is_null(),
         Sign::InPlaceOfGeneration(note) => error.echoes.iter().any(|echo| echo == note),
         Sign::ShouldRetry(should) => {
             // The headers of a 200 were written before its error happened.
-            let header = circumstances.headers.get("x-should-retry").filter(|_| circumstances.status >= 400);
+            let header = circumstances
+                .headers
+                .get("x-should-retry")
+                .filter(|_| circumstances.status >= 400);
             header.is_some_and(|value| value == if should { "true" } else { "false" })
         }
         Sign::NoWords => error.reason.is_empty(),
@@ -115,9 +160,14 @@ fn shows(sign: &Sign, error: &ServerError, found: &Found, circumstances: &Circum
 
 /// Every change that the error may call for.
 fn adaptation(error: &ServerError, words: &str, meaning: &Meaning) -> Adaptations {
-    use meaning::{BAD_REQUEST, FORBIDDEN, LASTING_FAILURE, NO_ENDPOINT, NOT_JSON, OUTAGE, REJECTED, TOO_LONG};
+    use meaning::{
+        BAD_REQUEST, FORBIDDEN, LASTING_FAILURE, NO_ENDPOINT, NOT_JSON, OUTAGE, REJECTED, TOO_LONG,
+    };
     if *meaning == TOO_LONG {
-        return Adaptations::NONE.and_if(Found::in_text(words).has(COUNTS_CAP), Adaptations::ROOM_FOR_PROMPT);
+        return Adaptations::NONE.and_if(
+            Found::in_text(words).has(COUNTS_CAP),
+            Adaptations::ROOM_FOR_PROMPT,
+        );
     }
     let is_refusal = [&BAD_REQUEST, &REJECTED, &NO_ENDPOINT, &FORBIDDEN].contains(&meaning);
     // llama.cpp and vLLM answer with a 500 when a chat template raises an error.
@@ -125,11 +175,17 @@ fn adaptation(error: &ServerError, words: &str, meaning: &Meaning) -> Adaptation
     if !is_refusal && !is_failure {
         return Adaptations::NONE;
     }
-    let found = Found::in_text(&format!("{words} {} {}", error.parameters.join(" "), error.classes.join(" ")));
+    let found = Found::in_text(&format!(
+        "{words} {} {}",
+        error.parameters.join(" "),
+        error.classes.join(" ")
+    ));
     let is_called_for = |cure: &Cure| {
         (is_refusal || found.has(LACKS_SUPPORT))
             && found.has(cure.subject)
             && !cure.unless.is_some_and(|unless| found.has(unless))
     };
-    CURES.iter().fold(Adaptations::NONE, |all, cure| all.and_if(is_called_for(cure), cure.adaptation))
+    CURES.iter().fold(Adaptations::NONE, |all, cure| {
+        all.and_if(is_called_for(cure), cure.adaptation)
+    })
 }

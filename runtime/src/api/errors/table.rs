@@ -192,7 +192,8 @@ pub(super) const CURES: &[Cure] = &[
 ];
 
 /// An error about length has these words if the token cap counts towards it. Anthropic and vLLM send such errors.
-pub(super) const COUNTS_CAP: &str = r"max_\w*tokens|(output|completion) tokens|(in|for) the (output|completion)";
+pub(super) const COUNTS_CAP: &str =
+    r"max_\w*tokens|(output|completion) tokens|(in|for) the (output|completion)";
 
 /// Parts of finish reasons, in lower case and without separators. The first row with a part of the reason decides.
 #[rustfmt::skip]

@@ -10,10 +10,13 @@ use crate::api::sink::Circumstances;
 
 /// OpenAI's and Groq's "try again in 1m6.2s", Gemini's "retry in 48.9s" and Azure's "retry after 6 seconds".
 static IN_WORDS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)(?:try(?:ing)? again|retry) (?:in|after) (?:about )?((?:\d[\d.]* ?[a-z]+ ?)+)")
-        .expect("it is valid")
+    Regex::new(
+        r"(?i-u)(?:try(?:ing)? again|retry) (?:in|after) (?:about )?((?:\d[\d.]* ?[a-z]+ ?)+)",
+    )
+    .expect("it is valid")
 });
-static AMOUNT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i-u)([\d.]+) ?([a-z]+)").expect("it is valid"));
+static AMOUNT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i-u)([\d.]+) ?([a-z]+)").expect("it is valid"));
 
 /// `words` are the error's own. The times at which limits reset come with any response, so they count only if `is_limit`.
 pub(super) fn asked_for(
@@ -23,30 +26,51 @@ pub(super) fn asked_for(
     is_limit: bool,
 ) -> Option<Duration> {
     let now = circumstances.received;
-    let own = circumstances.headers.iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
+    let own = circumstances
+        .headers
+        .iter()
+        .filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
     // OpenRouter repeats some headers in the body.
     let repeated = error.metadata["headers"].as_object().into_iter().flatten();
     let repeated = repeated.filter_map(|(name, value)| Some((&**name, value.as_str()?)));
-    let headers: Vec<(String, &str)> =
-        own.chain(repeated).map(|(name, value)| (name.to_lowercase(), value.trim())).collect();
-    let header = |name: &str| headers.iter().find(|(known, _)| known == name).map(|(_, value)| *value);
+    let headers: Vec<(String, &str)> = own
+        .chain(repeated)
+        .map(|(name, value)| (name.to_lowercase(), value.trim()))
+        .collect();
+    let header = |name: &str| {
+        headers
+            .iter()
+            .find(|(known, _)| known == name)
+            .map(|(_, value)| *value)
+    };
 
     // Azure sends `retry-after-ms: 0` beside `retry-after: 1`.
-    let precise = header("retry-after-ms").and_then(|text| seconds(text.parse::<f64>().ok()? / 1e3));
+    let precise =
+        header("retry-after-ms").and_then(|text| seconds(text.parse::<f64>().ok()? / 1e3));
     let in_body = || {
-        let in_words = IN_WORDS.captures(words.as_bytes()).and_then(|found| length(str::from_utf8(&found[1]).ok()?));
+        let in_words = IN_WORDS
+            .captures(words.as_bytes())
+            .and_then(|found| length(str::from_utf8(&found[1]).ok()?));
         // Gemini rounds `retryDelay` down, and has the exact figure in its words.
         error.retry_delay.as_deref().and_then(length).max(in_words)
     };
-    let resets = headers.iter().filter(|(name, _)| is_limit && name.starts_with("x-ratelimit-reset"));
+    let resets = headers
+        .iter()
+        .filter(|(name, _)| is_limit && name.starts_with("x-ratelimit-reset"));
     // A limit that has some room left is not the one that was hit.
-    let is_used_up = |name: &str| header(&name.replace("reset", "remaining")).is_none_or(|left| left == "0");
+    let is_used_up =
+        |name: &str| header(&name.replace("reset", "remaining")).is_none_or(|left| left == "0");
     precise
         .filter(|wait| !wait.is_zero())
         .or_else(|| header("retry-after").and_then(|text| length(text).or_else(|| date(text, now))))
         .or_else(|| seconds(error.metadata["retry_after_seconds"].as_f64()?))
         .or_else(in_body)
-        .or_else(|| resets.filter(|(name, _)| is_used_up(name)).filter_map(|(_, text)| reset(text, now)).max())
+        .or_else(|| {
+            resets
+                .filter(|(name, _)| is_used_up(name))
+                .filter_map(|(_, text)| reset(text, now))
+                .max()
+        })
 }
 
 fn seconds(seconds: f64) -> Option<Duration> {
@@ -73,7 +97,12 @@ fn length(text: &str) -> Option<Duration> {
 }
 
 fn date(text: &str, now: SystemTime) -> Option<Duration> {
-    Some(httpdate::parse_http_date(text).ok()?.duration_since(now).unwrap_or_default())
+    Some(
+        httpdate::parse_http_date(text)
+            .ok()?
+            .duration_since(now)
+            .unwrap_or_default(),
+    )
 }
 
 /// OpenRouter gives milliseconds since 1970, some servers seconds since then, and Together and OpenAI a length.

@@ -37,18 +37,25 @@ impl Fields {
         let mut fields = Self::default();
         for (name, value) in &parameters.fields {
             match (&*camel_case(name), value) {
-                ("generationConfig", Value::Object(config)) => {
-                    config.iter().try_for_each(|(name, value)| fields.set(name, value, true))?
+                ("generationConfig", Value::Object(config)) => config
+                    .iter()
+                    .try_for_each(|(name, value)| fields.set(name, value, true))?,
+                ("generationConfig", _) => {
+                    return Err(format!("the field `{name}` must be an object"));
                 }
-                ("generationConfig", _) => return Err(format!("the field `{name}` must be an object")),
                 _ => fields.set(name, value, false)?,
             }
         }
         if let Some(tokens) = parameters.max_tokens {
-            fields.config.insert("maxOutputTokens".into(), tokens.into());
+            fields
+                .config
+                .insert("maxOutputTokens".into(), tokens.into());
         }
         if let Some(reasoning) = parameters.reasoning {
-            fields.config.insert("thinkingConfig".into(), thinking(reasoning, parameters.max_tokens, made)?);
+            fields.config.insert(
+                "thinkingConfig".into(),
+                thinking(reasoning, parameters.max_tokens, made)?,
+            );
         }
         Ok(fields)
     }
@@ -57,12 +64,17 @@ impl Fields {
         let name = camel_case(given);
         let (name, value) = match &*name {
             "minP" | "repetitionPenalty" => return Err(format!("Gemini has no `{given}`")),
-            "seed" if value.as_i64().is_none_or(|seed| i32::try_from(seed).is_err()) => {
+            "seed"
+                if value
+                    .as_i64()
+                    .is_none_or(|seed| i32::try_from(seed).is_err()) =>
+            {
                 return Err("Gemini's `seed` is a whole number of 32 bits".into());
             }
             "contents" => return Err(controlled(given, "user_message")),
             "systemInstruction" => return Err(controlled(given, "system")),
-            "toolConfig" | "responseMimeType" | "responseSchema" | "responseJsonSchema" | "responseFormat" => {
+            "toolConfig" | "responseMimeType" | "responseSchema" | "responseJsonSchema"
+            | "responseFormat" => {
                 return Err(controlled(given, "mode"));
             }
             "candidateCount" => return Err(controlled(given, "max_attempts")),
@@ -71,7 +83,11 @@ impl Fields {
             "stop" | "stopSequences" => ("stopSequences", as_list(value)),
             name => (name, value.clone()),
         };
-        let place = if is_in_config || CONFIG_FIELDS.contains(&name) { &mut self.config } else { &mut self.outer };
+        let place = if is_in_config || CONFIG_FIELDS.contains(&name) {
+            &mut self.config
+        } else {
+            &mut self.outer
+        };
         match place.insert(name.to_owned(), value) {
             Some(_) => Err(format!("Gemini's `{name}` is set twice")),
             None => Ok(()),
@@ -80,22 +96,36 @@ impl Fields {
 
     /// Whether the reasoning is given as a level, which only newer models take.
     pub fn has_level(&self) -> bool {
-        self.config.get("thinkingConfig").is_some_and(|thinking| thinking.get("thinkingLevel").is_some())
+        self.config
+            .get("thinkingConfig")
+            .is_some_and(|thinking| thinking.get("thinkingLevel").is_some())
     }
 }
 
-fn thinking(reasoning: Reasoning, token_cap: Option<u32>, made: Adaptations) -> Result<Value, &'static str> {
+fn thinking(
+    reasoning: Reasoning,
+    token_cap: Option<u32>,
+    made: Adaptations,
+) -> Result<Value, &'static str> {
     let (name, amount) = match (reasoning.max_tokens, reasoning.effort) {
         _ if !reasoning.is_on() => return Ok(json!({"thinkingBudget": 0})),
         (Some(budget), _) => ("thinkingBudget", json!(budget)),
         // With -1, the model decides.
         (None, None) => ("thinkingBudget", json!(-1)),
-        (None, Some(Effort::Max)) => return Err("Gemini's greatest effort of reasoning is `XHigh`"),
+        (None, Some(Effort::Max)) => {
+            return Err("Gemini's greatest effort of reasoning is `XHigh`");
+        }
         (None, Some(_)) if made.has(Adaptations::REASONING_AS_BUDGET) => {
             let tokens = token_cap.map_or(MOST_BUDGET, |cap| cap.min(MOST_BUDGET));
-            ("thinkingBudget", json!(reasoning.share_of(tokens).max(LEAST_BUDGET)))
+            (
+                "thinkingBudget",
+                json!(reasoning.share_of(tokens).max(LEAST_BUDGET)),
+            )
         }
-        (None, Some(effort)) => ("thinkingLevel", json!(json!(effort).as_str().map(str::to_uppercase))),
+        (None, Some(effort)) => (
+            "thinkingLevel",
+            json!(json!(effort).as_str().map(str::to_uppercase)),
+        ),
     };
     Ok(json!({name: amount, "includeThoughts": !reasoning.exclude}))
 }
@@ -106,7 +136,13 @@ fn camel_case(name: &str) -> String {
     let mut spelled = words.next().unwrap_or_default().to_owned();
     for word in words {
         let mut letters = word.chars();
-        spelled.extend(letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters));
+        spelled.extend(
+            letters
+                .next()
+                .map(|first| first.to_ascii_uppercase())
+                .into_iter()
+                .chain(letters),
+        );
     }
     spelled
 }

@@ -19,7 +19,10 @@ const HOME: Home = Home {
     // Google's own tools read them in this order, so both bill the same project.
     key_variables: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
     domains: &["generativelanguage.googleapis.com"],
-    key_header: Some(KeyHeader { name: "x-goog-api-key", is_required: true }),
+    key_header: Some(KeyHeader {
+        name: "x-goog-api-key",
+        is_required: true,
+    }),
 };
 
 impl Protocol for Gemini {
@@ -40,7 +43,9 @@ impl Protocol for Gemini {
         parameters.refuse_router_options(HOME.vendor)?;
         // A URL would drop it, and so name another model.
         if model.contains(char::is_control) {
-            return Err("a model's name has a control character in it, such as a line break".into());
+            return Err(
+                "a model's name has a control character in it, such as a line break".into(),
+            );
         }
         Fields::of(parameters, Adaptations::NONE).map(drop)
     }
@@ -50,7 +55,9 @@ impl Protocol for Gemini {
             is_shown_schema: HOME.has(base) && model.contains("gemini"),
             // Its models reason unasked, and a tool's call is held back until it is whole.
             reasons_silently: parameters.mode == Mode::Tool
-                || parameters.reasoning.is_none_or(|reasoning| reasoning.is_on() && reasoning.exclude),
+                || parameters
+                    .reasoning
+                    .is_none_or(|reasoning| reasoning.is_on() && reasoning.exclude),
             may_cut_numbers: false,
         }
     }

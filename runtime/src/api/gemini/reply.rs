@@ -72,32 +72,53 @@ struct Counts {
 
 impl Dialect for GeminiReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
-        let Some(envelope) = serde_json::from_str::<Envelope<'_>>(json).ok().filter(|_| json.starts_with('{')) else {
+        let Some(envelope) = serde_json::from_str::<Envelope<'_>>(json)
+            .ok()
+            .filter(|_| json.starts_with('{'))
+        else {
             return false;
         };
-        envelope.response_id.text().inspect(|id| sink.put(Piece::Id(id)));
-        envelope.model_version.text().inspect(|model| sink.put(Piece::Model(model)));
-        envelope.usage_metadata.parse().and_then(Counts::usage).inspect(|usage| sink.put(Piece::Usage(*usage)));
-        let is_flat_error =
-            envelope.candidates.is_blank() && !(envelope.message.is_blank() && envelope.detail.is_blank());
+        envelope
+            .response_id
+            .text()
+            .inspect(|id| sink.put(Piece::Id(id)));
+        envelope
+            .model_version
+            .text()
+            .inspect(|model| sink.put(Piece::Model(model)));
+        envelope
+            .usage_metadata
+            .parse()
+            .and_then(Counts::usage)
+            .inspect(|usage| sink.put(Piece::Usage(*usage)));
+        let is_flat_error = envelope.candidates.is_blank()
+            && !(envelope.message.is_blank() && envelope.detail.is_blank());
         if !envelope.error.says_nothing() || is_flat_error {
             sink.error(json);
         }
         read_feedback(&envelope, sink);
 
         let (mut is_read, mut has_first) = (true, false);
-        let is_list = envelope.candidates.each_item(|candidate| match candidate.parse::<Candidate<'_>>() {
-            // Only the first candidate counts, and Gemini leaves out an index of 0.
-            Some(candidate) if has_first || candidate.index.parse().is_some_and(|index: u64| index > 0) => {}
-            Some(candidate) => {
-                has_first = true;
-                is_read &= self.read_candidate(&candidate, sink);
-            }
-            None => is_read = false,
-        });
+        let is_list =
+            envelope
+                .candidates
+                .each_item(|candidate| match candidate.parse::<Candidate<'_>>() {
+                    // Only the first candidate counts, and Gemini leaves out an index of 0.
+                    Some(candidate)
+                        if has_first
+                            || candidate.index.parse().is_some_and(|index: u64| index > 0) => {}
+                    Some(candidate) => {
+                        has_first = true;
+                        is_read &= self.read_candidate(&candidate, sink);
+                    }
+                    None => is_read = false,
+                });
         // To pass over a part that cannot be read would change the answer.
         if !is_read || !(is_list || envelope.candidates.is_blank()) {
-            sink.fail(Failure::new(ErrorKind::Garbled, "a part of the reply's content cannot be read"));
+            sink.fail(Failure::new(
+                ErrorKind::Garbled,
+                "a part of the reply's content cannot be read",
+            ));
         }
         true
     }
@@ -106,26 +127,37 @@ impl Dialect for GeminiReply {
 /// The methods that give a `bool` give `false` for content that cannot be read.
 impl GeminiReply {
     pub fn new(hides_reasoning: bool) -> Self {
-        Self { hides_reasoning, ..Self::default() }
+        Self {
+            hides_reasoning,
+            ..Self::default()
+        }
     }
 
     fn read_candidate(&mut self, candidate: &Candidate<'_>, sink: &mut Sink<'_>) -> bool {
         let (parts, mut is_read) = (candidate.content.field("parts"), true);
         let is_list = parts.each_item(|part| is_read &= self.read_part(part, sink));
         // Some gateways spell out that there is no reason yet. `finishMessage` is left out, since it quotes the reply.
-        if let Some(word) = candidate.finish_reason.text().filter(|word| word != "FINISH_REASON_UNSPECIFIED") {
+        if let Some(word) = candidate
+            .finish_reason
+            .text()
+            .filter(|word| word != "FINISH_REASON_UNSPECIFIED")
+        {
             sink.finish(&word);
         }
         is_read && (is_list || parts.is_blank()) && candidate.content.text().is_none()
     }
 
     fn read_part(&mut self, json: Lazy<'_>, sink: &mut Sink<'_>) -> bool {
-        let Some(part) = json.parse::<Part<'_>>() else { return false };
+        let Some(part) = json.parse::<Part<'_>>() else {
+            return false;
+        };
         let has_call = part.function_call.json().is_some();
         match part.text.json() {
             Some("\"\"") => {}
             Some(_) if !part.thought.is_blank() => {
-                part.text.text().inspect(|text| sink.reasoning(text, self.hides_reasoning));
+                part.text
+                    .text()
+                    .inspect(|text| sink.reasoning(text, self.hides_reasoning));
             }
             Some(_) => match self.text.text(part.text) {
                 Some(text) => sink.put(Piece::Text(&text)),
@@ -159,10 +191,26 @@ impl GeminiReply {
 /// A prompt that is blocked gets a 200 with a reason and no candidates.
 fn read_feedback(envelope: &Envelope<'_>, sink: &mut Sink<'_>) {
     let feedback = envelope.prompt_feedback;
-    let Some(word) = feedback.field("blockReason").or(|| feedback.field("block_reason")).text() else { return };
+    let Some(word) = feedback
+        .field("blockReason")
+        .or(|| feedback.field("block_reason"))
+        .text()
+    else {
+        return;
+    };
     if envelope.candidates.is_blank() || !word.ends_with("UNSPECIFIED") {
-        let reason = feedback.field("blockReasonMessage").text().unwrap_or(word.clone()).into_owned();
-        sink.put(Piece::Finish { word: &word, failure: Some(Failure { reason: Some(reason), ..errors::filtered() }) });
+        let reason = feedback
+            .field("blockReasonMessage")
+            .text()
+            .unwrap_or(word.clone())
+            .into_owned();
+        sink.put(Piece::Finish {
+            word: &word,
+            failure: Some(Failure {
+                reason: Some(reason),
+                ..errors::filtered()
+            }),
+        });
         sink.put(Piece::EndMark);
     }
 }
@@ -170,7 +218,9 @@ fn read_feedback(envelope: &Envelope<'_>, sink: &mut Sink<'_>) {
 impl Counts {
     /// `None` for an event that has no counts. Gemini leaves out a count of zero.
     fn usage(self) -> Option<Usage> {
-        let sum = |first: Option<u64>, second: Option<u64>| first.unwrap_or(0).saturating_add(second.unwrap_or(0));
+        let sum = |first: Option<u64>, second: Option<u64>| {
+            first.unwrap_or(0).saturating_add(second.unwrap_or(0))
+        };
         let usage = Usage {
             prompt_tokens: sum(self.prompt_token_count, self.tool_use_prompt_token_count),
             completion_tokens: sum(self.candidates_token_count, self.thoughts_token_count),

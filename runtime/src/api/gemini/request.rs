@@ -78,19 +78,31 @@ enum ContentPart<'a> {
 }
 
 pub(super) fn write(request: &Request<'_>) -> Written {
-    let Request { parameters, output, .. } = *request;
+    let Request {
+        parameters, output, ..
+    } = *request;
     let (made, schema) = (request.route.adaptations, Lazy::of(output.schema()));
     let fields = Fields::of(parameters, made).expect("the options have been checked");
     let has_tool = parameters.mode == Mode::Tool;
     let is_forced = has_tool && !made.has(Adaptations::NO_FORCED_TOOL);
-    let function =
-        Function { name: output.name(), description: prompt::TOOL_DESCRIPTION, parameters_json_schema: schema };
+    let function = Function {
+        name: output.name(),
+        description: prompt::TOOL_DESCRIPTION,
+        parameters_json_schema: schema,
+    };
 
     // Gemma has no system instruction, and gets the prompt as the user's first words.
-    let instruction = request.system.filter(|_| !made.has(Adaptations::NO_SYSTEM_ROLE));
-    let preface =
-        request.system.filter(|_| instruction.is_none()).map(|text| Message::user(vec![Part::Text(text.into())]));
-    let messages: Vec<&Message> = preface.iter().chain(request.messages.iter().copied()).collect();
+    let instruction = request
+        .system
+        .filter(|_| !made.has(Adaptations::NO_SYSTEM_ROLE));
+    let preface = request
+        .system
+        .filter(|_| instruction.is_none())
+        .map(|text| Message::user(vec![Part::Text(text.into())]));
+    let messages: Vec<&Message> = preface
+        .iter()
+        .chain(request.messages.iter().copied())
+        .collect();
     let body = Body {
         system_instruction: instruction.map(|text| Content { role: "user", parts: vec![ContentPart::Text(text)] }),
         contents: turns(&messages).into_iter().map(Content::of).collect(),
@@ -121,16 +133,34 @@ pub(super) fn write(request: &Request<'_>) -> Written {
 
 fn url(request: &Request<'_>) -> Url {
     let base = without_end(request.base, &["/models"]);
-    let is_version = |segment: &str| segment.strip_prefix('v').is_some_and(|rest| rest.starts_with(char::is_numeric));
+    let is_version = |segment: &str| {
+        segment
+            .strip_prefix('v')
+            .is_some_and(|rest| rest.starts_with(char::is_numeric))
+    };
     // On Vertex AI, the project and the publisher follow the version.
-    let has_version = base.path().rsplit('/').next().is_some_and(is_version) || base.path().contains("/publishers/");
+    let has_version = base.path().rsplit('/').next().is_some_and(is_version)
+        || base.path().contains("/publishers/");
     // Google's lists give a model's name with its collection in front.
-    let named = request.model.split_once('/').filter(|(collection, _)| matches!(*collection, "models" | "tunedModels"));
+    let named = request
+        .model
+        .split_once('/')
+        .filter(|(collection, _)| matches!(*collection, "models" | "tunedModels"));
     let (collection, model) = named.unwrap_or(("models", request.model));
-    let method = if request.streams() { "streamGenerateContent" } else { "generateContent" };
+    let method = if request.streams() {
+        "streamGenerateContent"
+    } else {
+        "generateContent"
+    };
 
     let last = format!("{model}:{method}");
-    let mut url = joined(&base, (!has_version).then_some(VERSION).into_iter().chain([collection, &last]));
+    let mut url = joined(
+        &base,
+        (!has_version)
+            .then_some(VERSION)
+            .into_iter()
+            .chain([collection, &last]),
+    );
     if request.streams() {
         url.query_pairs_mut().append_pair("alt", "sse");
     }
@@ -144,22 +174,37 @@ impl<'a> Content<'a> {
             Part::Image(location) => ContentPart::file(location, image_type),
             Part::Pdf { location, .. } => ContentPart::file(location, |_| Some("application/pdf")),
         };
-        Self { role: if role == Role::User { "user" } else { "model" }, parts: parts.into_iter().map(part).collect() }
+        Self {
+            role: if role == Role::User { "user" } else { "model" },
+            parts: parts.into_iter().map(part).collect(),
+        }
     }
 }
 
 impl<'a> ContentPart<'a> {
     fn file(location: &'a Location, type_at: fn(&str) -> Option<&'static str>) -> Self {
         match location.file().expect("the attachments have been checked") {
-            File::Inline { media_type, data } => Self::InlineData { mime_type: media_type, data },
-            File::Remote(url) => Self::FileData { mime_type: type_at(url), file_uri: url },
+            File::Inline { media_type, data } => Self::InlineData {
+                mime_type: media_type,
+                data,
+            },
+            File::Remote(url) => Self::FileData {
+                mime_type: type_at(url),
+                file_uri: url,
+            },
         }
     }
 }
 
 /// The type that an image's URL shows. Without one, it is left to the server.
 fn image_type(url: &str) -> Option<&'static str> {
-    match &*Url::parse(url).ok()?.path().rsplit_once('.')?.1.to_ascii_lowercase() {
+    match &*Url::parse(url)
+        .ok()?
+        .path()
+        .rsplit_once('.')?
+        .1
+        .to_ascii_lowercase()
+    {
         "png" => Some("image/png"),
         "jpg" | "jpeg" => Some("image/jpeg"),
         "webp" => Some("image/webp"),

@@ -14,7 +14,9 @@ pub(super) const CLOUD: &str = "ollama.com";
 pub(super) fn complete(text: &str) -> String {
     // An env file for Docker keeps its quotes.
     let text = text.trim().trim_matches(['"', '\'']).trim();
-    let (scheme, rest) = text.split_once("://").map_or((None, text), |(scheme, rest)| (Some(scheme), rest));
+    let (scheme, rest) = text
+        .split_once("://")
+        .map_or((None, text), |(scheme, rest)| (Some(scheme), rest));
     let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
     let (host, port) = host_and_port(authority);
     // The server reads the same variable, and these tell it to listen everywhere. A client cannot dial them.
@@ -36,7 +38,9 @@ pub(super) fn complete(text: &str) -> String {
 fn host_and_port(authority: &str) -> (String, Option<&str>) {
     match authority.rsplit_once(':') {
         _ if authority.parse::<Ipv6Addr>().is_ok() => (format!("[{authority}]"), None),
-        Some((host, port)) if !authority.ends_with(']') => (host.into(), Some(port).filter(|port| !port.is_empty())),
+        Some((host, port)) if !authority.ends_with(']') => {
+            (host.into(), Some(port).filter(|port| !port.is_empty()))
+        }
         // In a URL, `11434` would be the address 0.0.44.170.
         _ if authority.parse::<u32>().is_ok() => (String::new(), Some(authority)),
         _ => (authority.into(), None),
@@ -45,7 +49,10 @@ fn host_and_port(authority: &str) -> (String, Option<&str>) {
 
 /// `/api/{name}` on the server of `base`, which may already end in the path of any of Ollama's protocols.
 pub(super) fn url_of(base: &Url, name: &str) -> Url {
-    joined(&without_end(base, &["/v1", "/v1/messages", "/api", "/api/chat"]), ["api", name])
+    joined(
+        &without_end(base, &["/v1", "/v1/messages", "/api", "/api/chat"]),
+        ["api", name],
+    )
 }
 
 #[cfg(test)]

@@ -17,32 +17,71 @@ use crate::call::kind::ErrorKind;
 use crate::call::route::Route;
 
 /// The request in the form that its adaptations call for. `plain` writes it in `front`'s protocol.
-pub(crate) fn write(request: &Request<'_>, front: Front, plain: impl Fn(&Request<'_>) -> Written) -> Written {
+pub(crate) fn write(
+    request: &Request<'_>,
+    front: Front,
+    plain: impl Fn(&Request<'_>) -> Written,
+) -> Written {
     let made = request.route.adaptations;
     if made.has(Adaptations::CHECKED_OLLAMA) {
-        checked(request, front, plain, "/api/chat cannot be reached: let that path through your proxy")
+        checked(
+            request,
+            front,
+            plain,
+            "/api/chat cannot be reached: let that path through your proxy",
+        )
     } else if made.has(Adaptations::NATIVE_OLLAMA) {
         // `/v1` has the last word on what `/api/chat` has no form for, such as an image's URL.
-        request::write(request, WAY_BACK).unwrap_or_else(|problem| checked(request, front, plain, &problem))
+        request::write(request, WAY_BACK)
+            .unwrap_or_else(|problem| checked(request, front, plain, &problem))
     } else {
         let cause = "the server is Ollama, which may cut a prompt here, so the request moves to its /api/chat";
-        let failure = Failure { adaptation: Adaptations::NATIVE_OLLAMA, ..Failure::new(ErrorKind::BadRequest, cause) };
+        let failure = Failure {
+            adaptation: Adaptations::NATIVE_OLLAMA,
+            ..Failure::new(ErrorKind::BadRequest, cause)
+        };
         failing_on_ollama(plain(request), front, failure)
     }
 }
 
 /// The third form. `obstacle` is what stands in the way of the second.
-fn checked(request: &Request<'_>, front: Front, plain: impl Fn(&Request<'_>) -> Written, obstacle: &str) -> Written {
+fn checked(
+    request: &Request<'_>,
+    front: Front,
+    plain: impl Fn(&Request<'_>) -> Written,
+    obstacle: &str,
+) -> Written {
     if let Some(name) = fields::first_ignored_on_v1(request.parameters) {
         let cause = format!("Ollama ignores `{name}` except on /api/chat, and {obstacle}");
-        return failing_on_ollama(plain(request), front, Failure::new(ErrorKind::BadRequest, cause));
+        return failing_on_ollama(
+            plain(request),
+            front,
+            Failure::new(ErrorKind::BadRequest, cause),
+        );
     }
-    let route = Route { adaptations: request.route.adaptations.and(WAY_BACK), ..request.route.clone() };
+    let route = Route {
+        adaptations: request.route.adaptations.and(WAY_BACK),
+        ..request.route.clone()
+    };
     let message = as_one(request.messages);
-    let request = Request { messages: &[&message], earlier: 0, route: &route, ..*request };
+    let request = Request {
+        messages: &[&message],
+        earlier: 0,
+        route: &route,
+        ..*request
+    };
     let written = plain(&request);
-    let dialect = CheckedReply { reply: written.dialect, front, sent: Sent::of(&request), way_back: Adaptations::NONE };
-    Written { dialect: Box::new(dialect), vision_check: VisionCheck::of(&request), ..written }
+    let dialect = CheckedReply {
+        reply: written.dialect,
+        front,
+        sent: Sent::of(&request),
+        way_back: Adaptations::NONE,
+    };
+    Written {
+        dialect: Box::new(dialect),
+        vision_check: VisionCheck::of(&request),
+        ..written
+    }
 }
 
 /// The conversation as a single message. Ollama drops older messages without a trace, whereas a cut
@@ -51,17 +90,31 @@ fn as_one(messages: &[&Message]) -> Message {
     let mut paragraphs = Vec::new();
     for message in messages {
         if messages.len() > 1 {
-            paragraphs.push(if message.role == Role::User { "User:" } else { "Assistant:" });
+            paragraphs.push(if message.role == Role::User {
+                "User:"
+            } else {
+                "Assistant:"
+            });
         }
         paragraphs.extend(message.texts().map(|text| &**text));
     }
     let text = (!paragraphs.is_empty()).then(|| Part::Text(paragraphs.join("\n\n").into()));
-    let files = messages.iter().flat_map(|message| &message.parts).filter(|part| !matches!(part, Part::Text(_)));
+    let files = messages
+        .iter()
+        .flat_map(|message| &message.parts)
+        .filter(|part| !matches!(part, Part::Text(_)));
     Message::user(text.into_iter().chain(files.cloned()).collect())
 }
 
 fn failing_on_ollama(written: Written, front: Front, failure: Failure) -> Written {
-    Written { dialect: Box::new(FailingOnOllama { others: written.dialect, front, failure }), ..written }
+    Written {
+        dialect: Box::new(FailingOnOllama {
+            others: written.dialect,
+            front,
+            failure,
+        }),
+        ..written
+    }
 }
 
 struct FailingOnOllama {

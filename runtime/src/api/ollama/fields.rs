@@ -6,7 +6,14 @@ use crate::api::options::{Effort, Reasoning};
 use crate::api::parameters::{Parameters, as_list, controlled};
 
 /// The fields of `options` that Ollama's compatible endpoint takes as well.
-const COMMON_OPTIONS: [&str; 6] = ["temperature", "top_p", "frequency_penalty", "presence_penalty", "seed", "stop"];
+const COMMON_OPTIONS: [&str; 6] = [
+    "temperature",
+    "top_p",
+    "frequency_penalty",
+    "presence_penalty",
+    "seed",
+    "stop",
+];
 /// The other fields of `options`. Anywhere else in a request, Ollama ignores them.
 const OWN_OPTIONS: [&str; 13] = [
     "top_k",
@@ -35,11 +42,13 @@ pub(super) fn of(parameters: &Parameters) -> Result<Map<String, Value>, String> 
             ("format", _) => return Err(controlled("format", "mode")),
             ("truncate" | "shift", Value::Bool(false)) => {}
             ("truncate" | "shift", _) => {
-                return Err(format!("`{name}` is always false, or Ollama would drop a part of the prompt in silence"));
+                return Err(format!(
+                    "`{name}` is always false, or Ollama would drop a part of the prompt in silence"
+                ));
             }
-            ("options", Value::Object(given)) => {
-                given.iter().try_for_each(|(name, value)| set_option(&mut options, name, value))?
-            }
+            ("options", Value::Object(given)) => given
+                .iter()
+                .try_for_each(|(name, value)| set_option(&mut options, name, value))?,
             ("options", _) => return Err("the field `options` must be an object".into()),
             ("stop_sequences", _) => set_option(&mut options, "stop", value)?,
             ("repetition_penalty", _) => set_option(&mut options, "repeat_penalty", value)?,
@@ -63,7 +72,11 @@ pub(super) fn of(parameters: &Parameters) -> Result<Map<String, Value>, String> 
 
 /// A field that the user has set, and that Ollama's compatible endpoint would ignore.
 pub(super) fn first_ignored_on_v1(parameters: &Parameters) -> Option<&str> {
-    parameters.fields.keys().map(String::as_str).find(|name| OWN_OPTIONS.contains(name) || OWN_FIELDS.contains(name))
+    parameters
+        .fields
+        .keys()
+        .map(String::as_str)
+        .find(|name| OWN_OPTIONS.contains(name) || OWN_FIELDS.contains(name))
 }
 
 fn is_option(name: &str) -> bool {
@@ -82,7 +95,9 @@ fn set_option(options: &mut Map<String, Value>, name: &str, value: &Value) -> Re
 
 fn set(fields: &mut Map<String, Value>, name: &str, value: Value) -> Result<(), String> {
     match fields.insert(name.into(), value) {
-        Some(earlier) if earlier != fields[name] => Err(format!("Ollama's `{name}` is set twice, to different values")),
+        Some(earlier) if earlier != fields[name] => Err(format!(
+            "Ollama's `{name}` is set twice, to different values"
+        )),
         _ => Ok(()),
     }
 }
@@ -90,9 +105,13 @@ fn set(fields: &mut Map<String, Value>, name: &str, value: Value) -> Result<(), 
 fn think(reasoning: Reasoning) -> Result<Value, &'static str> {
     match reasoning.effort {
         _ if !reasoning.is_on() => Ok(false.into()),
-        _ if reasoning.max_tokens.is_some() => Err("Ollama has no budget for reasoning: give an effort instead"),
+        _ if reasoning.max_tokens.is_some() => {
+            Err("Ollama has no budget for reasoning: give an effort instead")
+        }
         None => Ok(true.into()),
-        Some(effort @ (Effort::Low | Effort::Medium | Effort::High | Effort::Max)) => Ok(json!(effort)),
+        Some(effort @ (Effort::Low | Effort::Medium | Effort::High | Effort::Max)) => {
+            Ok(json!(effort))
+        }
         Some(_) => Err("Ollama's efforts of reasoning are `Low`, `Medium`, `High` and `Max`"),
     }
 }

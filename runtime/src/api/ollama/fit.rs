@@ -30,12 +30,25 @@ pub(super) struct Sent {
 
 impl Sent {
     pub fn of(request: &Request<'_>) -> Self {
-        let texts = || request.messages.iter().flat_map(|message| message.texts()).map(|text| &**text);
-        let parts: usize = request.messages.iter().map(|message| message.parts.len()).sum();
+        let texts = || {
+            request
+                .messages
+                .iter()
+                .flat_map(|message| message.texts())
+                .map(|text| &**text)
+        };
+        let parts: usize = request
+            .messages
+            .iter()
+            .map(|message| message.parts.len())
+            .sum();
         let has_files = texts().count() < parts;
         let all_texts = || texts().chain(request.system);
         Self {
-            letters: all_texts().flat_map(str::chars).filter(|next| next.is_alphanumeric()).count() as u64,
+            letters: all_texts()
+                .flat_map(str::chars)
+                .filter(|next| next.is_alphanumeric())
+                .count() as u64,
             is_short: !has_files && all_texts().map(str::len).sum::<usize>() <= SHORT_PROMPT_BYTES,
             has_several_parts: parts > 1,
         }
@@ -43,16 +56,22 @@ impl Sent {
 
     /// Why a part of it may have been cut, given the tokens of the prompt and of the reply.
     fn doubt(&self, counts: Option<(u64, u64)>) -> Option<String> {
-        if let Some(context) = counts.and_then(|(prompt, completion)| context_reached(prompt, completion)) {
-            return Some(format!("the call filled what may be a context of {context} tokens"));
+        if let Some(context) =
+            counts.and_then(|(prompt, completion)| context_reached(prompt, completion))
+        {
+            return Some(format!(
+                "the call filled what may be a context of {context} tokens"
+            ));
         }
         match counts {
             _ if self.is_short => None,
-            _ if self.has_several_parts => Some("the prompt has several parts, of which it may drop some".into()),
-            None => Some("the reply does not say how many tokens were read".into()),
-            Some((prompt, _)) if self.letters > prompt * MOST_LETTERS_PER_TOKEN => {
-                Some(format!("it read {prompt} tokens, which are too few for this text"))
+            _ if self.has_several_parts => {
+                Some("the prompt has several parts, of which it may drop some".into())
             }
+            None => Some("the reply does not say how many tokens were read".into()),
+            Some((prompt, _)) if self.letters > prompt * MOST_LETTERS_PER_TOKEN => Some(format!(
+                "it read {prompt} tokens, which are too few for this text"
+            )),
             Some(_) => None,
         }
     }
@@ -61,10 +80,13 @@ impl Sent {
 /// A size that a context may have, and that the prompt fills or the reply runs into.
 fn context_reached(prompt: u64, completion: u64) -> Option<u64> {
     let least = prompt.saturating_sub(MARGIN).max(SMALLEST_CONTEXT);
-    let usual = Some(least.next_power_of_two()).filter(|size| *size <= prompt + completion.max(MARGIN));
+    let usual =
+        Some(least.next_power_of_two()).filter(|size| *size <= prompt + completion.max(MARGIN));
     // Other round sizes lie too close together to rule out every reply that passes one.
     let round = [500, 256].map(|step| (prompt + MARGIN) / step * step);
-    usual.or(round.into_iter().find(|size| *size > 0 && size + MARGIN >= prompt))
+    usual.or(round
+        .into_iter()
+        .find(|size| *size > 0 && size + MARGIN >= prompt))
 }
 
 /// Reads a reply in another vendor's protocol, and refuses one of Ollama's whose prompt may have been cut.
@@ -78,13 +100,22 @@ pub(super) struct CheckedReply {
 
 impl Dialect for CheckedReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
-        let doubt = self.front.is_from_ollama(json).then(|| self.sent.doubt(self.front.counts(json))).flatten();
-        let Some(doubt) = doubt else { return self.reply.read(json, sink) };
+        let doubt = self
+            .front
+            .is_from_ollama(json)
+            .then(|| self.sent.doubt(self.front.counts(json)))
+            .flatten();
+        let Some(doubt) = doubt else {
+            return self.reply.read(json, sink);
+        };
         let cause = format!(
             "Ollama may have cut the prompt: {doubt}. Only its /api/chat can rule that out, so let that path \
              through your proxy, and raise OLLAMA_CONTEXT_LENGTH on the server if the prompt does not fit"
         );
-        sink.fail(Failure { adaptation: self.way_back, ..Failure::new(ErrorKind::ContextTooLong, cause) });
+        sink.fail(Failure {
+            adaptation: self.way_back,
+            ..Failure::new(ErrorKind::ContextTooLong, cause)
+        });
         true
     }
 }

@@ -21,13 +21,18 @@ impl Front {
         match self {
             Self::Chat => {
                 json.contains(FINGERPRINT)
-                    && Lazy::of(json).field("system_fingerprint").text().as_deref() == Some(FINGERPRINT)
+                    && Lazy::of(json).field("system_fingerprint").text().as_deref()
+                        == Some(FINGERPRINT)
             }
             // There is no fingerprint. Gateways that make such IDs too have a `stop_sequence`, if only a null one.
             Self::Messages => {
                 json.contains("\"msg_") && {
                     let message = Lazy::of(json).field("message").or(|| Lazy::of(json));
-                    message.field("id").text().is_some_and(|id| is_ollamas_id(&id)) && !message.has("stop_sequence")
+                    message
+                        .field("id")
+                        .text()
+                        .is_some_and(|id| is_ollamas_id(&id))
+                        && !message.has("stop_sequence")
                 }
             }
         }
@@ -46,5 +51,6 @@ impl Front {
 
 fn is_ollamas_id(id: &str) -> bool {
     let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
-    id.strip_prefix("msg_").is_some_and(|digits| digits.len() == ID_DIGITS && digits.bytes().all(is_digit))
+    id.strip_prefix("msg_")
+        .is_some_and(|digits| digits.len() == ID_DIGITS && digits.bytes().all(is_digit))
 }

@@ -49,6 +49,7 @@ impl Protocol for Ollama {
     }
 
     fn write(&self, request: &Request<'_>) -> Written {
-        request::write(request, Adaptations::NONE).expect("the options and attachments have been checked")
+        request::write(request, Adaptations::NONE)
+            .expect("the options and attachments have been checked")
     }
 }

@@ -47,20 +47,31 @@ struct Turn<'a> {
 
 impl Dialect for OllamaReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
-        let Some(envelope) = serde_json::from_str::<Envelope<'_>>(json).ok().filter(|_| json.starts_with('{')) else {
+        let Some(envelope) = serde_json::from_str::<Envelope<'_>>(json)
+            .ok()
+            .filter(|_| json.starts_with('{'))
+        else {
             return false;
         };
         let turn = envelope.message.parse::<Turn<'_>>();
         if turn.is_none() && envelope.done.json().is_none() {
             return self.other.read(json, sink);
         }
-        envelope.model.text().inspect(|model| sink.put(Piece::Model(model)));
+        envelope
+            .model
+            .text()
+            .inspect(|model| sink.put(Piece::Model(model)));
         if !envelope.error.is_blank() {
             sink.error(json);
         }
         // To pass over a part that cannot be read would change the answer.
-        if !turn.map_or(envelope.message.is_blank(), |turn| self.read_turn(&turn, sink)) {
-            sink.fail(Failure::new(ErrorKind::Garbled, "the reply's content is not text"));
+        if !turn.map_or(envelope.message.is_blank(), |turn| {
+            self.read_turn(&turn, sink)
+        }) {
+            sink.fail(Failure::new(
+                ErrorKind::Garbled,
+                "the reply's content is not text",
+            ));
         }
         if envelope.done.parse() == Some(true) {
             self.read_ending(&envelope, sink);
@@ -69,7 +80,11 @@ impl Dialect for OllamaReply {
     }
 
     fn revise(&self) -> Revise {
-        if self.way_back == Adaptations::NONE { advise } else { advise_or_go_back }
+        if self.way_back == Adaptations::NONE {
+            advise
+        } else {
+            advise_or_go_back
+        }
     }
 }
 
@@ -92,9 +107,25 @@ fn advise_or_go_back(failure: &mut Failure, status: u16, is_json: bool) {
 }
 
 impl OllamaReply {
-    pub fn new(token_cap: Option<u64>, hides_reasoning: bool, sent: Sent, way_back: Adaptations) -> Self {
-        let other = CheckedReply { reply: Box::new(ChatReply::default()), front: Front::Chat, sent, way_back };
-        Self { token_cap, hides_reasoning, calls: 0, other, way_back }
+    pub fn new(
+        token_cap: Option<u64>,
+        hides_reasoning: bool,
+        sent: Sent,
+        way_back: Adaptations,
+    ) -> Self {
+        let other = CheckedReply {
+            reply: Box::new(ChatReply::default()),
+            front: Front::Chat,
+            sent,
+            way_back,
+        };
+        Self {
+            token_cap,
+            hides_reasoning,
+            calls: 0,
+            other,
+            way_back,
+        }
     }
 
     /// `false` if a part of it cannot be read.
@@ -115,25 +146,39 @@ impl OllamaReply {
                 return;
             };
             rounding::check("Ollama", &arguments, sink);
-            sink.put(Piece::ToolCall { index: self.calls, name: name.as_deref(), arguments: &arguments });
+            sink.put(Piece::ToolCall {
+                index: self.calls,
+                name: name.as_deref(),
+                arguments: &arguments,
+            });
             self.calls += 1;
         });
         is_read
     }
 
     fn read_ending(&self, envelope: &Envelope<'_>, sink: &mut Sink<'_>) {
-        let (prompt, completion) = (envelope.prompt_eval_count.parse(), envelope.eval_count.parse());
+        let (prompt, completion) = (
+            envelope.prompt_eval_count.parse(),
+            envelope.eval_count.parse(),
+        );
         // Ollama leaves out a count of zero.
         let (prompt_tokens, completion_tokens) = (prompt.unwrap_or(0), completion.unwrap_or(0));
         if prompt.or(completion).is_some() {
-            sink.put(Piece::Usage(Usage { prompt_tokens, completion_tokens, ..Usage::default() }));
+            sink.put(Piece::Usage(Usage {
+                prompt_tokens,
+                completion_tokens,
+                ..Usage::default()
+            }));
         }
         match envelope.done_reason.text().as_deref() {
             // A full context has the same word as the cap, and another remedy.
             Some(word @ "length") if self.token_cap.is_none_or(|cap| completion_tokens < cap) => {
                 let cause = "Ollama's context, which `extra_field(\"num_ctx\", tokens)` raises, left no room, so the \
                              reply was cut off";
-                sink.put(Piece::Finish { word, failure: Some(Failure::new(ErrorKind::TokenLimit, cause)) });
+                sink.put(Piece::Finish {
+                    word,
+                    failure: Some(Failure::new(ErrorKind::TokenLimit, cause)),
+                });
             }
             Some(word) => sink.finish(word),
             None => {}

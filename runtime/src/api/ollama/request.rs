@@ -47,10 +47,23 @@ struct Turn<'a> {
 /// The request, or the reason why Ollama cannot honour it. `way_back` is the change to make if the
 /// server turns out not to have `/api/chat`.
 pub(super) fn write(request: &Request<'_>, way_back: Adaptations) -> Result<Written, String> {
-    let Request { model, parameters, output, .. } = *request;
+    let Request {
+        model,
+        parameters,
+        output,
+        ..
+    } = *request;
     let fields = fields::of(parameters)?;
-    let system = request.system.map(|text| Ok(Turn { role: "system", content: text.into(), images: Vec::new() }));
-    let messages = system.into_iter().chain(request.messages.iter().map(|message| Turn::of(message)));
+    let system = request.system.map(|text| {
+        Ok(Turn {
+            role: "system",
+            content: text.into(),
+            images: Vec::new(),
+        })
+    });
+    let messages = system
+        .into_iter()
+        .chain(request.messages.iter().map(|message| Turn::of(message)));
     let body = Body {
         model,
         messages: messages.collect::<Result<_, _>>()?,
@@ -66,14 +79,21 @@ pub(super) fn write(request: &Request<'_>, way_back: Adaptations) -> Result<Writ
         fields: &fields,
     };
 
-    let token_cap = fields.get("options").and_then(|options| options["num_predict"].as_u64());
+    let token_cap = fields
+        .get("options")
+        .and_then(|options| options["num_predict"].as_u64());
     Ok(Written {
         url: url_of(request.base, "chat"),
         vision_check: VisionCheck::of(request),
         headers: HeaderMap::new(),
         body: request.body(&body),
         possible: Adaptations::NONE.and_if(request.streams(), Adaptations::NO_STREAM),
-        dialect: Box::new(OllamaReply::new(token_cap, parameters.hides_reasoning(), Sent::of(request), way_back)),
+        dialect: Box::new(OllamaReply::new(
+            token_cap,
+            parameters.hides_reasoning(),
+            Sent::of(request),
+            way_back,
+        )),
     })
 }
 
@@ -82,8 +102,14 @@ impl<'a> Turn<'a> {
         let texts = message.texts().map(|text| Cow::Borrowed(&**text));
         Ok(Self {
             role: message.role.name(),
-            content: texts.reduce(|all, text| all + "\n\n" + text).unwrap_or_default(),
-            images: message.parts.iter().filter_map(|part| image(part).transpose()).collect::<Result<_, _>>()?,
+            content: texts
+                .reduce(|all, text| all + "\n\n" + text)
+                .unwrap_or_default(),
+            images: message
+                .parts
+                .iter()
+                .filter_map(|part| image(part).transpose())
+                .collect::<Result<_, _>>()?,
         })
     }
 }
@@ -95,9 +121,9 @@ pub(super) fn image(part: &Part) -> Result<Option<Base64<'_>>, &'static str> {
         Part::Pdf { .. } => Err("Ollama cannot read a PDF: pass its text, or its pages as images"),
         Part::Image(location) => match location.file()? {
             File::Inline { data, .. } => Ok(Some(data)),
-            File::Remote(_) => {
-                Err("Ollama does not fetch an image from a URL: use `Attachment::bytes` or `Attachment::path`")
-            }
+            File::Remote(_) => Err(
+                "Ollama does not fetch an image from a URL: use `Attachment::bytes` or `Attachment::path`",
+            ),
         },
     }
 }

@@ -19,9 +19,15 @@ pub(crate) struct VisionCheck {
 impl VisionCheck {
     /// `None` if the request has no image.
     pub(super) fn of(request: &Request<'_>) -> Option<Self> {
-        let has_image =
-            request.messages.iter().flat_map(|message| &message.parts).any(|part| matches!(part, Part::Image(_)));
-        has_image.then(|| Self { url: url_of(request.base, "show"), model: request.model.to_owned() })
+        let has_image = request
+            .messages
+            .iter()
+            .flat_map(|message| &message.parts)
+            .any(|part| matches!(part, Part::Image(_)));
+        has_image.then(|| Self {
+            url: url_of(request.base, "show"),
+            model: request.model.to_owned(),
+        })
     }
 
     pub fn body(&self) -> String {
@@ -32,15 +38,26 @@ impl VisionCheck {
     pub fn read(answer: &str) -> Option<bool> {
         let answer = Lazy::of(answer);
         let mut has_vision = false;
-        let is_listed = answer.field("capabilities").each_item(|name| has_vision |= name.json() == Some("\"vision\""));
+        let is_listed = answer
+            .field("capabilities")
+            .each_item(|name| has_vision |= name.json() == Some("\"vision\""));
         // Versions before 0.6.4 list no capabilities, but describe a model's parts.
-        let by_parts = || Some(answer.field("model_info").json()?.contains(".vision.") || answer.has("projector_info"));
+        let by_parts = || {
+            Some(
+                answer.field("model_info").json()?.contains(".vision.")
+                    || answer.has("projector_info"),
+            )
+        };
         is_listed.then_some(has_vision).or_else(by_parts)
     }
 
     /// A fallback model may well have vision.
     pub fn failure() -> Failure {
-        let cause = "the model has no vision, so Ollama would ignore the image: choose a model that has it";
-        Failure { blame: Blame::Model, ..Failure::new(ErrorKind::InvalidInput, cause) }
+        let cause =
+            "the model has no vision, so Ollama would ignore the image: choose a model that has it";
+        Failure {
+            blame: Blame::Model,
+            ..Failure::new(ErrorKind::InvalidInput, cause)
+        }
     }
 }

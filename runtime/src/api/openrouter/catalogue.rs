@@ -48,7 +48,9 @@ impl Endpoint {
 
     /// Whether it takes this request parameter.
     pub fn supports(&self, parameter: &str) -> bool {
-        self.supported_parameters.iter().any(|supported| supported == parameter)
+        self.supported_parameters
+            .iter()
+            .any(|supported| supported == parameter)
     }
 
     /// Whether it takes a JSON Schema. It may still treat one as a hint.
@@ -113,11 +115,14 @@ const MOST_RECORD_BYTES: usize = 16 << 10;
 /// The endpoints in the answer to a lookup. `None` if it is no such answer.
 pub(crate) fn read_endpoints(body: &str) -> Option<Vec<Endpoint>> {
     let mut endpoints = Vec::new();
-    let is_list = Lazy::of(body).field("data").field("endpoints").each_item(|endpoint| {
-        if endpoints.len() < MOST_ENDPOINTS {
-            endpoints.extend(read_record(endpoint));
-        }
-    });
+    let is_list = Lazy::of(body)
+        .field("data")
+        .field("endpoints")
+        .each_item(|endpoint| {
+            if endpoints.len() < MOST_ENDPOINTS {
+                endpoints.extend(read_record(endpoint));
+            }
+        });
     is_list.then_some(endpoints)
 }
 
@@ -126,11 +131,16 @@ pub(crate) fn read_generation(body: &str) -> Option<Generation> {
 }
 
 fn read_record<T: DeserializeOwned>(record: Lazy<'_>) -> Option<T> {
-    record.json().filter(|json| json.len() <= MOST_RECORD_BYTES).and_then(|_| record.parse())
+    record
+        .json()
+        .filter(|json| json.len() <= MOST_RECORD_BYTES)
+        .and_then(|_| record.parse())
 }
 
 /// One field of an unforeseen type must not cost the whole record.
-fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(deserializer: D) -> Result<T, D::Error> {
+fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     Ok(T::deserialize(Value::deserialize(deserializer)?).unwrap_or_default())
 }
 
@@ -150,6 +160,8 @@ const IRREGULAR_SLUGS: [(&str, &str); 10] = [
 
 /// Replies name a provider for display, and routing wants its slug.
 pub(crate) fn guess_slug(provider_name: &str) -> String {
-    let irregular = IRREGULAR_SLUGS.iter().find(|(name, _)| *name == provider_name);
+    let irregular = IRREGULAR_SLUGS
+        .iter()
+        .find(|(name, _)| *name == provider_name);
     irregular.map_or_else(|| slug_like(provider_name), |(_, slug)| (*slug).to_owned())
 }

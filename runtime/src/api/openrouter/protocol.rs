@@ -75,46 +75,85 @@ impl Protocol for OpenRouter {
 
     fn habits(&self, _: &Url, model: &str, parameters: &Parameters) -> Habits {
         let name = model.trim_start_matches('~');
-        let is_vendors_own = ["openai/", "anthropic/", "google/gemini"].iter().any(|vendor| name.starts_with(vendor));
+        let is_vendors_own = ["openai/", "anthropic/", "google/gemini"]
+            .iter()
+            .any(|vendor| name.starts_with(vendor));
         let is_openai_reasoning = name.starts_with("openai/")
-            && parameters.reasoning.map_or_else(|| reasons_by_default(name), Reasoning::is_on);
+            && parameters
+                .reasoning
+                .map_or_else(|| reasons_by_default(name), Reasoning::is_on);
         Habits {
             // Open weights are served by others, and a preset may route to a provider that drops the schema.
-            is_shown_schema: is_vendors_own && !name.contains("-oss") && !is_preset(model, parameters),
+            is_shown_schema: is_vendors_own
+                && !name.contains("-oss")
+                && !is_preset(model, parameters),
             reasons_silently: is_openai_reasoning || parameters.hides_reasoning(),
             may_cut_numbers: false,
         }
     }
 
     fn write(&self, request: &Request<'_>) -> Written {
-        let Request { parameters, route, catalogue, .. } = *request;
+        let Request {
+            parameters,
+            route,
+            catalogue,
+            ..
+        } = *request;
         // An account can turn a plugin on unasked, so those that change the text are turned off by name.
         let mut plugins = vec![
-            Plugin::ContextCompression { enabled: parameters.compresses },
-            Plugin::ResponseHealing { enabled: parameters.heals },
+            Plugin::ContextCompression {
+                enabled: parameters.compresses,
+            },
+            Plugin::ResponseHealing {
+                enabled: parameters.heals,
+            },
         ];
-        plugins.extend(parameters.pdf_engine.map(|engine| Plugin::FileParser { pdf: Pdf { engine } }));
+        plugins.extend(parameters.pdf_engine.map(|engine| Plugin::FileParser {
+            pdf: Pdf { engine },
+        }));
         plugins.extend(parameters.other_plugins.iter().map(Plugin::Other));
         // Any `provider` object would replace a preset's own, and with it the preset's privacy rules.
-        let provider = (!is_preset(request.model, parameters)).then(|| parameters.routing.narrowed(route, catalogue));
+        let provider = (!is_preset(request.model, parameters))
+            .then(|| parameters.routing.narrowed(route, catalogue));
 
         let mut headers = HeaderMap::new();
         let mut tool_choice = None;
         if parameters.mode == Mode::Tool {
-            headers.insert("x-anthropic-beta", HeaderValue::from_static(STRICT_TOOLS_BETA));
+            headers.insert(
+                "x-anthropic-beta",
+                HeaderValue::from_static(STRICT_TOOLS_BETA),
+            );
             let mut candidates = capable(catalogue, parameters);
-            candidates
-                .retain(|endpoint| provider.as_ref().is_none_or(|routing| routing.allows(&endpoint.tag, catalogue)));
-            if !candidates.is_empty() && candidates.iter().all(|endpoint| endpoint.supports_forced_tool()) {
-                tool_choice = Some(json!({"type": "function", "function": {"name": request.output.name()}}));
+            candidates.retain(|endpoint| {
+                provider
+                    .as_ref()
+                    .is_none_or(|routing| routing.allows(&endpoint.tag, catalogue))
+            });
+            if !candidates.is_empty()
+                && candidates
+                    .iter()
+                    .all(|endpoint| endpoint.supports_forced_tool())
+            {
+                tool_choice =
+                    Some(json!({"type": "function", "function": {"name": request.output.name()}}));
             }
         }
         if request.is_retry {
             // An account's response cache would give the same bad reply back.
             headers.insert("x-openrouter-cache", HeaderValue::from_static("false"));
         }
-        let extra = Extra { provider, plugins, reasoning: parameters.reasoning };
-        ChatRequest { request, tool_choice, prefers_newer_cap: false, marks_cache: parameters.caches_prompt, extra }
-            .write(headers)
+        let extra = Extra {
+            provider,
+            plugins,
+            reasoning: parameters.reasoning,
+        };
+        ChatRequest {
+            request,
+            tool_choice,
+            prefers_newer_cap: false,
+            marks_cache: parameters.caches_prompt,
+            extra,
+        }
+        .write(headers)
     }
 }

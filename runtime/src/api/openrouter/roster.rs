@@ -43,13 +43,24 @@ pub(crate) fn capabilities(parameters: &Parameters) -> Vec<&str> {
         Mode::JsonObject => Some("response_format"),
         Mode::Prompt => None,
     };
-    let fields = parameters.fields.keys().map(String::as_str).filter(|name| ROUTED.contains(name));
-    mode.into_iter().chain(fields).chain(parameters.reasoning.map(|_| "reasoning")).collect()
+    let fields = parameters
+        .fields
+        .keys()
+        .map(String::as_str)
+        .filter(|name| ROUTED.contains(name));
+    mode.into_iter()
+        .chain(fields)
+        .chain(parameters.reasoning.map(|_| "reasoning"))
+        .collect()
 }
 
 /// The endpoints that are allowed and take every parameter.
 pub(crate) fn capable<'a>(catalogue: &'a [Endpoint], parameters: &Parameters) -> Vec<&'a Endpoint> {
-    capable_with(TOKEN_CAPS[usize::from(needs_newer_cap(catalogue, parameters))], catalogue, parameters)
+    capable_with(
+        TOKEN_CAPS[usize::from(needs_newer_cap(catalogue, parameters))],
+        catalogue,
+        parameters,
+    )
 }
 
 /// Routing treats the two names of the token cap as separate capabilities.
@@ -57,24 +68,40 @@ fn needs_newer_cap(catalogue: &[Endpoint], parameters: &Parameters) -> bool {
     TOKEN_CAPS.map(|cap| capable_with(cap, catalogue, parameters).is_empty()) == [true, false]
 }
 
-fn capable_with<'a>(token_cap: &str, catalogue: &'a [Endpoint], parameters: &Parameters) -> Vec<&'a Endpoint> {
+fn capable_with<'a>(
+    token_cap: &str,
+    catalogue: &'a [Endpoint],
+    parameters: &Parameters,
+) -> Vec<&'a Endpoint> {
     let mut needs = capabilities(parameters);
     needs.extend(parameters.max_tokens.map(|_| token_cap));
     let is_lenient = parameters.routing.require_parameters == Some(false);
-    let takes_all = |endpoint: &Endpoint| is_lenient || needs.iter().all(|need| endpoint.supports(need));
+    let takes_all =
+        |endpoint: &Endpoint| is_lenient || needs.iter().all(|need| endpoint.supports(need));
     catalogue
         .iter()
-        .filter(|endpoint| parameters.routing.allows(&endpoint.tag, catalogue) && takes_all(endpoint))
+        .filter(|endpoint| {
+            parameters.routing.allows(&endpoint.tag, catalogue) && takes_all(endpoint)
+        })
         .collect()
 }
 
 /// `catalogue` is empty if it could not be had.
 pub(crate) fn roster(model: &str, catalogue: &[Endpoint], parameters: &Parameters) -> Roster {
     let routing = &parameters.routing;
-    let mut tags: Vec<&str> = capable(catalogue, parameters).into_iter().map(|endpoint| &*endpoint.tag).collect();
+    let mut tags: Vec<&str> = capable(catalogue, parameters)
+        .into_iter()
+        .map(|endpoint| &*endpoint.tag)
+        .collect();
     if tags.is_empty() {
         // Without a catalogue, the user's own lists still say who may serve.
-        tags.extend(routing.allow_lists().flatten().map(String::as_str).filter(|name| routing.allows(name, catalogue)));
+        tags.extend(
+            routing
+                .allow_lists()
+                .flatten()
+                .map(String::as_str)
+                .filter(|name| routing.allows(name, catalogue)),
+        );
     }
     let mut slugs = Vec::new();
     for slug in tags.into_iter().map(slug_of_tag) {
@@ -82,12 +109,19 @@ pub(crate) fn roster(model: &str, catalogue: &[Endpoint], parameters: &Parameter
             slugs.push(slug);
         }
     }
-    let wants_first_choice_only = routing.allow_fallbacks == Some(false) && routing.allow_lists().next().is_none();
+    let wants_first_choice_only =
+        routing.allow_fallbacks == Some(false) && routing.allow_lists().next().is_none();
     Roster {
         slugs,
-        names: catalogue.iter().map(|endpoint| (endpoint.provider_name.clone(), slug_of_tag(&endpoint.tag))).collect(),
+        names: catalogue
+            .iter()
+            .map(|endpoint| (endpoint.provider_name.clone(), slug_of_tag(&endpoint.tag)))
+            .collect(),
         guess_slug,
         can_choose: !wants_first_choice_only && !is_preset(model, parameters),
-        adaptations: Adaptations::NONE.and_if(needs_newer_cap(catalogue, parameters), Adaptations::OTHER_TOKEN_CAP),
+        adaptations: Adaptations::NONE.and_if(
+            needs_newer_cap(catalogue, parameters),
+            Adaptations::OTHER_TOKEN_CAP,
+        ),
     }
 }

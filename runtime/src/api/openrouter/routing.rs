@@ -138,17 +138,25 @@ impl Routing {
     /// Only this provider or endpoint.
     pub fn pin(self, provider: impl Into<String>) -> Self {
         let provider = [provider.into()];
-        self.order(provider.clone()).only(provider).allow_fallbacks(false)
+        self.order(provider.clone())
+            .only(provider)
+            .allow_fallbacks(false)
     }
 
     /// Tries these first, in order. This turns off load balancing.
     pub fn order(self, providers: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { order: Some(names(providers)), ..self }
+        Self {
+            order: Some(names(providers)),
+            ..self
+        }
     }
 
     /// Only these.
     pub fn only(self, providers: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { only: Some(names(providers)), ..self }
+        Self {
+            only: Some(names(providers)),
+            ..self
+        }
     }
 
     /// Never these, nor those ignored before.
@@ -159,42 +167,66 @@ impl Routing {
 
     /// With `false`, only those in [`Self::order`], or else only the first choice.
     pub fn allow_fallbacks(self, allow: bool) -> Self {
-        Self { allow_fallbacks: Some(allow), ..self }
+        Self {
+            allow_fallbacks: Some(allow),
+            ..self
+        }
     }
 
     /// With `false`, also endpoints that would drop the schema or another parameter. On by default.
     pub fn require_parameters(self, require: bool) -> Self {
-        Self { require_parameters: Some(require), ..self }
+        Self {
+            require_parameters: Some(require),
+            ..self
+        }
     }
 
     /// With `false`, no provider that stores data.
     pub fn allow_data_collection(self, allow: bool) -> Self {
-        Self { data_collection: Some(if allow { "allow" } else { "deny" }), ..self }
+        Self {
+            data_collection: Some(if allow { "allow" } else { "deny" }),
+            ..self
+        }
     }
 
     /// Only endpoints that retain nothing.
     pub fn zero_data_retention(self, only: bool) -> Self {
-        Self { zdr: Some(only), ..self }
+        Self {
+            zdr: Some(only),
+            ..self
+        }
     }
 
     /// Only endpoints that run in a trusted enclave.
     pub fn trusted_enclave(self, only: bool) -> Self {
-        Self { tee: Some(only), ..self }
+        Self {
+            tee: Some(only),
+            ..self
+        }
     }
 
     /// Only models whose text may be used for distillation.
     pub fn distillable(self, only: bool) -> Self {
-        Self { enforce_distillable_text: Some(only), ..self }
+        Self {
+            enforce_distillable_text: Some(only),
+            ..self
+        }
     }
 
     /// Only endpoints with one of these precisions.
     pub fn quantizations(self, allowed: impl IntoIterator<Item = Quantization>) -> Self {
-        Self { quantizations: Some(allowed.into_iter().collect()), ..self }
+        Self {
+            quantizations: Some(allowed.into_iter().collect()),
+            ..self
+        }
     }
 
     /// Tries providers in this order. This turns off load balancing.
     pub fn sort(self, by: Sort) -> Self {
-        Self { sort: Some(by), ..self }
+        Self {
+            sort: Some(by),
+            ..self
+        }
     }
 
     /// No endpoint that charges more US dollars than this.
@@ -250,14 +282,24 @@ impl Routing {
 
     /// The lists that an endpoint has to be on.
     pub(crate) fn allow_lists(&self) -> impl Iterator<Item = &[String]> {
-        let order = self.order.as_deref().filter(|_| self.allow_fallbacks == Some(false));
-        self.only.as_deref().into_iter().chain(order).filter(|list| !list.is_empty())
+        let order = self
+            .order
+            .as_deref()
+            .filter(|_| self.allow_fallbacks == Some(false));
+        self.only
+            .as_deref()
+            .into_iter()
+            .chain(order)
+            .filter(|list| !list.is_empty())
     }
 
     /// The first mistake in it.
     pub(crate) fn check(&self) -> Result<(), &'static str> {
-        let is_price =
-            |dollars: &String| dollars.parse().is_ok_and(|dollars: f64| dollars.is_finite() && dollars >= 0.0);
+        let is_price = |dollars: &String| {
+            dollars
+                .parse()
+                .is_ok_and(|dollars: f64| dollars.is_finite() && dollars >= 0.0)
+        };
         if self.only.as_ref().is_some_and(Vec::is_empty) {
             Err("`Routing::only` names no provider")
         } else if !self.max_price.values().all(is_price) {
@@ -269,7 +311,11 @@ impl Routing {
 
     /// The names by which the user has asked for providers.
     fn named(&self) -> impl Iterator<Item = &str> {
-        self.only.iter().chain(&self.order).flatten().map(String::as_str)
+        self.only
+            .iter()
+            .chain(&self.order)
+            .flatten()
+            .map(String::as_str)
     }
 
     /// Whether a request may go to the endpoint `tag`. `catalogue` is empty if it is not known.
@@ -283,22 +329,38 @@ impl Routing {
     /// The names that select the provider `slug`, and no endpoint of it that is not allowed already.
     pub(crate) fn names_within(&self, slug: &str, catalogue: &[Endpoint]) -> Vec<String> {
         let own = self.named().filter(|name| slug_of_tag(name) == slug);
-        let allowed: BTreeSet<&str> = own.chain([slug]).filter(|name| self.allows(name, catalogue)).collect();
+        let allowed: BTreeSet<&str> = own
+            .chain([slug])
+            .filter(|name| self.allows(name, catalogue))
+            .collect();
         allowed.into_iter().map(str::to_owned).collect()
     }
 
     /// What is sent for an attempt: the user's rules, less what `route` rules out.
     pub(crate) fn narrowed(&self, route: &Route, catalogue: &[Endpoint]) -> Self {
-        let ignored_tiers =
-            self.named().filter(|name| is_service_tier(name, catalogue) && route.ignored.contains(&slug_of_tag(name)));
-        let mut routing = self.clone().ignore(&route.ignored).ignore(ignored_tiers.collect::<BTreeSet<_>>());
+        let ignored_tiers = self.named().filter(|name| {
+            is_service_tier(name, catalogue) && route.ignored.contains(&slug_of_tag(name))
+        });
+        let mut routing = self
+            .clone()
+            .ignore(&route.ignored)
+            .ignore(ignored_tiers.collect::<BTreeSet<_>>());
         routing.require_parameters.get_or_insert(true);
         if let Some(slug) = &route.pinned {
             return routing.only(self.names_within(slug, catalogue));
         }
-        match route.preferred.as_ref().map(|slug| self.names_within(slug, catalogue)) {
+        match route
+            .preferred
+            .as_ref()
+            .map(|slug| self.names_within(slug, catalogue))
+        {
             Some(first) if !first.is_empty() => {
-                let usual = self.order.iter().flatten().filter(|name| !first.contains(name)).cloned();
+                let usual = self
+                    .order
+                    .iter()
+                    .flatten()
+                    .filter(|name| !first.contains(name))
+                    .cloned();
                 routing.order(first.iter().cloned().chain(usual))
             }
             _ => routing,
@@ -308,10 +370,14 @@ impl Routing {
 
 /// The catalogue has the last word. Where it names no tier, the tag's end may.
 fn is_service_tier(tag: &str, catalogue: &[Endpoint]) -> bool {
-    let listed =
-        catalogue.iter().find(|endpoint| endpoint.tag == tag).and_then(|endpoint| endpoint.service_tier.as_deref());
+    let listed = catalogue
+        .iter()
+        .find(|endpoint| endpoint.tag == tag)
+        .and_then(|endpoint| endpoint.service_tier.as_deref());
     match listed {
-        None | Some("") => tag.rsplit_once('/').is_some_and(|(_, last)| SERVICE_TIERS.contains(&last)),
+        None | Some("") => tag
+            .rsplit_once('/')
+            .is_some_and(|(_, last)| SERVICE_TIERS.contains(&last)),
         Some(tier) => !matches!(tier, "default" | "auto" | "standard"),
     }
 }
@@ -319,7 +385,8 @@ fn is_service_tier(tag: &str, catalogue: &[Endpoint]) -> bool {
 /// Whether `name`, a slug or a tag, selects the endpoint `tag`.
 fn selects(name: &str, tag: &str, is_tier: bool) -> bool {
     let (name, tag) = (slug_like(name), slug_like(tag));
-    tag.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || (rest.starts_with('/') && !is_tier))
+    tag.strip_prefix(&name)
+        .is_some_and(|rest| rest.is_empty() || (rest.starts_with('/') && !is_tier))
 }
 
 /// The provider that a tag or a slug belongs to.

@@ -20,7 +20,9 @@ const OUTRUN: &str = "because another attempt answered first";
 impl Call {
     /// Says that no more will come of an attempt. `interruption` is why, unless its body ended in good order.
     pub fn handle_end(&mut self, id: AttemptId, interruption: Option<Failure>, now: Instant) {
-        let Some(place) = self.open.iter().position(|attempt| attempt.id == id) else { return };
+        let Some(place) = self.open.iter().position(|attempt| attempt.id == id) else {
+            return;
+        };
         let mut attempt = self.open.remove(place);
         if let Err(failure) = attempt.transcript.conclude(interruption, &self.setup) {
             if failure.is_answer() {
@@ -43,7 +45,9 @@ impl Call {
 
     /// Ends the call with the reply that is being judged.
     pub fn accept(&mut self, now: Instant) {
-        let Some(attempt) = self.take_candidate() else { return };
+        let Some(attempt) = self.take_candidate() else {
+            return;
+        };
         self.learn(&attempt, now);
         self.record(&attempt, None, now);
         if let Some(before) = &self.first_rejected {
@@ -81,17 +85,32 @@ impl Call {
         let decisive = self.model.history.decisive().filter(|_| is_decided);
         self.actions.push_back(Action::Fail(Box::new(Defeat {
             decisive: decisive.map(|tried| (tried.failure.clone(), tried.record)),
-            partial: self.last_failed.as_ref().and_then(|reply| reply.finished_parts()),
+            partial: self
+                .last_failed
+                .as_ref()
+                .and_then(|reply| reply.finished_parts()),
         })));
         self.finish(None);
     }
 
     /// Closes the open attempts that `is_closed` picks. `why` completes "the attempt was closed".
-    pub(super) fn close_where(&mut self, is_closed: impl Fn(&Running) -> bool, why: &str, now: Instant) {
+    pub(super) fn close_where(
+        &mut self,
+        is_closed: impl Fn(&Running) -> bool,
+        why: &str,
+        now: Instant,
+    ) {
         while let Some(place) = self.open.iter().position(&is_closed) {
             let attempt = self.open.remove(place);
             self.race.lost += usize::from(attempt.is_rival);
-            self.fail(attempt, Failure::new(ErrorKind::Cancelled, format!("the attempt was closed {why}")), now);
+            self.fail(
+                attempt,
+                Failure::new(
+                    ErrorKind::Cancelled,
+                    format!("the attempt was closed {why}"),
+                ),
+                now,
+            );
         }
     }
 
@@ -107,16 +126,30 @@ impl Call {
 
     fn finish(&mut self, accepted: Option<Box<Running>>) {
         if self.race.has_stake || self.race.lost > 0 {
-            self.setup.memory.settle_race(self.race.has_stake, self.race.lost);
+            self.setup
+                .memory
+                .settle_race(self.race.has_stake, self.race.lost);
         }
         self.stage = Stage::Over(accepted);
     }
 
     /// Adds an attempt to the report, and gives its place there.
     fn record(&mut self, attempt: &Running, failure: Option<&Failure>, now: Instant) -> usize {
-        let (model, record) = (&self.setup.models[self.model.index], self.report.attempts.len());
-        self.report.attempts.push(attempt.record(failure, &self.setup, model, &self.report.attempts, now));
-        self.actions.push_back(Action::Close { id: attempt.id, record });
+        let (model, record) = (
+            &self.setup.models[self.model.index],
+            self.report.attempts.len(),
+        );
+        self.report.attempts.push(attempt.record(
+            failure,
+            &self.setup,
+            model,
+            &self.report.attempts,
+            now,
+        ));
+        self.actions.push_back(Action::Close {
+            id: attempt.id,
+            record,
+        });
         record
     }
 
@@ -125,8 +158,19 @@ impl Call {
         let roster = self.model.roster.as_ref().unwrap_or(&unneeded);
         let lasts = self.setup.limits.avoids_for;
         let healthy = answered.slug(roster).filter(|_| !lasts.is_zero());
-        let lesson = self.model.history.lesson(answered.id, &answered.route, healthy, roster);
-        self.setup.memory.learn(self.subject(), Lesson { lasts, first_wait: answered.first_wait, ..lesson }, now);
+        let lesson = self
+            .model
+            .history
+            .lesson(answered.id, &answered.route, healthy, roster);
+        self.setup.memory.learn(
+            self.subject(),
+            Lesson {
+                lasts,
+                first_wait: answered.first_wait,
+                ..lesson
+            },
+            now,
+        );
     }
 
     fn fail(&mut self, mut attempt: Running, mut failure: Failure, now: Instant) {
@@ -140,12 +184,17 @@ impl Call {
         }
         let record = self.record(&attempt, Some(&failure), now);
         // A request that only changes its form, and has shown nothing, is no restart to the caller.
-        self.screen.fail(attempt.id, failure.kind, self.open.is_empty() && !failure.is_adaptable());
+        self.screen.fail(
+            attempt.id,
+            failure.kind,
+            self.open.is_empty() && !failure.is_adaptable(),
+        );
         if self.parsed_files.is_empty() {
             self.parsed_files = std::mem::take(&mut attempt.transcript.parsed_files);
         }
 
-        let is_own_rest = |tried: &&Tried| tried.failure.needs_rest() && tried.is_excused != Some(true);
+        let is_own_rest =
+            |tried: &&Tried| tried.failure.needs_rest() && tried.is_excused != Some(true);
         let earlier_rests = self.model.history.0.iter().filter(is_own_rest).count();
         let rest = backoff(self.setup.limits.backoff, earlier_rests, self.random.f64());
         let reply = Arc::new(attempt.transcript.decoder);
@@ -175,27 +224,60 @@ impl Call {
 
     /// If the model or the server cannot cope with corrections, the next request is for the whole answer.
     fn stop_mending(&mut self, route: &Route, failure: &mut Failure) {
-        let is_refused = matches!(failure.kind, ErrorKind::ProviderRejected | ErrorKind::BadRequest);
+        let is_refused = matches!(
+            failure.kind,
+            ErrorKind::ProviderRejected | ErrorKind::BadRequest
+        );
         if (is_refused || failure.decode_error.is_some()) && !failure.is_adaptable() {
             // The provider took the request for the whole answer, so it is not to be avoided.
             failure.blame = Blame::Values;
-            let shown = self.model.history.0.iter_mut().filter(|tried| Some(tried.record) == route.rejected);
-            shown.filter_map(|tried| tried.rejection.as_mut()).for_each(|rejection| rejection.mending = None);
+            let shown = self
+                .model
+                .history
+                .0
+                .iter_mut()
+                .filter(|tried| Some(tried.record) == route.rejected);
+            shown
+                .filter_map(|tried| tried.rejection.as_mut())
+                .for_each(|rejection| rejection.mending = None);
         }
     }
 
     fn rejection_of(&self, reply: &Arc<UntypedDecoder>, failure: &Failure) -> Option<Rejection> {
-        let error = failure.decode_error.clone().filter(|_| failure.is_worth_showing(reply.reply()))?;
+        let error = failure
+            .decode_error
+            .clone()
+            .filter(|_| failure.is_worth_showing(reply.reply()))?;
         let may_be_mended = failure.kind == ErrorKind::WrongValues && self.setup.limits.asks_again;
-        let mending = may_be_mended.then(|| Mending::of(reply, &self.setup)).flatten().map(Arc::new);
-        Some(Rejection { reply: reply.clone(), error, mending })
+        let mending = may_be_mended
+            .then(|| Mending::of(reply, &self.setup))
+            .flatten()
+            .map(Arc::new);
+        Some(Rejection {
+            reply: reply.clone(),
+            error,
+            mending,
+        })
     }
 
     /// Whether the model was shown the attempt at `rejected`, and has given the same wrong answer.
-    fn is_repeat(&self, rejected: Option<usize>, failure: &Failure, reply: &UntypedDecoder) -> bool {
-        let shown = self.model.history.0.iter().find(|tried| Some(tried.record) == rejected);
+    fn is_repeat(
+        &self,
+        rejected: Option<usize>,
+        failure: &Failure,
+        reply: &UntypedDecoder,
+    ) -> bool {
+        let shown = self
+            .model
+            .history
+            .0
+            .iter()
+            .find(|tried| Some(tried.record) == rejected);
         failure.kind == ErrorKind::WrongValues
             && shown.is_some_and(|shown| shown.failure.decode_error == failure.decode_error)
-            && self.last_rejected.as_ref().is_some_and(|last| changes(last.cursor(), reply.cursor()).is_empty())
+            && self
+                .last_rejected
+                .as_ref()
+                .is_some_and(|last| changes(last.cursor(), reply.cursor()).is_empty())
     }
 }

@@ -133,13 +133,23 @@ impl Call {
         match self.stage {
             Stage::Over(_) | Stage::Admitting { .. } => return None,
             Stage::Judging(_) if is_late => {
-                self.reject(Failure::new(ErrorKind::Deadline, "the call's deadline passed while a validator ran"), now);
+                self.reject(
+                    Failure::new(
+                        ErrorKind::Deadline,
+                        "the call's deadline passed while a validator ran",
+                    ),
+                    now,
+                );
                 return None;
             }
             Stage::Judging(_) => return Some(self.deadline),
             Stage::Asking => {}
         }
-        if let Some(expired) = self.open.iter().find(|attempt| is_late || now >= attempt.expires_at()) {
+        if let Some(expired) = self
+            .open
+            .iter()
+            .find(|attempt| is_late || now >= attempt.expires_at())
+        {
             let failure = if is_late {
                 Failure::new(ErrorKind::Deadline, "the call's deadline passed")
             } else {
@@ -148,12 +158,23 @@ impl Call {
             self.handle_end(expired.id, Some(failure), now);
             return None;
         }
-        let next = if self.open.is_empty() { self.retry(now) } else { self.consider_rival(now) };
-        self.open.iter().map(Running::expires_at).chain(next).chain([self.deadline]).min()
+        let next = if self.open.is_empty() {
+            self.retry(now)
+        } else {
+            self.consider_rival(now)
+        };
+        self.open
+            .iter()
+            .map(Running::expires_at)
+            .chain(next)
+            .chain([self.deadline])
+            .min()
     }
 
     pub fn handle_piece(&mut self, id: AttemptId, piece: Piece<'_>, now: Instant) {
-        let Some(attempt) = self.open.iter_mut().find(|attempt| attempt.id == id) else { return };
+        let Some(attempt) = self.open.iter_mut().find(|attempt| attempt.id == id) else {
+            return;
+        };
         let reasoning = match piece {
             Piece::Reasoning(text) if self.setup.is_watched => Some(text.to_owned()),
             _ => None,
@@ -172,7 +193,11 @@ impl Call {
     /// Says that one message of the server is over. A failure in it ends the attempt only now, because
     /// the same message may also hold the finish reason and the cost.
     pub fn handle_message_end(&mut self, id: AttemptId, now: Instant) {
-        if self.open.iter().any(|attempt| attempt.id == id && attempt.transcript.failure.is_some()) {
+        if self
+            .open
+            .iter()
+            .any(|attempt| attempt.id == id && attempt.transcript.failure.is_some())
+        {
             self.handle_end(id, None, now);
         }
     }
@@ -185,7 +210,9 @@ impl Call {
 
     /// Says that the caller did not ask for more during this time, so that it was no provider's silence.
     pub fn handle_absence(&mut self, time: Duration) {
-        self.open.iter_mut().for_each(|attempt| attempt.excuse(time));
+        self.open
+            .iter_mut()
+            .for_each(|attempt| attempt.excuse(time));
     }
 
     /// Answers [`Action::Admit`]. If the run has stopped, the driver cancels the call instead.
@@ -205,9 +232,16 @@ impl Call {
     pub fn value(&self) -> Option<Cursor<'_>> {
         let attempt = match &self.stage {
             Stage::Judging(attempt) | Stage::Over(Some(attempt)) => attempt,
-            _ => self.open.iter().find(|attempt| Some(attempt.id) == self.screen.shown())?,
+            _ => self
+                .open
+                .iter()
+                .find(|attempt| Some(attempt.id) == self.screen.shown())?,
         };
-        attempt.transcript.mending.is_none().then(|| attempt.transcript.decoder.cursor())
+        attempt
+            .transcript
+            .mending
+            .is_none()
+            .then(|| attempt.transcript.decoder.cursor())
     }
 
     /// When the deadline began to run, not counting the time for which a run held the call back.
@@ -230,7 +264,13 @@ impl Call {
 
     /// What `route` shows to the model of an earlier attempt.
     pub fn rejection(&self, route: &Route) -> Option<&Rejection> {
-        self.model.history.0.iter().find(|tried| Some(tried.record) == route.rejected)?.rejection.as_ref()
+        self.model
+            .history
+            .0
+            .iter()
+            .find(|tried| Some(tried.record) == route.rejected)?
+            .rejection
+            .as_ref()
     }
 
     fn subject(&self) -> Subject<'_> {
@@ -255,13 +295,17 @@ impl Call {
 
     fn look_up(&mut self) {
         if !std::mem::replace(&mut self.model.is_looking_up, true) {
-            self.actions.push_back(Action::LookUp { model: self.model.index });
+            self.actions.push_back(Action::LookUp {
+                model: self.model.index,
+            });
         }
     }
 
     fn launch(&mut self, launch: Launch, now: Instant) {
         if self.setup.is_paced {
-            self.actions.push_back(Action::Admit { is_rival: !self.open.is_empty() });
+            self.actions.push_back(Action::Admit {
+                is_rival: !self.open.is_empty(),
+            });
             self.stage = Stage::Admitting { launch, since: now };
         } else {
             self.send(launch, now);
@@ -270,12 +314,22 @@ impl Call {
 
     fn send(&mut self, Launch { route, replaces }: Launch, now: Instant) {
         let is_rival = !self.open.is_empty();
-        self.close_where(|attempt| Some(attempt.id) == replaces, "to make room for another attempt", now);
+        self.close_where(
+            |attempt| Some(attempt.id) == replaces,
+            "to make room for another attempt",
+            now,
+        );
         let first_race_delay = self.setup.memory.first_race_delay(self.model.topic);
-        let clocks = Clocks { now, deadline: self.deadline, first_race_delay };
+        let clocks = Clocks {
+            now,
+            deadline: self.deadline,
+            first_race_delay,
+        };
         let (id, model) = (self.next_id, self.model.index);
         self.next_id += 1;
-        let mending = self.rejection(&route).and_then(|rejection| rejection.mending.clone());
+        let mending = self
+            .rejection(&route)
+            .and_then(|rejection| rejection.mending.clone());
         let (transcript, setup) = (Transcript::new(&self.setup, mending), &self.setup);
         self.open.push(Running::new(
             id,
@@ -294,6 +348,12 @@ impl ModelState {
     fn new(setup: &Setup, index: usize) -> Self {
         let mut topic = DefaultHasher::new();
         (&setup.models[index].name, setup.task).hash(&mut topic);
-        Self { index, topic: topic.finish(), history: History::default(), roster: None, is_looking_up: false }
+        Self {
+            index,
+            topic: topic.finish(),
+            history: History::default(),
+            roster: None,
+            is_looking_up: false,
+        }
     }
 }

@@ -21,7 +21,9 @@ impl Call {
             return None;
         }
         // While any open attempt is doing well, there is no need for another.
-        let overdue_at = self.open.iter().try_fold(now, |latest, attempt| Some(latest.max(attempt.overdue_at()?)))?;
+        let overdue_at = self.open.iter().try_fold(now, |latest, attempt| {
+            Some(latest.max(attempt.overdue_at()?))
+        })?;
         let due_at = overdue_at.max(self.race.not_before.unwrap_or(now));
         if due_at > now {
             return Some(due_at);
@@ -35,21 +37,33 @@ impl Call {
         };
 
         let advice = self.setup.memory.recall(self.subject(), now);
-        let Some((plan, replaces)) = self.plan_rival(&self.planner(roster, &advice, now), now) else {
+        let Some((plan, replaces)) = self.plan_rival(&self.planner(roster, &advice, now), now)
+        else {
             // What is ruled out now may be allowed once one of these times has come.
-            let times = self.open.iter().flat_map(|attempt| [attempt.too_silent_at(), kept_until(attempt)]);
+            let times = self
+                .open
+                .iter()
+                .flat_map(|attempt| [attempt.too_silent_at(), kept_until(attempt)]);
             return times.filter(|&time| time > now).min();
         };
         if plan.not_before > now {
             return Some(plan.not_before);
         }
         // Another call has just been saved from a hang, so this silence is most likely one as well.
-        let is_likely_hung = advice.rescued_at.is_some_and(|rescued_at| rescued_at >= self.open[0].sent);
+        let is_likely_hung = advice
+            .rescued_at
+            .is_some_and(|rescued_at| rescued_at >= self.open[0].sent);
         // Nor may an empty budget leave the whole deadline to reasoning that never ends.
         let is_free = is_likely_hung || self.open[0].has_only_reasoned_for(LONGEST_SILENCE, now);
         self.race.has_stake = self.race.has_stake || (!is_free && self.setup.memory.take_stake());
         if self.race.has_stake || is_free {
-            self.launch(Launch { route: plan.route, replaces }, now);
+            self.launch(
+                Launch {
+                    route: plan.route,
+                    replaces,
+                },
+                now,
+            );
         } else {
             self.postpone_rival(now);
         }
@@ -67,23 +81,38 @@ impl Call {
         match &self.open[..] {
             [only] => {
                 let is_paused = only.transcript.has_content && is_silent(only);
-                let elsewhere = planner.rival(&[slug(only)], false).or_else(|| planner.rival(&[slug(only)], true));
+                let elsewhere = planner
+                    .rival(&[slug(only)], false)
+                    .or_else(|| planner.rival(&[slug(only)], true));
                 // Before any output, a second request to the same provider would only queue behind the first.
-                Some((elsewhere.or_else(|| is_paused.then(|| planner.retry()).flatten())?, None))
+                Some((
+                    elsewhere.or_else(|| is_paused.then(|| planner.retry()).flatten())?,
+                    None,
+                ))
             }
             [oldest, newest] => {
                 if let Some(plan) = planner.rival(&[slug(oldest), slug(newest)], false) {
                     // An attempt that has begun to answer is the better one to keep. Of two that have
                     // not, the older may be about to. Of two that have, the longer pause is the worse sign.
                     let rank = |each: &&Running| each.has_output().then_some(each.silent_since);
-                    let weakest = [newest, oldest].into_iter().filter(|each| is_silent(each)).min_by_key(rank);
-                    let may_be_closed = |each: &&Running| each.id == newest.id || now >= kept_until(each);
+                    let weakest = [newest, oldest]
+                        .into_iter()
+                        .filter(|each| is_silent(each))
+                        .min_by_key(rank);
+                    let may_be_closed =
+                        |each: &&Running| each.id == newest.id || now >= kept_until(each);
                     return Some((plan, Some(weakest.filter(may_be_closed)?.id)));
                 }
                 // Every provider has had a turn, but one was closed early. If the oldest attempt names no
                 // provider, it may be on the same one as the newest, and then it is of no use.
-                let may_be_double = slug(oldest).is_none() && is_silent(oldest) && now >= kept_until(oldest);
-                Some((planner.rival(&[slug(newest)], true).filter(|_| may_be_double)?, Some(oldest.id)))
+                let may_be_double =
+                    slug(oldest).is_none() && is_silent(oldest) && now >= kept_until(oldest);
+                Some((
+                    planner
+                        .rival(&[slug(newest)], true)
+                        .filter(|_| may_be_double)?,
+                    Some(oldest.id),
+                ))
             }
             _ => None,
         }

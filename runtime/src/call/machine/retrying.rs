@@ -40,12 +40,19 @@ impl Call {
                 Next::TellRun(holdup) => self.actions.push_back(Action::HeldUp(holdup)),
                 Next::Send(Plan { route, not_before }) => {
                     if self.setup.is_watched {
-                        self.screen.restart(&mut |news| self.actions.push_back(Action::Show(news)));
+                        self.screen
+                            .restart(&mut |news| self.actions.push_back(Action::Show(news)));
                     }
                     if not_before > now {
                         return Some(not_before);
                     }
-                    self.launch(Launch { route, replaces: None }, now);
+                    self.launch(
+                        Launch {
+                            route,
+                            replaces: None,
+                        },
+                        now,
+                    );
                 }
             }
             return None;
@@ -60,18 +67,27 @@ impl Call {
             last.is_excused = Some(is_excused);
         }
         // The providers that failed on the way here were a part of the same outage.
-        let is_untold = |tried: &&mut Tried| tried.is_excused.is_none() && tried.failure.needs_rest();
+        let is_untold =
+            |tried: &&mut Tried| tried.is_excused.is_none() && tried.failure.needs_rest();
         for tried in history.iter_mut().rev().skip(1).take_while(is_untold) {
             tried.is_excused = Some(is_excused);
         }
         // A provider that asked for a longer wait than this one is still left alone.
-        for tried in history.iter_mut().filter(|tried| is_excused && tried.rested_at <= holdup.until) {
+        for tried in history
+            .iter_mut()
+            .filter(|tried| is_excused && tried.rested_at <= holdup.until)
+        {
             tried.rested_at = now;
         }
     }
 
     pub(super) fn outlook(&self) -> Outlook {
-        let Some(last) = self.model.history.decisive().filter(|last| !last.failure.is_adaptable()) else {
+        let Some(last) = self
+            .model
+            .history
+            .decisive()
+            .filter(|last| !last.failure.is_adaptable())
+        else {
             return Outlook::SameModel;
         };
         match last.failure.blame {
@@ -79,7 +95,10 @@ impl Call {
             Blame::Values if !self.setup.limits.asks_again => Outlook::Nothing,
             Blame::Model => Outlook::NextModel,
             // A server that has hung once would use up the deadline, and leave none for the next client.
-            _ if self.setup.has_successor && last.failure.kind == ErrorKind::Stalled && self.is_only_provider() => {
+            _ if self.setup.has_successor
+                && last.failure.kind == ErrorKind::Stalled
+                && self.is_only_provider() =>
+            {
                 Outlook::NextModel
             }
             // A model must not be pressed to change an answer that it stands by.
@@ -89,7 +108,10 @@ impl Call {
     }
 
     fn is_only_provider(&self) -> bool {
-        self.model.roster.as_ref().is_some_and(|roster| !roster.can_choose)
+        self.model
+            .roster
+            .as_ref()
+            .is_some_and(|roster| !roster.can_choose)
     }
 
     fn has_fallback(&self) -> bool {
@@ -101,7 +123,9 @@ impl Call {
         if outlook != Outlook::SameModel {
             return Next::GiveUp(outlook);
         }
-        let is_untold = |last: &&Tried| self.setup.is_paced && last.failure.needs_rest() && last.is_excused.is_none();
+        let is_untold = |last: &&Tried| {
+            self.setup.is_paced && last.failure.needs_rest() && last.is_excused.is_none()
+        };
         let untold = history.0.last().filter(is_untold);
         // The run may yet excuse the last attempt, so it is told before the attempts are counted.
         let is_spent = history.spent() >= self.setup.limits.max_attempts;
@@ -115,14 +139,24 @@ impl Call {
             || !advice.faulty.is_empty()
             || advice.preferred.is_some();
         let unneeded = Roster::single();
-        let Some(roster) = self.model.roster.as_ref().or((!needs_roster).then_some(&unneeded)) else {
+        let Some(roster) = self
+            .model
+            .roster
+            .as_ref()
+            .or((!needs_roster).then_some(&unneeded))
+        else {
             return Next::LookUp;
         };
         let planner = self.planner(roster, &advice, now);
-        let Some(plan) = planner.retry() else { return Next::GiveUp(Outlook::NextModel) };
+        let Some(plan) = planner.retry() else {
+            return Next::GiveUp(Outlook::NextModel);
+        };
 
         if let Some(last) = untold
-            && (is_spent || plan.not_before > now || last.provider.is_none() || !planner.avoids(&plan.route, last))
+            && (is_spent
+                || plan.not_before > now
+                || last.provider.is_none()
+                || !planner.avoids(&plan.route, last))
         {
             return Next::TellRun(Holdup {
                 kind: last.failure.kind,

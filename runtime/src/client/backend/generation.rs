@@ -18,7 +18,8 @@ use crate::call::signal::AttemptId;
 type Outcome = Result<Ending, BackendFailure>;
 
 /// A back end without its type.
-pub(crate) type Generate = Arc<dyn Fn(Request, Output) -> BoxFuture<'static, Outcome> + Send + Sync>;
+pub(crate) type Generate =
+    Arc<dyn Fn(Request, Output) -> BoxFuture<'static, Outcome> + Send + Sync>;
 
 pub(crate) fn erase(backend: impl Backend) -> Generate {
     let backend = Arc::new(backend);
@@ -43,13 +44,25 @@ enum Stage {
 impl Generation {
     pub fn new(generate: &Generate, request: Request) -> Self {
         let (output, inbox) = Output::channel();
-        Self { inbox, stage: Stage::Running(generate(request, output)) }
+        Self {
+            inbox,
+            stage: Stage::Running(generate(request, output)),
+        }
     }
 
     /// Takes one step. The back end runs only when all that it wrote has been read.
-    pub fn poll(&mut self, context: &mut Context<'_>, call: &mut Call, id: AttemptId, now: Instant) -> Poll<()> {
+    pub fn poll(
+        &mut self,
+        context: &mut Context<'_>,
+        call: &mut Call,
+        id: AttemptId,
+        now: Instant,
+    ) -> Poll<()> {
         if self.inbox.has_overflowed() {
-            let failure = Failure::new(ErrorKind::ReplyTooLarge, "the back end wrote more than 512 MiB at once");
+            let failure = Failure::new(
+                ErrorKind::ReplyTooLarge,
+                "the back end wrote more than 512 MiB at once",
+            );
             call.handle_end(id, Some(failure), now);
             return Poll::Ready(());
         }
@@ -88,19 +101,39 @@ fn piece(written: &Written) -> Piece<'_> {
 
 fn last_piece(outcome: Outcome) -> Piece<'static> {
     use ErrorKind::*;
-    let finish = |word, kind, cause| Piece::Finish { word, failure: Some(Failure::new(kind, cause)) };
+    let finish = |word, kind, cause| Piece::Finish {
+        word,
+        failure: Some(Failure::new(kind, cause)),
+    };
     match outcome {
-        Ok(Ending::Complete) => Piece::Finish { word: "stop", failure: None },
-        Ok(Ending::TokenLimit) => finish("length", TokenLimit, "the reply was cut off by the token limit"),
+        Ok(Ending::Complete) => Piece::Finish {
+            word: "stop",
+            failure: None,
+        },
+        Ok(Ending::TokenLimit) => finish(
+            "length",
+            TokenLimit,
+            "the reply was cut off by the token limit",
+        ),
         Ok(Ending::Refusal) => finish("refusal", Refusal, "the model declined to answer"),
         Ok(Ending::Blocked) => finish("content_filter", Blocked, "a filter stopped the reply"),
-        Err(BackendFailure { kind, message, retry_after }) => {
+        Err(BackendFailure {
+            kind,
+            message,
+            retry_after,
+        }) => {
             let kind = match kind {
-                MissingKey | BadKey | NoCredit | UnknownModel | ContextTooLong | BadRequest | Blocked | Refusal
-                | ProviderRejected | RateLimited | Connection | TokenLimit => kind,
+                MissingKey | BadKey | NoCredit | UnknownModel | ContextTooLong | BadRequest
+                | Blocked | Refusal | ProviderRejected | RateLimited | Connection | TokenLimit => {
+                    kind
+                }
                 _ => Unavailable,
             };
-            let failure = Failure { reason: Some(message), retry_after, ..Failure::new(kind, "the back end failed") };
+            let failure = Failure {
+                reason: Some(message),
+                retry_after,
+                ..Failure::new(kind, "the back end failed")
+            };
             Piece::Failed { failure, body: "" }
         }
     }

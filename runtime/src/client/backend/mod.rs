@@ -38,5 +38,9 @@ pub trait Backend: Send + Sync + 'static {
     ///
     /// The future is dropped if the attempt is no longer wanted. It must not block: run an engine that does on a
     /// thread of its own, with a clone of `output`.
-    fn generate(&self, request: Request, output: Output) -> impl Future<Output = Result<Ending, Failure>> + Send;
+    fn generate(
+        &self,
+        request: Request,
+        output: Output,
+    ) -> impl Future<Output = Result<Ending, Failure>> + Send;
 }

@@ -36,7 +36,13 @@ pub(super) struct Inbox {
 impl Output {
     pub(super) fn channel() -> (Self, Inbox) {
         let ((sender, receiver), unread) = (unbounded_channel(), Arc::<AtomicUsize>::default());
-        (Self { sender, unread: unread.clone() }, Inbox { receiver, unread })
+        (
+            Self {
+                sender,
+                unread: unread.clone(),
+            },
+            Inbox { receiver, unread },
+        )
     }
 
     /// Adds to the answer.
@@ -68,7 +74,9 @@ impl Output {
 
     fn send(&self, written: Written) {
         // What is refused is still counted, so that the reader learns that something is missing.
-        if self.unread.fetch_add(written.size(), Ordering::Relaxed) + written.size() <= MOST_UNREAD_BYTES {
+        if self.unread.fetch_add(written.size(), Ordering::Relaxed) + written.size()
+            <= MOST_UNREAD_BYTES
+        {
             // Nobody is listening once the attempt is over.
             let _ = self.sender.send(written);
         } else {
@@ -79,7 +87,12 @@ impl Output {
 
 impl Written {
     fn size(&self) -> usize {
-        size_of::<Self>() + if let Self::Text(text) | Self::Reasoning(text) = self { text.len() } else { 0 }
+        size_of::<Self>()
+            + if let Self::Text(text) | Self::Reasoning(text) = self {
+                text.len()
+            } else {
+                0
+            }
     }
 }
 
@@ -119,13 +132,20 @@ impl Failure {
     /// `kind` is one that a server can cause, such as `RateLimited`, `Unavailable`, `ContextTooLong` or `BadKey`.
     /// Any other counts as `Unavailable`. Errors show `message` without what it quotes of the prompt.
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string(), retry_after: None }
+        Self {
+            kind,
+            message: message.to_string(),
+            retry_after: None,
+        }
     }
 
     /// Asks the client to wait this long before it tries again.
     #[must_use]
     pub fn retry_after(self, wait: Duration) -> Self {
-        Self { retry_after: Some(wait), ..self }
+        Self {
+            retry_after: Some(wait),
+            ..self
+        }
     }
 }
 
@@ -139,6 +159,8 @@ impl<E: std::error::Error> From<E> for Failure {
 /// Leaves out the message, which may quote the prompt.
 impl fmt::Debug for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Failure").field("kind", &self.kind).finish_non_exhaustive()
+        f.debug_struct("Failure")
+            .field("kind", &self.kind)
+            .finish_non_exhaustive()
     }
 }

@@ -71,12 +71,20 @@ pub enum Part {
 impl Request {
     pub(in crate::client) fn of(request: &protocol::Request<'_>) -> Self {
         let mut parameters = request.parameters.fields.clone();
-        parameters
-            .extend(request.parameters.reasoning.map(|reasoning| ("reasoning".into(), serde_json::json!(reasoning))));
+        parameters.extend(
+            request
+                .parameters
+                .reasoning
+                .map(|reasoning| ("reasoning".into(), serde_json::json!(reasoning))),
+        );
         Self {
             model: request.model.to_owned(),
             system: request.system.unwrap_or_default().to_owned(),
-            messages: request.messages.iter().map(|message| Message::of(message)).collect(),
+            messages: request
+                .messages
+                .iter()
+                .map(|message| Message::of(message))
+                .collect(),
             schema: request.output.clone(),
             mode: request.parameters.mode,
             max_tokens: request.parameters.max_tokens,
@@ -90,32 +98,55 @@ impl Message {
         let parts = message.parts.iter().cloned().map(|part| match part {
             message::Part::Text(text) => Part::Text(text),
             message::Part::Image(Location::Url(url)) => Part::ImageUrl(url),
-            message::Part::Pdf { location: Location::Url(url), .. } => Part::PdfUrl(url),
+            message::Part::Pdf {
+                location: Location::Url(url),
+                ..
+            } => Part::PdfUrl(url),
             message::Part::Image(Location::Inline { media_type, bytes })
-            | message::Part::Pdf { location: Location::Inline { media_type, bytes }, .. } => {
-                Part::File { media_type, bytes }
-            }
+            | message::Part::Pdf {
+                location: Location::Inline { media_type, bytes },
+                ..
+            } => Part::File { media_type, bytes },
         });
-        let role = if message.role == message::Role::User { Role::User } else { Role::Assistant };
-        Self { role, parts: parts.collect() }
+        let role = if message.role == message::Role::User {
+            Role::User
+        } else {
+            Role::Assistant
+        };
+        Self {
+            role,
+            parts: parts.collect(),
+        }
     }
 
     /// Its text parts, with a line break between them.
     pub fn text(&self) -> String {
-        let texts = self.parts.iter().filter_map(|part| if let Part::Text(text) = part { Some(&**text) } else { None });
+        let texts = self.parts.iter().filter_map(|part| {
+            if let Part::Text(text) = part {
+                Some(&**text)
+            } else {
+                None
+            }
+        });
         texts.collect::<Vec<_>>().join("\n")
     }
 }
 
 impl fmt::Debug for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Request").field("model", &self.model).field("mode", &self.mode).finish_non_exhaustive()
+        f.debug_struct("Request")
+            .field("model", &self.model)
+            .field("mode", &self.mode)
+            .finish_non_exhaustive()
     }
 }
 
 impl fmt::Debug for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Message").field("role", &self.role).field("parts", &self.parts).finish()
+        f.debug_struct("Message")
+            .field("role", &self.role)
+            .field("parts", &self.parts)
+            .finish()
     }
 }
 

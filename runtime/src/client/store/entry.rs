@@ -50,7 +50,12 @@ impl Entry {
     /// `None` unless the call gave a value.
     pub(super) fn new(key: &str, report: &Report) -> Option<Self> {
         let (reply, accepted) = (report.answer()?, report.attempts.last()?);
-        let Usage { prompt_tokens, completion_tokens, reasoning_tokens, cached_tokens } = report.usage();
+        let Usage {
+            prompt_tokens,
+            completion_tokens,
+            reasoning_tokens,
+            cached_tokens,
+        } = report.usage();
         Some(Self {
             reply: reply.to_owned(),
             checksum: checksum(key, reply),
@@ -62,7 +67,11 @@ impl Entry {
             reasoning_tokens,
             cached_tokens,
             cost: report.cost(),
-            seconds: report.attempts.iter().map(|attempt| attempt.elapsed.as_secs_f64()).sum(),
+            seconds: report
+                .attempts
+                .iter()
+                .map(|attempt| attempt.elapsed.as_secs_f64())
+                .sum(),
         })
     }
 
@@ -71,7 +80,9 @@ impl Entry {
         match serde_json::from_str::<Head>(json).map(|head| head.version) {
             Ok(VERSION) => {
                 let entry = serde_json::from_str::<Self>(json).ok();
-                entry.filter(|entry| entry.checksum == checksum(key, &entry.reply)).ok_or(Unreadable::Damaged)
+                entry
+                    .filter(|entry| entry.checksum == checksum(key, &entry.reply))
+                    .ok_or(Unreadable::Damaged)
             }
             Ok(version) if version > VERSION => Err(Unreadable::Newer(version)),
             _ => Err(Unreadable::Damaged),
@@ -79,15 +90,30 @@ impl Entry {
     }
 
     pub(super) fn json(&self, request: &Asked<'_>) -> String {
-        let written = Written { version: VERSION, request, entry: self };
+        let written = Written {
+            version: VERSION,
+            request,
+            entry: self,
+        };
         serde_json::to_string_pretty(&written).expect("all of its keys are strings") + "\n"
     }
 
     pub fn stored(&self) -> Stored {
-        let Self { prompt_tokens, completion_tokens, reasoning_tokens, cached_tokens, .. } = *self;
+        let Self {
+            prompt_tokens,
+            completion_tokens,
+            reasoning_tokens,
+            cached_tokens,
+            ..
+        } = *self;
         Stored {
             cost: self.cost,
-            usage: Usage { prompt_tokens, completion_tokens, reasoning_tokens, cached_tokens },
+            usage: Usage {
+                prompt_tokens,
+                completion_tokens,
+                reasoning_tokens,
+                cached_tokens,
+            },
             elapsed: Duration::try_from_secs_f64(self.seconds).unwrap_or_default(),
         }
     }
@@ -103,6 +129,10 @@ fn checksum(key: &str, reply: &str) -> String {
 }
 
 pub(super) fn sha256(bytes: &[u8]) -> String {
-    let digits = hmac_sha256::Hash::hash(bytes).into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+    let digits = hmac_sha256::Hash::hash(bytes)
+        .into_iter()
+        .flat_map(|byte| [byte >> 4, byte & 15]);
+    digits
+        .filter_map(|digit| char::from_digit(digit.into(), 16))
+        .collect()
 }

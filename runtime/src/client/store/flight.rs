@@ -41,8 +41,18 @@ pub(super) struct Flight {
 impl Flight {
     /// Waits for the call's turn. After `patience` it goes ahead without one.
     pub async fn join(name: String, patience: Duration) -> Self {
-        let shared = FLIGHTS.lock().unwrap_or_else(PoisonError::into_inner).entry(name.clone()).or_default().clone();
-        let mut flight = Self { name, shared: Some(shared), turn: None, next_beat: Box::pin(sleep(BEAT)) };
+        let shared = FLIGHTS
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(name.clone())
+            .or_default()
+            .clone();
+        let mut flight = Self {
+            name,
+            shared: Some(shared),
+            turn: None,
+            next_beat: Box::pin(sleep(BEAT)),
+        };
         if let Some(shared) = &flight.shared {
             flight.turn = shared.wait(patience).await;
         }
@@ -94,7 +104,10 @@ impl Drop for Flight {
         let mut flights = FLIGHTS.lock().unwrap_or_else(PoisonError::into_inner);
         // The reference is given up under the lock, so that the last call to leave sees that it is the last.
         self.shared = None;
-        if flights.get(&self.name).is_some_and(|shared| Arc::strong_count(shared) == 1) {
+        if flights
+            .get(&self.name)
+            .is_some_and(|shared| Arc::strong_count(shared) == 1)
+        {
             flights.remove(&self.name);
         }
     }

@@ -21,10 +21,16 @@ impl Folder {
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        match builder.recursive(true).create(path).and_then(|()| path.canonicalize()) {
+        match builder
+            .recursive(true)
+            .create(path)
+            .and_then(|()| path.canonicalize())
+        {
             Ok(path) => Ok(Self { path: path.into() }),
-            Err(error) => Err(Error::invalid_options(format!("{path:?} cannot be the folder of a store: {error}"))
-                .with_source(Some(Arc::new(error)))),
+            Err(error) => Err(Error::invalid_options(format!(
+                "{path:?} cannot be the folder of a store: {error}"
+            ))
+            .with_source(Some(Arc::new(error)))),
         }
     }
 
@@ -43,7 +49,9 @@ impl Storage for Folder {
 
     async fn put(&self, key: &str, entry: &str) -> Result<(), StorageError> {
         let (file, entry) = (self.file(key), entry.to_owned());
-        let draft = self.path.join(format!(".{key}.{:016x}.tmp", fastrand::u64(..)));
+        let draft = self
+            .path
+            .join(format!(".{key}.{:016x}.tmp", fastrand::u64(..)));
         // One task does it all, so that a call which is dropped meanwhile still leaves its entry.
         Ok(spawn_blocking(move || replace(&file, &draft, &entry)).await??)
     }
@@ -54,7 +62,13 @@ fn replace(file: &Path, draft: &Path, entry: &str) -> io::Result<()> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let written = options.write(true).create_new(true).open(draft)?.write_all(entry.as_bytes());
+    let written = options
+        .write(true)
+        .create_new(true)
+        .open(draft)?
+        .write_all(entry.as_bytes());
     // The first error is the one to report, whether or not the draft can be removed.
-    written.and_then(|()| std::fs::rename(draft, file)).inspect_err(|_| drop(std::fs::remove_file(draft)))
+    written
+        .and_then(|()| std::fs::rename(draft, file))
+        .inspect_err(|_| drop(std::fs::remove_file(draft)))
 }

@@ -20,25 +20,48 @@ struct Difference {
 
 /// A sentence on the entry in `folder` whose request is most like `asked`. It blocks.
 pub(super) fn describe(folder: &Path, asked: &Value) -> String {
-    let files = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path());
-    let entries = files.filter(|path| path.extension().is_some_and(|end| end == "json") && path.is_file());
+    let files = std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|file| file.path());
+    let entries =
+        files.filter(|path| path.extension().is_some_and(|end| end == "json") && path.is_file());
     let compared = entries.take(MOST_ENTRIES).filter_map(|path| {
-        let entry: Value = serde_json::from_str(without_mark(&std::fs::read_to_string(&path).ok()?)).ok()?;
+        let entry: Value =
+            serde_json::from_str(without_mark(&std::fs::read_to_string(&path).ok()?)).ok()?;
         let mut differences = Vec::new();
         compare(entry.get("request")?, asked, "", &mut differences);
-        Some((differences.iter().map(|difference| difference.weight).sum::<f64>(), path, differences))
+        Some((
+            differences
+                .iter()
+                .map(|difference| difference.weight)
+                .sum::<f64>(),
+            path,
+            differences,
+        ))
     });
-    let Some((_, path, differences)) = compared.min_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1))) else {
+    let Some((_, path, differences)) =
+        compared.min_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)))
+    else {
         return format!("The folder {folder:?} has no entries.");
     };
-    let mut places: Vec<_> =
-        differences.iter().take(MOST_NAMED).map(|difference| printable(&difference.place, 200)).collect();
+    let mut places: Vec<_> = differences
+        .iter()
+        .take(MOST_NAMED)
+        .map(|difference| printable(&difference.place, 200))
+        .collect();
     match differences.len().saturating_sub(MOST_NAMED) {
-        0 if places.is_empty() => places.push("only its file's name or the order of the schema's fields".into()),
+        0 if places.is_empty() => {
+            places.push("only its file's name or the order of the schema's fields".into())
+        }
         0 => {}
         more => places.push(format!("{more} more places")),
     }
-    format!("The nearest entry, {path:?}, differs in {}.", places.join(", "))
+    format!(
+        "The nearest entry, {path:?}, differs in {}.",
+        places.join(", ")
+    )
 }
 
 fn compare(stored: &Value, asked: &Value, path: &str, differences: &mut Vec<Difference>) {
@@ -47,10 +70,17 @@ fn compare(stored: &Value, asked: &Value, path: &str, differences: &mut Vec<Diff
     match (stored, asked) {
         _ if stored == asked => {}
         (Value::Object(_) | Value::Null, Value::Object(_) | Value::Null) if !is_new_in_schema => {
-            let keys: BTreeSet<_> =
-                [stored, asked].into_iter().filter_map(Value::as_object).flat_map(|map| map.keys()).collect();
+            let keys: BTreeSet<_> = [stored, asked]
+                .into_iter()
+                .filter_map(Value::as_object)
+                .flat_map(|map| map.keys())
+                .collect();
             for key in keys {
-                let path = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
+                let path = if path.is_empty() {
+                    key.clone()
+                } else {
+                    format!("{path}.{key}")
+                };
                 compare(&stored[key], &asked[key], &path, differences);
             }
         }
@@ -60,14 +90,33 @@ fn compare(stored: &Value, asked: &Value, path: &str, differences: &mut Vec<Diff
             }
         }
         (Value::String(stored), Value::String(asked)) => {
-            let start = stored.chars().zip(asked.chars()).take_while(|(a, b)| a == b).count();
-            let end = stored.chars().rev().zip(asked.chars().rev()).take_while(|(a, b)| a == b).count();
+            let start = stored
+                .chars()
+                .zip(asked.chars())
+                .take_while(|(a, b)| a == b)
+                .count();
+            let end = stored
+                .chars()
+                .rev()
+                .zip(asked.chars().rev())
+                .take_while(|(a, b)| a == b)
+                .count();
             let longest = stored.chars().count().max(asked.chars().count());
             let weight = 1.0 - (start + end).min(longest - 1) as f64 / longest as f64;
             // Another input is another request altogether, while another option is most likely a change to this one.
-            let weight = if path.starts_with("messages") { weight * 100.0 } else { weight };
-            differences.push(Difference { place: format!("`{path}` from character {}", start + 1), weight });
+            let weight = if path.starts_with("messages") {
+                weight * 100.0
+            } else {
+                weight
+            };
+            differences.push(Difference {
+                place: format!("`{path}` from character {}", start + 1),
+                weight,
+            });
         }
-        _ => differences.push(Difference { place: format!("`{path}`"), weight: 1.0 }),
+        _ => differences.push(Difference {
+            place: format!("`{path}`"),
+            weight: 1.0,
+        }),
     }
 }

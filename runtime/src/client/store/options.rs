@@ -27,7 +27,8 @@ pub trait Storage: Send + Sync + 'static {
 /// A [`Storage`] without its type.
 pub(super) trait Shelf: Send + Sync {
     fn read<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<String>, StorageError>>;
-    fn write<'a>(&'a self, key: &'a str, entry: &'a str) -> BoxFuture<'a, Result<(), StorageError>>;
+    fn write<'a>(&'a self, key: &'a str, entry: &'a str)
+    -> BoxFuture<'a, Result<(), StorageError>>;
 }
 
 impl<S: Storage> Shelf for S {
@@ -35,7 +36,11 @@ impl<S: Storage> Shelf for S {
         self.get(key).boxed()
     }
 
-    fn write<'a>(&'a self, key: &'a str, entry: &'a str) -> BoxFuture<'a, Result<(), StorageError>> {
+    fn write<'a>(
+        &'a self,
+        key: &'a str,
+        entry: &'a str,
+    ) -> BoxFuture<'a, Result<(), StorageError>> {
         self.put(key, entry).boxed()
     }
 }
@@ -75,32 +80,49 @@ impl Store {
     /// If the folder cannot be made, or is not a folder.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let folder = Folder::open(folder.as_ref())?;
-        Ok(Self { folder: Some(folder.clone()), ..Self::new(folder) })
+        Ok(Self {
+            folder: Some(folder.clone()),
+            ..Self::new(folder)
+        })
     }
 
     /// Keeps the entries in a place of your own.
     pub fn new(storage: impl Storage) -> Self {
-        Self { shelf: Arc::new(storage), folder: None, usage: Use::ReadAndWrite, ignores_address: false }
+        Self {
+            shelf: Arc::new(storage),
+            folder: None,
+            usage: Use::ReadAndWrite,
+            ignores_address: false,
+        }
     }
 
     /// Never sends a request, and so needs no key. It is for tests. A request without an entry fails with
     /// [`NotStored`](crate::ErrorKind::NotStored), which says how it differs from the nearest entry in a folder.
     #[must_use]
     pub fn replay_only(self) -> Self {
-        Self { usage: Use::ReplayOnly, ..self }
+        Self {
+            usage: Use::ReplayOnly,
+            ..self
+        }
     }
 
     /// Sends every request, and replaces its entry if the call succeeds.
     #[must_use]
     pub fn refresh(self) -> Self {
-        Self { usage: Use::Refresh, ..self }
+        Self {
+            usage: Use::Refresh,
+            ..self
+        }
     }
 
     /// Leaves the server's address out of the hash. It is for a fake or a local server whose port changes.
     /// The model's name is then all that tells two servers apart.
     #[must_use]
     pub fn any_address(self) -> Self {
-        Self { ignores_address: true, ..self }
+        Self {
+            ignores_address: true,
+            ..self
+        }
     }
 
     pub(crate) fn is_replay_only(&self) -> bool {
@@ -124,6 +146,9 @@ impl Store {
 impl fmt::Debug for Store {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let folder = self.folder.as_ref().map(|folder| &folder.path);
-        f.debug_struct("Store").field("folder", &folder).field("usage", &self.usage).finish_non_exhaustive()
+        f.debug_struct("Store")
+            .field("folder", &folder)
+            .field("usage", &self.usage)
+            .finish_non_exhaustive()
     }
 }

@@ -19,20 +19,46 @@ pub(crate) struct Replay {
 
 impl Replay {
     pub fn new(entry: Entry, is_watched: bool) -> Self {
-        Self { step: if is_watched { WATCHED_BYTES } else { entry.reply.len() }, entry, given: 0 }
+        Self {
+            step: if is_watched {
+                WATCHED_BYTES
+            } else {
+                entry.reply.len()
+            },
+            entry,
+            given: 0,
+        }
     }
 
     pub fn poll(&mut self, call: &mut Call, id: AttemptId, now: Instant) -> Poll<()> {
-        let Entry { reply, served_model, provider, .. } = &self.entry;
+        let Entry {
+            reply,
+            served_model,
+            provider,
+            ..
+        } = &self.entry;
         let end = reply.ceil_char_boundary((self.given + self.step).min(reply.len()));
         call.handle_piece(id, Piece::Text(&reply[self.given..end]), now);
         self.given = end;
         if end < reply.len() {
             call.handle_message_end(id, now);
         } else {
-            let names = [served_model.as_deref().map(Piece::Model), provider.as_deref().map(Piece::Provider)];
-            let ending = [Piece::Cost(0.0), Piece::Finish { word: "stop", failure: None }];
-            names.into_iter().flatten().chain(ending).for_each(|piece| call.handle_piece(id, piece, now));
+            let names = [
+                served_model.as_deref().map(Piece::Model),
+                provider.as_deref().map(Piece::Provider),
+            ];
+            let ending = [
+                Piece::Cost(0.0),
+                Piece::Finish {
+                    word: "stop",
+                    failure: None,
+                },
+            ];
+            names
+                .into_iter()
+                .flatten()
+                .chain(ending)
+                .for_each(|piece| call.handle_piece(id, piece, now));
             call.handle_end(id, None, now);
         }
         Poll::Ready(())

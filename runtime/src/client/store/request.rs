@@ -50,12 +50,14 @@ enum Content<'a> {
 impl<'a> Asked<'a> {
     pub fn of(prepared: &'a Prepared, ignores_address: bool) -> Self {
         let clients = std::iter::successors(Some(prepared.client.clone()), Client::successor);
-        let turns = prepared
-            .messages
-            .iter()
-            .map(|turn| Turn { role: turn.role, parts: turn.parts.iter().map(content).collect() });
+        let turns = prepared.messages.iter().map(|turn| Turn {
+            role: turn.role,
+            parts: turn.parts.iter().map(content).collect(),
+        });
         Self {
-            servers: clients.map(|client| server(&client, ignores_address)).collect(),
+            servers: clients
+                .map(|client| server(&client, ignores_address))
+                .collect(),
             system: prepared.client.settings.system.as_deref(),
             allow_invention: prepared.client.settings.may_invent,
             messages: turns.collect(),
@@ -76,14 +78,25 @@ fn content(part: &Part) -> Content<'_> {
     match part {
         Part::Text(text) => Content::Text(text),
         Part::Image(location) => file(location),
-        Part::Pdf { name, location } => Content::Pdf { name, content: Box::new(file(location)) },
+        Part::Pdf { name, location } => Content::Pdf {
+            name,
+            content: Box::new(file(location)),
+        },
     }
 }
 
 /// Headers and the address's query are left out, because they may hold a key.
 fn server(client: &Client, ignores_address: bool) -> Value {
-    let (settings, parameters, base) = (&client.settings, &client.settings.parameters, &client.shared.server.base);
-    let address = format!("{}{}", base.origin().ascii_serialization(), base.path().trim_end_matches('/'));
+    let (settings, parameters, base) = (
+        &client.settings,
+        &client.settings.parameters,
+        &client.shared.server.base,
+    );
+    let address = format!(
+        "{}{}",
+        base.origin().ascii_serialization(),
+        base.path().trim_end_matches('/')
+    );
     let mode = match parameters.mode {
         Mode::JsonSchema => None,
         Mode::Tool => Some("tool"),
@@ -117,7 +130,11 @@ fn server(client: &Client, ignores_address: bool) -> Value {
 }
 
 fn hashed(value: &Value) -> Value {
-    format!("sha256:{}", sha256(sorted(value.clone()).to_string().as_bytes())).into()
+    format!(
+        "sha256:{}",
+        sha256(sorted(value.clone()).to_string().as_bytes())
+    )
+    .into()
 }
 
 /// The order of keys depends on a feature of serde_json, which any other crate can turn on.

@@ -43,10 +43,23 @@ impl Visit {
         is_watched: bool,
     ) -> Result<(Self, Option<Entry>), Error> {
         let key = Asked::of(&prepared, store.ignores_address).key();
-        let mut visit = Self { store, prepared, key, flight: None, may_write: true, problems: Vec::new() };
+        let mut visit = Self {
+            store,
+            prepared,
+            key,
+            flight: None,
+            may_write: true,
+            problems: Vec::new(),
+        };
         if !visit.store.is_replay_only() {
             let patience = visit.prepared.client.settings.limits.deadline / 2;
-            visit.flight = Some(Flight::join(format!("{} {}", visit.store.identity(), visit.key), patience).await);
+            visit.flight = Some(
+                Flight::join(
+                    format!("{} {}", visit.store.identity(), visit.key),
+                    patience,
+                )
+                .await,
+            );
         }
         let mut entry = match visit.flight.as_ref().and_then(Flight::entry) {
             Some(entry) => Some(entry.clone()),
@@ -55,8 +68,12 @@ impl Visit {
         };
         // A stream must not give the items of a reply that then turns out to fail.
         if let Some(Entry { reply, .. }) = entry.as_ref().filter(|_| is_watched)
-            && let Err(error) =
-                UntypedDecoder::of_whole(&visit.prepared.schema.handle, reply, &visit.prepared.decoding).1
+            && let Err(error) = UntypedDecoder::of_whole(
+                &visit.prepared.schema.handle,
+                reply,
+                &visit.prepared.decoding,
+            )
+            .1
         {
             visit.refuse(&error.into())?;
             entry = None;
@@ -87,11 +104,23 @@ impl Visit {
 
     /// Takes note that the stored reply has failed with `error`. That ends the call if nothing may be sent.
     pub fn refuse(&mut self, error: &Error) -> Result<(), Error> {
-        let problem = error.report().attempts.last().and_then(|attempt| attempt.problem.clone());
-        let problem = format!("is no longer valid: {}", problem.unwrap_or_else(|| error.to_string()));
+        let problem = error
+            .report()
+            .attempts
+            .last()
+            .and_then(|attempt| attempt.problem.clone());
+        let problem = format!(
+            "is no longer valid: {}",
+            problem.unwrap_or_else(|| error.to_string())
+        );
         if self.store.is_replay_only() {
-            let message = format!("the store is replay-only, and its entry {} {problem}", self.key);
-            return Err(Error::new(ErrorKind::NotStored, message).with_report(error.report().clone(), None));
+            let message = format!(
+                "the store is replay-only, and its entry {} {problem}",
+                self.key
+            );
+            return Err(
+                Error::new(ErrorKind::NotStored, message).with_report(error.report().clone(), None)
+            );
         }
         self.note(&problem);
         Ok(())
@@ -102,14 +131,18 @@ impl Visit {
             (Some(problem), _) => format!("Its {problem}."),
             (None, Some(folder)) => {
                 let (folder, asked) = (folder.path.clone(), serde_json::json!(self.asked()));
-                spawn_blocking(move || nearest::describe(&folder, &asked)).await.unwrap_or_default()
+                spawn_blocking(move || nearest::describe(&folder, &asked))
+                    .await
+                    .unwrap_or_default()
             }
             (None, None) => format!("Its key is {}.", self.key),
         };
         let remedy = "Run once without `replay_only` to record it.";
         Error::new(
             ErrorKind::NotStored,
-            format!("the store is replay-only, and has no reply to this request. {reason} {remedy}"),
+            format!(
+                "the store is replay-only, and has no reply to this request. {reason} {remedy}"
+            ),
         )
     }
 
@@ -117,7 +150,9 @@ impl Visit {
     pub async fn finish(mut self, report: &Report) -> Vec<String> {
         if let Some(entry) = Entry::new(&self.key, report) {
             let json = entry.json(&self.asked());
-            self.flight.iter_mut().for_each(|flight| flight.share(entry.clone()));
+            self.flight
+                .iter_mut()
+                .for_each(|flight| flight.share(entry.clone()));
             if self.may_write
                 && let Err(cause) = patiently(self.store.shelf.write(&self.key, &json)).await
             {
@@ -129,7 +164,9 @@ impl Visit {
 
     /// Shows equal requests that this call is worth waiting for.
     pub fn beat(&mut self, context: &mut Context<'_>) {
-        self.flight.iter_mut().for_each(|flight| flight.beat(context));
+        self.flight
+            .iter_mut()
+            .for_each(|flight| flight.beat(context));
     }
 
     fn asked(&self) -> Asked<'_> {
@@ -146,14 +183,25 @@ impl Visit {
 impl Client {
     /// Whether its store has an entry that would be used for this request.
     pub(crate) async fn has_stored(self, output: OutputSchema, input: Input) -> bool {
-        let Some(store) = self.settings.store.clone().filter(|store| store.usage != Use::Refresh) else { return false };
-        let Ok(prepared) = Prepared::new(self, output, &input).await else { return false };
+        let Some(store) = self
+            .settings
+            .store
+            .clone()
+            .filter(|store| store.usage != Use::Refresh)
+        else {
+            return false;
+        };
+        let Ok(prepared) = Prepared::new(self, output, &input).await else {
+            return false;
+        };
         let key = Asked::of(&prepared, store.ignores_address).key();
         matches!(patiently(store.shelf.read(&key)).await, Ok(Some(_)))
     }
 }
 
-async fn patiently<T>(operation: impl Future<Output = Result<T, StorageError>>) -> Result<T, String> {
+async fn patiently<T>(
+    operation: impl Future<Output = Result<T, StorageError>>,
+) -> Result<T, String> {
     match timeout(PATIENCE, operation).await {
         Ok(result) => result.map_err(|error| printable(&error.to_string(), 300)),
         Err(_) => Err(format!("the storage did not answer within {PATIENCE:?}")),

@@ -55,7 +55,11 @@ impl<'a, T: DeserializeOwned> Extract<'a, T> {
     /// # }
     /// ```
     pub fn stream(self) -> ExtractStream<'a, T> {
-        ExtractStream { session: Session::new(self.question, true), is_over: false, output: PhantomData }
+        ExtractStream {
+            session: Session::new(self.question, true),
+            is_over: false,
+            output: PhantomData,
+        }
     }
 }
 
@@ -66,11 +70,17 @@ impl<T: DeserializeOwned> ExtractStream<'_, T> {
             let last = match self.session.next().await {
                 Ok(Step::News(News::Text)) if self.session.value().is_none() => continue,
                 Ok(Step::News(News::Text)) => {
-                    return self.session.value().map(|value| Ok(Event::Partial(Partial::new(value))));
+                    return self
+                        .session
+                        .value()
+                        .map(|value| Ok(Event::Partial(Partial::new(value))));
                 }
                 Ok(Step::News(News::Reasoning(text))) => return Some(Ok(Event::Reasoning(text))),
                 Ok(Step::News(News::Restart(why))) => return Some(Ok(Event::Restart(why))),
-                Ok(Step::Candidate) => self.session.take_candidate().map(|extracted| Ok(Event::Done(extracted))),
+                Ok(Step::Candidate) => self
+                    .session
+                    .take_candidate()
+                    .map(|extracted| Ok(Event::Done(extracted))),
                 Err(error) => Some(Err(error)),
             };
             if last.is_some() {

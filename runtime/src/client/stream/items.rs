@@ -34,22 +34,36 @@ impl<'a, T: DeserializeOwned + 'a> Extract<'a, T> {
     where
         L: HasItems<Item: DeserializeOwned> + 'a,
     {
-        let ledger = Ledger { given: Vec::new(), matched: 0, accepted: None };
-        stream::try_unfold((Session::new(self.question, true), ledger), move |(mut session, mut ledger)| async move {
-            loop {
-                if let Some(value) = session.value()
-                    && let Some(item) =
-                        ledger.next_item(list(Partial::new(value)).cursor).map_err(|()| ledger.changed(&session))?
-                {
-                    return Ok(Some((item, (session, ledger))));
+        let ledger = Ledger {
+            given: Vec::new(),
+            matched: 0,
+            accepted: None,
+        };
+        stream::try_unfold(
+            (Session::new(self.question, true), ledger),
+            move |(mut session, mut ledger)| async move {
+                loop {
+                    if let Some(value) = session.value()
+                        && let Some(item) = ledger
+                            .next_item(list(Partial::new(value)).cursor)
+                            .map_err(|()| ledger.changed(&session))?
+                    {
+                        return Ok(Some((item, (session, ledger))));
+                    }
+                    if ledger.accepted.is_some() {
+                        let len = session
+                            .value()
+                            .map_or(0, |value| list(Partial::new(value)).cursor.len());
+                        return if len == ledger.given.len() {
+                            Ok(None)
+                        } else {
+                            Err(ledger.changed(&session))
+                        };
+                    }
+                    ledger.advance::<T>(&mut session).await?;
                 }
-                if ledger.accepted.is_some() {
-                    let len = session.value().map_or(0, |value| list(Partial::new(value)).cursor.len());
-                    return if len == ledger.given.len() { Ok(None) } else { Err(ledger.changed(&session)) };
-                }
-                ledger.advance::<T>(&mut session).await?;
-            }
-        })
+            },
+        )
         .boxed()
     }
 }
@@ -64,13 +78,18 @@ struct Ledger {
 
 impl Ledger {
     /// Goes on until the current reply has more text, or has been accepted.
-    async fn advance<T: DeserializeOwned>(&mut self, session: &mut Session<'_>) -> Result<(), Error> {
+    async fn advance<T: DeserializeOwned>(
+        &mut self,
+        session: &mut Session<'_>,
+    ) -> Result<(), Error> {
         loop {
             match session.next().await? {
                 Step::News(News::Text) => return Ok(()),
                 Step::News(News::Restart(_)) => self.matched = 0,
                 Step::Candidate => {
-                    self.accepted = session.take_candidate::<T>().map(|extracted| extracted.report);
+                    self.accepted = session
+                        .take_candidate::<T>()
+                        .map(|extracted| extracted.report);
                     return Ok(());
                 }
                 Step::News(News::Reasoning(_)) => {}
@@ -82,7 +101,9 @@ impl Ledger {
     fn next_item<I: DeserializeOwned>(&mut self, list: Cursor<'_>) -> Result<Option<I>, ()> {
         loop {
             let next = list.item(self.matched);
-            let Some(item) = Partial::<I>::new(next).value() else { return Ok(None) };
+            let Some(item) = Partial::<I>::new(next).value() else {
+                return Ok(None);
+            };
             self.matched += 1;
             match self.given.get(self.matched - 1) {
                 Some(given) if *given == next.canonical() => {}
@@ -101,7 +122,9 @@ impl Ledger {
              the whole list instead.",
             self.given.len()
         );
-        Error::new(ErrorKind::ItemsChanged, message)
-            .with_report(self.accepted.clone().unwrap_or_else(|| session.report()), None)
+        Error::new(ErrorKind::ItemsChanged, message).with_report(
+            self.accepted.clone().unwrap_or_else(|| session.report()),
+            None,
+        )
     }
 }

@@ -63,22 +63,40 @@ impl<'a, T: DeserializeOwned + 'a> Extract<'a, T> {
     /// Each is a whole copy, so the interval is what keeps a long reply cheap. The stream is
     /// `'static` unless a validator borrows, and dropping it closes the connection.
     pub fn snapshots(self, interval: Duration) -> BoxStream<'a, Result<Snapshot<T>, Error>> {
-        let start = (Session::new(self.question, true), Pace { interval, next_at: None, has_news: false });
+        let start = (
+            Session::new(self.question, true),
+            Pace {
+                interval,
+                next_at: None,
+                has_news: false,
+            },
+        );
         stream::try_unfold(Some(start), next::<T>).boxed()
     }
 }
 
 type State<'a> = Option<(Session<'a>, Pace)>;
 
-async fn next<T: DeserializeOwned>(state: State<'_>) -> Result<Option<(Snapshot<T>, State<'_>)>, Error> {
-    let Some((mut session, mut pace)) = state else { return Ok(None) };
+async fn next<T: DeserializeOwned>(
+    state: State<'_>,
+) -> Result<Option<(Snapshot<T>, State<'_>)>, Error> {
+    let Some((mut session, mut pace)) = state else {
+        return Ok(None);
+    };
     loop {
         let step = match pace.next_at.filter(|_| pace.has_news) {
             // Text that was held back is shown when its time comes, even if no more follows.
-            Some(next_at) => timeout_at(next_at, session.next()).await.unwrap_or(Ok(Step::News(News::Text)))?,
+            Some(next_at) => timeout_at(next_at, session.next())
+                .await
+                .unwrap_or(Ok(Step::News(News::Text)))?,
             None => session.next().await?,
         };
-        let json = || session.value().filter(|value| value.is_started()).and_then(|value| to_raw_value(&value).ok());
+        let json = || {
+            session
+                .value()
+                .filter(|value| value.is_started())
+                .and_then(|value| to_raw_value(&value).ok())
+        };
         let snapshot = match step {
             Step::News(News::Restart(reason)) => {
                 pace.has_news = false;
@@ -86,7 +104,14 @@ async fn next<T: DeserializeOwned>(state: State<'_>) -> Result<Option<(Snapshot<
             }
             Step::Candidate => match (json(), session.take_candidate()) {
                 (Some(json), Some(Extracted { value, report })) => {
-                    return Ok(Some((Snapshot::Done { json, value, report }, None)));
+                    return Ok(Some((
+                        Snapshot::Done {
+                            json,
+                            value,
+                            report,
+                        },
+                        None,
+                    )));
                 }
                 _ => continue,
             },
@@ -94,7 +119,9 @@ async fn next<T: DeserializeOwned>(state: State<'_>) -> Result<Option<(Snapshot<
             Step::News(News::Text) => {
                 let now = Instant::now();
                 pace.has_news = pace.next_at.is_some_and(|next_at| now < next_at);
-                let Some(json) = (!pace.has_news).then(json).flatten() else { continue };
+                let Some(json) = (!pace.has_news).then(json).flatten() else {
+                    continue;
+                };
                 pace.next_at = Some(later(now.into_std(), pace.interval).into());
                 Snapshot::Partial { json }
             }

@@ -36,18 +36,25 @@ impl Duplicates {
             // Adding zero turns -0.0 into 0.0, which it equals.
             Node::F32(number) => (4u8, (number + 0.0).to_bits()).hash(&mut hasher),
             Node::F64(number) => (5u8, (number + 0.0).to_bits()).hash(&mut hasher),
-            Node::Digits { written, is_single: true } => {
+            Node::Digits {
+                written,
+                is_single: true,
+            } => {
                 (4u8, (float::<f32>(value.spanned(written)) + 0.0).to_bits()).hash(&mut hasher);
             }
-            Node::Digits { written, is_single: false } => {
+            Node::Digits {
+                written,
+                is_single: false,
+            } => {
                 (5u8, (float::<f64>(value.spanned(written)) + 0.0).to_bits()).hash(&mut hasher);
             }
             Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => {
                 hasher.write_u8(6);
                 let is_hashed = match &plan.followed_by(Class::STRING).kind {
-                    Kind::Text(TextRules { parsed: Some(parsed), .. }) => {
-                        value.read(|reader| (parsed.hash)(reader, &mut hasher))
-                    }
+                    Kind::Text(TextRules {
+                        parsed: Some(parsed),
+                        ..
+                    }) => value.read(|reader| (parsed.hash)(reader, &mut hasher)),
                     _ => false,
                 };
                 if !is_hashed {
@@ -60,9 +67,13 @@ impl Duplicates {
                     (key, self.hash(field, edge.get())).hash(&mut hasher);
                 }
             }
-            Node::List { first, long_list, traits, len, .. }
-                if let Kind::List(list) = &plan.followed_by(Class::LIST).kind =>
-            {
+            Node::List {
+                first,
+                long_list,
+                traits,
+                len,
+                ..
+            } if let Kind::List(list) = &plan.followed_by(Class::LIST).kind => {
                 // An empty list has the place of the list after it.
                 if let Some(&hash) = self.known.get(&(first, long_list)).filter(|_| len > 1) {
                     return hash;

@@ -21,7 +21,9 @@ const COMMANDS: [&str; 15] = [
     "triangle",
 ];
 /// Commands that could also be a short word on a new line, and so need a second sign.
-const SHORT_COMMANDS: [&str; 11] = ["ne", "neg", "neq", "not", "nu", "tan", "tanh", "tau", "text", "to", "top"];
+const SHORT_COMMANDS: [&str; 11] = [
+    "ne", "neg", "neq", "not", "nu", "tan", "tanh", "tau", "text", "to", "top",
+];
 
 /// Whether the escape whose letter begins `rest` may be a forgotten backslash. It is a quick test
 /// on text that may still be arriving.
@@ -36,7 +38,10 @@ pub(super) fn has_lone_backslash(written: &str) -> bool {
     let (mut at, mut formula) = (0, None::<Formula>);
     // In a text with the items `A:`, `B:` and `C:`, the last is no drive.
     let mut has_items = false;
-    while let Some(skipped) = bytes[at..].iter().position(|byte| matches!(byte, b'\\' | b'$' | b':')) {
+    while let Some(skipped) = bytes[at..]
+        .iter()
+        .position(|byte| matches!(byte, b'\\' | b'$' | b':'))
+    {
         at += skipped;
         let (before, rest) = (&written[..at], &written[at + 1..]);
         match bytes[at] {
@@ -47,7 +52,9 @@ pub(super) fn has_lone_backslash(written: &str) -> bool {
                 let is_display = rest.starts_with('$');
                 let after = &rest[usize::from(is_display)..];
                 match formula.take() {
-                    Some(open) if open.is_display == is_display && open.is_closed_by(before, after) => {
+                    Some(open)
+                        if open.is_display == is_display && open.is_closed_by(before, after) =>
+                    {
                         if open.has_escape && !open.is_block(before) {
                             return true;
                         }
@@ -57,14 +64,18 @@ pub(super) fn has_lone_backslash(written: &str) -> bool {
                 at += usize::from(is_display);
             }
             _ => {
-                let (word, after) = rest.split_at(rest.bytes().take_while(u8::is_ascii_alphabetic).count());
-                if let [letter @ (b'b' | b'f' | b'n' | b'r' | b't'), b'a'..=b'z', ..] = word.as_bytes() {
+                let (word, after) =
+                    rest.split_at(rest.bytes().take_while(u8::is_ascii_alphabetic).count());
+                if let [letter @ (b'b' | b'f' | b'n' | b'r' | b't'), b'a'..=b'z', ..] =
+                    word.as_bytes()
+                {
                     // Nobody means a backspace, a form feed or a lone carriage return before a word.
                     if !matches!(letter, b'n' | b't') || is_command(before, word, after) {
                         return true;
                     }
                     if let Some(open) = &mut formula {
-                        open.has_escape |= !open.is_display || *letter == b't' || SHORT_COMMANDS.contains(&word);
+                        open.has_escape |=
+                            !open.is_display || *letter == b't' || SHORT_COMMANDS.contains(&word);
                     }
                 }
                 // The escaped character may be a second backslash.
@@ -82,7 +93,10 @@ fn is_command(before: &str, word: &str, after: &str) -> bool {
         return true;
     }
     // A tab at the start of a line is indentation, and a break after a break is a blank line.
-    if [r"\n", r"\t", r"\r", "\n", "\t"].iter().any(|blank| before.ends_with(blank)) {
+    if [r"\n", r"\t", r"\r", "\n", "\t"]
+        .iter()
+        .any(|blank| before.ends_with(blank))
+    {
         return false;
     }
     let is_spaced = before.is_empty() || before.ends_with(' ');
@@ -90,7 +104,10 @@ fn is_command(before: &str, word: &str, after: &str) -> bool {
         // In code, `x; \ne = 1` sets `e` on a new line.
         let is_assignment = after.starts_with(" =");
         let is_applied = word.starts_with('t') && after.starts_with(['(', '{', '^']);
-        if is_applied || after.starts_with(r"\\") || is_spaced && after.starts_with(' ') && !is_assignment {
+        if is_applied
+            || after.starts_with(r"\\")
+            || is_spaced && after.starts_with(' ') && !is_assignment
+        {
             return true;
         }
     }
@@ -99,7 +116,9 @@ fn is_command(before: &str, word: &str, after: &str) -> bool {
 
 /// As in `{fig}` and `{\\alpha}`. A block of code has blanks, colons or semicolons in its braces.
 fn has_argument(after: &str) -> bool {
-    let Some(inside) = after.strip_prefix('{') else { return false };
+    let Some(inside) = after.strip_prefix('{') else {
+        return false;
+    };
     let rest = inside
         .trim_start_matches(r"\\")
         .trim_start_matches(|sign: char| sign.is_alphanumeric() || "+-.^_".contains(sign));
@@ -110,9 +129,11 @@ fn has_argument(after: &str) -> bool {
 fn is_between_symbols(before: &str, after: &str) -> bool {
     fn symbol(mut signs: impl Iterator<Item = char>) -> Option<char> {
         let (space, symbol, beyond) = (signs.next()?, signs.next()?, signs.next().unwrap_or(' '));
-        (space == ' ' && symbol.is_ascii_alphanumeric() && " $(),.\"".contains(beyond)).then_some(symbol)
+        (space == ' ' && symbol.is_ascii_alphanumeric() && " $(),.\"".contains(beyond))
+            .then_some(symbol)
     }
-    symbol(after.chars()).is_some_and(|right| !"aAI".contains(right)) && symbol(before.chars().rev()).is_some()
+    symbol(after.chars()).is_some_and(|right| !"aAI".contains(right))
+        && symbol(before.chars().rev()).is_some()
 }
 
 /// Whether `before`, which a colon follows, ends with a drive's letter. `Q:` begins a question.
@@ -120,7 +141,9 @@ fn is_drive(before: &str) -> bool {
     let mut signs = before.chars().rev();
     match (signs.next(), signs.next()) {
         (Some('c' | 'd'), None) => true,
-        (Some('C'..='P' | 'R'..='Z'), earlier) => earlier.is_none_or(|sign| !sign.is_alphanumeric()),
+        (Some('C'..='P' | 'R'..='Z'), earlier) => {
+            earlier.is_none_or(|sign| !sign.is_alphanumeric())
+        }
         _ => false,
     }
 }
@@ -129,7 +152,8 @@ fn is_drive(before: &str) -> bool {
 fn path_has_escape(path: &str) -> bool {
     let mut rest = path;
     while let Some(after) = rest.strip_prefix(r"\\") {
-        rest = after.trim_start_matches(|sign: char| sign.is_alphanumeric() || "._-".contains(sign));
+        rest =
+            after.trim_start_matches(|sign: char| sign.is_alphanumeric() || "._-".contains(sign));
     }
     match rest.as_bytes() {
         // A line may well end after a path whose backslashes were doubled.
@@ -151,17 +175,25 @@ impl Formula {
     fn opened_by(before: &str, after: &str, is_display: bool) -> Option<Self> {
         let follows_word = before.ends_with(char::is_alphanumeric) && !before.ends_with(r"\n");
         let opens = is_display || !follows_word && !after.starts_with(' ');
-        opens.then(|| Self { is_display, begins_with_break: after.starts_with(r"\n"), has_escape: false })
+        opens.then(|| Self {
+            is_display,
+            begins_with_break: after.starts_with(r"\n"),
+            has_escape: false,
+        })
     }
 
     /// The second sign in `$a\necho $b` and in `$x;\nf($y)` begins a variable.
     fn is_closed_by(&self, before: &str, after: &str) -> bool {
-        let begins_variable = after.starts_with(|next: char| next.is_alphanumeric() || "_{(@?#*!".contains(next));
-        self.is_display || !begins_variable && !before.ends_with([' ', '"']) && !before.ends_with(r"\n")
+        let begins_variable =
+            after.starts_with(|next: char| next.is_alphanumeric() || "_{(@?#*!".contains(next));
+        self.is_display
+            || !begins_variable && !before.ends_with([' ', '"']) && !before.ends_with(r"\n")
     }
 
     /// Whether its dollar signs stand on lines of their own, so that the breaks in it are real.
     fn is_block(&self, before_end: &str) -> bool {
-        self.is_display && self.begins_with_break && before_end.trim_end_matches(' ').ends_with(r"\n")
+        self.is_display
+            && self.begins_with_break
+            && before_end.trim_end_matches(' ').ends_with(r"\n")
     }
 }

@@ -106,12 +106,24 @@ impl Parser {
         if plan.tests.is_empty() {
             return true;
         }
-        let faults = match self.cursor(text, Some(slot as usize)).read(|reader| reader.build()) {
-            Ok(value) => plan.tests.iter().flat_map(|test| test.faults(&value)).collect(),
-            Err(_) => vec![(String::new(), "expected a JSON value, found one that cannot be read".to_owned())],
+        let faults = match self
+            .cursor(text, Some(slot as usize))
+            .read(|reader| reader.build())
+        {
+            Ok(value) => plan
+                .tests
+                .iter()
+                .flat_map(|test| test.faults(&value))
+                .collect(),
+            Err(_) => vec![(
+                String::new(),
+                "expected a JSON value, found one that cannot be read".to_owned(),
+            )],
         };
         for (inner, message) in &faults {
-            self.fault(|parser| Violation::new(inner.clone(), message).within(path(&parser.parents, &parser.top)));
+            self.fault(|parser| {
+                Violation::new(inner.clone(), message).within(path(&parser.parents, &parser.top))
+            });
         }
         faults.is_empty()
     }
@@ -122,14 +134,17 @@ impl Parser {
         let effort = value.effort();
         self.repeats = self.repeats.saturating_add(effort.repeats);
         // The allowance goes by what has been read, which is the same however the reply was split.
-        let is_slow =
-            effort.repeats > 0 && self.repeats > FREE_REPEATS + REPEATS_FOR_A_VALUE * self.tree.finished.len();
+        let is_slow = effort.repeats > 0
+            && self.repeats > FREE_REPEATS + REPEATS_FOR_A_VALUE * self.tree.finished.len();
         let error = if is_slow || effort.nested_copies > MOST_NESTED_COPIES {
             BuildError::ours(
                 "expected less nesting: serde would copy too many values while it tries the variants of an untagged \
                  enum. Give the enum a tag, such as `#[serde(tag = \"kind\")]`",
             )
-        } else if let Some(error) = hooks.iter().find_map(|&hook| value.read_with_effort(effort, hook).err()) {
+        } else if let Some(error) = hooks
+            .iter()
+            .find_map(|&hook| value.read_with_effort(effort, hook).err())
+        {
             error
         } else {
             return;
@@ -142,7 +157,9 @@ impl Parser {
         let value = Cursor::new(&self.tree, text, self.tree.slots[slot as usize]);
         let mut node = value.node;
         match &mut node {
-            Node::Text(_, status) | Node::Object { status, .. } | Node::List { status, .. } => *status = Status::Faulty,
+            Node::Text(_, status) | Node::Object { status, .. } | Node::List { status, .. } => {
+                *status = Status::Faulty
+            }
             _ => {
                 let json = value.canonical();
                 node = Node::Invalid(self.tree.copy(&json));
@@ -162,7 +179,9 @@ pub(super) fn path(parents: &[Frame], top: &Frame) -> String {
     let mut path = String::new();
     for frame in parents.iter().chain([top]) {
         match frame.kind {
-            FrameKind::Object(object) if frame.current != NO_FIELD && object.role != Role::RootCarrier => {
+            FrameKind::Object(object)
+                if frame.current != NO_FIELD && object.role != Role::RootCarrier =>
+            {
                 push_key(&mut path, object.keys.get(frame.current as usize));
             }
             FrameKind::Probe(union) if frame.current != NO_FIELD => {

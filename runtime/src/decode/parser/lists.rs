@@ -13,7 +13,10 @@ use crate::schema::Class;
 const FEWEST_ROWS: u32 = 8;
 
 /// A long list with faults in its items.
-#[cfg_attr(not(feature = "__client"), expect(dead_code, reason = "only a call asks for rows again"))]
+#[cfg_attr(
+    not(feature = "__client"),
+    expect(dead_code, reason = "only a call asks for rows again")
+)]
 pub(in crate::decode) struct FaultyList {
     pub plan: &'static List,
     pub node: Node,
@@ -54,7 +57,10 @@ impl Parser {
                 self.plan = list.item.get();
                 self.slot = self.tree.add_slots(1);
                 self.top.count += 1;
-                self.set(self.top.slot, open_list(list, self.top.first, self.top.count));
+                self.set(
+                    self.top.slot,
+                    open_list(list, self.top.first, self.top.count),
+                );
             }
             // The item stands in the list's own slot, so that serde sees a plain `Option`.
             FrameKind::OptionalAsList(item) if is_first => {
@@ -80,7 +86,13 @@ impl Parser {
     pub(super) fn close_list(&mut self, text: &str, list: &'static List, end: usize) {
         let frame = self.pop();
         let (first, long_list) = self.tree.finish_items(frame.first);
-        let node = |status| Node::List { first, len: frame.count, status, traits: list.traits, long_list };
+        let node = |status| Node::List {
+            first,
+            len: frame.count,
+            status,
+            traits: list.traits,
+            long_list,
+        };
         if self.faults > frame.faults_before {
             self.note_faulty_list(list, &frame, node(Status::Faulty), end);
         }
@@ -97,14 +109,27 @@ impl Parser {
     fn note_faulty_list(&mut self, plan: &'static List, frame: &Frame, node: Node, end: usize) {
         // Text that was inside a string has no place in the reply, and past saturation, items go unread.
         if frame.count >= FEWEST_ROWS && self.embedding == 0 && !self.is_saturated() {
-            let (path, faults) = (path(&self.parents, &self.top), self.faults - frame.faults_before);
-            self.faulty_lists.push(FaultyList { plan, node, path, text: frame.current as usize..end, faults });
+            let (path, faults) = (
+                path(&self.parents, &self.top),
+                self.faults - frame.faults_before,
+            );
+            self.faulty_lists.push(FaultyList {
+                plan,
+                node,
+                path,
+                text: frame.current as usize..end,
+                faults,
+            });
         }
     }
 
     #[inline(never)]
     fn check_unique(&mut self, text: &str, list: &List, node: Node) {
-        if self.duplicates.get_or_insert_default().any_in(Cursor::new(&self.tree, text, node), list.item.get()) {
+        if self
+            .duplicates
+            .get_or_insert_default()
+            .any_in(Cursor::new(&self.tree, text, node), list.item.get())
+        {
             self.breach(&Breach::new("no item twice", "a duplicate"));
         }
     }
@@ -119,5 +144,11 @@ impl Parser {
 
 #[inline(always)]
 fn open_list(list: &List, first: u32, len: u32) -> Node {
-    Node::List { first, len, status: Status::Open, traits: list.traits, long_list: 0 }
+    Node::List {
+        first,
+        len,
+        status: Status::Open,
+        traits: list.traits,
+        long_list: 0,
+    }
 }

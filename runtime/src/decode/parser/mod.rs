@@ -166,7 +166,11 @@ impl Parser {
         let finished = Vec::with_capacity((bytes.min(1 << 20) / 8).max(32));
         Self {
             options,
-            tree: Tree { slots: Vec::with_capacity(32), finished, ..Tree::default() },
+            tree: Tree {
+                slots: Vec::with_capacity(32),
+                finished,
+                ..Tree::default()
+            },
             repairs: Repairs::default(),
             violations: Vec::new(),
             faults: 0,
@@ -206,7 +210,11 @@ impl Parser {
     /// The value that [`Self::begin`] gave `slot` to, or a missing value for `None`.
     #[inline]
     pub fn cursor<'a>(&'a self, reply: &'a str, slot: Option<usize>) -> Cursor<'a> {
-        Cursor::new(&self.tree, reply, slot.map_or(Node::Missing, |slot| self.tree.slots[slot]))
+        Cursor::new(
+            &self.tree,
+            reply,
+            slot.map_or(Node::Missing, |slot| self.tree.slots[slot]),
+        )
     }
 
     /// Frees the value in `slot`, which must be the last one that was begun.
@@ -218,9 +226,13 @@ impl Parser {
     pub fn known_keys(&self, slot: usize) -> (usize, usize) {
         let object = self.cursor("", Some(slot));
         match object.node {
-            Node::Object { .. } => {
-                (object.fields().filter(|(_, value)| value.is_started()).count(), object.fields().count())
-            }
+            Node::Object { .. } => (
+                object
+                    .fields()
+                    .filter(|(_, value)| value.is_started())
+                    .count(),
+                object.fields().count(),
+            ),
             _ => (0, 1),
         }
     }
@@ -302,7 +314,12 @@ impl Parser {
             Some(&byte) if byte > b' ' => Ok(byte),
             Some(_) => {
                 let end = scan::whitespace(text.as_bytes(), *at);
-                let run = end - *at + if self.blanks.0 == *at { self.blanks.1 } else { 0 };
+                let run = end - *at
+                    + if self.blanks.0 == *at {
+                        self.blanks.1
+                    } else {
+                        0
+                    };
                 if run > self.options.max_whitespace {
                     return Err(Stop::EndlessWhitespace);
                 }
@@ -351,8 +368,12 @@ impl Parser {
     #[inline(always)]
     fn after_value(&mut self, text: &str, at: &mut usize) -> Step {
         let (closer, next) = match self.top.kind {
-            FrameKind::Object(_) | FrameKind::SkippedObject | FrameKind::Wrapper => (b'}', State::Key),
-            FrameKind::List(_) | FrameKind::OptionalAsList(_) | FrameKind::SkippedList => (b']', State::Item),
+            FrameKind::Object(_) | FrameKind::SkippedObject | FrameKind::Wrapper => {
+                (b'}', State::Key)
+            }
+            FrameKind::List(_) | FrameKind::OptionalAsList(_) | FrameKind::SkippedList => {
+                (b']', State::Item)
+            }
             FrameKind::Probe(union) if self.top.current != NO_FIELD => {
                 let (step, resume_at) = self.after_tag(union, *at);
                 *at = resume_at;
@@ -374,7 +395,11 @@ impl Parser {
     /// Handles a closing bracket where a key or an item could have come.
     #[inline(always)]
     fn close_early(&mut self, text: &str, at: &mut usize, is_first: bool) -> Step {
-        if is_first || self.repair_here(RepairKind::TrailingComma) { self.close(text, at) } else { Err(Stop::Syntax) }
+        if is_first || self.repair_here(RepairKind::TrailingComma) {
+            self.close(text, at)
+        } else {
+            Err(Stop::Syntax)
+        }
     }
 
     #[inline(always)]
@@ -462,7 +487,11 @@ impl Parser {
 
     #[inline(always)]
     fn null(&mut self, text: &str) {
-        let plan = if self.plan.takes_null { self.plan } else { self.plan_for(Class::NULL) };
+        let plan = if self.plan.takes_null {
+            self.plan
+        } else {
+            self.plan_for(Class::NULL)
+        };
         if plan.takes_null
             || matches!(plan.kind, Kind::Null)
             || (plan.reads_null_as_no_item() && self.repair(RepairKind::BareItem))
@@ -475,7 +504,14 @@ impl Parser {
 
     #[inline(always)]
     fn keep_null(&mut self, text: &str, plan: &Plan, slot: u32) {
-        self.set(slot, if plan.is_left_out { Node::Omitted(1) } else { Node::Null });
+        self.set(
+            slot,
+            if plan.is_left_out {
+                Node::Omitted(1)
+            } else {
+                Node::Null
+            },
+        );
         if !plan.null_hooks.is_empty() {
             self.run_hooks(text, &plan.null_hooks, slot);
         }

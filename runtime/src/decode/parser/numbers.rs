@@ -39,7 +39,11 @@ impl Parser {
         } else {
             let digits = &text[self.token_start..end];
             let number = Exact::from_json(digits).ok_or(Stop::Syntax)?;
-            let is_cut = self.options.long_numbers.as_ref().is_some_and(|source| source.may_be_cut(digits));
+            let is_cut = self
+                .options
+                .long_numbers
+                .as_ref()
+                .is_some_and(|source| source.may_be_cut(digits));
             if is_cut && !matches!(plan.kind, Kind::Skipped) {
                 self.breach(&Breach::new(
                     "all the digits of the number",
@@ -59,7 +63,15 @@ impl Parser {
             Kind::Number(rules) => match rules.read(digits, number) {
                 Ok(Number::Node(node @ (Node::F32(_) | Node::F64(_)))) if plan.tie != Tie::None => {
                     let written = self.tree.copy(digits);
-                    self.keep(text, plan, self.slot, Node::Digits { written, is_single: matches!(node, Node::F32(_)) });
+                    self.keep(
+                        text,
+                        plan,
+                        self.slot,
+                        Node::Digits {
+                            written,
+                            is_single: matches!(node, Node::F32(_)),
+                        },
+                    );
                 }
                 Ok(Number::Node(node)) => self.keep(text, plan, self.slot, node),
                 Ok(Number::Wide(digits)) => {
@@ -72,7 +84,8 @@ impl Parser {
                 }
             },
             Kind::Text(rules)
-                if rules.parsed.is_some_and(|parsed| parsed.is_decimal) && self.repair(RepairKind::Unquoted) =>
+                if rules.parsed.is_some_and(|parsed| parsed.is_decimal)
+                    && self.repair(RepairKind::Unquoted) =>
             {
                 let digits = self.tree.copy(digits);
                 self.checked_text(text, plan, rules, digits);
@@ -91,14 +104,18 @@ fn continues_number(byte: u8) -> bool {
 /// float to hold its digits exactly. One division then rounds correctly.
 #[inline(always)]
 fn short_number(bytes: &[u8], start: usize, rules: &NumberRules) -> Option<(Node, usize)> {
-    const POWERS: [f64; 15] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+    const POWERS: [f64; 15] = [
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,
+    ];
 
     let is_negative = *bytes.get(start)? == b'-';
     let first = start + usize::from(is_negative);
     let (mut at, mut digits) = (first, 0i64);
     let mut read_digits = |at: &mut usize| loop {
         match *bytes.get(*at)? {
-            byte @ b'0'..=b'9' => digits = digits.wrapping_mul(10).wrapping_add(i64::from(byte - b'0')),
+            byte @ b'0'..=b'9' => {
+                digits = digits.wrapping_mul(10).wrapping_add(i64::from(byte - b'0'))
+            }
             other => return Some(other),
         }
         *at += 1;
@@ -122,7 +139,10 @@ fn short_number(bytes: &[u8], start: usize, rules: &NumberRules) -> Option<(Node
     if rules.is_float && (decimals > 0 || !rules.keeps_integers) {
         let magnitude = digits as f64 / POWERS.get(decimals)?;
         let value = if is_negative { -magnitude } else { magnitude };
-        rules.sure_floats.contains(&value).then_some((Node::F64(value), at))
+        rules
+            .sure_floats
+            .contains(&value)
+            .then_some((Node::F64(value), at))
     } else {
         let value = if is_negative { -digits } else { digits };
         let node = u64::try_from(value).map_or(Node::I64(value), Node::U64);

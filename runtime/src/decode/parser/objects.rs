@@ -14,10 +14,13 @@ impl Parser {
     pub(super) fn open_object(&mut self, text: &str, content_at: usize) -> Step {
         match &self.plan.kind {
             Kind::Object(object) => self.enter_object(self.plan, object),
-            Kind::Union(union) if union.takes.meets(Class::OBJECT) => self.open_variant(text, union, content_at),
+            Kind::Union(union) if union.takes.meets(Class::OBJECT) => {
+                self.open_variant(text, union, content_at)
+            }
             _ => {
                 self.mismatch("an object", "");
-                self.push(FrameKind::SkippedObject, self.plan, 0).map(|()| State::FirstKey)
+                self.push(FrameKind::SkippedObject, self.plan, 0)
+                    .map(|()| State::FirstKey)
             }
         }
     }
@@ -26,7 +29,15 @@ impl Parser {
     pub(super) fn enter_object(&mut self, plan: &'static Plan, object: &'static Object) -> Step {
         let first = self.tree.add_slots(object.fields.len());
         self.push(FrameKind::Object(object), plan, first)?;
-        self.set(self.slot, Node::Object { object, first, status: Status::Open, packing: Packing::NONE });
+        self.set(
+            self.slot,
+            Node::Object {
+                object,
+                first,
+                status: Status::Open,
+                packing: Packing::NONE,
+            },
+        );
         Ok(State::FirstKey)
     }
 
@@ -38,8 +49,10 @@ impl Parser {
             _ => return Err(Stop::Syntax),
         }
         if let FrameKind::Object(object) = self.top.kind
-            && let Some((index, len)) =
-                object.keys.recognise(&text.as_bytes()[*at..], self.top.current.wrapping_add(1) as usize)
+            && let Some((index, len)) = object.keys.recognise(
+                &text.as_bytes()[*at..],
+                self.top.current.wrapping_add(1) as usize,
+            )
         {
             *at += len;
             self.enter_field(object, index);
@@ -54,7 +67,10 @@ impl Parser {
         let key = self.string_content(text, at)?;
         match self.top.kind {
             FrameKind::Object(object) => {
-                match object.keys.find(self.spanned(text, key), self.top.current.wrapping_add(1) as usize) {
+                match object.keys.find(
+                    self.spanned(text, key),
+                    self.top.current.wrapping_add(1) as usize,
+                ) {
                     Some(index) => self.enter_field(object, index),
                     None => self.other_key(text, object, key, *at),
                 }
@@ -81,7 +97,11 @@ impl Parser {
             return Err(Stop::Syntax);
         }
         *at += 1;
-        Ok(if self.wrapper_key.is_some() { State::Wrapped } else { State::Value })
+        Ok(if self.wrapper_key.is_some() {
+            State::Wrapped
+        } else {
+            State::Value
+        })
     }
 
     #[inline(always)]
@@ -101,7 +121,10 @@ impl Parser {
     fn other_key(&mut self, text: &str, object: &'static Object, key: Span, at: usize) {
         let key = self.spanned(text, key).to_owned();
         if self.options.repairs {
-            if let Some((index, kind)) = object.keys.find_loosely(&key, object.role == Role::KeyedVariant) {
+            if let Some((index, kind)) = object
+                .keys
+                .find_loosely(&key, object.role == Role::KeyedVariant)
+            {
                 self.enter_field(object, index);
                 self.repair(kind);
                 return;
@@ -115,7 +138,11 @@ impl Parser {
     }
 
     fn may_wrap(&self, object: &Object, key: &str) -> bool {
-        let letters = |name| str::chars(name).filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase);
+        let letters = |name| {
+            str::chars(name)
+                .filter(|c| c.is_alphanumeric())
+                .flat_map(char::to_lowercase)
+        };
         let is_wrapper_name = match object.role {
             Role::Struct(name) if letters(name).eq(letters(key)) => true,
             Role::Struct(_) | Role::RootCarrier => [ROOT_KEY, "result", "data"].contains(&key),
@@ -148,14 +175,22 @@ impl Parser {
 
     #[cold]
     fn unknown_key(&mut self, key: &str, at: usize) {
-        if self.parents.iter().all(|parent| matches!(parent.kind, FrameKind::Outside | FrameKind::Wrapper)) {
+        if self
+            .parents
+            .iter()
+            .all(|parent| matches!(parent.kind, FrameKind::Outside | FrameKind::Wrapper))
+        {
             if self.strangers.count == 0 {
                 self.strangers.first_at = at;
             }
             self.strangers.count += 1;
             self.strangers.echo_schema |= ["properties", "$schema", "$defs"].contains(&key);
         }
-        if let Node::Object { status: status @ Status::Valid, .. } = &mut self.tree.slots[self.top.slot as usize] {
+        if let Node::Object {
+            status: status @ Status::Valid,
+            ..
+        } = &mut self.tree.slots[self.top.slot as usize]
+        {
             *status = Status::Faulty;
         }
         self.top.current = NO_FIELD;
@@ -167,12 +202,18 @@ impl Parser {
     pub(super) fn close_object(&mut self, text: &str, object: &'static Object) {
         let (first, packing) = if (self.top.count as usize) < object.fields.len() {
             let omitted = self.absent_fields(text, object);
-            self.tree.finish_with_omissions(self.top.first, omitted, object)
+            self.tree
+                .finish_with_omissions(self.top.first, omitted, object)
         } else {
             (self.tree.finish_slots(self.top.first), Packing::NONE)
         };
         let frame = self.pop();
-        let node = |status| Node::Object { object, first, status, packing };
+        let node = |status| Node::Object {
+            object,
+            first,
+            status,
+            packing,
+        };
         if !object.part_hooks.is_empty() && self.faults == frame.faults_before {
             self.run_part_hooks(text, object, node(Status::Valid));
         }
@@ -195,18 +236,30 @@ impl Parser {
                 continue;
             }
             self.top.current = index as u32;
-            if plan.is_optional && object.keys.spellings(index).any(|name| self.is_swallowed(text, &strings, name)) {
+            if plan.is_optional
+                && object
+                    .keys
+                    .spellings(index)
+                    .any(|name| self.is_swallowed(text, &strings, name))
+            {
                 self.violation_at_key(object.keys.get(index), || {
-                    format!("expected {}, found its name inside another field's text", plan.expected())
+                    format!(
+                        "expected {}, found its name inside another field's text",
+                        plan.expected()
+                    )
                 });
             // An empty object is what a broken endpoint answers, not a statement that all is absent.
-            } else if !(plan.is_optional && self.top.count > 0 && self.repair(RepairKind::OmittedOption)) {
+            } else if !(plan.is_optional
+                && self.top.count > 0
+                && self.repair(RepairKind::OmittedOption))
+            {
                 self.violation_at_key(object.keys.get(index), || {
                     format!("expected {}, found that it is missing", plan.expected())
                 });
             // Beside unknown keys, a filled-in field would look like a sign of the right schema.
             } else if !has_strangers {
-                self.omissions.record(object, index, || path(&self.parents, &self.top));
+                self.omissions
+                    .record(object, index, || path(&self.parents, &self.top));
                 self.keep_null(text, plan, slot);
                 // A hook that objects has put something else in the slot.
                 if let Node::Null | Node::Omitted(_) = self.tree.slots[slot as usize] {
@@ -220,14 +273,22 @@ impl Parser {
 
     /// Whether `name` is given a value in one of the current object's own `strings`, or in one further in.
     fn is_swallowed(&mut self, text: &str, strings: &[Span], name: &'static str) -> bool {
-        strings.iter().any(|&span| swallowed::names_field(self.spanned(text, span), name))
-            || self.suspects.any_names(&self.tree, text, self.top.finished_before, name)
+        strings
+            .iter()
+            .any(|&span| swallowed::names_field(self.spanned(text, span), name))
+            || self
+                .suspects
+                .any_names(&self.tree, text, self.top.finished_before, name)
     }
 
     #[inline(never)]
     fn run_part_hooks(&mut self, text: &str, object: &Object, node: Node) {
         let whole = Cursor::new(&self.tree, text, node);
-        if let Some(error) = object.part_hooks.iter().find_map(|&(part, hook)| whole.part(part).read(hook).err()) {
+        if let Some(error) = object
+            .part_hooks
+            .iter()
+            .find_map(|&(part, hook)| whole.part(part).read(hook).err())
+        {
             self.refused_by_type(&error);
         }
     }

@@ -32,9 +32,21 @@ impl Omissions {
         &self.all
     }
 
-    pub(super) fn record(&mut self, object: &'static Object, index: usize, path: impl FnOnce() -> String) {
-        if self.known.insert((std::ptr::from_ref(object).addr(), index)) {
-            self.all.push(Omission { object, index, path: path() });
+    pub(super) fn record(
+        &mut self,
+        object: &'static Object,
+        index: usize,
+        path: impl FnOnce() -> String,
+    ) {
+        if self
+            .known
+            .insert((std::ptr::from_ref(object).addr(), index))
+        {
+            self.all.push(Omission {
+                object,
+                index,
+                path: path(),
+            });
         }
     }
 }
@@ -61,13 +73,18 @@ struct Search {
 impl Suspects {
     /// Passes over the nodes that `tree` has so far.
     pub fn after(tree: &Tree) -> Self {
-        Self { seen: tree.finished.len(), ..Self::default() }
+        Self {
+            seen: tree.finished.len(),
+            ..Self::default()
+        }
     }
 
     /// Takes in the nodes that have been finished since the last call.
     pub fn catch_up(&mut self, tree: &Tree, text: &str) {
         for (place, node) in tree.finished.iter().enumerate().skip(self.seen) {
-            each_suspect(tree, text, node, &mut |span| self.strings.push((place as u32, span)));
+            each_suspect(tree, text, node, &mut |span| {
+                self.strings.push((place as u32, span))
+            });
         }
         self.seen = tree.finished.len();
     }
@@ -79,7 +96,8 @@ impl Suspects {
         }
         let search = self.searches.entry(name).or_default();
         let mut unsearched = self.strings[search.searched..].iter();
-        let found = unsearched.rfind(|(_, span)| swallowed::names_field(span.of(text, &tree.copied), name));
+        let found =
+            unsearched.rfind(|(_, span)| swallowed::names_field(span.of(text, &tree.copied), name));
         search.last_place = found.map(|&(place, _)| place).or(search.last_place);
         search.searched = self.strings.len();
         search.last_place.is_some_and(|place| place >= start)
@@ -89,10 +107,17 @@ impl Suspects {
 /// Visits `node` if it is such a string. A long list's items are not among the finished nodes, so they count here.
 pub(super) fn each_suspect(tree: &Tree, text: &str, node: &Node, visit: &mut impl FnMut(Span)) {
     match *node {
-        Node::Text(span, _) if span.of(text, &tree.copied).contains(swallowed::AFTER_A_NAME) => visit(span),
-        Node::List { long_list: 1.., .. } => {
-            tree.children(node).iter().for_each(|item| each_suspect(tree, text, item, visit))
+        Node::Text(span, _)
+            if span
+                .of(text, &tree.copied)
+                .contains(swallowed::AFTER_A_NAME) =>
+        {
+            visit(span)
         }
+        Node::List { long_list: 1.., .. } => tree
+            .children(node)
+            .iter()
+            .for_each(|item| each_suspect(tree, text, item, visit)),
         _ => {}
     }
 }

@@ -10,7 +10,8 @@ pub(super) fn plain_text(bytes: &[u8], at: usize) -> usize {
         at,
         |block| {
             let is_control = block.min(u8x16::splat(0x1F)).simd_eq(block);
-            (block.simd_eq(u8x16::splat(b'"')) | block.simd_eq(u8x16::splat(b'\\')) | is_control).to_bitmask()
+            (block.simd_eq(u8x16::splat(b'"')) | block.simd_eq(u8x16::splat(b'\\')) | is_control)
+                .to_bitmask()
         },
         |byte| byte == b'"' || byte == b'\\' || byte < b' ',
     )
@@ -31,7 +32,12 @@ pub(super) fn whitespace(bytes: &[u8], at: usize) -> usize {
 }
 
 #[inline(always)]
-fn run_end(bytes: &[u8], mut at: usize, enders: impl Fn(u8x16) -> u32, ends: impl Fn(u8) -> bool) -> usize {
+fn run_end(
+    bytes: &[u8],
+    mut at: usize,
+    enders: impl Fn(u8x16) -> u32,
+    ends: impl Fn(u8) -> bool,
+) -> usize {
     while let Some(block) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
         match enders(u8x16::from_array(*block)) {
             0 => at += 16,

@@ -102,8 +102,9 @@ fn unicode_escape(bytes: &[u8]) -> Result<(char, usize), Stop> {
         if byte(start)? != b'\\' || byte(start + 1)? != b'u' {
             return Err(Stop::Syntax);
         }
-        (start + 2..start + 6)
-            .try_fold(0, |unit, index| Ok(unit << 4 | char::from(byte(index)?).to_digit(16).ok_or(Stop::Syntax)?))
+        (start + 2..start + 6).try_fold(0, |unit, index| {
+            Ok(unit << 4 | char::from(byte(index)?).to_digit(16).ok_or(Stop::Syntax)?)
+        })
     };
     let (code, len) = match unit(0)? {
         high @ 0xD800..=0xDBFF => match unit(6)? {

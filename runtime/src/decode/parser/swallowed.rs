@@ -8,14 +8,25 @@ pub(super) const AFTER_A_NAME: [char; 6] = [':', '：', '=', '>', '<', '&'];
 
 /// Whether `text`, the value of `key`, closes a parameter that it never opened and goes on as a tool call.
 pub(super) fn holds_rest_of_call(text: &str, key: &str) -> bool {
-    const CALL_GOES_ON: [&str; 6] = ["<parameter", "<arg_key", "</invoke", "</function", "</tool_call", "</parameter"];
+    const CALL_GOES_ON: [&str; 6] = [
+        "<parameter",
+        "<arg_key",
+        "</invoke",
+        "</function",
+        "</tool_call",
+        "</parameter",
+    ];
     if !text.contains("</") {
         return false;
     }
     [key, "parameter", "arg_value"].into_iter().any(|name| {
-        text.split_once(&format!("</{name}>")).is_some_and(|(before, after)| {
-            !before.contains(&format!("<{name}")) && CALL_GOES_ON.iter().any(|tag| after.trim_start().starts_with(tag))
-        })
+        text.split_once(&format!("</{name}>"))
+            .is_some_and(|(before, after)| {
+                !before.contains(&format!("<{name}"))
+                    && CALL_GOES_ON
+                        .iter()
+                        .any(|tag| after.trim_start().starts_with(tag))
+            })
     })
 }
 
@@ -38,8 +49,10 @@ pub(super) fn names_field(text: &str, key: &str) -> bool {
 
 /// Takes closing quotes off the start of `text`, in any style and however they are escaped.
 fn without_quotes(text: &str) -> &str {
-    const ESCAPED: [&str; 10] =
-        ["&quot;", "&apos;", "&#34;", "&#39;", "&#x22;", "&#x27;", "&rdquo;", "&rsquo;", "u0022", "%22"];
+    const ESCAPED: [&str; 10] = [
+        "&quot;", "&apos;", "&#34;", "&#39;", "&#x22;", "&#x27;", "&rdquo;", "&rsquo;", "u0022",
+        "%22",
+    ];
     let mut rest = text;
     loop {
         let shorter = rest.strip_prefix(|sign| "\"'`*\\“”„‟‘’‚«»‹›」』＂＇″′".contains(sign));
@@ -52,8 +65,12 @@ fn without_quotes(text: &str) -> &str {
 
 /// Whether the key is an ordinary word inside a sentence that goes on in words, as in "Please note: fragile".
 fn is_prose(before: &str, key: &str, value: &str) -> bool {
-    let first_word = value.strip_prefix(' ').and_then(|value| value.split(|sign: char| !sign.is_alphabetic()).next());
-    before.strip_suffix(' ').is_some_and(|before| before.ends_with(char::is_alphabetic))
+    let first_word = value
+        .strip_prefix(' ')
+        .and_then(|value| value.split(|sign: char| !sign.is_alphabetic()).next());
+    before
+        .strip_suffix(' ')
+        .is_some_and(|before| before.ends_with(char::is_alphabetic))
         && key.chars().all(char::is_lowercase)
         && first_word.is_some_and(|word| !matches!(word, "" | "null" | "true" | "false"))
 }

@@ -28,7 +28,12 @@ impl Parser {
             Kind::Labels(labels) => {
                 if let Some((index, len)) = labels.names.recognise(&bytes[start..], usize::MAX) {
                     *at += len;
-                    self.keep(text, self.plan, self.slot, Node::Label(labels, index as u32));
+                    self.keep(
+                        text,
+                        self.plan,
+                        self.slot,
+                        Node::Label(labels, index as u32),
+                    );
                     return Ok(State::AfterValue);
                 }
             }
@@ -42,12 +47,16 @@ impl Parser {
     pub(super) fn rest_of_string(&mut self, text: &str, at: &mut usize) -> Step {
         let content = self.string_content(text, at);
         match (content, &self.plan.kind) {
-            (Ok(content), Kind::Text(rules)) => match self.copy_start.and_then(|_| self.garbling(text, *at, content)) {
+            (Ok(content), Kind::Text(rules)) => match self
+                .copy_start
+                .and_then(|_| self.garbling(text, *at, content))
+            {
                 Some(breach) => self.refuse_text(text, rules, content, &[breach]),
                 None => self.text(text, rules, content),
             },
             (Ok(content), Kind::OptionalAsList(item))
-                if !self.spanned(text, content).trim_start().starts_with('[') && self.repair(RepairKind::BareItem) =>
+                if !self.spanned(text, content).trim_start().starts_with('[')
+                    && self.repair(RepairKind::BareItem) =>
             {
                 // It is the item without its list, so it is read again as that, from its opening quote.
                 self.forget_string();
@@ -78,9 +87,19 @@ impl Parser {
                 "a single one, which JSON reads as a control character",
             ));
         }
-        let FrameKind::Object(object) = self.top.kind else { return None };
-        swallowed::holds_rest_of_call(self.spanned(text, content), object.keys.get(self.top.current as usize))
-            .then(|| Breach::new("only this field's value", "the markup of a tool call after it"))
+        let FrameKind::Object(object) = self.top.kind else {
+            return None;
+        };
+        swallowed::holds_rest_of_call(
+            self.spanned(text, content),
+            object.keys.get(self.top.current as usize),
+        )
+        .then(|| {
+            Breach::new(
+                "only this field's value",
+                "the markup of a tool call after it",
+            )
+        })
     }
 
     fn refuse_text(&mut self, text: &str, rules: &TextRules, content: Span, breaches: &[Breach]) {
@@ -104,14 +123,25 @@ impl Parser {
     #[inline(always)]
     fn text(&mut self, text: &str, rules: &TextRules, content: Span) {
         if rules.is_sure(content.len(), || self.spanned(text, content)) {
-            self.keep(text, self.plan, self.slot, Node::Text(content, Status::Valid));
+            self.keep(
+                text,
+                self.plan,
+                self.slot,
+                Node::Text(content, Status::Valid),
+            );
         } else {
             self.checked_text(text, self.plan, rules, content);
         }
     }
 
     #[inline(never)]
-    pub(super) fn checked_text(&mut self, text: &str, plan: &Plan, rules: &TextRules, mut content: Span) {
+    pub(super) fn checked_text(
+        &mut self,
+        text: &str,
+        plan: &Plan,
+        rules: &TextRules,
+        mut content: Span,
+    ) {
         let mut breaches = Vec::new();
         if let Some(name) = rules.choices {
             match self.choice(text, name, content) {
@@ -131,14 +161,22 @@ impl Parser {
                 match self.tree.graft(&json) {
                     Ok(node) => node,
                     Err(found) => {
-                        return self.refuse_text(text, rules, content, &[Breach::new("JSON text in a string", found)]);
+                        return self.refuse_text(
+                            text,
+                            rules,
+                            content,
+                            &[Breach::new("JSON text in a string", found)],
+                        );
                     }
                 }
             }
             Some(respell) => {
                 let (respelled, written) = (respell(written), written.to_owned());
                 let written = self.tree.copy(&written);
-                Node::Respelled { written, len: self.tree.copy(&respelled).len() as u16 }
+                Node::Respelled {
+                    written,
+                    len: self.tree.copy(&respelled).len() as u16,
+                }
             }
             None => Node::Text(content, Status::Valid),
         };
@@ -146,13 +184,20 @@ impl Parser {
     }
 
     fn choice(&mut self, text: &str, name: &str, content: Span) -> Result<Span, Breach> {
-        let list =
-            self.options.choices.list(name).map_err(|missing| Breach::new("choices", missing.to_string()))?.clone();
+        let list = self
+            .options
+            .choices
+            .list(name)
+            .map_err(|missing| Breach::new("choices", missing.to_string()))?
+            .clone();
         let written = self.spanned(text, content);
         match list.find(written).map(|label| (label, label == written)) {
             Some((_, true)) => Ok(content),
             Some((label, false)) if self.repair(RepairKind::LabelCase) => Ok(self.tree.copy(label)),
-            _ => Err(Breach::new(one_of(list.names.iter().map(String::as_str)), "another string")),
+            _ => Err(Breach::new(
+                one_of(list.names.iter().map(String::as_str)),
+                "another string",
+            )),
         }
     }
 
@@ -160,13 +205,19 @@ impl Parser {
     fn label(&mut self, text: &str, labels: &'static Labels, content: Span) {
         let written = self.spanned(text, content);
         let index = match labels.names.find(written, 0) {
-            None => {
-                labels.names.find_loosely(written, true).and_then(|(index, kind)| self.repair(kind).then_some(index))
-            }
+            None => labels
+                .names
+                .find_loosely(written, true)
+                .and_then(|(index, kind)| self.repair(kind).then_some(index)),
             exact => exact,
         };
         if let Some(index) = index {
-            self.keep(text, self.plan, self.slot, Node::Label(labels, index as u32));
+            self.keep(
+                text,
+                self.plan,
+                self.slot,
+                Node::Label(labels, index as u32),
+            );
         } else {
             let plan = self.plan;
             self.violation(|| format!("expected {}, found another string", plan.expected()));
@@ -229,11 +280,18 @@ impl Parser {
             return Err(stop);
         }
 
-        let is_whole = stop == Stop::Closed && scan::whitespace(json.as_bytes(), self.at) == json.len();
+        let is_whole =
+            stop == Stop::Closed && scan::whitespace(json.as_bytes(), self.at) == json.len();
         self.parents.truncate(depth + 1);
         self.tree.slots.truncate(open_slots);
         self.pop();
-        (self.plan, self.slot, self.blanks, self.is_probing, self.wrapper_key) = (plan, slot, (0, 0), false, None);
+        (
+            self.plan,
+            self.slot,
+            self.blanks,
+            self.is_probing,
+            self.wrapper_key,
+        ) = (plan, slot, (0, 0), false, None);
         if !is_whole {
             self.faults = faults;
             self.violations.truncate(described);

@@ -34,7 +34,9 @@ impl Parser {
         let quote = Sought::Text(cited.member(0).text().unwrap_or_default());
         // A set would drop the second of two equal quotes if it got the same place.
         let from = self.tree.last_quote.map_or(0, |start| start + 1);
-        let Some(place) = self.find(quote, from) else { return false };
+        let Some(place) = self.find(quote, from) else {
+            return false;
+        };
         let strays = self.outside_quote(cited, &place);
         self.tree.add_span(&place, self.options.source_offset);
         let is_valid = strays.is_empty();
@@ -49,8 +51,11 @@ impl Parser {
         let mut strays = Vec::new();
         tied::each_in_quote(cited, &mut |leaf, path| {
             // The whole source is searched, because it shows how its numbers are written.
-            let found = self.find(leaf.sought(), quote.span.start).map(|place| place.span);
-            let is_inside = found.is_some_and(|span| quote.span.start <= span.start && span.end <= quote.span.end);
+            let found = self
+                .find(leaf.sought(), quote.span.start)
+                .map(|place| place.span);
+            let is_inside = found
+                .is_some_and(|span| quote.span.start <= span.start && span.end <= quote.span.end);
             if !is_inside && strays.len() < self.options.max_violations {
                 strays.push(leaf.violation(path.to_owned(), "its quote"));
             }
@@ -61,15 +66,30 @@ impl Parser {
     /// Whether the string that is being read must be in the source, and the source has just these characters.
     /// That shows that the line break of `Exhibit C:\nthe terms` is real, and no forgotten backslash.
     pub(super) fn is_exact_copy(&self, content: &str) -> bool {
-        let Some(source) = self.options.source.as_ref().filter(|_| self.plan.tie != Tie::None) else { return false };
-        self.find(Sought::Text(content), 0).is_some_and(|place| source.text().get(place.span) == Some(content))
+        let Some(source) = self
+            .options
+            .source
+            .as_ref()
+            .filter(|_| self.plan.tie != Tie::None)
+        else {
+            return false;
+        };
+        self.find(Sought::Text(content), 0)
+            .is_some_and(|place| source.text().get(place.span) == Some(content))
     }
 
     fn find(&self, sought: Sought<'_>, from: usize) -> Option<Place> {
         if self.options.trusts_ties {
-            return Some(Place { span: 0..0, is_choice: false });
+            return Some(Place {
+                span: 0..0,
+                is_choice: false,
+            });
         }
         // Past this point the reply has failed, and each further search would only take time.
-        self.options.source.as_ref().filter(|_| !self.is_saturated())?.find(sought, from)
+        self.options
+            .source
+            .as_ref()
+            .filter(|_| !self.is_saturated())?
+            .find(sought, from)
     }
 }

@@ -9,7 +9,12 @@ use crate::decode::tree::{Node, Span};
 
 impl Parser {
     #[inline(never)]
-    pub(super) fn open_variant(&mut self, text: &str, union: &'static Union, content_at: usize) -> Step {
+    pub(super) fn open_variant(
+        &mut self,
+        text: &str,
+        union: &'static Union,
+        content_at: usize,
+    ) -> Step {
         if let Some(tag) = &union.tag {
             if let Some((plan, object)) = glimpse_tag(text.as_bytes(), content_at, tag) {
                 return self.enter_object(plan, object);
@@ -27,7 +32,13 @@ impl Parser {
     }
 
     #[inline(never)]
-    pub(super) fn probe_key(&mut self, text: &str, union: &'static Union, key: Span, at: usize) -> (Step, usize) {
+    pub(super) fn probe_key(
+        &mut self,
+        text: &str,
+        union: &'static Union,
+        key: Span,
+        at: usize,
+    ) -> (Step, usize) {
         self.skip_next();
         let key = key.of(text, &self.tree.copied);
         if let Some(tag) = &union.tag {
@@ -44,7 +55,10 @@ impl Parser {
             if is_exact {
                 has_key(object)
             } else {
-                object.keys.find_loosely(key, object.role == Role::KeyedVariant).is_some()
+                object
+                    .keys
+                    .find_loosely(key, object.role == Role::KeyedVariant)
+                    .is_some()
             }
         });
         match self.candidates[..] {
@@ -60,7 +74,10 @@ impl Parser {
     #[inline(never)]
     pub(super) fn after_tag(&mut self, union: &'static Union, at: usize) -> (Step, usize) {
         if let Node::Label(_, index) = self.tree.slots[SCRATCH as usize]
-            && let Some(&variant) = union.tag.as_ref().and_then(|tag| tag.variants.get(index as usize))
+            && let Some(&variant) = union
+                .tag
+                .as_ref()
+                .and_then(|tag| tag.variants.get(index as usize))
         {
             return self.reread_as(variant);
         }
@@ -71,10 +88,14 @@ impl Parser {
 
     #[cold]
     pub(super) fn close_probe(&mut self, union: &'static Union, at: usize) -> (Step, usize) {
-        let has_all_keys = |(_, object): &&(_, &Object)| object.fields.len() == self.top.count as usize;
+        let has_all_keys =
+            |(_, object): &&(_, &Object)| object.fields.len() == self.top.count as usize;
         if let Some(tag) = &union.tag {
             self.violation_at_key(tag.key.text, || {
-                format!("expected {}, found that it is missing", tag.labels.expected())
+                format!(
+                    "expected {}, found that it is missing",
+                    tag.labels.expected()
+                )
             });
             self.abandon_probe();
         } else if let Some(&variant) = self.candidates.iter().find(has_all_keys) {
@@ -94,32 +115,48 @@ impl Parser {
 
     #[cold]
     fn no_variant(&mut self, union: &Union) {
-        let first_keys = one_of(union.objects().filter_map(|(_, object)| object.keys.iter().next()));
+        let first_keys = one_of(
+            union
+                .objects()
+                .filter_map(|(_, object)| object.keys.iter().next()),
+        );
         self.abandon_probe();
-        self.breach(&Breach::new(format!("the keys of one variant, beginning with {first_keys}"), "other keys"));
+        self.breach(&Breach::new(
+            format!("the keys of one variant, beginning with {first_keys}"),
+            "other keys",
+        ));
     }
 
     fn abandon_probe(&mut self) {
         self.set(self.top.slot, Node::Invalid(Span::EMPTY));
-        (self.top.kind, self.top.current, self.is_probing) = (FrameKind::SkippedObject, NO_FIELD, false);
+        (self.top.kind, self.top.current, self.is_probing) =
+            (FrameKind::SkippedObject, NO_FIELD, false);
     }
 }
 
 /// The variant, if its tag has arrived and only scalars come before it. Nothing is checked here,
 /// since the parser reads it all next. `None` only means that a probe has to look.
 fn glimpse_tag(bytes: &[u8], mut at: usize, tag: &Tag) -> Option<(&'static Plan, &'static Object)> {
-    let Kind::Labels(labels) = &tag.labels.kind else { return None };
+    let Kind::Labels(labels) = &tag.labels.kind else {
+        return None;
+    };
     loop {
         at = past(bytes, at, b'"')?;
         if let Some(len) = tag.key.begins(bytes[at..].first_chunk()?, &bytes[at..]) {
-            let (index, _) =
-                labels.names.recognise(&bytes[past(bytes, past(bytes, at + len, b':')?, b'"')?..], usize::MAX)?;
+            let (index, _) = labels.names.recognise(
+                &bytes[past(bytes, past(bytes, at + len, b':')?, b'"')?..],
+                usize::MAX,
+            )?;
             return tag.variants.get(index).copied();
         }
         at = past(bytes, past(bytes, scan::plain_text(bytes, at), b'"')?, b':')?;
         at = match past(bytes, at, b'"') {
             Some(start) => past(bytes, scan::plain_text(bytes, start), b'"')?,
-            None => at + bytes[at..].iter().position(|byte| matches!(byte, b',' | b'{' | b'[' | b'}' | b'"'))?,
+            None => {
+                at + bytes[at..]
+                    .iter()
+                    .position(|byte| matches!(byte, b',' | b'{' | b'[' | b'}' | b'"'))?
+            }
         };
         at = past(bytes, at, b',')?;
     }
@@ -128,6 +165,10 @@ fn glimpse_tag(bytes: &[u8], mut at: usize, tag: &Tag) -> Option<(&'static Plan,
 /// The place after `wanted`, if that is the next byte other than whitespace.
 #[inline(always)]
 fn past(bytes: &[u8], at: usize, wanted: u8) -> Option<usize> {
-    let at = if *bytes.get(at)? > b' ' { at } else { scan::whitespace(bytes, at) };
+    let at = if *bytes.get(at)? > b' ' {
+        at
+    } else {
+        scan::whitespace(bytes, at)
+    };
     (*bytes.get(at)? == wanted).then_some(at + 1)
 }

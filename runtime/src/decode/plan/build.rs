@@ -3,11 +3,13 @@
 use std::sync::OnceLock;
 
 use super::{
-    Branch, Edge, Kind, Labels, List, ListRules, Member, Name, Names, NumberRules, Object, Part, Plan, Role, Steering,
-    Tag, TextRules, Tie, Union,
+    Branch, Edge, Kind, Labels, List, ListRules, Member, Name, Names, NumberRules, Object, Part,
+    Plan, Role, Steering, Tag, TextRules, Tie, Union,
 };
 use crate::decode::tree::ListTraits;
-use crate::schema::{self, Arena, Check, Checker, Class, Field, Hook, ROOT_KEY, Rule, Shape, Tagging, Totals, Value};
+use crate::schema::{
+    self, Arena, Check, Checker, Class, Field, Hook, ROOT_KEY, Rule, Shape, Tagging, Totals, Value,
+};
 
 /// What the wrappers around a shape have added so far.
 #[derive(Clone)]
@@ -50,19 +52,41 @@ impl Outer {
 }
 
 pub(super) fn plan(shape: &'static Shape, is_within_opaque: bool, arena: &'static Arena) -> Plan {
-    let plan = within(shape, Outer { is_within_opaque, ..Outer::new(arena) });
-    Plan { is_recursive: shape.totals.has(Totals::HAS_DEFERRED), ..plan }
+    let plan = within(
+        shape,
+        Outer {
+            is_within_opaque,
+            ..Outer::new(arena)
+        },
+    );
+    Plan {
+        is_recursive: shape.totals.has(Totals::HAS_DEFERRED),
+        ..plan
+    }
 }
 
 pub(super) fn root_carrier(root: &'static Shape, arena: &'static Arena) -> Plan {
-    let carrier = object(&[Field::bare(ROOT_KEY, root)], Role::RootCarrier, &Outer::new(arena));
-    Plan { is_recursive: root.totals.has(Totals::HAS_DEFERRED), ..Plan::plain(Kind::Object(carrier)) }
+    let carrier = object(
+        &[Field::bare(ROOT_KEY, root)],
+        Role::RootCarrier,
+        &Outer::new(arena),
+    );
+    Plan {
+        is_recursive: root.totals.has(Totals::HAS_DEFERRED),
+        ..Plan::plain(Kind::Object(carrier))
+    }
 }
 
 fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
     let kind = match &shape.kind {
         schema::Kind::Named(named) => {
-            return within(named.inner, Outer { name: outer.name.or(Some(named.name)), ..outer });
+            return within(
+                named.inner,
+                Outer {
+                    name: outer.name.or(Some(named.name)),
+                    ..outer
+                },
+            );
         }
         schema::Kind::Deferred(deferred) => return within(deferred.target(), outer),
         schema::Kind::Noted(noted) => {
@@ -88,32 +112,50 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
         }
         schema::Kind::OptionalAsList(item) => {
             let takes_null = outer.null_hooks.is_some();
-            let null_hooks = outer.null_hooks.take().unwrap_or_else(|| outer.hooks.clone());
+            let null_hooks = outer
+                .null_hooks
+                .take()
+                .unwrap_or_else(|| outer.hooks.clone());
             let is_left_out = std::mem::take(&mut outer.is_left_out);
             let kind = Kind::OptionalAsList(outer.arena.keep(within(item, outer)));
-            return Plan { takes_null, is_optional: true, is_left_out, null_hooks, ..Plan::plain(kind) };
+            return Plan {
+                takes_null,
+                is_optional: true,
+                is_left_out,
+                null_hooks,
+                ..Plan::plain(kind)
+            };
         }
         schema::Kind::Scalar(scalar) => match &scalar.value {
             Value::Null => {
                 outer.null_hooks.get_or_insert_with(|| outer.hooks.clone());
                 let null_hooks = outer.null_hooks.unwrap_or_default();
-                return Plan { null_hooks, ..Plan::plain(Kind::Null) };
+                return Plan {
+                    null_hooks,
+                    ..Plan::plain(Kind::Null)
+                };
             }
             Value::Boolean => Kind::Boolean,
             number @ (Value::Integer { .. } | Value::Float { .. } | Value::Number) => {
                 Kind::Number(NumberRules::new(number, &outer.rules))
             }
             Value::String => Kind::Text(TextRules::new(None, &outer.rules, outer.is_opaque)),
-            Value::Parsed(parsed) => Kind::Text(TextRules::new(Some(parsed), &outer.rules, outer.is_opaque)),
+            Value::Parsed(parsed) => {
+                Kind::Text(TextRules::new(Some(parsed), &outer.rules, outer.is_opaque))
+            }
         },
-        schema::Kind::Labels(labels) => {
-            Kind::Labels(Labels { names: Names::new(labels.names.to_vec(), labels.aliases.to_vec()) })
-        }
+        schema::Kind::Labels(labels) => Kind::Labels(Labels {
+            names: Names::new(labels.names.to_vec(), labels.aliases.to_vec()),
+        }),
         schema::Kind::List(shape) => Kind::List(list(shape, &outer)),
         schema::Kind::Object(shape) => {
             let mut object = match outer.rules.last() {
                 Some(Rule::Cited) => cited(shape, &outer),
-                _ => object(shape.fields, outer.name.map_or(Role::Other, Role::Struct), &outer),
+                _ => object(
+                    shape.fields,
+                    outer.name.map_or(Role::Other, Role::Struct),
+                    &outer,
+                ),
             };
             object.hidden.extend(shape.hidden);
             if let Some(earlier) = outer.earlier_variants {
@@ -126,7 +168,9 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
     let is_optional = outer.null_hooks.is_some();
     let tie = match &kind {
         Kind::Text(_) | Kind::Number(_) => outer.tie,
-        Kind::Object(Object { role: Role::Cited, .. }) => Tie::Cited,
+        Kind::Object(Object {
+            role: Role::Cited, ..
+        }) => Tie::Cited,
         _ => Tie::None,
     };
     Plan {
@@ -166,23 +210,55 @@ fn list(shape: &schema::List, outer: &Outer) -> List {
     let mut item = edge(shape.item, outer);
     // Choices on a list are for its strings, and code that reads the list reads them too.
     if let schema::Kind::Scalar(_) = shape.item.innermost().kind {
-        let rules = outer.rules.iter().copied().filter(|rule| matches!(rule, Rule::Choices(_))).collect();
-        let around = Outer { rules, tie: outer.tie, is_opaque: outer.is_opaque, ..Outer::new(outer.arena) };
+        let rules = outer
+            .rules
+            .iter()
+            .copied()
+            .filter(|rule| matches!(rule, Rule::Choices(_)))
+            .collect();
+        let around = Outer {
+            rules,
+            tie: outer.tie,
+            is_opaque: outer.is_opaque,
+            ..Outer::new(outer.arena)
+        };
         item.plan = outer.arena.keep(within(shape.item, around)).into();
     } else if outer.tie != Tie::None {
         item = tied_edge(shape.item, outer.tie, outer);
     }
-    let traits = ListTraits::new(shape.is_map, shape.is_unordered, outer.earlier_variants.is_some());
+    let traits = ListTraits::new(
+        shape.is_map,
+        shape.is_unordered,
+        outer.earlier_variants.is_some(),
+    );
     // A type's partial values show a map as its entries. Those of a run-time schema show it as the value will.
     let is_of_type = std::ptr::eq(outer.arena, Arena::of_program());
-    let traits = if shape.is_map && !is_of_type { ListTraits::JSON_OBJECT } else { traits };
-    List { item, rules: ListRules::new(shape.length, &outer.rules), traits }
+    let traits = if shape.is_map && !is_of_type {
+        ListTraits::JSON_OBJECT
+    } else {
+        traits
+    };
+    List {
+        item,
+        rules: ListRules::new(shape.length, &outer.rules),
+        traits,
+    }
 }
 
 /// A part that a `verbatim` further out applies to. Such a part is never recursive, so it is planned at once.
 fn tied_edge(shape: &'static Shape, tie: Tie, outer: &Outer) -> Edge {
-    let plan = within(shape, Outer { tie, is_within_opaque: outer.is_within_opaque, ..Outer::new(outer.arena) });
-    Edge { plan: outer.arena.keep(plan).into(), ..edge(shape, outer) }
+    let plan = within(
+        shape,
+        Outer {
+            tie,
+            is_within_opaque: outer.is_within_opaque,
+            ..Outer::new(outer.arena)
+        },
+    );
+    Edge {
+        plan: outer.arena.keep(plan).into(),
+        ..edge(shape, outer)
+    }
 }
 
 fn cited(shape: &schema::Object, outer: &Outer) -> Object {
@@ -202,28 +278,57 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
     for field in declared {
         let offset = fields.len();
         if field.is_flattened()
-            && let Plan { kind: Kind::Object(inner), hooks, .. } =
-                Plan::placed(field.shape, outer.is_within_opaque, outer.arena)
+            && let Plan {
+                kind: Kind::Object(inner),
+                hooks,
+                ..
+            } = Plan::placed(field.shape, outer.is_within_opaque, outer.arena)
         {
-            let part = Part { offset: offset as u32, object: inner };
+            let part = Part {
+                offset: offset as u32,
+                object: inner,
+            };
             keys.extend(inner.keys.iter());
             hidden.extend(&inner.hidden);
-            aliases.extend(inner.keys.aliases().iter().map(|&(alias, index)| (alias, offset + index)));
+            aliases.extend(
+                inner
+                    .keys
+                    .aliases()
+                    .iter()
+                    .map(|&(alias, index)| (alias, offset + index)),
+            );
             fields.extend(inner.fields.iter().map(|field| Edge {
                 is_none_if_absent: field.is_none_if_absent && !shows_every_key,
                 is_within_opaque: field.is_within_opaque,
                 ..edge(field.shape, outer)
             }));
-            let shifted =
-                |&(nested, hook): &(Part, Hook)| (Part { offset: part.offset + nested.offset, ..nested }, hook);
-            part_hooks.extend(inner.part_hooks.iter().map(shifted).chain(hooks.iter().map(|&hook| (part, hook))));
+            let shifted = |&(nested, hook): &(Part, Hook)| {
+                (
+                    Part {
+                        offset: part.offset + nested.offset,
+                        ..nested
+                    },
+                    hook,
+                )
+            };
+            part_hooks.extend(
+                inner
+                    .part_hooks
+                    .iter()
+                    .map(shifted)
+                    .chain(hooks.iter().map(|&hook| (part, hook))),
+            );
             members.push(Member::Flattened(part));
         } else {
             keys.push(field.key);
             aliases.extend(field.aliases().iter().map(|&alias| (alias, offset)));
             let has_default = field.serde.is_some_and(|serde| serde.has_default);
-            let is_none_if_absent = is_plain_option(field.shape) && !has_default && !shows_every_key;
-            fields.push(Edge { is_none_if_absent, ..edge(field.shape, outer) });
+            let is_none_if_absent =
+                is_plain_option(field.shape) && !has_default && !shows_every_key;
+            fields.push(Edge {
+                is_none_if_absent,
+                ..edge(field.shape, outer)
+            });
             members.push(Member::Field(offset as u32));
         }
     }
@@ -252,21 +357,44 @@ fn union(shape: &schema::Union, outer: &Outer) -> Union {
             // serde copies a tagged enum too, if that is itself a variant of an untagged one.
             _ => outer.earlier_variants.map(|_| &[][..]),
         };
-        let (hooks, tests, is_within_opaque) = (outer.hooks.clone(), outer.tests.clone(), outer.is_within_opaque);
-        let mut plan =
-            within(branch, Outer { hooks, tests, is_within_opaque, earlier_variants, ..Outer::new(outer.arena) });
+        let (hooks, tests, is_within_opaque) = (
+            outer.hooks.clone(),
+            outer.tests.clone(),
+            outer.is_within_opaque,
+        );
+        let mut plan = within(
+            branch,
+            Outer {
+                hooks,
+                tests,
+                is_within_opaque,
+                earlier_variants,
+                ..Outer::new(outer.arena)
+            },
+        );
         match (&mut plan.kind, shape.tagging) {
-            (Kind::Object(object), Tagging::Key) => (object.role, object.branch) = (Role::KeyedVariant, Some(index)),
+            (Kind::Object(object), Tagging::Key) => {
+                (object.role, object.branch) = (Role::KeyedVariant, Some(index))
+            }
             (Kind::Object(object), Tagging::Tag(_)) => object.branch = Some(index),
             _ => {}
         }
         let plan = outer.arena.keep(plan);
         if let Kind::Union(nested) = &plan.kind {
             key = key.or(nested.tag.as_ref().map(|tag| tag.key.text));
-            branches.extend(nested.branches.iter().map(|nested| Branch { plan: nested.plan, index }));
+            branches.extend(nested.branches.iter().map(|nested| Branch {
+                plan: nested.plan,
+                index,
+            }));
             if plan.takes_null {
-                let null = Plan { null_hooks: plan.null_hooks.clone(), ..Plan::plain(Kind::Null) };
-                branches.push(Branch { plan: outer.arena.keep(null), index });
+                let null = Plan {
+                    null_hooks: plan.null_hooks.clone(),
+                    ..Plan::plain(Kind::Null)
+                };
+                branches.push(Branch {
+                    plan: outer.arena.keep(null),
+                    index,
+                });
             }
         } else {
             branches.push(Branch { plan, index });
@@ -275,8 +403,14 @@ fn union(shape: &schema::Union, outer: &Outer) -> Union {
     if let Tagging::Tag(own) = shape.tagging {
         key = Some(own);
     }
-    let takes = branches.iter().fold(Class::NONE, |class, branch| class.or(branch.plan.takes()));
-    let mut union = Union { branches, tag: None, takes };
+    let takes = branches
+        .iter()
+        .fold(Class::NONE, |class, branch| class.or(branch.plan.takes()));
+    let mut union = Union {
+        branches,
+        tag: None,
+        takes,
+    };
     union.tag = key.map(|key| Tag {
         key: Name::new(key),
         labels: outer.arena.keep(tags(&union)),
@@ -289,9 +423,16 @@ fn tags(union: &Union) -> Plan {
     let (mut names, mut aliases) = (Vec::new(), Vec::new());
     for (_, object) in union.objects() {
         if let Some(Kind::Labels(own)) = object.fields.first().map(|tag| &tag.get().kind) {
-            aliases.extend(own.names.aliases().iter().map(|&(alias, _)| (alias, names.len())));
+            aliases.extend(
+                own.names
+                    .aliases()
+                    .iter()
+                    .map(|&(alias, _)| (alias, names.len())),
+            );
             names.extend(own.names.iter());
         }
     }
-    Plan::plain(Kind::Labels(Labels { names: Names::new(names, aliases) }))
+    Plan::plain(Kind::Labels(Labels {
+        names: Names::new(names, aliases),
+    }))
 }

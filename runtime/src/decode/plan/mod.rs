@@ -186,9 +186,19 @@ impl Plan {
         Self::placed(shape, false, Arena::of_program())
     }
 
-    fn placed(shape: &'static Shape, is_within_opaque: bool, arena: &'static Arena) -> &'static Self {
-        let purpose = if is_within_opaque { Purpose::PlanWithinOpaque } else { Purpose::Plan };
-        arena.derived(shape, purpose, || build::plan(shape, is_within_opaque, arena))
+    fn placed(
+        shape: &'static Shape,
+        is_within_opaque: bool,
+        arena: &'static Arena,
+    ) -> &'static Self {
+        let purpose = if is_within_opaque {
+            Purpose::PlanWithinOpaque
+        } else {
+            Purpose::Plan
+        };
+        arena.derived(shape, purpose, || {
+            build::plan(shape, is_within_opaque, arena)
+        })
     }
 
     pub fn takes(&self) -> Class {
@@ -202,7 +212,11 @@ impl Plan {
             Kind::Object(_) => Class::OBJECT,
             Kind::Union(union) => union.takes,
         };
-        if self.takes_null { class.or(Class::NULL) } else { class }
+        if self.takes_null {
+            class.or(Class::NULL)
+        } else {
+            class
+        }
     }
 
     /// Whether null in place of a list of at most one item can only mean that there is none.
@@ -214,7 +228,9 @@ impl Plan {
     pub fn followed_by(&'static self, class: Class) -> &'static Self {
         match &self.kind {
             Kind::OptionalAsList(item) => item.followed_by(class),
-            Kind::Union(union) => union.branch_for(class).map_or(self, |branch| branch.followed_by(class)),
+            Kind::Union(union) => union
+                .branch_for(class)
+                .map_or(self, |branch| branch.followed_by(class)),
             _ => self,
         }
     }
@@ -225,23 +241,38 @@ impl Plan {
             Kind::Skipped | Kind::Null => "null".into(),
             Kind::Boolean => "true or false".into(),
             Kind::Number(rules) => rules.expected().into(),
-            Kind::Text(rules) => rules.parsed.map_or("a string", |parsed| parsed.expected).into(),
+            Kind::Text(rules) => rules
+                .parsed
+                .map_or("a string", |parsed| parsed.expected)
+                .into(),
             Kind::Labels(labels) => one_of(labels.names.iter()),
             Kind::List(_) => "a list".into(),
             Kind::OptionalAsList(_) => "a list of at most one item".into(),
             Kind::Object(_) => "an object".into(),
             Kind::Union(union) => {
-                let mut all: Vec<String> = union.branches.iter().map(|branch| branch.plan.expected()).collect();
+                let mut all: Vec<String> = union
+                    .branches
+                    .iter()
+                    .map(|branch| branch.plan.expected())
+                    .collect();
                 all.dedup();
                 all.join(" or ")
             }
         };
-        if self.takes_null { expected + " or null" } else { expected }
+        if self.takes_null {
+            expected + " or null"
+        } else {
+            expected
+        }
     }
 }
 
 pub(super) fn one_of<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
-    let shown: Vec<String> = names.by_ref().take(20).map(|name| format!("{name:?}")).collect();
+    let shown: Vec<String> = names
+        .by_ref()
+        .take(20)
+        .map(|name| format!("{name:?}"))
+        .collect();
     match names.count() {
         0 => format!("one of {}", shown.join(", ")),
         more => format!("one of {} and {more} more", shown.join(", ")),
@@ -251,14 +282,19 @@ pub(super) fn one_of<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
 impl Union {
     /// The first branch for a kind of value.
     pub fn branch_for(&self, class: Class) -> Option<&'static Plan> {
-        self.branches.iter().map(|branch| branch.plan).find(|plan| plan.takes().meets(class))
+        self.branches
+            .iter()
+            .map(|branch| branch.plan)
+            .find(|plan| plan.takes().meets(class))
     }
 
     pub fn objects(&self) -> impl Iterator<Item = (&'static Plan, &'static Object)> {
-        self.branches.iter().filter_map(|branch| match &branch.plan.kind {
-            Kind::Object(object) => Some((branch.plan, object)),
-            _ => None,
-        })
+        self.branches
+            .iter()
+            .filter_map(|branch| match &branch.plan.kind {
+                Kind::Object(object) => Some((branch.plan, object)),
+                _ => None,
+            })
     }
 }
 
@@ -267,14 +303,17 @@ impl List {
     /// The shape of a reply that mends some of its items.
     pub fn corrections(&self) -> &'static Shape {
         let Edge { arena, shape, .. } = self.item;
-        arena.derived::<&Shape>(shape, Purpose::Corrections, || schema::corrections(shape, arena))
+        arena.derived::<&Shape>(shape, Purpose::Corrections, || {
+            schema::corrections(shape, arena)
+        })
     }
 }
 
 impl Edge {
     #[inline(always)]
     pub fn get(&self) -> &'static Plan {
-        self.plan.get_or_init(|| Plan::placed(self.shape, self.is_within_opaque, self.arena))
+        self.plan
+            .get_or_init(|| Plan::placed(self.shape, self.is_within_opaque, self.arena))
     }
 }
 
@@ -290,7 +329,12 @@ impl Root {
                 Plan::placed(shape, false, arena)
             };
             let needs_source = shape.notes().any(Noted::is_verbatim);
-            Self { plan, is_carried, choice_names: schema::choice_names(shape), needs_source }
+            Self {
+                plan,
+                is_carried,
+                choice_names: schema::choice_names(shape),
+                needs_source,
+            }
         })
     }
 
@@ -305,8 +349,15 @@ impl Root {
     /// Whether `options` have all that a reply needs in order to be judged.
     #[inline]
     pub fn check(&self, options: &DecodeOptions) -> Result<(), DecodeError> {
-        if let Some(missing) = self.choice_names.iter().find_map(|name| options.choices.list(name).err()) {
-            return Err(DecodeError::new(DecodeErrorKind::MissingChoices, missing.to_string()));
+        if let Some(missing) = self
+            .choice_names
+            .iter()
+            .find_map(|name| options.choices.list(name).err())
+        {
+            return Err(DecodeError::new(
+                DecodeErrorKind::MissingChoices,
+                missing.to_string(),
+            ));
         }
         match &options.source {
             _ if !self.needs_source || options.trusts_ties => Ok(()),

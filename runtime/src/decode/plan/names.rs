@@ -39,12 +39,24 @@ impl Names {
             (guesses, multiplier)
         };
         // A collision only sends a name down the slow path, so the best of a few tries will do.
-        let tables = (0..8u64).map(|attempt| table(0x9E37_79B9_7F4A_7C15u64.wrapping_mul(2 * attempt + 1)));
-        let unused = |(guesses, _): &(Vec<u16>, u64)| guesses.iter().filter(|&&guess| guess == u16::MAX).count();
+        let tables =
+            (0..8u64).map(|attempt| table(0x9E37_79B9_7F4A_7C15u64.wrapping_mul(2 * attempt + 1)));
+        let unused = |(guesses, _): &(Vec<u16>, u64)| {
+            guesses.iter().filter(|&&guess| guess == u16::MAX).count()
+        };
         let (guesses, multiplier) = tables.min_by_key(unused).unwrap_or_default();
-        let indices =
-            if texts.len() > Self::MOST_TO_SEARCH { texts.iter().copied().zip(0..).collect() } else { HashMap::new() };
-        Self { names, aliases, guesses, multiplier, indices }
+        let indices = if texts.len() > Self::MOST_TO_SEARCH {
+            texts.iter().copied().zip(0..).collect()
+        } else {
+            HashMap::new()
+        };
+        Self {
+            names,
+            aliases,
+            guesses,
+            multiplier,
+            indices,
+        }
     }
 
     #[inline(always)]
@@ -62,7 +74,11 @@ impl Names {
 
     /// Name number `index`, and its aliases.
     pub fn spellings(&self, index: usize) -> impl Iterator<Item = &'static str> {
-        let aliases = self.aliases.iter().filter(move |(_, of)| *of == index).map(|(alias, _)| *alias);
+        let aliases = self
+            .aliases
+            .iter()
+            .filter(move |(_, of)| *of == index)
+            .map(|(alias, _)| *alias);
         std::iter::once(self.get(index)).chain(aliases)
     }
 
@@ -71,10 +87,18 @@ impl Names {
     #[inline(always)]
     pub fn recognise(&self, rest: &[u8], likely: usize) -> Option<(usize, usize)> {
         let window = rest.first_chunk::<16>()?;
-        if let Some(len) = self.names.get(likely).and_then(|name| name.begins(window, rest)) {
+        if let Some(len) = self
+            .names
+            .get(likely)
+            .and_then(|name| name.begins(window, rest))
+        {
             return Some((likely, len));
         }
-        let guess = usize::from(*self.guesses.get(hash(window, self.multiplier) & self.guesses.len().wrapping_sub(1))?);
+        let guess = usize::from(
+            *self
+                .guesses
+                .get(hash(window, self.multiplier) & self.guesses.len().wrapping_sub(1))?,
+        );
         Some((guess, self.names.get(guess)?.begins(window, rest)?))
     }
 
@@ -95,9 +119,15 @@ impl Names {
             return Some((index, RepairKind::Alias));
         }
         let lower = |text| str::chars(text).flat_map(char::to_lowercase);
-        let mut matches = self.iter().enumerate().filter(|(_, name)| any_case && lower(name).eq(lower(text)));
+        let mut matches = self
+            .iter()
+            .enumerate()
+            .filter(|(_, name)| any_case && lower(name).eq(lower(text)));
         let (index, _) = matches.next()?;
-        matches.next().is_none().then_some((index, RepairKind::LabelCase))
+        matches
+            .next()
+            .is_none()
+            .then_some((index, RepairKind::LabelCase))
     }
 }
 
@@ -105,8 +135,10 @@ impl Name {
     /// Its length with the closing quote, if `rest` begins with it. `window` is the start of `rest`.
     #[inline(always)]
     pub fn begins(&self, window: &[u8; 16], rest: &[u8]) -> Option<usize> {
-        let agrees = u8x16::from_array(*window).simd_eq(self.head).to_bitmask() | self.padding == 0xFFFF;
-        (agrees && (self.written.len() <= 16 || rest.starts_with(&self.written))).then_some(self.written.len())
+        let agrees =
+            u8x16::from_array(*window).simd_eq(self.head).to_bitmask() | self.padding == 0xFFFF;
+        (agrees && (self.written.len() <= 16 || rest.starts_with(&self.written)))
+            .then_some(self.written.len())
     }
 
     pub fn new(text: &'static str) -> Self {
@@ -114,14 +146,23 @@ impl Name {
         let len = written.len().min(16);
         let mut head = [0; 16];
         head[..len].copy_from_slice(&written[..len]);
-        Self { text, written, head: u8x16::from_array(head), padding: (0xFFFF << len) & 0xFFFF }
+        Self {
+            text,
+            written,
+            head: u8x16::from_array(head),
+            padding: (0xFFFF << len) & 0xFFFF,
+        }
     }
 }
 
 /// Hashes the bytes before the first quote.
 #[inline(always)]
 fn hash(window: &[u8; 16], multiplier: u64) -> usize {
-    let len = (u8x16::from_array(*window).simd_eq(u8x16::splat(b'"')).to_bitmask() | 1 << 15).trailing_zeros();
+    let len = (u8x16::from_array(*window)
+        .simd_eq(u8x16::splat(b'"'))
+        .to_bitmask()
+        | 1 << 15)
+        .trailing_zeros();
     let bytes = u128::from_le_bytes(*window) & ((1 << (8 * len)) - 1);
     let folded = bytes as u64 ^ ((bytes >> 64) as u64).rotate_left(29);
     ((folded ^ folded >> 32).wrapping_mul(multiplier) >> 40) as usize

@@ -17,7 +17,10 @@ pub(in crate::decode) struct Breach {
 
 impl Breach {
     pub fn new(expected: impl Into<String>, found: impl Into<String>) -> Self {
-        Self { expected: expected.into(), found: found.into() }
+        Self {
+            expected: expected.into(),
+            found: found.into(),
+        }
     }
 }
 
@@ -43,7 +46,11 @@ impl NumberRules {
 
         let bounds = Bounds::new(rules);
         let (mut low, mut high) = match *value {
-            Value::Integer { min, max, takes_zero: true } => ((min as f64).max(-EXACT), (max as f64).min(EXACT)),
+            Value::Integer {
+                min,
+                max,
+                takes_zero: true,
+            } => ((min as f64).max(-EXACT), (max as f64).min(EXACT)),
             Value::Integer { max, .. } => (1.0, (max as f64).min(EXACT)),
             Value::Float { is_single: false } | Value::Number => (-EXACT, EXACT),
             _ => NONE,
@@ -69,36 +76,68 @@ impl NumberRules {
     }
 
     pub fn expected(&self) -> &'static str {
-        if self.is_float { "a number" } else { "an integer" }
+        if self.is_float {
+            "a number"
+        } else {
+            "an integer"
+        }
     }
 
     /// The node for `number`, which is written `text`, and what is wrong with it.
     pub fn read(&self, text: &str, number: &Exact) -> Result<Number, Vec<Breach>> {
         let out_of_range = |expected: String| vec![Breach::new(expected, "one outside that range")];
         let (read, delivered) = match *self.value {
-            Value::Integer { .. } if !number.is_whole() => return Err(vec![Breach::new("an integer", "a fraction")]),
-            Value::Integer { min, max, takes_zero } => {
-                let most = if number.is_negative { min.unsigned_abs() } else { max };
+            Value::Integer { .. } if !number.is_whole() => {
+                return Err(vec![Breach::new("an integer", "a fraction")]);
+            }
+            Value::Integer {
+                min,
+                max,
+                takes_zero,
+            } => {
+                let most = if number.is_negative {
+                    min.unsigned_abs()
+                } else {
+                    max
+                };
                 match number.magnitude().filter(|&magnitude| magnitude <= most) {
-                    Some(0) if !takes_zero => return Err(vec![Breach::new("an integer other than zero", "zero")]),
+                    Some(0) if !takes_zero => {
+                        return Err(vec![Breach::new("an integer other than zero", "zero")]);
+                    }
                     Some(magnitude) => (Number::integer(number.is_negative, magnitude), None),
                     None => return Err(out_of_range(format!("an integer from {min} to {max}"))),
                 }
             }
-            Value::Number if let Ok(integer) = text.parse::<u64>() => (Number::Node(Node::U64(integer)), None),
-            Value::Number if let Ok(integer) = text.parse::<i64>() => (Number::Node(Node::I64(integer)), None),
-            Value::Number if loses_digits(text) => return Err(out_of_range("an integer that fits 64 bits".into())),
+            Value::Number if let Ok(integer) = text.parse::<u64>() => {
+                (Number::Node(Node::U64(integer)), None)
+            }
+            Value::Number if let Ok(integer) = text.parse::<i64>() => {
+                (Number::Node(Node::I64(integer)), None)
+            }
+            Value::Number if loses_digits(text) => {
+                return Err(out_of_range("an integer that fits 64 bits".into()));
+            }
             Value::Float { is_single: true } => match text.parse::<f32>() {
-                Ok(float) if float.is_finite() => (Number::Node(Node::F32(float)), Some(Delivered::Single(float))),
+                Ok(float) if float.is_finite() => (
+                    Number::Node(Node::F32(float)),
+                    Some(Delivered::Single(float)),
+                ),
                 _ => return Err(out_of_range("a number that fits a 32-bit float".into())),
             },
             _ => match text.parse::<f64>() {
-                Ok(float) if float.is_finite() => (Number::Node(Node::F64(float)), Some(Delivered::Double(float))),
+                Ok(float) if float.is_finite() => (
+                    Number::Node(Node::F64(float)),
+                    Some(Delivered::Double(float)),
+                ),
                 _ => return Err(out_of_range("a number that fits a 64-bit float".into())),
             },
         };
         let breaches = self.bounds.breaches(number, delivered);
-        if breaches.is_empty() { Ok(read) } else { Err(breaches) }
+        if breaches.is_empty() {
+            Ok(read)
+        } else {
+            Err(breaches)
+        }
     }
 }
 
@@ -112,7 +151,9 @@ impl Number {
     fn integer(is_negative: bool, magnitude: u128) -> Self {
         match (is_negative, u64::try_from(magnitude)) {
             (false, Ok(small)) => Self::Node(Node::U64(small)),
-            (true, Ok(small)) if small <= 1 << 63 => Self::Node(Node::I64(small.cast_signed().wrapping_neg())),
+            (true, Ok(small)) if small <= 1 << 63 => {
+                Self::Node(Node::I64(small.cast_signed().wrapping_neg()))
+            }
             _ => Self::Wide(format!("{}{magnitude}", if is_negative { "-" } else { "" })),
         }
     }
@@ -148,11 +189,15 @@ impl Bounds {
             let (expected, found) = match (rule, order) {
                 (Rule::Minimum(_), Ordering::Less) => ("at least", "a smaller number"),
                 (Rule::Maximum(_), Ordering::Greater) => ("at most", "a larger number"),
-                (Rule::ExclusiveMinimum(_), Ordering::Less | Ordering::Equal) => ("more than", "a number that is not"),
+                (Rule::ExclusiveMinimum(_), Ordering::Less | Ordering::Equal) => {
+                    ("more than", "a number that is not")
+                }
                 (Rule::ExclusiveMaximum(_), Ordering::Greater | Ordering::Equal) => {
                     ("less than", "a number that is not")
                 }
-                (Rule::MultipleOf(_), _) if !number.is_multiple_of(exact) => ("a multiple of", "a number that is not"),
+                (Rule::MultipleOf(_), _) if !number.is_multiple_of(exact) => {
+                    ("a multiple of", "a number that is not")
+                }
                 _ => return None,
             };
             Some(Breach::new(format!("{expected} {}", bound.digits), found))
@@ -183,9 +228,12 @@ impl TextRules {
             match *rule {
                 Rule::MinLength(length) => least = least.max(length),
                 Rule::MaxLength(length) => most = most.min(length),
-                Rule::Pattern(pattern) => {
-                    patterns.push(RegexBuilder::new(pattern).size_limit(1 << 28).build().or(Err(pattern)))
-                }
+                Rule::Pattern(pattern) => patterns.push(
+                    RegexBuilder::new(pattern)
+                        .size_limit(1 << 28)
+                        .build()
+                        .or(Err(pattern)),
+                ),
                 Rule::Format(format) => formats.push(format),
                 Rule::Choices(name) => choices = choices.or(Some(name)),
                 _ => {}
@@ -197,10 +245,16 @@ impl TextRules {
         Self {
             parsed,
             // The user's own reader expects what the model wrote.
-            respell: parsed.and_then(|parsed| parsed.respell).filter(|_| !is_opaque),
+            respell: parsed
+                .and_then(|parsed| parsed.respell)
+                .filter(|_| !is_opaque),
             choices,
             grows,
-            sure_lengths: if grows { surely_enough..=most } else { RangeInclusive::new(1, 0) },
+            sure_lengths: if grows {
+                surely_enough..=most
+            } else {
+                RangeInclusive::new(1, 0)
+            },
             lengths: least..=most,
             patterns,
             formats,
@@ -214,7 +268,8 @@ impl TextRules {
     pub fn is_sure<'a>(&self, len: usize, text: impl Fn() -> &'a str) -> bool {
         len >= *self.sure_lengths.start()
             && len <= *self.sure_lengths.end()
-            && (self.patterns.is_empty() || self.patterns.iter().all(|pattern| matches(pattern, text())))
+            && (self.patterns.is_empty()
+                || self.patterns.iter().all(|pattern| matches(pattern, text())))
     }
 
     pub fn breaches(&self, text: &str) -> Vec<Breach> {
@@ -230,15 +285,29 @@ impl TextRules {
                 breaches = self.bounds.breaches(&number, None);
             }
         }
-        breaches.extend(count_breach(&self.lengths, text.chars().count(), "character"));
-        breaches
-            .extend(self.formats.iter().filter(|format| !format.accepts(text)).map(|format| other(format.expected())));
-        breaches.extend(self.patterns.iter().filter(|pattern| !matches(pattern, text)).map(|pattern| match pattern {
-            Ok(pattern) => other(&format!("a string that matches {pattern}")),
-            Err(pattern) => {
-                Breach::new(format!("a string that matches {pattern}"), "that the pattern is too large to run")
-            }
-        }));
+        breaches.extend(count_breach(
+            &self.lengths,
+            text.chars().count(),
+            "character",
+        ));
+        breaches.extend(
+            self.formats
+                .iter()
+                .filter(|format| !format.accepts(text))
+                .map(|format| other(format.expected())),
+        );
+        breaches.extend(
+            self.patterns
+                .iter()
+                .filter(|pattern| !matches(pattern, text))
+                .map(|pattern| match pattern {
+                    Ok(pattern) => other(&format!("a string that matches {pattern}")),
+                    Err(pattern) => Breach::new(
+                        format!("a string that matches {pattern}"),
+                        "that the pattern is too large to run",
+                    ),
+                }),
+        );
         breaches
     }
 }
@@ -255,7 +324,8 @@ pub(in crate::decode) struct ListRules {
 
 impl ListRules {
     pub fn new(length: Option<usize>, rules: &[Rule]) -> Self {
-        let (mut least, mut most, mut is_unique) = (length.unwrap_or(0), length.unwrap_or(usize::MAX), false);
+        let (mut least, mut most, mut is_unique) =
+            (length.unwrap_or(0), length.unwrap_or(usize::MAX), false);
         for rule in rules {
             match *rule {
                 Rule::MinItems(count) => least = least.max(count),
@@ -264,12 +334,19 @@ impl ListRules {
                 _ => {}
             }
         }
-        Self { lengths: least..=most, is_unique }
+        Self {
+            lengths: least..=most,
+            is_unique,
+        }
     }
 
     #[inline]
     pub fn breach(&self, len: usize) -> Option<Breach> {
-        if self.lengths.contains(&len) { None } else { count_breach(&self.lengths, len, "item") }
+        if self.lengths.contains(&len) {
+            None
+        } else {
+            count_breach(&self.lengths, len, "item")
+        }
     }
 }
 
@@ -280,5 +357,11 @@ fn count_breach(allowed: &RangeInclusive<usize>, count: usize, unit: &str) -> Op
         (least, _) if count < least => ("at least", least),
         (_, most) => ("at most", most),
     };
-    Some(Breach::new(format!("{relation} {limit} {unit}{}", if limit == 1 { "" } else { "s" }), count.to_string()))
+    Some(Breach::new(
+        format!(
+            "{relation} {limit} {unit}{}",
+            if limit == 1 { "" } else { "s" }
+        ),
+        count.to_string(),
+    ))
 }

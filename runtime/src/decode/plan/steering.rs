@@ -24,14 +24,22 @@ impl Steering {
     /// How to get past the `earlier` variants to `own`. If `is_opaque`, code of the user's may see
     /// what serde is shown, and would take a decoy for a part of the reply.
     pub fn past(earlier: &[&'static Shape], own: &'static Object, is_opaque: bool) -> Self {
-        let (mut steering, own_fields) = (Self { tries: 1, ..Self::default() }, merged_fields(own));
+        let (mut steering, own_fields) = (
+            Self {
+                tries: 1,
+                ..Self::default()
+            },
+            merged_fields(own),
+        );
         let takes_decoys = !is_opaque && ignores_unknown_keys(own);
         for rival in earlier {
             match &rival.innermost().kind {
                 Kind::Object(rival) => steering.get_past(rival, own, &own_fields, takes_decoys),
                 // serde reads a label from `{"label": null}`, and with `serde(other)` from any lone
                 // key. It never does so from two keys, and no field's key holds a quote.
-                Kind::Labels(_) if takes_decoys && own_fields.len() == 1 => steering.decoys.push("\""),
+                Kind::Labels(_) if takes_decoys && own_fields.len() == 1 => {
+                    steering.decoys.push("\"")
+                }
                 _ => {}
             }
         }
@@ -42,13 +50,25 @@ impl Steering {
         !self.decoys.is_empty() || !self.late_keys.is_empty()
     }
 
-    fn get_past(&mut self, rival: &'static Object, own: &Object, own_fields: &[&'static Field], takes_decoys: bool) {
+    fn get_past(
+        &mut self,
+        rival: &'static Object,
+        own: &Object,
+        own_fields: &[&'static Field],
+        takes_decoys: bool,
+    ) {
         let is_shared = |field: &Field| reads_key(rival, field.key, usize::MAX);
-        let holds_more = |field: &Field| Class::sent_by(field.shape).meets(Class::OBJECT.or(Class::LIST));
-        let descents: Vec<_> = own_fields.iter().filter(|field| is_shared(field) && holds_more(field)).collect();
+        let holds_more =
+            |field: &Field| Class::sent_by(field.shape).meets(Class::OBJECT.or(Class::LIST));
+        let descents: Vec<_> = own_fields
+            .iter()
+            .filter(|field| is_shared(field) && holds_more(field))
+            .collect();
         // serde fails at once only on a struct's own fields. It keeps those of flattened ones for later.
-        let mut foreign =
-            rival.fields.iter().filter(|field| !field.is_flattened() && !reads_key(own, field.key, usize::MAX));
+        let mut foreign = rival
+            .fields
+            .iter()
+            .filter(|field| !field.is_flattened() && !reads_key(own, field.key, usize::MAX));
         // A field that code of the user's reads may be optional, whatever its schema says.
         let may_fit = foreign.clone().any(|field| is_opaque(field.shape));
         if descents.is_empty() && !may_fit {
@@ -56,13 +76,23 @@ impl Steering {
         }
 
         let surest = foreign.clone().find(|field| !is_opaque(field.shape));
-        let stops_at_unknown_key = rival.denies_unknown && !rival.fields.iter().any(Field::is_flattened);
-        if stops_at_unknown_key && own_fields.iter().any(|field| !is_shared(field) && !holds_more(field)) {
-            self.late_keys.extend(descents.iter().map(|field| field.key));
+        let stops_at_unknown_key =
+            rival.denies_unknown && !rival.fields.iter().any(Field::is_flattened);
+        if stops_at_unknown_key
+            && own_fields
+                .iter()
+                .any(|field| !is_shared(field) && !holds_more(field))
+        {
+            self.late_keys
+                .extend(descents.iter().map(|field| field.key));
             return;
         }
         let decoy = surest.or_else(|| foreign.next()).filter(|_| takes_decoys);
-        self.decoys.extend(decoy.map(|field| field.key).filter(|key| !self.decoys.contains(key)));
+        self.decoys.extend(
+            decoy
+                .map(|field| field.key)
+                .filter(|key| !self.decoys.contains(key)),
+        );
         let is_stopped = takes_decoys && surest.is_some();
         self.tries += usize::from(!descents.is_empty() && !is_stopped);
     }
@@ -70,16 +100,30 @@ impl Steering {
 
 /// The fields of `object`, with those of flattened structs in their place.
 fn merged_fields(object: &'static Object) -> Vec<&'static Field> {
-    object.fields.iter().flat_map(|field| field.flattened().map_or_else(|| vec![field], merged_fields)).collect()
+    object
+        .fields
+        .iter()
+        .flat_map(|field| field.flattened().map_or_else(|| vec![field], merged_fields))
+        .collect()
 }
 
 fn ignores_unknown_keys(object: &Object) -> bool {
-    let ignores =
-        |field: &Field| field.flattened().is_none_or(|part| !is_opaque(field.shape) && ignores_unknown_keys(part));
+    let ignores = |field: &Field| {
+        field
+            .flattened()
+            .is_none_or(|part| !is_opaque(field.shape) && ignores_unknown_keys(part))
+    };
     !object.denies_unknown && object.fields.iter().all(ignores)
 }
 
 fn is_opaque(shape: &'static Shape) -> bool {
-    std::iter::successors(Some(shape), |shape| shape.held())
-        .any(|shape| matches!(shape.kind, Kind::Noted(Noted { is_opaque: true, .. })))
+    std::iter::successors(Some(shape), |shape| shape.held()).any(|shape| {
+        matches!(
+            shape.kind,
+            Kind::Noted(Noted {
+                is_opaque: true,
+                ..
+            })
+        )
+    })
 }

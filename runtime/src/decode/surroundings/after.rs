@@ -12,13 +12,19 @@ use crate::decode::repair::{RepairKind, Repairs};
 const SAME_LINE: Objection = Objection::not_json(
     "text follows the reply's object on the same line, so a quote inside a string may not have been escaped",
 );
-const MORE_JSON: Objection = Objection::not_json("what follows the reply's object looks like more JSON");
-const ENCLOSED: Objection =
-    Objection::not_json("the reply's object stands in a block, a quotation or markup together with other text");
+const MORE_JSON: Objection =
+    Objection::not_json("what follows the reply's object looks like more JSON");
+const ENCLOSED: Objection = Objection::not_json(
+    "the reply's object stands in a block, a quotation or markup together with other text",
+);
 const RETRACTED: Objection = Objection::not_json("the text after the reply's object takes it back");
 
 /// `text` is all that follows the answer, but for reasoning and repeats. Gives the explanation in it.
-pub(super) fn judge<'a>(text: &'a str, setting: &Setting, repairs: &mut Repairs) -> Result<&'a str, Objection> {
+pub(super) fn judge<'a>(
+    text: &'a str,
+    setting: &Setting,
+    repairs: &mut Repairs,
+) -> Result<&'a str, Objection> {
     let mut open_fence = setting.fence;
     let mut rest = without_markup(text);
     let mut fence_len = 0;
@@ -38,7 +44,11 @@ pub(super) fn judge<'a>(text: &'a str, setting: &Setting, repairs: &mut Repairs)
     }
     if rest.is_empty() {
         // A stop sequence often swallows a closing fence or tag, but not a lone backtick.
-        return if open_fence.is_some_and(|fence| fence.is_inline) { Err(ENCLOSED) } else { Ok(rest) };
+        return if open_fence.is_some_and(|fence| fence.is_inline) {
+            Err(ENCLOSED)
+        } else {
+            Ok(rest)
+        };
     }
     if !text[..text.len() - rest.len()].contains(['\n', '\r']) {
         return Err(SAME_LINE);
@@ -47,10 +57,14 @@ pub(super) fn judge<'a>(text: &'a str, setting: &Setting, repairs: &mut Repairs)
     if rest.starts_with([',', ':', ';', ')']) || has_markup && looks_like_json(rest) {
         return Err(MORE_JSON);
     }
-    let is_quoted_block = setting.is_indented && setting.fence.is_none() && setting.closing_tags.is_empty();
+    let is_quoted_block =
+        setting.is_indented && setting.fence.is_none() && setting.closing_tags.is_empty();
     if open_fence.is_some()
         || is_quoted_block
-        || setting.closing_tags.iter().any(|tag| !text.to_ascii_lowercase().contains(tag))
+        || setting
+            .closing_tags
+            .iter()
+            .any(|tag| !text.to_ascii_lowercase().contains(tag))
         || has_markup && closes_something(&rest.to_ascii_lowercase())
     {
         return Err(ENCLOSED);
@@ -65,9 +79,18 @@ pub(super) fn judge<'a>(text: &'a str, setting: &Setting, repairs: &mut Repairs)
 pub(super) fn dangles(text: &str) -> bool {
     let mut rest = text;
     loop {
-        rest = rest.trim_end_matches(|sign: char| sign.is_whitespace() || matches!(sign, '*' | '_' | '`'));
-        let mut marks = ENDS_OF_TURN.iter().chain(ANSWER_TAGS.iter().flat_map(|(opening, closing)| [opening, closing]));
-        match rest.ends_with(['>', ']']).then(|| marks.find_map(|mark| strip_suffix(rest, mark))).flatten() {
+        rest = rest
+            .trim_end_matches(|sign: char| sign.is_whitespace() || matches!(sign, '*' | '_' | '`'));
+        let mut marks = ENDS_OF_TURN.iter().chain(
+            ANSWER_TAGS
+                .iter()
+                .flat_map(|(opening, closing)| [opening, closing]),
+        );
+        match rest
+            .ends_with(['>', ']'])
+            .then(|| marks.find_map(|mark| strip_suffix(rest, mark)))
+            .flatten()
+        {
             Some(shorter) => rest = shorter,
             None => return rest.ends_with([':', '：']),
         }
@@ -88,13 +111,19 @@ fn strip_markup(text: &str) -> Option<&str> {
         return None;
     }
     // Opening tags count too, because a repeat of the answer may have stood in them.
-    let tags = ANSWER_TAGS.iter().flat_map(|(opening, closing)| [opening, closing]);
-    tags.chain(ENDS_OF_TURN).chain(HEADERS).find_map(|mark| strip_prefix(text, mark))
+    let tags = ANSWER_TAGS
+        .iter()
+        .flat_map(|(opening, closing)| [opening, closing]);
+    tags.chain(ENDS_OF_TURN)
+        .chain(HEADERS)
+        .find_map(|mark| strip_prefix(text, mark))
 }
 
 /// Whether the text could be the rest of the object, or another value in JSON or a notation like it.
 fn looks_like_json(text: &str) -> bool {
-    let is_list = |line: &str| line.starts_with('[') && serde_json::from_str::<serde::de::IgnoredAny>(line).is_ok();
+    let is_list = |line: &str| {
+        line.starts_with('[') && serde_json::from_str::<serde::de::IgnoredAny>(line).is_ok()
+    };
     has_odd_brackets(text)
         || has_quoted_item(text)
         || has_open_quote(text)
@@ -122,26 +151,35 @@ fn has_odd_brackets(text: &str) -> bool {
 
 /// Whether a quote stands as in `"key":`, `["item"` or `"item"]`.
 fn has_quoted_item(text: &str) -> bool {
-    text.match_indices(['"', '\'', '“', '”']).any(|(at, quote)| {
-        text[..at].trim_end().ends_with('[') || text[at + quote.len()..].trim_start().starts_with([':', ']'])
-    })
+    text.match_indices(['"', '\'', '“', '”'])
+        .any(|(at, quote)| {
+            text[..at].trim_end().ends_with('[')
+                || text[at + quote.len()..]
+                    .trim_start()
+                    .starts_with([':', ']'])
+        })
 }
 
 /// Whether a quote lacks its partner, as does the one that was meant to end the object's last string.
 fn has_open_quote(text: &str) -> bool {
     text.match_indices('"').fold(false, |is_open, (at, _)| {
-        let is_inches = text[..at].ends_with(|last: char| last.is_ascii_digit()) && text[at + 1..].starts_with(' ');
+        let is_inches = text[..at].ends_with(|last: char| last.is_ascii_digit())
+            && text[at + 1..].starts_with(' ');
         !is_open && !is_inches
     })
 }
 
 /// Whether `text`, which is in lower case, ends a tag, a comment or a fence that it did not begin.
 fn closes_something(text: &str) -> bool {
-    let closes = |opening: &str, closing: &str| text.matches(closing).count() > text.matches(opening).count();
+    let closes = |opening: &str, closing: &str| {
+        text.matches(closing).count() > text.matches(opening).count()
+    };
     closes("<!--", "-->") && text.trim_end().ends_with("-->")
         || closes("/*", "*/")
         || closes("“", "”")
-        || ["```", "~~~"].iter().any(|fence| text.matches(fence).count() % 2 == 1)
+        || ["```", "~~~"]
+            .iter()
+            .any(|fence| text.matches(fence).count() % 2 == 1)
         || has_stray_tag(text)
 }
 
@@ -154,7 +192,10 @@ fn has_stray_tag(text: &str) -> bool {
         let inside = &text[at + bracket.len()..];
         let closed = inside.strip_prefix('/');
         let tag = closed.unwrap_or(inside);
-        let name = tag.split(|sign: char| !sign.is_alphanumeric() && !"_-:".contains(sign)).next().unwrap_or_default();
+        let name = tag
+            .split(|sign: char| !sign.is_alphanumeric() && !"_-:".contains(sign))
+            .next()
+            .unwrap_or_default();
         if closed.is_some() {
             return !opened.contains(name);
         }

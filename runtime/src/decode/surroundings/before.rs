@@ -31,11 +31,18 @@ impl Setting {
     }
 
     pub fn repairs(&self) -> impl Iterator<Item = RepairKind> {
-        self.has_prose.then_some(RepairKind::Prose).into_iter().chain(self.fence.map(|_| RepairKind::CodeFence))
+        self.has_prose
+            .then_some(RepairKind::Prose)
+            .into_iter()
+            .chain(self.fence.map(|_| RepairKind::CodeFence))
     }
 
     /// Takes a header or an opening answer tag off one end of `text`.
-    fn strip_tag<'a>(&mut self, text: &'a str, strip: fn(&'a str, &str) -> Option<&'a str>) -> Option<&'a str> {
+    fn strip_tag<'a>(
+        &mut self,
+        text: &'a str,
+        strip: fn(&'a str, &str) -> Option<&'a str>,
+    ) -> Option<&'a str> {
         // A mark begins with a bracket, and ends with one or with `assistant` or `json`.
         if !text.starts_with(['<', '[']) && !text.ends_with(['>', ']', 't', 'T', 'n', 'N']) {
             return None;
@@ -43,8 +50,9 @@ impl Setting {
         if let Some(rest) = HEADERS.iter().find_map(|header| strip(text, header)) {
             return Some(rest);
         }
-        let (rest, closing) =
-            ANSWER_TAGS.iter().find_map(|&(opening, closing)| Some((strip(text, opening)?, closing)))?;
+        let (rest, closing) = ANSWER_TAGS
+            .iter()
+            .find_map(|&(opening, closing)| Some((strip(text, opening)?, closing)))?;
         if !self.closing_tags.contains(&closing) {
             self.closing_tags.push(closing);
         }
@@ -58,15 +66,24 @@ pub(super) fn judge(text: &str, follows_reasoning: bool) -> Result<Setting, Obje
     let mut rest = text.trim();
     if rest.ends_with('[') {
         let summary = "the reply is a list, where the schema asks for an object";
-        return Err(Objection { kind: DecodeErrorKind::OtherSchema, summary });
+        return Err(Objection {
+            kind: DecodeErrorKind::OtherSchema,
+            summary,
+        });
     }
     // Whitespace that JSON does not know, such as a no-break space, is skipped as prose.
-    setting.has_prose = text.chars().any(|sign| sign.is_whitespace() && !u8::try_from(sign).is_ok_and(is_blank));
+    setting.has_prose = text
+        .chars()
+        .any(|sign| sign.is_whitespace() && !u8::try_from(sign).is_ok_and(is_blank));
     loop {
-        if let Some(shorter) = setting.strip_tag(rest, strip_suffix).or_else(|| setting.strip_tag(rest, strip_prefix)) {
+        if let Some(shorter) = setting
+            .strip_tag(rest, strip_suffix)
+            .or_else(|| setting.strip_tag(rest, strip_prefix))
+        {
             setting.has_prose = true;
             rest = shorter.trim();
-        } else if let Some((shorter, fence)) = strip_fence(rest).filter(|_| setting.fence.is_none()) {
+        } else if let Some((shorter, fence)) = strip_fence(rest).filter(|_| setting.fence.is_none())
+        {
             setting.fence = Some(fence);
             rest = shorter.trim();
         } else {
@@ -92,7 +109,10 @@ pub(super) fn judge(text: &str, follows_reasoning: bool) -> Result<Setting, Obje
 fn strip_fence(text: &str) -> Option<(&str, Fence)> {
     FENCE_LANGUAGES.iter().find_map(|language| {
         let fenced = strip_suffix(text, language)?.trim_end_matches(' ');
-        let sign = fenced.chars().next_back().filter(|sign| matches!(sign, '`' | '~'))?;
+        let sign = fenced
+            .chars()
+            .next_back()
+            .filter(|sign| matches!(sign, '`' | '~'))?;
         let rest = fenced.trim_end_matches(sign);
         let is_inline = fenced.len() - rest.len() < 3;
         // Two tildes strike the object out.

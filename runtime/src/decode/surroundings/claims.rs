@@ -27,12 +27,16 @@ pub(super) fn contradicts(explanation: &str, answer: Cursor<'_>) -> bool {
     let mut keys = HashMap::<&str, Key>::new();
     each_scalar(answer, &mut |name, value| {
         let key = keys.entry(name).or_default();
-        key.takes_words |= value.text().is_some() || matches!(value.node, Node::Null | Node::Omitted(_));
+        key.takes_words |=
+            value.text().is_some() || matches!(value.node, Node::Null | Node::Omitted(_));
         key.takes_numbers |= value.text().is_none();
     });
     let mut is_claimed = false;
     for statement in statements {
-        for (_, key) in keys.iter_mut().filter(|(name, _)| lower_case(name).eq(lower_case(statement.key))) {
+        for (_, key) in keys
+            .iter_mut()
+            .filter(|(name, _)| lower_case(name).eq(lower_case(statement.key)))
+        {
             key.claimed.extend(statement.value_for(key));
             is_claimed |= !key.claimed.is_empty();
         }
@@ -43,7 +47,11 @@ pub(super) fn contradicts(explanation: &str, answer: Cursor<'_>) -> bool {
     // A key may occur in many objects, and a claim holds if it fits any of them.
     each_scalar(answer, &mut |name, value| {
         if let Some(key) = keys.get_mut(name).filter(|key| !key.claimed.is_empty()) {
-            key.claimed.remove(&value.text().map_or_else(|| comparable(&value.canonical()), comparable));
+            key.claimed.remove(
+                &value
+                    .text()
+                    .map_or_else(|| comparable(&value.canonical()), comparable),
+            );
         }
     });
     keys.values().any(|key| !key.claimed.is_empty())
@@ -56,12 +64,17 @@ fn lower_case(text: &str) -> impl Iterator<Item = char> {
 /// Visits each field that holds no object or list, once under its key and once under each alias.
 fn each_scalar<'a>(value: Cursor<'a>, visit: &mut impl FnMut(&'static str, Cursor<'a>)) {
     value.items().for_each(|item| each_scalar(item, visit));
-    let Node::Object { object, .. } = value.node else { return };
+    let Node::Object { object, .. } = value.node else {
+        return;
+    };
     for (index, (_, field)) in value.fields().enumerate() {
         match field.node {
             Node::Object { .. } | Node::List { .. } => each_scalar(field, visit),
             Node::Missing | Node::Invalid(_) => {}
-            _ => object.keys.spellings(index).for_each(|name| visit(name, field)),
+            _ => object
+                .keys
+                .spellings(index)
+                .for_each(|name| visit(name, field)),
         }
     }
 }
@@ -76,23 +89,33 @@ struct Statement<'a> {
 }
 
 fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
-    const VERBS: [(&str, bool); 4] =
-        [(" should be ", true), (" should have been ", true), (" is actually ", false), (" is ", false)];
+    const VERBS: [(&str, bool); 4] = [
+        (" should be ", true),
+        (" should have been ", true),
+        (" is actually ", false),
+        (" is ", false),
+    ];
     let bytes = text.as_bytes();
     (1..bytes.len()).filter_map(move |at| {
         let (said, takes_word) = match (bytes[at], bytes.get(at + 1)) {
             (b':' | b'=' | b'>', _) => (&text[at + 1..], true),
-            (b' ', Some(b'i' | b's')) => {
-                VERBS.iter().find_map(|&(verb, takes_word)| Some((text[at..].strip_prefix(verb)?, takes_word)))?
-            }
+            (b' ', Some(b'i' | b's')) => VERBS.iter().find_map(|&(verb, takes_word)| {
+                Some((text[at..].strip_prefix(verb)?, takes_word))
+            })?,
             _ => return None,
         };
         let said = said.trim_start_matches(EMPHASIS);
-        let key =
-            text[..at].trim_end_matches(EMPHASIS).rsplit(|sign: char| !sign.is_alphanumeric() && sign != '_').next()?;
-        let may_be_value =
-            takes_word || said.starts_with(|first: char| first.is_ascii_digit() || "\"'-".contains(first));
-        (!key.is_empty() && may_be_value).then_some(Statement { key, said, takes_word })
+        let key = text[..at]
+            .trim_end_matches(EMPHASIS)
+            .rsplit(|sign: char| !sign.is_alphanumeric() && sign != '_')
+            .next()?;
+        let may_be_value = takes_word
+            || said.starts_with(|first: char| first.is_ascii_digit() || "\"'-".contains(first));
+        (!key.is_empty() && may_be_value).then_some(Statement {
+            key,
+            said,
+            takes_word,
+        })
     })
 }
 
@@ -105,7 +128,9 @@ impl Statement<'_> {
         }
         if let Some((number, rest)) = number(self.said) {
             // A number may have a unit, as in `eta: 5 days`.
-            let after_unit = rest.trim_start_matches(' ').trim_start_matches(char::is_alphabetic);
+            let after_unit = rest
+                .trim_start_matches(' ')
+                .trim_start_matches(char::is_alphabetic);
             if ends_value(rest) || key.takes_numbers && ends_value(after_unit) {
                 return Some(number);
             }
@@ -113,7 +138,9 @@ impl Statement<'_> {
         if strip_prefix(self.said, "n/a").is_some_and(ends_value) {
             return Some("null".into());
         }
-        let len = self.said.find(|sign: char| !sign.is_alphanumeric() && !"._-+@".contains(sign));
+        let len = self
+            .said
+            .find(|sign: char| !sign.is_alphanumeric() && !"._-+@".contains(sign));
         let (word, rest) = self.said.split_at(len.unwrap_or(self.said.len()));
         if word.is_empty() || !self.takes_word || !ends_value(rest) {
             return None;
@@ -127,14 +154,26 @@ impl Statement<'_> {
 fn ends_value(rest: &str) -> bool {
     let rest = rest.trim_start_matches(EMPHASIS);
     // A period ends the sentence, unless it is inside something like `1.2.x`.
-    let is_full_stop = rest.strip_prefix('.').is_some_and(|after| !after.starts_with(char::is_alphanumeric));
+    let is_full_stop = rest
+        .strip_prefix('.')
+        .is_some_and(|after| !after.starts_with(char::is_alphanumeric));
     rest.is_empty() || is_full_stop || rest.starts_with([',', ';', ')', '<', '/', '!', '\n', '\r'])
 }
 
 /// Whether the word tells how a value was found, as in `name: Stated`. "Fred" and "Ahmed" are too short to.
 fn describes(word: &str) -> bool {
     word.len() > 5 && word.ends_with("ed")
-        || matches!(word, "given" | "found" | "present" | "explicit" | "verbatim" | "optional" | "string" | "text")
+        || matches!(
+            word,
+            "given"
+                | "found"
+                | "present"
+                | "explicit"
+                | "verbatim"
+                | "optional"
+                | "string"
+                | "text"
+        )
 }
 
 /// Splits a number off the start of `text`, in a spelling such as `3,000`, `3 000`, `2,5` or `1.250,50`.
@@ -149,8 +188,12 @@ fn number(text: &str) -> Option<(String, &str)> {
         let (group, beyond) = after.split_at(digits(after));
         let may_be_thousands = group.len() == 3 && first_len <= 3 && first != "0";
         // `1.250` is read as a fraction, unless more groups show that the period marks thousands.
-        let is_grouped =
-            || plain.len() > first.len() || beyond.strip_prefix(['.', ',']).is_some_and(|more| digits(more) > 0);
+        let is_grouped = || {
+            plain.len() > first.len()
+                || beyond
+                    .strip_prefix(['.', ','])
+                    .is_some_and(|more| digits(more) > 0)
+        };
         match separator {
             '.' if may_be_thousands && text[first.len()..].starts_with('.') && is_grouped() => {}
             ',' | ' ' | '_' | '\'' | '’' | '\u{a0}' | '\u{202f}' if may_be_thousands => {}
@@ -168,7 +211,9 @@ fn number(text: &str) -> Option<(String, &str)> {
 
 /// One spelling for `12.50` and `12.5`, for `UPS.` and `ups`, and for the words that mean a number or null.
 fn comparable(value: &str) -> String {
-    const COUNTS: [&str; 11] = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
+    const COUNTS: [&str; 11] = [
+        "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
+    ];
     let value = value.trim_end_matches('.').to_lowercase();
     if let Some((number, "")) = number(&value) {
         return number;
@@ -178,6 +223,9 @@ fn comparable(value: &str) -> String {
         "yes" => "true".into(),
         "no" => "false".into(),
         _ if let Ok(number) = value.parse::<f64>() => number.to_string(),
-        _ => COUNTS.iter().position(|count| *count == value).map_or(value, |count| count.to_string()),
+        _ => COUNTS
+            .iter()
+            .position(|count| *count == value)
+            .map_or(value, |count| count.to_string()),
     }
 }

@@ -41,14 +41,31 @@ fn is_label(word: &str) -> bool {
 
 /// Whether a lead-in may name it as the answer's form ("in JSON format"), but not present it ("The format is").
 fn is_form(word: &str) -> bool {
-    matches!(word, "schema" | "format" | "structure" | "shape" | "syntax" | "input" | "prompt")
+    matches!(
+        word,
+        "schema" | "format" | "structure" | "shape" | "syntax" | "input" | "prompt"
+    )
 }
 
 /// Whether the word ends the naming of what is presented, and begins to say more about it.
 fn is_link(word: &str) -> bool {
-    matches!(word, "in" | "into" | "to" | "as" | "per" | "with" | "on" | "from" | "for" | "of" | "using" | "given")
-        || matches!(word, "matching" | "matches" | "following" | "follows" | "fits")
-        || matches!(word, "satisfies" | "satisfying" | "meets" | "meeting")
+    matches!(
+        word,
+        "in" | "into"
+            | "to"
+            | "as"
+            | "per"
+            | "with"
+            | "on"
+            | "from"
+            | "for"
+            | "of"
+            | "using"
+            | "given"
+    ) || matches!(
+        word,
+        "matching" | "matches" | "following" | "follows" | "fits"
+    ) || matches!(word, "satisfies" | "satisfying" | "meets" | "meeting")
 }
 
 pub(super) fn disclaims(sentence: &str) -> bool {
@@ -61,14 +78,18 @@ pub(super) fn disclaims(sentence: &str) -> bool {
 
 fn presents_form(words: &Words) -> bool {
     words.iter().take_while(|word| !is_link(word)).any(is_form)
-        && !words.iter().any(|word| matches!(word, "compliant" | "conforming" | "conformant"))
+        && !words
+            .iter()
+            .any(|word| matches!(word, "compliant" | "conforming" | "conformant"))
 }
 
 /// As in "User:", "My reasoning is:" and "Option B:".
 fn is_only_label(words: &Words) -> bool {
     let is_filler = |word: &str| {
-        matches!(word, "my" | "your" | "the" | "is" | "was" | "one" | "two" | "first" | "second" | "message")
-            || word.len() == 1
+        matches!(
+            word,
+            "my" | "your" | "the" | "is" | "was" | "one" | "two" | "first" | "second" | "message"
+        ) || word.len() == 1
             || word.starts_with(char::is_numeric)
     };
     words.iter().all(|word| is_filler(word) || is_label(word)) && words.iter().any(is_label)

@@ -8,10 +8,12 @@ use super::words::may_hold_markup;
 pub(super) const IN_PROSE: Objection = Objection::not_json(
     "the reply's object stands in other text: only one sentence that ends in a colon may come before it",
 );
-const IN_MARKUP: Objection =
-    Objection::not_json("the reply's object stands in markup or a quotation that is not known to hold an answer");
-const NOT_AN_ANSWER: Objection =
-    Objection::not_json("the text before the reply's object presents it as an example, a draft or a guess");
+const IN_MARKUP: Objection = Objection::not_json(
+    "the reply's object stands in markup or a quotation that is not known to hold an answer",
+);
+const NOT_AN_ANSWER: Objection = Objection::not_json(
+    "the text before the reply's object presents it as an example, a draft or a guess",
+);
 
 /// Anything longer is a paragraph, however it is punctuated.
 const MOST_CHARACTERS: usize = 400;
@@ -42,9 +44,13 @@ const ASSENTS: &[&str] = &[
 ];
 
 /// Abbreviations that a name or a number follows.
-const TITLES: &[&str] = &["mr", "mrs", "ms", "dr", "prof", "st", "vs", "nr", "approx", "i.e"];
+const TITLES: &[&str] = &[
+    "mr", "mrs", "ms", "dr", "prof", "st", "vs", "nr", "approx", "i.e",
+];
 /// Abbreviations that can also end a sentence.
-const ABBREVIATIONS: &[&str] = &["inc", "ltd", "co", "corp", "etc", "jr", "sr", "u.s", "u.k", "a.m", "p.m"];
+const ABBREVIATIONS: &[&str] = &[
+    "inc", "ltd", "co", "corp", "etc", "jr", "sr", "u.s", "u.k", "a.m", "p.m",
+];
 
 /// `text` is trimmed and not empty.
 pub(super) fn judge(text: &str) -> Result<(), Objection> {
@@ -55,16 +61,27 @@ pub(super) fn judge(text: &str) -> Result<(), Objection> {
         return Err(IN_MARKUP);
     }
     // Emphasis may close on either side of the colon: `**Answer:**`, `**Answer**:`.
-    let sentence = without_assent(text).trim_end_matches(['*', '_']).strip_suffix([':', '：']).ok_or(IN_PROSE)?;
+    let sentence = without_assent(text)
+        .trim_end_matches(['*', '_'])
+        .strip_suffix([':', '：'])
+        .ok_or(IN_PROSE)?;
     if !text.contains(char::is_alphabetic) || has_sentence_end(sentence) {
         return Err(IN_PROSE);
     }
-    if disclaims(sentence) { Err(NOT_AN_ANSWER) } else { Ok(()) }
+    if disclaims(sentence) {
+        Err(NOT_AN_ANSWER)
+    } else {
+        Ok(())
+    }
 }
 
 fn without_assent(text: &str) -> &str {
-    let after_assent = |assent: &&str| strip_prefix(text, assent)?.strip_prefix(['!', '.', ',', '！', '。', '，']);
-    ASSENTS.iter().find_map(after_assent).map_or(text, str::trim_start)
+    let after_assent =
+        |assent: &&str| strip_prefix(text, assent)?.strip_prefix(['!', '.', ',', '！', '。', '，']);
+    ASSENTS
+        .iter()
+        .find_map(after_assent)
+        .map_or(text, str::trim_start)
 }
 
 /// Whether the text holds a tag, is a quotation or a comment, or leaves something open.
@@ -73,7 +90,10 @@ fn has_markup(text: &str) -> bool {
     if !may_hold_markup(text) {
         return text.starts_with(',') || text.contains(['(', ')']) && count('(') != count(')');
     }
-    let has_tag = text.split('<').skip(1).any(|rest| rest.starts_with(|next: char| !next.is_numeric() && next != ' '));
+    let has_tag = text
+        .split('<')
+        .skip(1)
+        .any(|rest| rest.starts_with(|next: char| !next.is_numeric() && next != ' '));
     let is_open = [('(', ')'), ('[', ']'), ('“', '”'), ('«', '»'), ('「', '」')]
         .into_iter()
         .any(|(opening, closing)| count(opening) != count(closing));
@@ -95,7 +115,9 @@ fn has_sentence_end(sentence: &str) -> bool {
             '.' => is_full_stop(&sentence[..at], after()),
             // A time or a URL has a colon too.
             ':' => !after().starts_with(|next: char| next.is_ascii_digit() || next == '/'),
-            '!' | '?' | ';' | '\n' | '\r' | '…' | '。' | '｡' | '．' | '！' | '？' | '；' | '：' => true,
+            '!' | '?' | ';' | '\n' | '\r' | '…' | '。' | '｡' | '．' | '！' | '？' | '；' | '：' => {
+                true
+            }
             '؟' | '۔' | '।' | '።' | '։' | '\u{85}' | '\u{2028}' | '\u{2029}' => true,
             _ => false,
         }
@@ -104,7 +126,10 @@ fn has_sentence_end(sentence: &str) -> bool {
 
 /// Whether the period between `before` and `after` ends a sentence.
 fn is_full_stop(before: &str, after: &str) -> bool {
-    let word = before.rsplit(|sign: char| !sign.is_alphanumeric() && sign != '.').next().unwrap_or_default();
+    let word = before
+        .rsplit(|sign: char| !sign.is_alphanumeric() && sign != '.')
+        .next()
+        .unwrap_or_default();
     let is_among = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
     match after.chars().next() {
         None => false,

@@ -89,8 +89,20 @@ pub(super) const ENDS_OF_TURN: &[&str] = &[
 ];
 
 /// The languages that a fence around an answer may name. Any other, such as `thinking`, marks a draft.
-pub(super) const FENCE_LANGUAGES: &[&str] =
-    &["", "json", "jsonc", "json5", "jsonl", "js", "javascript", "python", "text", "txt", "plaintext", "tool_call"];
+pub(super) const FENCE_LANGUAGES: &[&str] = &[
+    "",
+    "json",
+    "jsonc",
+    "json5",
+    "jsonl",
+    "js",
+    "javascript",
+    "python",
+    "text",
+    "txt",
+    "plaintext",
+    "tool_call",
+];
 
 /// The text so far ends too early to tell what stands here.
 pub(super) struct Undecided;
@@ -116,9 +128,17 @@ pub(super) struct Ahead<'a> {
 
 impl Ahead<'_> {
     pub fn begins_with(self, word: &str) -> Result<bool, Undecided> {
-        let agrees = self.bytes.iter().zip(word.as_bytes()).all(|(byte, wanted)| byte.to_ascii_lowercase() == *wanted);
+        let agrees = self
+            .bytes
+            .iter()
+            .zip(word.as_bytes())
+            .all(|(byte, wanted)| byte.to_ascii_lowercase() == *wanted);
         let is_short = self.bytes.len() < word.len();
-        if agrees && is_short && !self.is_whole { Err(Undecided) } else { Ok(agrees && !is_short) }
+        if agrees && is_short && !self.is_whole {
+            Err(Undecided)
+        } else {
+            Ok(agrees && !is_short)
+        }
     }
 
     /// The mark of reasoning that stands here, and its length.
@@ -145,12 +165,16 @@ impl Ahead<'_> {
         if self.begins_with(END_OF_MESSAGE)? && *notation == CHANNELS {
             return Ok(Some(END_OF_MESSAGE.len()));
         }
-        Ok(self.begins_with(notation.closing)?.then_some(notation.closing.len()))
+        Ok(self
+            .begins_with(notation.closing)?
+            .then_some(notation.closing.len()))
     }
 }
 
 pub(super) fn strip_prefix<'a>(text: &'a str, mark: &str) -> Option<&'a str> {
-    text.split_at_checked(mark.len()).filter(|(head, _)| head.eq_ignore_ascii_case(mark)).map(|(_, rest)| rest)
+    text.split_at_checked(mark.len())
+        .filter(|(head, _)| head.eq_ignore_ascii_case(mark))
+        .map(|(_, rest)| rest)
 }
 
 pub(super) fn strip_suffix<'a>(text: &'a str, mark: &str) -> Option<&'a str> {

@@ -4,15 +4,22 @@ use super::words::{Phrases, Words};
 use crate::decode::parser::Omission;
 
 /// Phrases which say that the answer is not all there.
-static ABRIDGEMENTS: Phrases = Phrases::new(&["truncated abridged abbreviated shortened incomplete partial \
-    for_brevity remaining_fields other_fields more_fields to_be_continued cut_off"]);
+static ABRIDGEMENTS: Phrases = Phrases::new(&[
+    "truncated abridged abbreviated shortened incomplete partial \
+    for_brevity remaining_fields other_fields more_fields to_be_continued cut_off",
+]);
 
 pub(super) fn is_abridged(around: &str) -> bool {
-    around.lines().any(|line| matches!(line.trim(), "..." | "…")) || Words::of(around).has_any(&ABRIDGEMENTS)
+    around
+        .lines()
+        .any(|line| matches!(line.trim(), "..." | "…"))
+        || Words::of(around).has_any(&ABRIDGEMENTS)
 }
 
 /// The first of `omissions` that `around` names or says is still to come.
 pub(super) fn lost_key<'a>(around: &str, omissions: &'a [Omission]) -> Option<&'a Omission> {
     let (words, is_abridged) = (Words::of(around).split_compounds(), is_abridged(around));
-    omissions.iter().find(|omission| is_abridged || omission.names().any(|name| words.has(name)))
+    omissions
+        .iter()
+        .find(|omission| is_abridged || omission.names().any(|name| words.has(name)))
 }

@@ -38,11 +38,17 @@ pub(super) struct Objection {
 
 impl Objection {
     const fn not_json(summary: &'static str) -> Self {
-        Self { kind: DecodeErrorKind::NotJson, summary }
+        Self {
+            kind: DecodeErrorKind::NotJson,
+            summary,
+        }
     }
 
     const fn conflicting(summary: &'static str) -> Self {
-        Self { kind: DecodeErrorKind::Conflicting, summary }
+        Self {
+            kind: DecodeErrorKind::Conflicting,
+            summary,
+        }
     }
 }
 
@@ -165,7 +171,10 @@ impl Surroundings {
 
     /// Reads the mark or the start of a value that stands here, or else one byte.
     fn step(&mut self, text: &str, search: Search) -> Result<Option<Found>, Undecided> {
-        let ahead = Ahead { bytes: &text.as_bytes()[self.at..], is_whole: search.is_whole };
+        let ahead = Ahead {
+            bytes: &text.as_bytes()[self.at..],
+            is_whole: search.is_whole,
+        };
         if let Some(block) = self.block
             && let Some(len) = ahead.end_of(block.notation)?
         {
@@ -175,17 +184,29 @@ impl Surroundings {
             return Ok(None);
         }
         // Inside reasoning, the marks of other notations are only words.
-        let mark = if self.is_surely_reasoning() { None } else { ahead.mark()? };
+        let mark = if self.is_surely_reasoning() {
+            None
+        } else {
+            ahead.mark()?
+        };
         match mark {
             Some((Mark::Closing(notation), len)) => {
                 let end = self.at + len;
-                *self = Self { at: end, from: end, reasoning_end: end, ..Self::default() };
+                *self = Self {
+                    at: end,
+                    from: end,
+                    reasoning_end: end,
+                    ..Self::default()
+                };
                 self.openings.push(notation.opening);
                 return Ok(Some(Found::EndOfDraft));
             }
             Some((Mark::Opening(notation), len)) if self.block.is_none() => {
                 self.keep(text, search);
-                self.block = Some(Block { notation, may_be_mention: self.is_mid_line });
+                self.block = Some(Block {
+                    notation,
+                    may_be_mention: self.is_mid_line,
+                });
                 if !self.openings.contains(&notation.opening) {
                     self.openings.push(notation.opening);
                 }
@@ -210,9 +231,18 @@ impl Surroundings {
             b'[' if search.takes_list => &["\"", "{", "[", "true", "false", "null"],
             _ => return Ok(false),
         };
-        let padding = ahead.bytes[1..].iter().take(MOST_PADDING).take_while(|&&byte| is_blank(byte)).count();
-        let inside = Ahead { bytes: &ahead.bytes[1 + padding..], ..ahead };
-        contents.iter().try_fold(false, |is_found, content| Ok(is_found || inside.begins_with(content)?))
+        let padding = ahead.bytes[1..]
+            .iter()
+            .take(MOST_PADDING)
+            .take_while(|&&byte| is_blank(byte))
+            .count();
+        let inside = Ahead {
+            bytes: &ahead.bytes[1 + padding..],
+            ..ahead
+        };
+        contents.iter().try_fold(false, |is_found, content| {
+            Ok(is_found || inside.begins_with(content)?)
+        })
     }
 
     fn enter_value(&mut self, text: &str, search: Search) -> Found {
@@ -220,7 +250,10 @@ impl Surroundings {
         self.keep(text, search);
         if self.setting.is_some() {
             self.kept_before_repeat = self.kept.len();
-            return Found::Value { at: self.at, is_list };
+            return Found::Value {
+                at: self.at,
+                is_list,
+            };
         }
         let before = std::mem::take(&mut self.kept);
         let mut before = before.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&before);
@@ -262,13 +295,22 @@ impl Surroundings {
 
     /// How much text there is on this side of the answer, besides reasoning that was plainly opened.
     pub fn prose_len(&self) -> usize {
-        self.kept.len() + if self.is_surely_reasoning() { 0 } else { self.at - self.from }
+        self.kept.len()
+            + if self.is_surely_reasoning() {
+                0
+            } else {
+                self.at - self.from
+            }
     }
 
     /// The text on this side of the answer. The reply must have been read to its end, and not have failed.
     fn prose<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let last = &text[self.from..];
-        if self.kept.is_empty() { last.into() } else { (self.kept.clone() + last).into() }
+        if self.kept.is_empty() {
+            last.into()
+        } else {
+            (self.kept.clone() + last).into()
+        }
     }
 
     /// Whether a reply without an answer holds anything but reasoning.
@@ -282,7 +324,9 @@ impl Surroundings {
         self.setting.as_ref().is_some_and(Setting::is_bare)
             && self.openings.is_empty()
             && self.kept.is_empty()
-            && text.as_bytes()[self.from..].iter().all(|&byte| is_blank(byte))
+            && text.as_bytes()[self.from..]
+                .iter()
+                .all(|&byte| is_blank(byte))
     }
 
     /// Records what was skipped before the answer, which has just begun.
@@ -290,25 +334,41 @@ impl Surroundings {
         if text.starts_with(BYTE_ORDER_MARK) {
             repairs.record_once(RepairKind::ByteOrderMark);
         }
-        self.setting.iter().flat_map(Setting::repairs).for_each(|kind| repairs.record_once(kind));
+        self.setting
+            .iter()
+            .flat_map(Setting::repairs)
+            .for_each(|kind| repairs.record_once(kind));
     }
 
     /// Judges what follows the answer, and records what is skipped there.
-    pub fn judge_after(&self, text: &str, answer: Cursor<'_>, repairs: &mut Repairs) -> Result<(), Objection> {
-        let Some(setting) = &self.setting else { return Ok(()) };
+    pub fn judge_after(
+        &self,
+        text: &str,
+        answer: Cursor<'_>,
+        repairs: &mut Repairs,
+    ) -> Result<(), Objection> {
+        let Some(setting) = &self.setting else {
+            return Ok(());
+        };
         let prose = self.prose(text);
         let explanation = after::judge(&prose, setting, repairs)?;
         // No brace has closed a bare list, so any text could be more of it, such as `- b`.
         if matches!(answer.node, Node::List { .. })
             && (!explanation.is_empty() || mentions::is_abridged(&setting.lead_in))
         {
-            return Err(Objection::not_json("the reply's list has text around it that may continue or abridge it"));
+            return Err(Objection::not_json(
+                "the reply's list has text around it that may continue or abridge it",
+            ));
         }
         if after::dangles(&prose[self.kept_before_repeat..]) {
-            return Err(Objection::not_json("the text after the reply's object announces something that never comes"));
+            return Err(Objection::not_json(
+                "the text after the reply's object announces something that never comes",
+            ));
         }
         if claims::contradicts(explanation, answer) {
-            return Err(Objection::conflicting("the text after the object gives one of its keys another value"));
+            return Err(Objection::conflicting(
+                "the text after the object gives one of its keys another value",
+            ));
         }
         Ok(())
     }
@@ -320,7 +380,11 @@ impl Surroundings {
         }
         let lead_in = self.setting.as_ref().map_or("", |setting| &setting.lead_in);
         // A field named `reasoning` may have been written as `<reasoning>`, outside the object.
-        let around = format!("{lead_in}\n{}\n{}", self.prose(text), self.openings.join("\n"));
+        let around = format!(
+            "{lead_in}\n{}\n{}",
+            self.prose(text),
+            self.openings.join("\n")
+        );
         mentions::lost_key(&around, omissions)
     }
 }

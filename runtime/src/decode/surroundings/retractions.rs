@@ -4,8 +4,17 @@ use super::marks::strip_prefix;
 use super::words::{Phrases, Words};
 
 /// What takes the answer back if a line begins with it as an exclamation.
-const INTERJECTIONS: [&str; 9] =
-    ["wait", "but wait", "no wait", "no, wait", "actually", "correction", "corrected", "revised", "sorry"];
+const INTERJECTIONS: [&str; 9] = [
+    "wait",
+    "but wait",
+    "no wait",
+    "no, wait",
+    "actually",
+    "correction",
+    "corrected",
+    "revised",
+    "sorry",
+];
 /// Words that begin a new clause after one of those, or name what is corrected.
 const SEQUELS: &str = "i i'm i've no that that's this the it it's there there's let let's we a actually wait \
     version answer json output";
@@ -34,19 +43,30 @@ static RETRACTIONS: Phrases = Phrases::new(&[
 ]);
 
 pub(super) fn retracts(explanation: &str) -> bool {
-    Words::of(explanation).has_any(&RETRACTIONS) || explanation.lines().any(begins_with_interjection)
+    Words::of(explanation).has_any(&RETRACTIONS)
+        || explanation.lines().any(begins_with_interjection)
 }
 
 /// "Wait, no" and "Actually it is late" do. "Wait times may vary" does not.
 fn begins_with_interjection(line: &str) -> bool {
     let line = line.trim_start_matches(|sign: char| !sign.is_alphanumeric());
-    INTERJECTIONS.iter().filter_map(|word| strip_prefix(line, word)).any(|rest| {
-        // The word goes on, as in "Waiting" and "Wait-listed".
-        if rest.strip_prefix('-').unwrap_or(rest).starts_with(char::is_alphanumeric) {
-            return false;
-        }
-        let rest = rest.trim_start_matches([' ', '*', '_']);
-        !rest.starts_with(char::is_alphanumeric)
-            || Words::of(rest).iter().next().is_some_and(|next| SEQUELS.split(' ').any(|sequel| sequel == next))
-    })
+    INTERJECTIONS
+        .iter()
+        .filter_map(|word| strip_prefix(line, word))
+        .any(|rest| {
+            // The word goes on, as in "Waiting" and "Wait-listed".
+            if rest
+                .strip_prefix('-')
+                .unwrap_or(rest)
+                .starts_with(char::is_alphanumeric)
+            {
+                return false;
+            }
+            let rest = rest.trim_start_matches([' ', '*', '_']);
+            !rest.starts_with(char::is_alphanumeric)
+                || Words::of(rest)
+                    .iter()
+                    .next()
+                    .is_some_and(|next| SEQUELS.split(' ').any(|sequel| sequel == next))
+        })
 }

@@ -14,7 +14,10 @@ impl Words {
         for (at, sign) in text.char_indices() {
             let is_inner = || {
                 last.is_ascii_alphabetic()
-                    && text.as_bytes().get(at + sign.len_utf8()).is_some_and(u8::is_ascii_lowercase)
+                    && text
+                        .as_bytes()
+                        .get(at + sign.len_utf8())
+                        .is_some_and(u8::is_ascii_lowercase)
             };
             match sign {
                 // Nearly all of a text takes this arm.
@@ -23,7 +26,9 @@ impl Words {
                 '\'' | '’' if is_inner() => words.push('\''),
                 _ if !sign.is_alphanumeric() => end_word(&mut words),
                 _ => {
-                    if sign.is_uppercase() && last.is_lowercase() || is_unspaced(sign) != is_unspaced(last) {
+                    if sign.is_uppercase() && last.is_lowercase()
+                        || is_unspaced(sign) != is_unspaced(last)
+                    {
                         end_word(&mut words);
                     }
                     if sign.is_ascii() {
@@ -94,13 +99,23 @@ const BUCKETS: usize = 1 << 10;
 
 impl Phrases {
     pub const fn new(lists: &'static [&'static str]) -> Self {
-        Self { lists, index: OnceLock::new() }
+        Self {
+            lists,
+            index: OnceLock::new(),
+        }
     }
 
     fn index(&self) -> &Index {
         self.index.get_or_init(|| {
-            let mut index = Index { by_first_word: vec![Vec::new(); BUCKETS], unspaced: Vec::new() };
-            for phrase in self.lists.iter().flat_map(|list| list.split_ascii_whitespace()) {
+            let mut index = Index {
+                by_first_word: vec![Vec::new(); BUCKETS],
+                unspaced: Vec::new(),
+            };
+            for phrase in self
+                .lists
+                .iter()
+                .flat_map(|list| list.split_ascii_whitespace())
+            {
                 let (first, rest) = phrase.split_once('_').unwrap_or((phrase, ""));
                 if phrase.starts_with(is_unspaced) {
                     index.unspaced.push(phrase);
@@ -121,12 +136,14 @@ fn bucket(word: &str) -> usize {
 }
 
 fn goes_on_as<'a>(mut words: impl Iterator<Item = &'a str>, pattern: &str) -> bool {
-    pattern.split_terminator('_').all(|wanted| match (wanted.strip_prefix('!'), words.next()) {
-        (Some(unwanted), word) => word != Some(unwanted),
-        (None, Some(word)) if wanted == "#" => word.starts_with(char::is_numeric),
-        (None, Some(word)) => wanted == "?" || wanted == word,
-        (None, None) => false,
-    })
+    pattern
+        .split_terminator('_')
+        .all(|wanted| match (wanted.strip_prefix('!'), words.next()) {
+            (Some(unwanted), word) => word != Some(unwanted),
+            (None, Some(word)) if wanted == "#" => word.starts_with(char::is_numeric),
+            (None, Some(word)) => wanted == "?" || wanted == word,
+            (None, None) => false,
+        })
 }
 
 /// Whether it is a Chinese, Japanese or Korean letter. Words in those need not have spaces around them.
@@ -139,6 +156,10 @@ fn is_unspaced(sign: char) -> bool {
 pub(super) fn may_hold_markup(text: &str) -> bool {
     // Without an early exit, the loop is compiled to vector instructions.
     text.bytes().fold(false, |is_found, byte| {
-        is_found | matches!(byte, b'"' | b'\'' | b'/' | b'<' | b'>' | b'[' | b']' | b'`' | b'{'..)
+        is_found
+            | matches!(
+                byte,
+                b'"' | b'\'' | b'/' | b'<' | b'>' | b'[' | b']' | b'`' | b'{'..
+            )
     })
 }

@@ -12,7 +12,10 @@ pub struct Job {
 
 impl<K: ToString, I: Into<Input>> From<(K, I)> for Job {
     fn from((key, input): (K, I)) -> Self {
-        Self { key: Some(key.to_string()), input: input.into() }
+        Self {
+            key: Some(key.to_string()),
+            input: input.into(),
+        }
     }
 }
 

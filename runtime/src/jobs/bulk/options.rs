@@ -76,8 +76,19 @@ impl Client {
         self.bulk(schema.clone(), inputs.map(Into::into).boxed())
     }
 
-    pub(crate) fn bulk<'a, T>(&self, output: OutputSchema, jobs: BoxStream<'a, Job>) -> Bulk<'a, T> {
-        Bulk { client: self.clone(), output, jobs, validators: Vec::new(), pace: Pace::default(), is_ordered: false }
+    pub(crate) fn bulk<'a, T>(
+        &self,
+        output: OutputSchema,
+        jobs: BoxStream<'a, Job>,
+    ) -> Bulk<'a, T> {
+        Bulk {
+            client: self.clone(),
+            output,
+            jobs,
+            validators: Vec::new(),
+            pace: Pace::default(),
+            is_ordered: false,
+        }
     }
 }
 
@@ -86,7 +97,10 @@ impl<'a, T: DeserializeOwned + Send + 'static> Bulk<'a, T> {
     /// [`Self::concurrency`] are then under way or waiting for an earlier one, and up to 64 more
     /// while inputs wait out a limit or an outage.
     pub fn in_order(self) -> Self {
-        Self { is_ordered: true, ..self }
+        Self {
+            is_ordered: true,
+            ..self
+        }
     }
 
     /// Like [`Extract::validate`](crate::Extract::validate). The check also gets the value's input.
@@ -94,7 +108,8 @@ impl<'a, T: DeserializeOwned + Send + 'static> Bulk<'a, T> {
     where
         F: Future<Output = Result<(), Objection>> + Send + 'static,
     {
-        self.validators.push(Arc::new(move |value, input| check(value, input).boxed()));
+        self.validators
+            .push(Arc::new(move |value, input| check(value, input).boxed()));
         self
     }
 
@@ -103,9 +118,25 @@ impl<'a, T: DeserializeOwned + Send + 'static> Bulk<'a, T> {
 
     /// The results, as a stream.
     pub fn run(self) -> BulkRun<'a, T> {
-        let Self { client, output, jobs, validators, pace, is_ordered } = self;
+        let Self {
+            client,
+            output,
+            jobs,
+            validators,
+            pace,
+            is_ordered,
+        } = self;
         let rules = pace.rules(&client);
-        BulkRun::new(Work { client, output, jobs, validators, is_ordered }, rules)
+        BulkRun::new(
+            Work {
+                client,
+                output,
+                jobs,
+                validators,
+                is_ordered,
+            },
+            rules,
+        )
     }
 
     fn settings_mut(&mut self) -> &mut Settings {

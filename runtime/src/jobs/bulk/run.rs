@@ -27,7 +27,8 @@ use crate::schema::OutputSchema;
 
 type Keyed<T> = (String, Result<Extracted<T>, Error>);
 
-pub(super) type Validator<T> = Arc<dyn Fn(T, Input) -> BoxFuture<'static, Result<(), Objection>> + Send + Sync>;
+pub(super) type Validator<T> =
+    Arc<dyn Fn(T, Input) -> BoxFuture<'static, Result<(), Objection>> + Send + Sync>;
 
 /// What a run is to do.
 pub(super) struct Work<'a, T> {
@@ -79,13 +80,17 @@ impl<'a, T: DeserializeOwned + Send + 'static> BulkRun<'a, T> {
 
     fn has_room(&self, spare: usize) -> bool {
         self.calls.len() < self.concurrency.saturating_add(spare)
-            && self.taken - self.delivered < self.concurrency.saturating_mul(4).saturating_add(spare)
+            && self.taken - self.delivered
+                < self.concurrency.saturating_mul(4).saturating_add(spare)
     }
 
     fn start(&mut self, Job { key, input }: Job) {
         let (position, governor) = (self.taken, self.governor.clone());
-        let mut request =
-            self.work.client.request::<T>(self.work.output.clone(), input.clone()).paced_by(governor.ticket());
+        let mut request = self
+            .work
+            .client
+            .request::<T>(self.work.output.clone(), input.clone())
+            .paced_by(governor.ticket());
         for validator in &self.work.validators {
             let (validator, input) = (validator.clone(), input.clone());
             request = request.validate(move |value| validator(value, input.clone()));
@@ -95,9 +100,14 @@ impl<'a, T: DeserializeOwned + Send + 'static> BulkRun<'a, T> {
             let result = AssertUnwindSafe(request.with_report()).catch_unwind().await;
             match &result {
                 Ok(result) => governor.finish(result.as_ref().err()),
-                Err(_) => governor.finish(Some(&Error::new(ErrorKind::GaveUp, "the call panicked"))),
+                Err(_) => {
+                    governor.finish(Some(&Error::new(ErrorKind::GaveUp, "the call panicked")))
+                }
             }
-            (position, result.map(|result| (key.unwrap_or_else(|| position.to_string()), result)))
+            (
+                position,
+                result.map(|result| (key.unwrap_or_else(|| position.to_string()), result)),
+            )
         });
     }
 }
@@ -129,7 +139,11 @@ impl<T: DeserializeOwned + Send + 'static> Stream for BulkRun<'_, T> {
             }
             match std::task::ready!(run.calls.poll_join_next(context)) {
                 Some(Ok((position, result))) => {
-                    let place = if run.work.is_ordered { position } else { run.delivered };
+                    let place = if run.work.is_ordered {
+                        position
+                    } else {
+                        run.delivered
+                    };
                     match result {
                         Ok(result) => drop(run.early.insert(place, Some(result))),
                         Err(panic) => {
@@ -149,6 +163,8 @@ impl<T: DeserializeOwned + Send + 'static> Stream for BulkRun<'_, T> {
 
 impl<T> fmt::Debug for BulkRun<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("BulkRun").field("totals", &self.governor.totals()).finish_non_exhaustive()
+        f.debug_struct("BulkRun")
+            .field("totals", &self.governor.totals())
+            .finish_non_exhaustive()
     }
 }

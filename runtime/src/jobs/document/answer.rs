@@ -46,12 +46,21 @@ impl<Row> Entry<Row> {
 
 impl<Row: DeserializeOwned> Replies<Row> {
     pub fn of(report: &Report, schema: &OutputSchema, options: &DecodeOptions) -> Option<Self> {
-        let mut lists = report.attempts.iter().filter_map(|attempt| read(attempt, schema, options));
+        let mut lists = report
+            .attempts
+            .iter()
+            .filter_map(|attempt| read(attempt, schema, options));
         let (last, last_decoder) = lists.next()?;
-        let mut replies = Self { earlier: Vec::new(), last, last_decoder };
+        let mut replies = Self {
+            earlier: Vec::new(),
+            last,
+            last_decoder,
+        };
         for (next, decoder) in lists {
             mark_withdrawn(&mut replies.last, &next);
-            replies.earlier.push(std::mem::replace(&mut replies.last, next));
+            replies
+                .earlier
+                .push(std::mem::replace(&mut replies.last, next));
             replies.last_decoder = decoder;
         }
         Some(replies)
@@ -68,15 +77,35 @@ impl<Row: DeserializeOwned> Replies<Row> {
         options: &DecodeOptions,
         end: usize,
     ) -> Option<()> {
-        let first = self.last_decoder.spans().iter().min_by_key(|each| each.span.start)?;
+        let first = self
+            .last_decoder
+            .spans()
+            .iter()
+            .min_by_key(|each| each.span.start)?;
         let offset = (first.is_ambiguous && first.span.end <= end).then_some(first.span.end)?;
-        let rest = options.source.as_ref()?.text().get(offset - options.source_offset..)?;
-        let options = DecodeOptions { source_offset: offset, ..options.clone() }.source(rest);
-        let attempt = report.attempts.iter().rfind(|attempt| attempt.whole_reply() == self.last_decoder.reply())?;
+        let rest = options
+            .source
+            .as_ref()?
+            .text()
+            .get(offset - options.source_offset..)?;
+        let options = DecodeOptions {
+            source_offset: offset,
+            ..options.clone()
+        }
+        .source(rest);
+        let attempt = report
+            .attempts
+            .iter()
+            .rfind(|attempt| attempt.whole_reply() == self.last_decoder.reply())?;
         let (mut moved, decoder) = read(attempt, schema, &options)?;
-        if decoder.spans().len() == self.last_decoder.spans().len() && strain(&moved) <= strain(&self.last) {
+        if decoder.spans().len() == self.last_decoder.spans().len()
+            && strain(&moved) <= strain(&self.last)
+        {
             for (new, old) in moved.iter_mut().zip(&self.last) {
-                new.spans.iter_mut().zip(&old.spans).for_each(|(new, old)| new.is_ambiguous |= old.is_ambiguous);
+                new.spans
+                    .iter_mut()
+                    .zip(&old.spans)
+                    .for_each(|(new, old)| new.is_ambiguous |= old.is_ambiguous);
             }
             self.last = moved;
             self.last_decoder = decoder;
@@ -86,11 +115,27 @@ impl<Row: DeserializeOwned> Replies<Row> {
 
     /// Runs the user's checks on the rows of a failed call, which may have ended before it got to them.
     pub async fn validate(&mut self, validators: &[Validator<Row>]) {
-        for (index, entry) in self.last.iter_mut().enumerate().filter(|(_, entry)| !entry.is_faulty()) {
+        for (index, entry) in self
+            .last
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, entry)| !entry.is_faulty())
+        {
             for validator in validators {
-                let Ok(check) = self.last_decoder.cursor().item(index).build().map(&**validator) else { continue };
+                let Ok(check) = self
+                    .last_decoder
+                    .cursor()
+                    .item(index)
+                    .build()
+                    .map(&**validator)
+                else {
+                    continue;
+                };
                 if let Err(objection) = check.await {
-                    entry.reject(Violation::objection(format!("[{index}]"), &objection.message));
+                    entry.reject(Violation::objection(
+                        format!("[{index}]"),
+                        &objection.message,
+                    ));
                 }
             }
         }
@@ -110,22 +155,38 @@ fn read<Row: DeserializeOwned>(
             if attempt.violations.len() < options.max_violations => {}
         Outcome::Failed(_) => return None,
     }
-    let (decoder, verdict) = UntypedDecoder::of_whole(&schema.handle, attempt.whole_reply(), options);
+    let (decoder, verdict) =
+        UntypedDecoder::of_whole(&schema.handle, attempt.whole_reply(), options);
     if let Err(error) = verdict {
-        let is_in_rows = error.violations().iter().all(|violation| split_path(violation.path()).is_some());
+        let is_in_rows = error
+            .violations()
+            .iter()
+            .all(|violation| split_path(violation.path()).is_some());
         (error.kind() == DecodeErrorKind::WrongValues && is_in_rows).then_some(())?;
     }
 
     let (list, written) = (decoder.cursor(), decoder.written_rows().unwrap_or_default());
     let entry = |index| {
         let canonical = list.item(index).canonical();
-        let json = written.get(index).map_or_else(|| canonical.clone(), |json: &&str| (*json).to_owned());
-        Entry { value: None, json, canonical, spans: Vec::new(), violations: Vec::new(), is_withdrawn: false }
+        let json = written
+            .get(index)
+            .map_or_else(|| canonical.clone(), |json: &&str| (*json).to_owned());
+        Entry {
+            value: None,
+            json,
+            canonical,
+            spans: Vec::new(),
+            violations: Vec::new(),
+            is_withdrawn: false,
+        }
     };
     let mut entries: Vec<Entry<Row>> = (0..list.len()).map(entry).collect();
     for span in decoder.spans() {
         let (index, path) = split_path(&span.path)?;
-        entries.get_mut(index)?.spans.push(SourceSpan { path: path.to_owned(), ..span.clone() });
+        entries.get_mut(index)?.spans.push(SourceSpan {
+            path: path.to_owned(),
+            ..span.clone()
+        });
     }
     // The attempt's violations are used, because the call also knows of numbers that a server has cut short.
     for violation in &attempt.violations {
@@ -133,12 +194,19 @@ fn read<Row: DeserializeOwned>(
             entries.get_mut(index)?.reject(violation.clone());
         }
     }
-    for (index, entry) in entries.iter_mut().enumerate().filter(|(_, entry)| entry.violations.is_empty()) {
+    for (index, entry) in entries
+        .iter_mut()
+        .enumerate()
+        .filter(|(_, entry)| entry.violations.is_empty())
+    {
         match list.item(index).build() {
             Ok(value) => entry.value = Some(value),
-            Err(error) => entry
-                .violations
-                .extend(error.violations().iter().map(|violation| violation.clone().within(format!("[{index}]")))),
+            Err(error) => entry.violations.extend(
+                error
+                    .violations()
+                    .iter()
+                    .map(|violation| violation.clone().within(format!("[{index}]"))),
+            ),
         }
     }
     Some((entries, decoder))
@@ -146,10 +214,21 @@ fn read<Row: DeserializeOwned>(
 
 /// How forced a placement is: the spans that are used again, and then the rows that are out of order.
 fn strain<Row>(entries: &[Entry<Row>]) -> (usize, usize) {
-    let spans = || entries.iter().flat_map(|entry| &entry.spans).map(|each| &each.span);
-    let starts: Vec<usize> = entries.iter().filter_map(|entry| Some(entry.spans.first()?.span.start)).collect();
+    let spans = || {
+        entries
+            .iter()
+            .flat_map(|entry| &entry.spans)
+            .map(|each| &each.span)
+    };
+    let starts: Vec<usize> = entries
+        .iter()
+        .filter_map(|entry| Some(entry.spans.first()?.span.start))
+        .collect();
     let reused = spans().count() - spans().collect::<HashSet<_>>().len();
-    (reused, starts.windows(2).filter(|pair| pair[0] > pair[1]).count())
+    (
+        reused,
+        starts.windows(2).filter(|pair| pair[0] > pair[1]).count(),
+    )
 }
 
 /// `[3].payee` gives 3 and `payee`.
@@ -165,7 +244,11 @@ fn mark_withdrawn<Row>(before: &mut [Entry<Row>], after: &[Entry<Row>]) {
     for &(old, old_gap) in &gone {
         for &(fresh, fresh_gap) in &new {
             let (ours, theirs) = (&before[old], &after[fresh]);
-            let shared = ours.spans.iter().filter(|span| theirs.spans.contains(span)).count();
+            let shared = ours
+                .spans
+                .iter()
+                .filter(|span| theirs.spans.contains(span))
+                .count();
             // A correction keeps a valid value of its row, or else the row's place in the list.
             if shared > 0 || old_gap == fresh_gap {
                 pairs.push((Reverse((shared, old_gap == fresh_gap)), old, fresh));
@@ -173,7 +256,8 @@ fn mark_withdrawn<Row>(before: &mut [Entry<Row>], after: &[Entry<Row>]) {
         }
     }
     pairs.sort_unstable();
-    gone.iter().for_each(|&(old, _)| before[old].is_withdrawn = true);
+    gone.iter()
+        .for_each(|&(old, _)| before[old].is_withdrawn = true);
     let mut is_used = vec![false; after.len()];
     for (_, old, fresh) in pairs {
         if before[old].is_withdrawn && !is_used[fresh] {
@@ -186,7 +270,9 @@ fn mark_withdrawn<Row>(before: &mut [Entry<Row>], after: &[Entry<Row>]) {
 /// The index of each row of `list` that `other` lacks, with the count of unchanged rows before it.
 fn changed<Row>(list: &[Entry<Row>], other: &[Entry<Row>]) -> Vec<(usize, usize)> {
     let mut counts: HashMap<&str, usize> = HashMap::new();
-    other.iter().for_each(|entry| *counts.entry(&entry.canonical).or_default() += 1);
+    other
+        .iter()
+        .for_each(|entry| *counts.entry(&entry.canonical).or_default() += 1);
     let mut changed = Vec::new();
     for (index, entry) in list.iter().enumerate() {
         match counts.get_mut(&*entry.canonical) {

@@ -41,16 +41,30 @@ impl Piece {
             Some(furthest) if furthest > 0 => best_cut(text, (furthest..=start - margin).rev()),
             _ => 0,
         };
-        let window_end = if end + reach < text.len() { best_cut(text, end + margin..=end + reach) } else { text.len() };
+        let window_end = if end + reach < text.len() {
+            best_cut(text, end + margin..=end + reach)
+        } else {
+            text.len()
+        };
         // A byte-order mark is no part of the text.
-        let first_byte = if text.starts_with(BOM) { BOM.len_utf8() } else { 0 };
-        Self { core: start..end, window: window_start.max(first_byte)..window_end }
+        let first_byte = if text.starts_with(BOM) {
+            BOM.len_utf8()
+        } else {
+            0
+        };
+        Self {
+            core: start..end,
+            window: window_start.max(first_byte)..window_end,
+        }
     }
 
     /// Where the sentence ends that the window begins in, if that may be the rest of a row. It is within the margin.
     pub fn fragment_end(&self, text: &str) -> usize {
         let start = self.window.start;
-        if self.core.start <= start || start <= BOM.len_utf8() || boundary(text, start) >= Boundary::Line {
+        if self.core.start <= start
+            || start <= BOM.len_utf8()
+            || boundary(text, start) >= Boundary::Line
+        {
             return start;
         }
         sentence_end(text, start..self.core.start).unwrap_or(self.core.start)
@@ -60,12 +74,16 @@ impl Piece {
     pub fn cuts_sentence_of(&self, span: &Range<usize>, text: &str) -> bool {
         let is_open = |range| sentence_end(text, range).is_none();
         let Self { core, window } = self;
-        span.start < core.start && window.start > BOM.len_utf8() && is_open(window.start - 1..span.start)
+        span.start < core.start
+            && window.start > BOM.len_utf8()
+            && is_open(window.start - 1..span.start)
             || span.end > core.end && window.end < text.len() && is_open(span.end..window.end)
     }
 
     pub fn is_blank(&self, text: &str) -> bool {
-        text[self.core.clone()].chars().all(|character| character.is_whitespace() || character == BOM)
+        text[self.core.clone()]
+            .chars()
+            .all(|character| character.is_whitespace() || character == BOM)
     }
 }
 
@@ -76,7 +94,8 @@ pub(super) fn reach(margin: usize) -> usize {
 
 /// The first place within `range` at which a sentence or a line ends.
 pub(super) fn sentence_end(text: &str, range: Range<usize>) -> Option<usize> {
-    (range.start + 1..=range.end).find(|&at| text.is_char_boundary(at) && boundary(text, at) >= Boundary::Sentence)
+    (range.start + 1..=range.end)
+        .find(|&at| text.is_char_boundary(at) && boundary(text, at) >= Boundary::Sentence)
 }
 
 /// The first of `places` that has the largest boundary. They must span at least four bytes.
@@ -92,32 +111,54 @@ fn best_cut(text: &str, places: impl Iterator<Item = usize>) -> usize {
             break;
         }
     }
-    best.expect("any four bytes hold the start of a character").1
+    best.expect("any four bytes hold the start of a character")
+        .1
 }
 
 /// What ends at byte `at`, if it is safe to cut there.
 fn boundary(text: &str, at: usize) -> Boundary {
     let (before, after) = text.split_at(at);
-    let (Some(last), Some(next)) = (before.chars().next_back(), after.chars().next()) else { return Boundary::Safe };
+    let (Some(last), Some(next)) = (before.chars().next_back(), after.chars().next()) else {
+        return Boundary::Safe;
+    };
     let backwards = || before.chars().rev().take(LOOK_BACK);
     match last {
         '\r' if next == '\n' => Boundary::Character,
         '\u{c}' | '\u{2029}' => Boundary::Paragraph,
         _ if is_line_break(last) => {
             let line = backwards().skip(if before.ends_with("\r\n") { 2 } else { 1 });
-            let is_blank = line.take_while(|character| character.is_whitespace()).any(is_line_break);
-            if is_blank { Boundary::Paragraph } else { Boundary::Line }
+            let is_blank = line
+                .take_while(|character| character.is_whitespace())
+                .any(is_line_break);
+            if is_blank {
+                Boundary::Paragraph
+            } else {
+                Boundary::Line
+            }
         }
         _ if next.is_whitespace() => Boundary::Safe,
         _ if last.is_whitespace() => {
-            let mark = backwards().find(|&character| !character.is_whitespace() && !is_closing(character));
+            let mark =
+                backwards().find(|&character| !character.is_whitespace() && !is_closing(character));
             // In "e.g. this", the full stop ends no sentence.
-            let ends = mark.is_some_and(|mark| ".!?…؟।۔".contains(mark) || is_wide_stop(mark)) && !next.is_lowercase();
-            if ends { Boundary::Sentence } else { Boundary::Word }
+            let ends = mark.is_some_and(|mark| ".!?…؟।۔".contains(mark) || is_wide_stop(mark))
+                && !next.is_lowercase();
+            if ends {
+                Boundary::Sentence
+            } else {
+                Boundary::Word
+            }
         }
-        _ if last.is_ascii_alphanumeric() || is_closing(next) || is_wide_stop(next) => Boundary::Safe,
+        _ if last.is_ascii_alphanumeric() || is_closing(next) || is_wide_stop(next) => {
+            Boundary::Safe
+        }
         // Chinese and Japanese put no space after their punctuation.
-        _ if backwards().find(|&character| !is_closing(character)).is_some_and(is_wide_stop) => Boundary::Sentence,
+        _ if backwards()
+            .find(|&character| !is_closing(character))
+            .is_some_and(is_wide_stop) =>
+        {
+            Boundary::Sentence
+        }
         '、' | '，' | '；' => Boundary::Word,
         _ => Boundary::Safe,
     }
@@ -132,7 +173,10 @@ fn is_wide_stop(character: char) -> bool {
 }
 
 fn is_closing(character: char) -> bool {
-    matches!(character, '"' | '\'' | ')' | ']' | '”' | '’' | '»' | '」' | '』' | '）' | '】' | '》')
+    matches!(
+        character,
+        '"' | '\'' | ')' | ']' | '”' | '’' | '»' | '」' | '』' | '）' | '】' | '》'
+    )
 }
 
 #[cfg(test)]
@@ -142,30 +186,59 @@ mod tests {
     #[test]
     fn the_largest_boundary_wins() {
         let cases = [
-            ("one two three four\n\nfive\nsix. Seven eight nine", "one two three four\n\n"),
-            ("one two three four\r\n \r\nfive\r\nsix. Seven eight", "one two three four\r\n \r\n"),
-            ("one two three four\r\nfive. Six seven eight nine", "one two three four\r\n"),
-            ("one two three \"four.\" Five e.g. six seven eight", "one two three \"four.\" "),
-            ("one two three four five six seventeen", "one two three four five six "),
+            (
+                "one two three four\n\nfive\nsix. Seven eight nine",
+                "one two three four\n\n",
+            ),
+            (
+                "one two three four\r\n \r\nfive\r\nsix. Seven eight",
+                "one two three four\r\n \r\n",
+            ),
+            (
+                "one two three four\r\nfive. Six seven eight nine",
+                "one two three four\r\n",
+            ),
+            (
+                "one two three \"four.\" Five e.g. six seven eight",
+                "one two three \"four.\" ",
+            ),
+            (
+                "one two three four five six seventeen",
+                "one two three four five six ",
+            ),
             ("他说「今天下雨。」我们，在家里看书", "他说「今天下雨。」"),
-            ("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"),
+            (
+                "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa",
+                "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa",
+            ),
         ];
         for (text, core) in cases {
-            assert_eq!(&text[Piece::first_of(text, 0..text.len(), 32, 4).core], core);
+            assert_eq!(
+                &text[Piece::first_of(text, 0..text.len(), 32, 4).core],
+                core
+            );
         }
     }
 
     #[test]
     fn cores_cover_any_text_and_keep_to_their_size() {
         let mut random = fastrand::Rng::with_seed(1);
-        let parts = ["\u{feff}", "a", "word ", "\r\n", "\n", "。", "語", "😀", "e\u{301}", "1,250.00", " "];
+        let parts = [
+            "\u{feff}", "a", "word ", "\r\n", "\n", "。", "語", "😀", "e\u{301}", "1,250.00", " ",
+        ];
         for _ in 0..300 {
-            let text: String = (0..random.usize(1..300)).map(|_| parts[random.usize(..parts.len())]).collect();
+            let text: String = (0..random.usize(1..300))
+                .map(|_| parts[random.usize(..parts.len())])
+                .collect();
             let (size, margin, mut start) = (random.usize(32..100), random.usize(0..16), 0);
             while start < text.len() {
-                let Piece { core, window } = Piece::first_of(&text, start..text.len(), size, margin);
+                let Piece { core, window } =
+                    Piece::first_of(&text, start..text.len(), size, margin);
                 assert!(core.start == start && (1..=size).contains(&core.len()));
-                assert!(text.get(window.clone()).is_some() && window.end >= text.len().min(core.end + margin));
+                assert!(
+                    text.get(window.clone()).is_some()
+                        && window.end >= text.len().min(core.end + margin)
+                );
                 assert!(window.start + reach(margin) >= start);
                 start = core.end;
             }

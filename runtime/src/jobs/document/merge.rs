@@ -24,12 +24,26 @@ pub(super) struct Merger<Row> {
 
 impl<Row> Merger<Row> {
     pub fn new() -> Self {
-        Self { held: Vec::new(), errors: Vec::new(), gaps: VecDeque::new(), ready: VecDeque::new() }
+        Self {
+            held: Vec::new(),
+            errors: Vec::new(),
+            gaps: VecDeque::new(),
+            ready: VecDeque::new(),
+        }
     }
 
-    pub fn add_rows(&mut self, piece: Piece, replies: Replies<Row>, error: Option<Error>, text: &str) {
+    pub fn add_rows(
+        &mut self,
+        piece: Piece,
+        replies: Replies<Row>,
+        error: Option<Error>,
+        text: &str,
+    ) {
         let mut seen = Sighting::all(replies.last, &piece);
-        let earlier = replies.earlier.into_iter().flat_map(|entries| Sighting::all(entries, &piece));
+        let earlier = replies
+            .earlier
+            .into_iter()
+            .flat_map(|entries| Sighting::all(entries, &piece));
         seen.extend(earlier.filter(|row| row.entry.is_withdrawn));
         self.errors.extend(error.map(|error| (piece, error)));
 
@@ -49,14 +63,27 @@ impl<Row> Merger<Row> {
             self.held[old].seen_to = seen[new].seen_to;
             seen[new].is_confirmed = true;
         }
-        let all = std::mem::take(&mut self.held).into_iter().zip(keeps_old).chain(seen.into_iter().zip(keeps_new));
-        self.held = all.filter_map(|(row, is_kept)| is_kept.then_some(row)).collect();
+        let all = std::mem::take(&mut self.held)
+            .into_iter()
+            .zip(keeps_old)
+            .chain(seen.into_iter().zip(keeps_new));
+        self.held = all
+            .filter_map(|(row, is_kept)| is_kept.then_some(row))
+            .collect();
         self.held.sort_by_key(|row| row.position);
     }
 
     pub fn add_gap(&mut self, span: Range<usize>, error: Error) {
-        let place = self.gaps.partition_point(|gap| gap.span.start <= span.start);
-        self.gaps.insert(place, Unread { error: error.in_document(span.clone(), "could not be read"), span });
+        let place = self
+            .gaps
+            .partition_point(|gap| gap.span.start <= span.start);
+        self.gaps.insert(
+            place,
+            Unread {
+                error: error.in_document(span.clone(), "could not be read"),
+                span,
+            },
+        );
     }
 
     /// Makes ready what ends before `frontier`, which is the first byte that a later piece can see.
@@ -70,28 +97,59 @@ impl<Row> Merger<Row> {
                 self.ready.push_back(self.finding(row));
             }
         }
-        self.release_gaps(self.held.first().map_or(frontier, |row| row.position.min(frontier)));
-        self.errors.retain(|(piece, _)| self.held.iter().any(|row| row.piece.core == piece.core));
+        self.release_gaps(
+            self.held
+                .first()
+                .map_or(frontier, |row| row.position.min(frontier)),
+        );
+        self.errors
+            .retain(|(piece, _)| self.held.iter().any(|row| row.piece.core == piece.core));
     }
 
     fn release_gaps(&mut self, before: usize) {
         let count = self.gaps.partition_point(|gap| gap.span.start <= before);
-        self.ready.extend(self.gaps.drain(..count).map(Finding::Unread));
+        self.ready
+            .extend(self.gaps.drain(..count).map(Finding::Unread));
     }
 
     fn finding(&self, row: Sighting<Row>) -> Finding<Row> {
         let span = row.extent();
-        let Entry { value, json, spans, violations, is_withdrawn, .. } = row.entry;
+        let Entry {
+            value,
+            json,
+            spans,
+            violations,
+            is_withdrawn,
+            ..
+        } = row.entry;
         if let Some(value) = value.filter(|_| !is_withdrawn) {
             return Finding::Row(Located { value, spans });
         }
         let error = (!is_withdrawn).then(|| {
-            let of_call = self.errors.iter().find(|(piece, _)| piece.core == row.piece.core);
+            let of_call = self
+                .errors
+                .iter()
+                .find(|(piece, _)| piece.core == row.piece.core);
             // The call accepted the list, so only a `Deserialize` that changes its mind leaves no error.
-            let unbuilt = || Error::new(ErrorKind::WrongValues, "the row could not be built a second time");
-            of_call.map_or_else(unbuilt, |(_, error)| error.clone()).in_document(span.clone(), "hold a faulty row")
+            let unbuilt = || {
+                Error::new(
+                    ErrorKind::WrongValues,
+                    "the row could not be built a second time",
+                )
+            };
+            of_call
+                .map_or_else(unbuilt, |(_, error)| error.clone())
+                .in_document(span.clone(), "hold a faulty row")
         });
-        Finding::Rejected(RejectedRow { json, violations, is_withdrawn, span }, error)
+        Finding::Rejected(
+            RejectedRow {
+                json,
+                violations,
+                is_withdrawn,
+                span,
+            },
+            error,
+        )
     }
 }
 
@@ -101,6 +159,8 @@ fn stands<Row>(row: &Sighting<Row>, text: &str) -> bool {
     match (row.is_confirmed, row.is_valid()) {
         (true, _) => true,
         (false, true) => !row.may_be_cut(text),
-        (false, false) => row.may_lie_in(row.piece.core.clone(), text) || overlaps(&row.extent(), &row.piece.core),
+        (false, false) => {
+            row.may_lie_in(row.piece.core.clone(), text) || overlaps(&row.extent(), &row.piece.core)
+        }
     }
 }

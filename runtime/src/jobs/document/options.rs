@@ -69,16 +69,30 @@ impl Client {
         text: impl Into<Cow<'a, str>>,
     ) -> ExtractAll<'a, Row> {
         // What lies behind a recursive type is only known at run time, and is checked then.
-        const { assert!(Row::SHAPE.totals.has(Totals::HAS_VERBATIM | Totals::HAS_DEFERRED), "{}", NO_PLACE) };
+        const {
+            assert!(
+                Row::SHAPE
+                    .totals
+                    .has(Totals::HAS_VERBATIM | Totals::HAS_DEFERRED),
+                "{}",
+                NO_PLACE
+            )
+        };
         ExtractAll::new(self.clone(), OutputSchema::of::<Vec<Row>>(), text.into())
     }
 
     /// Like [`Self::extract_all`], for a schema that is known only at run time. `row` is the schema of one row,
     /// and needs a field that is `verbatim` or `cited`.
-    pub fn extract_all_with<'a>(&self, row: &OutputSchema, text: impl Into<Cow<'a, str>>) -> ExtractAll<'a, Value> {
+    pub fn extract_all_with<'a>(
+        &self,
+        row: &OutputSchema,
+        text: impl Into<Cow<'a, str>>,
+    ) -> ExtractAll<'a, Value> {
         let mut client = self.clone();
         let list = row.list().unwrap_or_else(|| {
-            client.settings_mut().refuse("a list of these rows is too deep or too large for the schema's targets");
+            client
+                .settings_mut()
+                .refuse("a list of these rows is too deep or too large for the schema's targets");
             row.clone()
         });
         ExtractAll::new(client, list, text.into())
@@ -88,21 +102,40 @@ impl Client {
 impl<'a, Row: DeserializeOwned + Send + 'static> ExtractAll<'a, Row> {
     /// `list` is the schema of a list of rows.
     fn new(client: Client, list: OutputSchema, text: Cow<'a, str>) -> Self {
-        let request = Request { client, list, validators: Vec::new() };
-        let work = Work { text, request, observers: Vec::new() };
-        Self { work, pace: Pace::default(), piece_size: USUAL_PIECE_SIZE, overlap: None }
+        let request = Request {
+            client,
+            list,
+            validators: Vec::new(),
+        };
+        let work = Work {
+            text,
+            request,
+            observers: Vec::new(),
+        };
+        Self {
+            work,
+            pace: Pace::default(),
+            piece_size: USUAL_PIECE_SIZE,
+            overlap: None,
+        }
     }
 
     /// The most bytes of a piece, without its overlap: 8,000 by default, and at least 32. A piece that is too
     /// long for the model is halved, and later ones are cut smaller.
     pub fn piece_size(self, bytes: usize) -> Self {
-        Self { piece_size: bytes, ..self }
+        Self {
+            piece_size: bytes,
+            ..self
+        }
     }
 
     /// How many bytes the model also sees on either side of a piece: 500 by default, or a quarter of a small
     /// piece, and at most half of one. A row of up to twice this length is seen whole, wherever a cut falls.
     pub fn overlap(self, bytes: usize) -> Self {
-        Self { overlap: Some(bytes), ..self }
+        Self {
+            overlap: Some(bytes),
+            ..self
+        }
     }
 
     /// Calls `observe` each time that a piece ends, such as to move a progress bar.
@@ -116,7 +149,10 @@ impl<'a, Row: DeserializeOwned + Send + 'static> ExtractAll<'a, Row> {
     where
         F: Future<Output = Result<(), Objection>> + Send + 'static,
     {
-        self.work.request.validators.push(Arc::new(move |row| check(row).boxed()));
+        self.work
+            .request
+            .validators
+            .push(Arc::new(move |row| check(row).boxed()));
         self
     }
 
@@ -125,16 +161,26 @@ impl<'a, Row: DeserializeOwned + Send + 'static> ExtractAll<'a, Row> {
 
     /// The rows with their spans, as a stream.
     pub fn run(mut self) -> DocumentRun<'a, Row> {
-        let overlap = self.overlap.unwrap_or(USUAL_OVERLAP.min(self.piece_size / 4));
+        let overlap = self
+            .overlap
+            .unwrap_or(USUAL_OVERLAP.min(self.piece_size / 4));
         if !UntypedDecoder::needs_source(&self.work.request.list.handle) {
             self.settings_mut().refuse(NO_PLACE);
         } else if self.piece_size < SMALLEST_PIECE_SIZE {
-            self.settings_mut().refuse(format!("`piece_size` must be at least {SMALLEST_PIECE_SIZE} bytes"));
+            self.settings_mut().refuse(format!(
+                "`piece_size` must be at least {SMALLEST_PIECE_SIZE} bytes"
+            ));
         } else if overlap > self.piece_size / 2 {
-            self.settings_mut().refuse("`overlap` must be at most half of `piece_size`");
+            self.settings_mut()
+                .refuse("`overlap` must be at most half of `piece_size`");
         }
         let rules = self.pace.rules(&self.work.request.client);
-        DocumentRun::new(self.work, rules, self.piece_size.max(SMALLEST_PIECE_SIZE), overlap)
+        DocumentRun::new(
+            self.work,
+            rules,
+            self.piece_size.max(SMALLEST_PIECE_SIZE),
+            overlap,
+        )
     }
 
     /// Gives all the rows with their spans, the rows that the model withdrew, and the reports and totals.
@@ -171,7 +217,13 @@ impl<'a, Row: DeserializeOwned + Send + 'static> ExtractAll<'a, Row> {
                 }
             }
         }
-        Ok(Reading { rows, rejected, unread, totals: run.progress().totals, reports: run.reports.unwrap_or_default() })
+        Ok(Reading {
+            rows,
+            rejected,
+            unread,
+            totals: run.progress().totals,
+            reports: run.reports.unwrap_or_default(),
+        })
     }
 
     fn settings_mut(&mut self) -> &mut Settings {

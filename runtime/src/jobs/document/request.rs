@@ -21,7 +21,8 @@ use crate::schema::OutputSchema;
 const INSTRUCTIONS: &str = "The text is a part of a longer document. List every row that it holds, in the order of \
                             the text, and list a row again each time that it occurs. An empty list is a fair answer.";
 
-pub(super) type Validator<Row> = Arc<dyn Fn(Row) -> BoxFuture<'static, Result<(), Objection>> + Send + Sync>;
+pub(super) type Validator<Row> =
+    Arc<dyn Fn(Row) -> BoxFuture<'static, Result<(), Objection>> + Send + Sync>;
 
 /// How a list of rows is asked for.
 pub(super) struct Request<Row> {
@@ -49,8 +50,11 @@ impl<Row: DeserializeOwned + Send + 'static> Request<Row> {
             Some(own) => format!("{own}\n\n{INSTRUCTIONS}"),
             None => INSTRUCTIONS.to_owned(),
         });
-        settings.decoding =
-            DecodeOptions { source_offset: piece.window.start, ..settings.decoding.clone() }.source(shown);
+        settings.decoding = DecodeOptions {
+            source_offset: piece.window.start,
+            ..settings.decoding.clone()
+        }
+        .source(shown);
         // The model sees plain line ends. Its values are looked for in the caller's own bytes.
         (client, Input::from(shown.replace("\r\n", "\n")))
     }
@@ -60,12 +64,19 @@ impl<Row: DeserializeOwned + Send + 'static> Request<Row> {
         client.has_stored(self.list.clone(), input).boxed()
     }
 
-    pub fn send(&self, text: &str, piece: &Piece, pacer: Arc<dyn Pacer>) -> BoxFuture<'static, Answer<Row>> {
+    pub fn send(
+        &self,
+        text: &str,
+        piece: &Piece,
+        pacer: Arc<dyn Pacer>,
+    ) -> BoxFuture<'static, Answer<Row>> {
         let (client, input) = self.question(text, piece);
         let decoding = client.settings.decoding.clone();
         let fragment_end = piece.fragment_end(text);
         let (list, validators) = (self.list.clone(), self.validators.clone());
-        let mut call = client.request::<Vec<Row>>(list.clone(), input).paced_by(pacer);
+        let mut call = client
+            .request::<Vec<Row>>(list.clone(), input)
+            .paced_by(pacer);
         for validator in validators.clone() {
             call = call.validate(move |rows| check_each(rows, validator.clone()));
         }
@@ -75,13 +86,20 @@ impl<Row: DeserializeOwned + Send + 'static> Request<Row> {
                 Err(error) => (error.report().clone(), Some(error)),
             };
             let mut replies = Replies::of(&report, &list, &decoding);
-            replies.as_mut().and_then(|replies| replies.skip_fragment(&report, &list, &decoding, fragment_end));
+            replies
+                .as_mut()
+                .and_then(|replies| replies.skip_fragment(&report, &list, &decoding, fragment_end));
             if let (Some(replies), Some(_)) = (&mut replies, &error) {
                 replies.validate(&validators).await;
             }
             // If the call failed and no row shows why, then none of them can be trusted.
-            let replies = replies.filter(|replies| error.is_none() || replies.last.iter().any(Entry::is_faulty));
-            Answer { report, error, replies }
+            let replies = replies
+                .filter(|replies| error.is_none() || replies.last.iter().any(Entry::is_faulty));
+            Answer {
+                report,
+                error,
+                replies,
+            }
         }
         .boxed()
     }
@@ -90,7 +108,9 @@ impl<Row: DeserializeOwned + Send + 'static> Request<Row> {
 impl<Row> Answer<Row> {
     pub fn is_too_long(&self) -> bool {
         use ErrorKind::*;
-        self.error.as_ref().is_some_and(|error| matches!(error.kind(), ContextTooLong | TokenLimit | ReplyTooLarge))
+        self.error.as_ref().is_some_and(|error| {
+            matches!(error.kind(), ContextTooLong | TokenLimit | ReplyTooLarge)
+        })
     }
 }
 
@@ -103,5 +123,12 @@ async fn check_each<Row>(rows: Vec<Row>, validator: Validator<Row>) -> Result<()
             is_final |= objection.is_final;
         }
     }
-    if messages.is_empty() { Ok(()) } else { Err(Objection { message: messages.join("; "), is_final }) }
+    if messages.is_empty() {
+        Ok(())
+    } else {
+        Err(Objection {
+            message: messages.join("; "),
+            is_final,
+        })
+    }
 }

@@ -83,12 +83,31 @@ pub struct DocumentRun<'a, Row> {
 }
 
 impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
-    pub(super) fn new(work: Work<'a, Row>, rules: Rules, piece_size: usize, overlap: usize) -> Self {
-        let whole = (!work.text.is_empty()).then(|| (0, Stretch::Uncut { end: work.text.len(), half: None }));
+    pub(super) fn new(
+        work: Work<'a, Row>,
+        rules: Rules,
+        piece_size: usize,
+        overlap: usize,
+    ) -> Self {
+        let whole = (!work.text.is_empty()).then(|| {
+            (
+                0,
+                Stretch::Uncut {
+                    end: work.text.len(),
+                    half: None,
+                },
+            )
+        });
         Self {
             // No margin is wider than the text, which keeps sums of offsets from overflowing.
             overlap: overlap.min(work.text.len()),
-            fixed_size: work.request.client.settings.store.is_some().then_some(piece_size),
+            fixed_size: work
+                .request
+                .client
+                .settings
+                .store
+                .is_some()
+                .then_some(piece_size),
             work,
             concurrency: rules.concurrency,
             governor: Governor::new(rules),
@@ -105,7 +124,12 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
     /// How far it has got, with the counts and costs so far.
     pub fn progress(&self) -> Progress {
         let (total_bytes, totals) = (self.work.text.len(), self.governor.totals());
-        Progress { done_bytes: self.done_bytes, total_bytes, piece_size: self.size.bytes, totals }
+        Progress {
+            done_bytes: self.done_bytes,
+            total_bytes,
+            piece_size: self.size.bytes,
+            totals,
+        }
     }
 
     pub(super) fn poll_finding(&mut self, context: &mut Context<'_>) -> Poll<Option<Finding<Row>>> {
@@ -133,10 +157,14 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
                 Some(Err(_)) => {}
                 None => {
                     // A call is lost only when its runtime shuts down. Its piece must not pass as read.
-                    let Some((&start, &Stretch::Sent { end })) = self.stretches.first_key_value() else {
+                    let Some((&start, &Stretch::Sent { end })) = self.stretches.first_key_value()
+                    else {
                         return Poll::Ready(None);
                     };
-                    self.fail(start..end, Error::new(ErrorKind::Connection, "the async runtime was shut down"));
+                    self.fail(
+                        start..end,
+                        Error::new(ErrorKind::Connection, "the async runtime was shut down"),
+                    );
                 }
             }
         }
@@ -147,22 +175,36 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
             return None;
         }
         let most_ahead = self.concurrency.saturating_mul(4).saturating_add(spare);
-        self.stretches.iter().enumerate().find_map(|(ahead, (&start, stretch))| match *stretch {
-            // The parts of a halved piece never wait for room, because what fills it is waiting for them.
-            Stretch::Uncut { end, half } if half.is_some() || ahead < most_ahead => Some((start..end, half)),
-            _ => None,
-        })
+        self.stretches
+            .iter()
+            .enumerate()
+            .find_map(|(ahead, (&start, stretch))| match *stretch {
+                // The parts of a halved piece never wait for room, because what fills it is waiting for them.
+                Stretch::Uncut { end, half } if half.is_some() || ahead < most_ahead => {
+                    Some((start..end, half))
+                }
+                _ => None,
+            })
     }
 
     fn send(&mut self, uncut: Range<usize>, half: Option<usize>) {
         if let Some(error) = self.governor.stop_error() {
             return self.fail(uncut, error);
         }
-        let size = self.fixed_size.unwrap_or(self.size.bytes).min(half.unwrap_or(usize::MAX));
+        let size = self
+            .fixed_size
+            .unwrap_or(self.size.bytes)
+            .min(half.unwrap_or(usize::MAX));
         let (text, piece) = (&*self.work.text, self.first_piece(uncut.clone(), size));
         let end = piece.core.end;
         if end < uncut.end {
-            self.stretches.insert(end, Stretch::Uncut { end: uncut.end, half });
+            self.stretches.insert(
+                end,
+                Stretch::Uncut {
+                    end: uncut.end,
+                    half,
+                },
+            );
         }
         if piece.is_blank(text) {
             return self.finish(piece.core, Stretch::Blank { end });
@@ -170,8 +212,18 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
         self.stretches.insert(uncut.start, Stretch::Sent { end });
         let call = self.work.request.send(text, &piece, self.governor.ticket());
         let is_halved = self.is_halved_unsent(&piece);
-        let call = async move { if is_halved.await { None } else { Some(call.await) } };
-        self.calls.spawn(AssertUnwindSafe(call).catch_unwind().map(|answer| (piece, answer)));
+        let call = async move {
+            if is_halved.await {
+                None
+            } else {
+                Some(call.await)
+            }
+        };
+        self.calls.spawn(
+            AssertUnwindSafe(call)
+                .catch_unwind()
+                .map(|answer| (piece, answer)),
+        );
     }
 
     fn first_piece(&self, uncut: Range<usize>, size: usize) -> Piece {
@@ -184,28 +236,48 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
             return std::future::ready(false).boxed();
         };
         let is_too_long = self.size.bytes < fixed_size && piece.core.len() > self.size.bytes;
-        let first_half =
-            |whole: &Piece| (length(whole) > FLOOR).then(|| self.first_piece(whole.core.clone(), length(whole) / 2));
+        let first_half = |whole: &Piece| {
+            (length(whole) > FLOOR).then(|| self.first_piece(whole.core.clone(), length(whole) / 2))
+        };
         let is_stored = |piece: &Piece| self.work.request.is_stored(&self.work.text, piece);
         // Failures are not stored, so an earlier halving shows only in an entry for the first half, or for its own.
         let halves = std::iter::successors(first_half(piece), first_half).take(MOST_HALVINGS);
-        let (whole, halves) = (is_stored(piece), join_all(halves.map(|half| is_stored(&half))));
+        let (whole, halves) = (
+            is_stored(piece),
+            join_all(halves.map(|half| is_stored(&half))),
+        );
         async move { !whole.await && (is_too_long || halves.await.contains(&true)) }.boxed()
     }
 
     fn halve(&mut self, piece: &Piece, half: usize) {
-        self.stretches.insert(piece.core.start, Stretch::Uncut { end: piece.core.end, half: Some(half) });
+        self.stretches.insert(
+            piece.core.start,
+            Stretch::Uncut {
+                end: piece.core.end,
+                half: Some(half),
+            },
+        );
         self.tell_observers();
     }
 
     fn receive(&mut self, piece: Piece, mut answer: Answer<Row>) {
         let (core, report) = (piece.core.clone(), std::mem::take(&mut answer.report));
         if let Some(reports) = &mut self.reports {
-            reports.push(PieceReport { span: piece.window.clone(), report });
+            reports.push(PieceReport {
+                span: piece.window.clone(),
+                report,
+            });
         }
         if answer.is_too_long() && length(&piece) > FLOOR {
             let learnt = self.size.shrink(length(&piece));
-            return self.halve(&piece, if self.fixed_size.is_some() { length(&piece) / 2 } else { learnt });
+            return self.halve(
+                &piece,
+                if self.fixed_size.is_some() {
+                    length(&piece) / 2
+                } else {
+                    learnt
+                },
+            );
         }
         self.governor.finish(answer.error.as_ref());
         if answer.replies.is_some() {
@@ -218,16 +290,27 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
 
     /// Explains the error of a piece that is too long and cannot be halved.
     fn note_hopeless(&mut self, error: Error) -> Error {
-        let error = error.in_context(&format!("even a piece of at most {FLOOR} bytes was too much for the model"));
+        let error = error.in_context(&format!(
+            "even a piece of at most {FLOOR} bytes was too much for the model"
+        ));
         self.hopeless_pieces += 1;
         if self.hopeless_pieces >= MOST_HOPELESS_PIECES && self.governor.totals().succeeded == 0 {
-            self.governor.stop(Error::new(error.kind(), format!("the run stopped, because {error}")));
+            self.governor.stop(Error::new(
+                error.kind(),
+                format!("the run stopped, because {error}"),
+            ));
         }
         error
     }
 
     fn fail(&mut self, span: Range<usize>, error: Error) {
-        self.finish(span.clone(), Stretch::Failed { end: span.end, error });
+        self.finish(
+            span.clone(),
+            Stretch::Failed {
+                end: span.end,
+                error,
+            },
+        );
     }
 
     fn finish(&mut self, span: Range<usize>, stretch: Stretch<Row>) {
@@ -238,12 +321,17 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
 
     fn tell_observers(&mut self) {
         let progress = self.progress();
-        self.work.observers.iter_mut().for_each(|observe| observe(progress));
+        self.work
+            .observers
+            .iter_mut()
+            .for_each(|observe| observe(progress));
     }
 
     /// Merges the first stretch, and says whether it was ready for that.
     fn merge_first(&mut self) -> bool {
-        let Some((start, first)) = self.stretches.pop_first() else { return false };
+        let Some((start, first)) = self.stretches.pop_first() else {
+            return false;
+        };
         let text = &*self.work.text;
         let end = match first {
             Stretch::Uncut { .. } | Stretch::Sent { .. } => {
@@ -260,14 +348,21 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
                 match answer.replies {
                     Some(replies) => self.merger.add_rows(piece, replies, answer.error, text),
                     None => {
-                        let unread = || Error::new(ErrorKind::Garbled, "the reply could not be read as rows");
-                        self.merger.add_gap(piece.core, answer.error.unwrap_or_else(unread));
+                        let unread = || {
+                            Error::new(ErrorKind::Garbled, "the reply could not be read as rows")
+                        };
+                        self.merger
+                            .add_gap(piece.core, answer.error.unwrap_or_else(unread));
                     }
                 }
                 end
             }
         };
-        let frontier = if end == text.len() { end } else { end.saturating_sub(reach(self.overlap)) };
+        let frontier = if end == text.len() {
+            end
+        } else {
+            end.saturating_sub(reach(self.overlap))
+        };
         self.merger.release(frontier, text);
         true
     }
@@ -296,6 +391,8 @@ impl<Row: DeserializeOwned + Send + 'static> Stream for DocumentRun<'_, Row> {
 
 impl<Row> fmt::Debug for DocumentRun<'_, Row> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("DocumentRun").field("done_bytes", &self.done_bytes).finish_non_exhaustive()
+        f.debug_struct("DocumentRun")
+            .field("done_bytes", &self.done_bytes)
+            .finish_non_exhaustive()
     }
 }

@@ -17,7 +17,11 @@ pub(super) enum Likeness {
     /// They are equal, and one of them was put on another occurrence of its words.
     SameWords,
     /// Their spans overlap.
-    SamePlace { agreeing_fields: usize, percent_in_common: usize, is_equal: bool },
+    SamePlace {
+        agreeing_fields: usize,
+        percent_in_common: usize,
+        is_equal: bool,
+    },
 }
 
 /// Pairs each of the `earlier` sightings with at most one of the `later`, the most alike first.
@@ -26,13 +30,19 @@ pub(super) fn pairs<Row>(
     later: &[Sighting<Row>],
     text: &str,
 ) -> Vec<(usize, usize, Likeness)> {
-    let (Some(next), Some(seen_to)) = (later.first(), earlier.iter().map(|row| row.seen_to).max()) else {
+    let (Some(next), Some(seen_to)) = (later.first(), earlier.iter().map(|row| row.seen_to).max())
+    else {
         return Vec::new();
     };
     let overlap = next.piece.window.start..seen_to;
     let near = |rows: &[Sighting<Row>]| -> Vec<usize> {
         (0..rows.len())
-            .filter(|&index| overlaps(&hull(rows[index].extent(), rows[index].room.clone()), &overlap))
+            .filter(|&index| {
+                overlaps(
+                    &hull(rows[index].extent(), rows[index].room.clone()),
+                    &overlap,
+                )
+            })
             .collect()
     };
     let (mut olds, mut news, mut pairs) = (near(earlier), near(later), Vec::new());
@@ -40,13 +50,16 @@ pub(super) fn pairs<Row>(
     for likeness in [by_place, by_words, by_gap, by_sentence] {
         let mut candidates = Vec::new();
         for &old in &olds {
-            let alike = news.iter().filter_map(|&new| Some((old, new, likeness(&earlier[old], &later[new], text)?)));
+            let alike = news
+                .iter()
+                .filter_map(|&new| Some((old, new, likeness(&earlier[old], &later[new], text)?)));
             candidates.extend(alike);
         }
         // A row cannot be moved past one that both pieces have in the same place.
         let is_between = |old: usize, new: usize, &(paired, _, _): &(usize, usize, Likeness)| {
             earlier[paired].anchor.is_some()
-                && (earlier[old].position + 1..later[new].position).contains(&earlier[paired].position)
+                && (earlier[old].position + 1..later[new].position)
+                    .contains(&earlier[paired].position)
         };
         candidates.retain(|&(old, new, likeness)| {
             likeness != Likeness::SameWords
@@ -54,9 +67,12 @@ pub(super) fn pairs<Row>(
                 || !pairs.iter().any(|pair| is_between(old, new, pair))
         });
         // Of several equal rows, those nearest the seam are the ones that both pieces saw.
-        candidates.sort_unstable_by_key(|&(old, new, likeness)| (Reverse(likeness), Reverse(old), new));
+        candidates
+            .sort_unstable_by_key(|&(old, new, likeness)| (Reverse(likeness), Reverse(old), new));
         for (old, new, likeness) in candidates {
-            if let (Ok(old_place), Ok(new_place)) = (olds.binary_search(&old), news.binary_search(&new)) {
+            if let (Ok(old_place), Ok(new_place)) =
+                (olds.binary_search(&old), news.binary_search(&new))
+            {
                 olds.remove(old_place);
                 news.remove(new_place);
                 pairs.push((old, new, likeness));
@@ -68,18 +84,22 @@ pub(super) fn pairs<Row>(
 
 fn by_place<Row>(old: &Sighting<Row>, new: &Sighting<Row>, _: &str) -> Option<Likeness> {
     let (mut agreeing, mut percent_in_common, mut has_proof) = (Vec::new(), 0, false);
-    for (ours, theirs) in same_fields(old, new).filter(|(ours, theirs)| overlaps(&ours.span, &theirs.span)) {
+    for (ours, theirs) in
+        same_fields(old, new).filter(|(ours, theirs)| overlaps(&ours.span, &theirs.span))
+    {
         agreeing.push(&ours.field);
         let whole = hull(ours.span.clone(), theirs.span.clone());
         percent_in_common += 100 * common(&ours.span, &theirs.span).len() / whole.len();
-        has_proof |= [ours, theirs].iter().all(|mark| !mark.is_shared && !mark.is_ambiguous);
+        has_proof |= [ours, theirs]
+            .iter()
+            .all(|mark| !mark.is_shared && !mark.is_ambiguous);
     }
     agreeing.sort_unstable();
     agreeing.dedup();
     // Two rows under one heading agree in the heading and differ in the rest. A span of the row's own outweighs
     // such a difference, since a piece that cannot see the heading may give another.
-    let is_same =
-        !agreeing.is_empty() && (has_proof || same_fields(old, new).all(|(ours, _)| agreeing.contains(&&ours.field)));
+    let is_same = !agreeing.is_empty()
+        && (has_proof || same_fields(old, new).all(|(ours, _)| agreeing.contains(&&ours.field)));
     is_same.then(|| Likeness::SamePlace {
         agreeing_fields: agreeing.len(),
         percent_in_common,
@@ -96,7 +116,10 @@ fn by_words<Row>(old: &Sighting<Row>, new: &Sighting<Row>, text: &str) -> Option
     // A piece that saw only a fragment of `row` may have left it out, and then its own row is another.
     let was_seen_whole = |row: &Sighting<Row>, other: &Sighting<Row>| {
         row.must_lie_in(overlap.clone(), text)
-            && row.anchor.as_ref().is_none_or(|anchor| !other.piece.cuts_sentence_of(anchor, text))
+            && row
+                .anchor
+                .as_ref()
+                .is_none_or(|anchor| !other.piece.cuts_sentence_of(anchor, text))
     };
     // If each could also be in its own piece alone, they may well be two rows, and both are kept.
     let is_same = is_equal
@@ -130,22 +153,37 @@ fn seen_by_both<Row>(old: &Sighting<Row>, new: &Sighting<Row>) -> Range<usize> {
     common(&(old.piece.window.start..old.seen_to), &new.piece.window)
 }
 
-fn same_fields<'a, Row>(old: &'a Sighting<Row>, new: &'a Sighting<Row>) -> impl Iterator<Item = (&'a Mark, &'a Mark)> {
-    let all = old.marks.iter().flat_map(|ours| new.marks.iter().map(move |theirs| (ours, theirs)));
+fn same_fields<'a, Row>(
+    old: &'a Sighting<Row>,
+    new: &'a Sighting<Row>,
+) -> impl Iterator<Item = (&'a Mark, &'a Mark)> {
+    let all = old
+        .marks
+        .iter()
+        .flat_map(|ours| new.marks.iter().map(move |theirs| (ours, theirs)));
     all.filter(|(ours, theirs)| ours.field == theirs.field)
 }
 
 /// Whether `new` is the better sighting of the row that both are of.
-pub(super) fn is_better<Row>(old: &Sighting<Row>, new: &Sighting<Row>, likeness: Likeness, text: &str) -> bool {
+pub(super) fn is_better<Row>(
+    old: &Sighting<Row>,
+    new: &Sighting<Row>,
+    likeness: Likeness,
+    text: &str,
+) -> bool {
     let whole = hull(old.extent(), new.extent());
     let rank = |row: &Sighting<Row>| {
         let clearance = row.clearance(&whole, text);
         match likeness {
             // A valid row beats a faulty one, unless it is valid only because its faulty part was cut away.
-            Likeness::SamePlace { .. } => (row.is_valid() && clearance >= 0 && !row.may_be_cut(text), clearance),
-            Likeness::SameWords | Likeness::SameGap => {
-                (row.is_valid(), isize::from(row.must_lie_in(seen_by_both(old, new), text)))
-            }
+            Likeness::SamePlace { .. } => (
+                row.is_valid() && clearance >= 0 && !row.may_be_cut(text),
+                clearance,
+            ),
+            Likeness::SameWords | Likeness::SameGap => (
+                row.is_valid(),
+                isize::from(row.must_lie_in(seen_by_both(old, new), text)),
+            ),
             Likeness::SameSentence => (row.is_owned(), clearance),
         }
     };
@@ -159,5 +197,7 @@ pub(super) fn torn_quote<Row>(old: &Sighting<Row>, new: &Sighting<Row>) -> Optio
             && ours.span.start < new.piece.window.start
             && theirs.span.end > old.piece.window.end
     };
-    same_fields(old, new).find(is_torn).map(|(ours, theirs)| ours.span.start..theirs.span.end)
+    same_fields(old, new)
+        .find(is_torn)
+        .map(|(ours, theirs)| ours.span.start..theirs.span.end)
 }

@@ -42,35 +42,62 @@ impl<Row> Sighting<Row> {
     /// The sightings of the rows of one reply, in the reply's order.
     pub fn all(entries: Vec<Entry<Row>>, piece: &Piece) -> Vec<Self> {
         let shared = shared_fields(&entries);
-        let mut all: Vec<Self> = entries.into_iter().map(|entry| Self::new(entry, piece, &shared)).collect();
+        let mut all: Vec<Self> = entries
+            .into_iter()
+            .map(|entry| Self::new(entry, piece, &shared))
+            .collect();
         narrow_rooms(&mut all, piece);
         let mut counts: HashMap<String, usize> = HashMap::new();
-        all.iter().for_each(|row| *counts.entry(row.entry.canonical.clone()).or_default() += 1);
+        all.iter()
+            .for_each(|row| *counts.entry(row.entry.canonical.clone()).or_default() += 1);
         let mut previous_end = piece.window.start;
         for row in &mut all {
             row.has_twin = row.anchor.is_some() && counts[&row.entry.canonical] > 1;
-            row.position = row.anchor.as_ref().map_or(previous_end, |anchor| anchor.start);
-            previous_end = row.anchor.as_ref().map_or(previous_end, |anchor| anchor.end);
+            row.position = row
+                .anchor
+                .as_ref()
+                .map_or(previous_end, |anchor| anchor.start);
+            previous_end = row
+                .anchor
+                .as_ref()
+                .map_or(previous_end, |anchor| anchor.end);
         }
-        let starts = || all.iter().filter_map(|row| Some(row.anchor.as_ref()?.start));
+        let starts = || {
+            all.iter()
+                .filter_map(|row| Some(row.anchor.as_ref()?.start))
+        };
         let outermost = [starts().min(), starts().max()];
-        all.iter_mut().for_each(|row| row.is_outermost = outermost.contains(&Some(row.position)));
+        all.iter_mut()
+            .for_each(|row| row.is_outermost = outermost.contains(&Some(row.position)));
         all
     }
 
     fn new(entry: Entry<Row>, piece: &Piece, shared: &HashSet<String>) -> Self {
         let marks = entry.spans.iter().map(|each| {
             let field = field_of(&each.path);
-            Mark { is_shared: shared.contains(&field), field, span: each.span.clone(), is_ambiguous: each.is_ambiguous }
+            Mark {
+                is_shared: shared.contains(&field),
+                field,
+                span: each.span.clone(),
+                is_ambiguous: each.is_ambiguous,
+            }
         });
         let mut marks: Vec<Mark> = marks.collect();
         // If a heading is all that is valid in a row, it says nothing about which row that is.
         if entry.is_faulty() && marks.iter().all(|mark| mark.is_shared) {
             marks.clear();
         }
-        let best = marks.iter().min_by_key(|mark| (mark.is_shared, mark.is_ambiguous, mark.span.start));
-        let (anchor, is_certain) = (best.map(|mark| mark.span.clone()), best.is_some_and(|mark| !mark.is_ambiguous));
-        let room = anchor.clone().filter(|_| is_certain).unwrap_or(piece.window.clone());
+        let best = marks
+            .iter()
+            .min_by_key(|mark| (mark.is_shared, mark.is_ambiguous, mark.span.start));
+        let (anchor, is_certain) = (
+            best.map(|mark| mark.span.clone()),
+            best.is_some_and(|mark| !mark.is_ambiguous),
+        );
+        let room = anchor
+            .clone()
+            .filter(|_| is_certain)
+            .unwrap_or(piece.window.clone());
         Self {
             entry,
             piece: piece.clone(),
@@ -88,7 +115,11 @@ impl<Row> Sighting<Row> {
 
     /// From the start of its first span to the end of its last.
     pub fn extent(&self) -> Range<usize> {
-        self.marks.iter().map(|mark| mark.span.clone()).reduce(hull).unwrap_or(self.room.clone())
+        self.marks
+            .iter()
+            .map(|mark| mark.span.clone())
+            .reduce(hull)
+            .unwrap_or(self.room.clone())
     }
 
     pub fn is_valid(&self) -> bool {
@@ -102,7 +133,9 @@ impl<Row> Sighting<Row> {
     /// Whether the row could be in `range`, wherever it was placed.
     pub fn may_lie_in(&self, range: Range<usize>, text: &str) -> bool {
         let part = common(&self.room, &range);
-        let Some(there) = text.get(part).filter(|there| !there.trim().is_empty()) else { return false };
+        let Some(there) = text.get(part).filter(|there| !there.trim().is_empty()) else {
+            return false;
+        };
         match &self.anchor {
             Some(anchor) => overlaps(anchor, &range) || there.contains(&text[anchor.clone()]),
             None => true,
@@ -117,7 +150,10 @@ impl<Row> Sighting<Row> {
     /// Whether it lies so near an edge of its piece that it may be a mere fragment.
     pub fn may_be_cut(&self, text: &str) -> bool {
         let Piece { core, window } = &self.piece;
-        let (inner, extent) = (window.start.midpoint(core.start)..core.end.midpoint(window.end), self.extent());
+        let (inner, extent) = (
+            window.start.midpoint(core.start)..core.end.midpoint(window.end),
+            self.extent(),
+        );
         let is_near_start = has_cut_start(window, text) && extent.end <= inner.start;
         let is_near_end = window.end < text.len() && extent.start >= inner.end;
         self.is_outermost && (is_near_start || is_near_end) && !self.may_lie_in(inner, text)
@@ -126,7 +162,8 @@ impl<Row> Sighting<Row> {
     /// How much the piece saw on the narrower side of `row`. It is negative if the piece did not see all of it.
     pub fn clearance(&self, row: &Range<usize>, text: &str) -> isize {
         let window = &self.piece.window;
-        let before = has_cut_start(window, text).then(|| row.start as isize - window.start as isize);
+        let before =
+            has_cut_start(window, text).then(|| row.start as isize - window.start as isize);
         let after = (window.end < text.len()).then(|| window.end as isize - row.end as isize);
         before.into_iter().chain(after).min().unwrap_or(isize::MAX)
     }
@@ -139,7 +176,12 @@ fn has_cut_start(window: &Range<usize>, text: &str) -> bool {
 /// Confines each row whose place is in doubt to the stretch between the certain rows around it.
 fn narrow_rooms<Row>(rows: &mut [Sighting<Row>], piece: &Piece) {
     // A model that does not keep the text's order tells nothing by it.
-    if !rows.iter().filter(|row| row.is_certain).map(|row| row.position).is_sorted() {
+    if !rows
+        .iter()
+        .filter(|row| row.is_certain)
+        .map(|row| row.position)
+        .is_sorted()
+    {
         return;
     }
     let mut before = piece.window.start..piece.window.start;
@@ -166,7 +208,9 @@ fn shared_fields<Row>(entries: &[Entry<Row>]) -> HashSet<String> {
     let (mut first_users, mut shared) = (HashMap::new(), HashSet::new());
     for entry in entries {
         for each in &entry.spans {
-            let first = *first_users.entry((field_of(&each.path), &each.span)).or_insert(entry);
+            let first = *first_users
+                .entry((field_of(&each.path), &each.span))
+                .or_insert(entry);
             if !std::ptr::eq(first, entry) && first.spans != entry.spans {
                 shared.insert(field_of(&each.path));
             }

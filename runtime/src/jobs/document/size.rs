@@ -19,7 +19,13 @@ pub(super) struct Size {
 
 impl Size {
     pub fn new(most: usize) -> Self {
-        Self { bytes: most, most, streak: 0, patience: FIRST_PATIENCE, has_grown: false }
+        Self {
+            bytes: most,
+            most,
+            streak: 0,
+            patience: FIRST_PATIENCE,
+            has_grown: false,
+        }
     }
 
     /// Notes that a piece of `length` bytes was too long, and gives the size for its parts.

@@ -4,7 +4,11 @@
 ///
 /// `weights` lies row by row, and there are at least as many columns as rows. Each look at a weight takes
 /// one of `steps_left`, and the result is `None` if they run out.
-pub(super) fn best_columns(weights: &[i64], columns: usize, steps_left: &mut usize) -> Option<Vec<usize>> {
+pub(super) fn best_columns(
+    weights: &[i64],
+    columns: usize,
+    steps_left: &mut usize,
+) -> Option<Vec<usize>> {
     let rows = weights.len() / columns;
     // Prices keep every distance after the first from being negative, so the nearest column is always final.
     let mut row_prices = vec![0; rows];
@@ -24,7 +28,10 @@ pub(super) fn best_columns(weights: &[i64], columns: usize, steps_left: &mut usi
         let mut length = 0;
         let mut column = loop {
             *steps_left = steps_left.checked_sub(open.len())?;
-            let (own_weights, base) = (&weights[row * columns..][..columns], length - row_prices[row]);
+            let (own_weights, base) = (
+                &weights[row * columns..][..columns],
+                length - row_prices[row],
+            );
             let mut nearest = 0;
             length = i64::MAX;
             for (place, &column) in open.iter().enumerate() {
@@ -34,13 +41,17 @@ pub(super) fn best_columns(weights: &[i64], columns: usize, steps_left: &mut usi
                     reached_from[column] = row;
                 }
                 // A free column wins a tie. Otherwise rows that are all alike would take cubic time.
-                if distances[column] < length || (distances[column] == length && owners[column].is_none()) {
+                if distances[column] < length
+                    || (distances[column] == length && owners[column].is_none())
+                {
                     length = distances[column];
                     nearest = place;
                 }
             }
             let column = open.swap_remove(nearest);
-            let Some(owner) = owners[column] else { break column };
+            let Some(owner) = owners[column] else {
+                break column;
+            };
             passed.push((owner, column));
             row = owner;
         };

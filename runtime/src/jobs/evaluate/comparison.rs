@@ -36,7 +36,9 @@ impl Comparison {
 
     /// Numbers and `Decimal`s may be this far apart. 1.01 is within 0.01 of 1.00.
     pub fn within(tolerance: f64) -> Self {
-        Self(Test::Within(Number::read(&tolerance.to_string()).filter(|_| tolerance >= 0.0)))
+        Self(Test::Within(
+            Number::read(&tolerance.to_string()).filter(|_| tolerance >= 0.0),
+        ))
     }
 
     /// `is_right` gets the label's value and the model's, as they serialise: each a string, a number or

@@ -29,9 +29,18 @@ pub(super) fn check<'l>(
         let mut pending: Vec<&Node> = vec![&root];
         while let Some(node) = pending.pop() {
             pending.extend(node.members.iter().chain(&node.items));
-            let (Some(leaf), field) = (&node.leaf, &reader.fields[node.field]) else { continue };
-            let of_test = field.test.map(|(path, _)| by_test.entry(path).or_insert_with(Seen::default));
-            for seen in [by_field.entry(field.path.clone()).or_insert_with(Seen::default)].into_iter().chain(of_test) {
+            let (Some(leaf), field) = (&node.leaf, &reader.fields[node.field]) else {
+                continue;
+            };
+            let of_test = field
+                .test
+                .map(|(path, _)| by_test.entry(path).or_insert_with(Seen::default));
+            for seen in [by_field
+                .entry(field.path.clone())
+                .or_insert_with(Seen::default)]
+            .into_iter()
+            .chain(of_test)
+            {
                 seen.text |= leaf.json.starts_with('"');
                 seen.number |= leaf.number.is_some();
                 seen.written |= leaf.json != UNWRITTEN;
@@ -41,13 +50,24 @@ pub(super) fn check<'l>(
     }
 
     let layouts = |path: &str| {
-        let dot = if path.is_empty() || path.starts_with("[]") { "" } else { "." };
+        let dot = if path.is_empty() || path.starts_with("[]") {
+            ""
+        } else {
+            "."
+        };
         at_path(schema.handle.shape(), &format!("{dot}{path}"))
     };
     // A type may write keys that its schema lacks, so the labels' own paths count too.
-    let mut named = rules.ignored.iter().chain(&rules.ordered).chain(rules.comparisons.keys());
+    let mut named = rules
+        .ignored
+        .iter()
+        .chain(&rules.ordered)
+        .chain(rules.comparisons.keys());
     if let Some(path) = named.find(|path| layouts(path).is_empty() && !paths.contains(*path)) {
-        let known = paths.iter().filter(|path| !path.is_empty()).map(|path| format!("`{path}`"));
+        let known = paths
+            .iter()
+            .filter(|path| !path.is_empty())
+            .map(|path| format!("`{path}`"));
         return Err(format!(
             "the path `{}` matches no field. Write `[]` for the items of a list or a map, as in `lines[].price`. \
              The labels have: {}",
@@ -55,19 +75,32 @@ pub(super) fn check<'l>(
             printable(&known.collect::<Vec<_>>().join(", "), 600)
         ));
     }
-    let is_list = |path: &str| layouts(path).iter().any(|layout| matches!(layout, Layout::List(_) | Layout::Free));
+    let is_list = |path: &str| {
+        layouts(path)
+            .iter()
+            .any(|layout| matches!(layout, Layout::List(_) | Layout::Free))
+    };
     if let Some(path) = rules.ordered.iter().find(|path| !is_list(path)) {
-        return Err(format!("`keep_order` needs a list, and `{path}` is not one"));
+        return Err(format!(
+            "`keep_order` needs a list, and `{path}` is not one"
+        ));
     }
     for (path, test) in &rules.comparisons {
         let is_around = |outer: &&String| {
-            path.strip_prefix(*outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+            path.strip_prefix(*outer)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         };
         let problem = match (test, by_test.get(path)) {
-            _ if rules.ignored.iter().any(|ignored| is_around(&ignored)) => "is never used, since the field is ignored",
+            _ if rules.ignored.iter().any(|ignored| is_around(&ignored)) => {
+                "is never used, since the field is ignored"
+            }
             (Test::Within(None), _) => "needs a tolerance that is finite and at least 0",
-            (Test::Within(_), Some(Seen { number: false, .. })) => "is for numbers, and the labels have none there",
-            (Test::AnyCase, Some(Seen { text: false, .. })) => "is for strings, and the labels have none there",
+            (Test::Within(_), Some(Seen { number: false, .. })) => {
+                "is for numbers, and the labels have none there"
+            }
+            (Test::AnyCase, Some(Seen { text: false, .. })) => {
+                "is for strings, and the labels have none there"
+            }
             _ => continue,
         };
         return Err(format!("the comparison for `{path}` {problem}"));

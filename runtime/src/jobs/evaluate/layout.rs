@@ -28,8 +28,14 @@ pub(super) fn layouts(shape: &'static Shape) -> Vec<Layout> {
         return vec![Layout::Cited(value)];
     }
     vec![match &shape.kind {
-        Kind::Scalar(Scalar { value: Value::Parsed(parsed), .. }) if parsed.is_decimal => Layout::Decimal,
-        Kind::Scalar(Scalar { value: Value::Parsed(parsed), .. }) if parsed.is_json => Layout::Free,
+        Kind::Scalar(Scalar {
+            value: Value::Parsed(parsed),
+            ..
+        }) if parsed.is_decimal => Layout::Decimal,
+        Kind::Scalar(Scalar {
+            value: Value::Parsed(parsed),
+            ..
+        }) if parsed.is_json => Layout::Free,
         Kind::Object(object) => Layout::Struct(object),
         Kind::List(list) => match list.item.unwrapped().child(1) {
             Some(value) if list.is_map => Layout::Map(value),
@@ -40,7 +46,12 @@ pub(super) fn layouts(shape: &'static Shape) -> Vec<Layout> {
                 (Layout::Struct(object), Tagging::Key) => Layout::Variant(object),
                 _ => layout,
             };
-            return union.branches.iter().flat_map(|branch| layouts(branch)).map(keyed).collect();
+            return union
+                .branches
+                .iter()
+                .flat_map(|branch| layouts(branch))
+                .map(keyed)
+                .collect();
         }
         _ => return shape.held().map_or(vec![Layout::Scalar], layouts),
     }]
@@ -51,7 +62,11 @@ pub(super) fn of_object(layouts: &[Layout], members: &Members<'_>) -> Option<Lay
     let fit = |layout: &Layout| match layout {
         Layout::Struct(object) | Layout::Variant(object) => {
             let fields = fields(object);
-            let given = || fields.iter().filter_map(|field| Some((field, members.get(field.key)?)));
+            let given = || {
+                fields
+                    .iter()
+                    .filter_map(|field| Some((field, members.get(field.key)?)))
+            };
             let has_its_tag = given().all(|(field, json)| allows_label(field.shape, json));
             Some((has_its_tag, given().count(), -(fields.len() as isize)))
         }
@@ -59,22 +74,38 @@ pub(super) fn of_object(layouts: &[Layout], members: &Members<'_>) -> Option<Lay
         Layout::Map(_) | Layout::Free => Some((true, 0, 0)),
         _ => None,
     };
-    layouts.iter().filter_map(|layout| Some((fit(layout)?, *layout))).max_by_key(|(fit, _)| *fit).map(|best| best.1)
+    layouts
+        .iter()
+        .filter_map(|layout| Some((fit(layout)?, *layout)))
+        .max_by_key(|(fit, _)| *fit)
+        .map(|best| best.1)
 }
 
 fn allows_label(shape: &'static Shape, json: &RawValue) -> bool {
-    let Kind::Labels(labels) = &shape.unwrapped().kind else { return true };
-    serde_json::from_str::<String>(json.get()).is_ok_and(|label| labels.names.contains(&label.as_str()))
+    let Kind::Labels(labels) = &shape.unwrapped().kind else {
+        return true;
+    };
+    serde_json::from_str::<String>(json.get())
+        .is_ok_and(|label| labels.names.contains(&label.as_str()))
 }
 
 /// The fields, with those of flattened structs in their place.
 pub(super) fn fields(object: &'static Object) -> Vec<&'static Field> {
-    object.fields.iter().flat_map(|field| field.flattened().map_or(vec![field], fields)).collect()
+    object
+        .fields
+        .iter()
+        .flat_map(|field| field.flattened().map_or(vec![field], fields))
+        .collect()
 }
 
 /// Whether serde reads `key` although the model is not shown it.
 pub(super) fn hides(object: &'static Object, key: &str) -> bool {
-    object.hidden.contains(&key) || object.fields.iter().filter_map(Field::flattened).any(|inner| hides(inner, key))
+    object.hidden.contains(&key)
+        || object
+            .fields
+            .iter()
+            .filter_map(Field::flattened)
+            .any(|inner| hides(inner, key))
 }
 
 /// Whether every value of `shape` is a string, a number or a boolean.
@@ -92,10 +123,16 @@ pub(super) fn at_path(shape: &'static Shape, path: &str) -> Vec<Layout> {
         Layout::Cited(_) if path == ".quote" || path == ".span" => vec![Layout::Scalar],
         Layout::Cited(value) => at_path(value, path),
         _ if path.is_empty() => vec![layout],
-        Layout::List(part) | Layout::Map(part) => path.strip_prefix("[]").map_or(vec![], |rest| at_path(part, rest)),
+        Layout::List(part) | Layout::Map(part) => path
+            .strip_prefix("[]")
+            .map_or(vec![], |rest| at_path(part, rest)),
         Layout::Struct(object) | Layout::Variant(object) => {
             let rest = |field: &Field| path.strip_prefix('.')?.strip_prefix(field.key);
-            fields(object).into_iter().filter_map(|field| Some(at_path(field.shape, rest(field)?))).flatten().collect()
+            fields(object)
+                .into_iter()
+                .filter_map(|field| Some(at_path(field.shape, rest(field)?)))
+                .flatten()
+                .collect()
         }
         Layout::Scalar | Layout::Decimal | Layout::Free => vec![],
     };

@@ -35,30 +35,70 @@ impl Lead {
 
     pub(super) fn among(models: &[ModelResult]) -> Option<Self> {
         let is_common = |index: &usize| models.iter().all(|model| model.examples[*index].is_scored);
-        let common: Vec<usize> = (0..models.first()?.examples.len()).filter(is_common).collect();
-        let results = |model: usize| common.iter().map(move |&index| &models[model].examples[index]);
-        let is_by_mistakes = !(0..models.len()).flat_map(results).any(ExampleResult::is_wholly_right);
+        let common: Vec<usize> = (0..models.first()?.examples.len())
+            .filter(is_common)
+            .collect();
+        let results = |model: usize| {
+            common
+                .iter()
+                .map(move |&index| &models[model].examples[index])
+        };
+        let is_by_mistakes = !(0..models.len())
+            .flat_map(results)
+            .any(ExampleResult::is_wholly_right);
         // Lower is better. Giving no value at all is worse than any number of mistakes.
         let rank = |result: &ExampleResult| match is_by_mistakes {
-            true => (result.failure.is_some(), if result.failure.is_some() { 0 } else { result.score.mistakes() }),
+            true => (
+                result.failure.is_some(),
+                if result.failure.is_some() {
+                    0
+                } else {
+                    result.score.mistakes()
+                },
+            ),
             false => (!result.is_wholly_right(), 0),
         };
         let count = |ours, theirs, order| {
-            results(ours).zip(results(theirs)).filter(|(ours, theirs)| rank(ours).cmp(&rank(theirs)) == order).count()
+            results(ours)
+                .zip(results(theirs))
+                .filter(|(ours, theirs)| rank(ours).cmp(&rank(theirs)) == order)
+                .count()
         };
         let best = (0..models.len()).min_by_key(|&model| {
             let beaten = results(model).filter(|result| rank(result).0).count();
-            (beaten, results(model).map(|result| result.score.mistakes()).sum::<usize>())
+            (
+                beaten,
+                results(model)
+                    .map(|result| result.score.mistakes())
+                    .sum::<usize>(),
+            )
         })?;
         let against = |rival: usize| {
-            let (wins, losses) = (count(best, rival, Ordering::Less), count(best, rival, Ordering::Greater));
+            let (wins, losses) = (
+                count(best, rival, Ordering::Less),
+                count(best, rival, Ordering::Greater),
+            );
             // Fewer mistakes in all can go with more examples lost, which is no evidence of a lead.
-            let p_value = if wins > losses { sign_test(wins, losses) } else { 1.0 };
+            let p_value = if wins > losses {
+                sign_test(wins, losses)
+            } else {
+                1.0
+            };
             let [best, rival] = [best, rival].map(|index| models[index].model.clone());
-            Self { best, rival, examples: common.len(), wins, losses, is_by_mistakes, p_value }
+            Self {
+                best,
+                rival,
+                examples: common.len(),
+                wins,
+                losses,
+                is_by_mistakes,
+                p_value,
+            }
         };
         let rivals = (0..models.len()).filter(|&rival| rival != best && !common.is_empty());
-        rivals.map(against).max_by(|one, other| one.p_value.total_cmp(&other.p_value))
+        rivals
+            .map(against)
+            .max_by(|one, other| one.p_value.total_cmp(&other.p_value))
     }
 }
 

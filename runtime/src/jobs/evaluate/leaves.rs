@@ -78,7 +78,11 @@ impl<'a> Reader<'a> {
     pub fn new(rules: &'a FieldRules) -> Self {
         Self {
             rules,
-            fields: vec![Field { path: String::new(), test: rules.comparisons.get_key_value(""), is_ignored: false }],
+            fields: vec![Field {
+                path: String::new(),
+                test: rules.comparisons.get_key_value(""),
+                is_ignored: false,
+            }],
             steps: Vec::new(),
             field_places: HashMap::new(),
             step_places: HashMap::new(),
@@ -93,16 +97,29 @@ impl<'a> Reader<'a> {
     }
 
     fn part(&mut self, layouts: &[Layout], json: &str, place: Place) -> Node {
-        let mut node = Node { field: place.field, ..Node::default() };
+        let mut node = Node {
+            field: place.field,
+            ..Node::default()
+        };
         let may_descend = place.depth < MOST_LEVELS;
         match json.as_bytes().first() {
             _ if self.fields[place.field].is_ignored => {}
             None | Some(b'n') => {}
             Some(b'{') if may_descend => {
-                node = self.object(layouts, serde_json::from_str(json).unwrap_or_default(), place)
+                node = self.object(
+                    layouts,
+                    serde_json::from_str(json).unwrap_or_default(),
+                    place,
+                )
             }
             Some(b'[') if may_descend => node = self.list(layouts, json, place),
-            _ => node.leaf = Some(self.leaf(json, layouts.iter().any(|one| matches!(one, Layout::Decimal)), place)),
+            _ => {
+                node.leaf = Some(self.leaf(
+                    json,
+                    layouts.iter().any(|one| matches!(one, Layout::Decimal)),
+                    place,
+                ))
+            }
         }
         self.finish(node)
     }
@@ -115,46 +132,82 @@ impl<'a> Reader<'a> {
         });
         let (of_items, inner): (Vec<_>, _) = (of_items.collect(), self.enter(place, "[]"));
         let keeps_order = self.rules.ordered.contains(&self.fields[place.field].path);
-        let mut node = Node { field: place.field, ..Node::default() };
-        for (index, item) in serde_json::from_str::<Vec<&RawValue>>(json).unwrap_or_default().iter().enumerate() {
+        let mut node = Node {
+            field: place.field,
+            ..Node::default()
+        };
+        for (index, item) in serde_json::from_str::<Vec<&RawValue>>(json)
+            .unwrap_or_default()
+            .iter()
+            .enumerate()
+        {
             let item = self.part(&of_items, item.get(), inner);
             if keeps_order {
                 node.members.push(self.keyed(format!("[{index}]"), item));
             } else {
-                node.items.push(Node { step: index, ..item });
+                node.items.push(Node {
+                    step: index,
+                    ..item
+                });
             }
         }
         node
     }
 
     fn object(&mut self, layouts: &[Layout], members: Members<'_>, place: Place) -> Node {
-        let mut node = Node { field: place.field, ..Node::default() };
+        let mut node = Node {
+            field: place.field,
+            ..Node::default()
+        };
         match layout::of_object(layouts, &members) {
             Some(Layout::Cited(value)) => return self.cited(value, &members, place),
-            Some(Layout::Map(value)) => node.members = self.entries(&layout::layouts(value), members, place),
+            Some(Layout::Map(value)) => {
+                node.members = self.entries(&layout::layouts(value), members, place)
+            }
             Some(Layout::Free) => node.members = self.entries(&[Layout::Free], members, place),
             Some(Layout::Variant(object)) => {
-                node.leaf = members.keys().next().map(|name| self.leaf(&quoted(name), false, place));
+                node.leaf = members
+                    .keys()
+                    .next()
+                    .map(|name| self.leaf(&quoted(name), false, place));
                 node.members = self.declared(object, members, place);
             }
             Some(Layout::Struct(object)) => node.members = self.declared(object, members, place),
-            _ => node.members = members.iter().map(|(key, json)| self.member(key, &[], json.get(), place)).collect(),
+            _ => {
+                node.members = members
+                    .iter()
+                    .map(|(key, json)| self.member(key, &[], json.get(), place))
+                    .collect()
+            }
         }
         node
     }
 
-    fn declared(&mut self, object: &'static Object, mut members: Members<'_>, place: Place) -> Vec<Node> {
+    fn declared(
+        &mut self,
+        object: &'static Object,
+        mut members: Members<'_>,
+        place: Place,
+    ) -> Vec<Node> {
         let (mut nodes, mut absent) = (Vec::new(), Vec::new());
         for field in layout::fields(object) {
             match members.remove(field.key) {
-                Some(json) => nodes.push(self.member(field.key, &layouts(field.shape), json.get(), place)),
+                Some(json) => {
+                    nodes.push(self.member(field.key, &layouts(field.shape), json.get(), place))
+                }
                 None => absent.push(field),
             }
         }
         // Other keys are those that the model is not shown. But beside an absent field, one may be its other name.
         members.retain(|key, _| !absent.is_empty() && !layout::hides(object, key));
-        nodes.extend(members.iter().map(|(key, json)| self.member(key, &[], json.get(), place)));
-        let unwritten = absent.iter().filter(|field| members.is_empty() && layout::is_always_leaf(field.shape));
+        nodes.extend(
+            members
+                .iter()
+                .map(|(key, json)| self.member(key, &[], json.get(), place)),
+        );
+        let unwritten = absent
+            .iter()
+            .filter(|field| members.is_empty() && layout::is_always_leaf(field.shape));
         nodes.extend(unwritten.map(|field| self.member(field.key, &[], UNWRITTEN, place)));
         nodes
     }
@@ -172,12 +225,23 @@ impl<'a> Reader<'a> {
     /// The value stands in the place of the `Cited`. Its quote and span count only if a comparison names them.
     fn cited(&mut self, shape: &'static Shape, members: &Members<'_>, place: Place) -> Node {
         let json = |key| members.get(key).map_or("null", |json| json.get());
-        let mut node = self.part(&layouts(shape), json("value"), Place { depth: place.depth + 1, ..place });
+        let mut node = self.part(
+            &layouts(shape),
+            json("value"),
+            Place {
+                depth: place.depth + 1,
+                ..place
+            },
+        );
         for key in ["quote", "span"] {
             let step = format!(".{key}");
             let field = self.enter(place, &step).field;
             // If the value has a field of that name itself, the path means that one.
-            if self.rules.comparisons.contains_key(&self.fields[field].path) && layout::at_path(shape, &step).is_empty()
+            if self
+                .rules
+                .comparisons
+                .contains_key(&self.fields[field].path)
+                && layout::at_path(shape, &step).is_empty()
             {
                 node.members.push(self.member(key, &[], json(key), place));
             }
@@ -197,7 +261,10 @@ impl<'a> Reader<'a> {
         if place == self.steps.len() {
             self.steps.push(step);
         }
-        Node { step: place, ..node }
+        Node {
+            step: place,
+            ..node
+        }
     }
 
     fn enter(&mut self, parent: Place, step: &str) -> Place {
@@ -207,14 +274,24 @@ impl<'a> Reader<'a> {
             let around = &self.fields[parent.field];
             let path = shown_path(&format!("{}{step}", around.path));
             let test = self.rules.comparisons.get_key_value(&path).or(around.test);
-            self.fields.push(Field { is_ignored: self.rules.ignored.contains(&path), path, test });
+            self.fields.push(Field {
+                is_ignored: self.rules.ignored.contains(&path),
+                path,
+                test,
+            });
         }
-        Place { field, depth: parent.depth + 1 }
+        Place {
+            field,
+            depth: parent.depth + 1,
+        }
     }
 
     fn leaf(&mut self, json: &str, is_decimal: bool, place: Place) -> Box<Leaf> {
         let test = self.fields[place.field].test.map(|(_, test)| test);
-        let text = json.starts_with('"').then(|| serde_json::from_str::<String>(json).ok()).flatten();
+        let text = json
+            .starts_with('"')
+            .then(|| serde_json::from_str::<String>(json).ok())
+            .flatten();
         let number = match &text {
             Some(text) => is_decimal.then(|| Number::read(text)).flatten(),
             None => Number::read(json),
@@ -225,13 +302,23 @@ impl<'a> Reader<'a> {
             (_, Some(text), Some(Test::AnyCase)) => quoted(&text.to_lowercase().to_uppercase()),
             _ => json.to_owned(),
         };
-        let value = match test.filter(|test| matches!(test, Test::Custom(_))).map(|_| serde_json::from_str(json)) {
+        let value = match test
+            .filter(|test| matches!(test, Test::Custom(_)))
+            .map(|_| serde_json::from_str(json))
+        {
             None | Some(Err(_)) => Value::Null,
             // A `Value` would round an integer beyond 64 bits.
-            Some(Ok(Value::Number(read))) if read.is_f64() && !json.contains(['.', 'e', 'E']) => json.into(),
+            Some(Ok(Value::Number(read))) if read.is_f64() && !json.contains(['.', 'e', 'E']) => {
+                json.into()
+            }
             Some(Ok(value)) => value,
         };
-        Box::new(Leaf { class: place_of(&mut self.leaf_classes, spelling), json: json.to_owned(), number, value })
+        Box::new(Leaf {
+            class: place_of(&mut self.leaf_classes, spelling),
+            json: json.to_owned(),
+            number,
+            value,
+        })
     }
 
     fn finish(&mut self, mut node: Node) -> Node {
@@ -240,10 +327,16 @@ impl<'a> Reader<'a> {
         node.members.sort_by_key(|member| member.step);
         node.items.sort_by_key(|item| item.class);
         let parts = || node.members.iter().chain(&node.items);
-        let has_loose_test = matches!(self.fields[node.field].test, Some((_, Test::Within(_) | Test::Custom(_))));
+        let has_loose_test = matches!(
+            self.fields[node.field].test,
+            Some((_, Test::Within(_) | Test::Custom(_)))
+        );
         let content = (
             node.leaf.as_ref().map(|leaf| leaf.class),
-            node.members.iter().map(|member| (member.step, member.class)).collect(),
+            node.members
+                .iter()
+                .map(|member| (member.step, member.class))
+                .collect(),
             node.items.iter().map(|item| item.class).collect(),
         );
         Node {

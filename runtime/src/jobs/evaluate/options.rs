@@ -89,17 +89,31 @@ impl Client {
         schema: &OutputSchema,
         examples: impl IntoIterator<Item = (impl Into<Input>, Value)>,
     ) -> Evaluation<'a, Value> {
-        Evaluation { is_untyped: true, ..Evaluation::new(self, schema.clone(), examples) }
+        Evaluation {
+            is_untyped: true,
+            ..Evaluation::new(self, schema.clone(), examples)
+        }
     }
 }
 
 impl<'a, T: Serialize> Evaluation<'a, T> {
-    fn new(client: &Client, schema: OutputSchema, examples: impl IntoIterator<Item = (impl Into<Input>, T)>) -> Self {
+    fn new(
+        client: &Client,
+        schema: OutputSchema,
+        examples: impl IntoIterator<Item = (impl Into<Input>, T)>,
+    ) -> Self {
         // serde's own message could quote the label.
-        let examples = examples.into_iter().enumerate().map(|(index, (input, label))| {
-            let label = serde_json::to_string(&label).map_err(|_| bad_label(index, "cannot be written as JSON"))?;
-            Ok(Example { input: input.into(), label })
-        });
+        let examples = examples
+            .into_iter()
+            .enumerate()
+            .map(|(index, (input, label))| {
+                let label = serde_json::to_string(&label)
+                    .map_err(|_| bad_label(index, "cannot be written as JSON"))?;
+                Ok(Example {
+                    input: input.into(),
+                    label,
+                })
+            });
         Self {
             client: without_fallbacks(client),
             own_model: client.settings.model.clone(),
@@ -117,7 +131,9 @@ impl<'a, T: Serialize> Evaluation<'a, T> {
 
     /// Adds models to test on this client's server. Without any, the client's own model is tested.
     pub fn models(mut self, models: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.entrants.get_or_insert_default().extend(models.into_iter().map(|model| (model.into(), None)));
+        self.entrants
+            .get_or_insert_default()
+            .extend(models.into_iter().map(|model| (model.into(), None)));
         self
     }
 
@@ -125,8 +141,13 @@ impl<'a, T: Serialize> Evaluation<'a, T> {
     ///
     /// Each is asked with its own model and options. Options of a request, such as `temperature` or `store`,
     /// are then refused here: set them where each client is built.
-    pub fn clients(mut self, clients: impl IntoIterator<Item = (impl Into<String>, Client)>) -> Self {
-        let named = clients.into_iter().map(|(name, client)| (name.into(), Some(without_fallbacks(&client))));
+    pub fn clients(
+        mut self,
+        clients: impl IntoIterator<Item = (impl Into<String>, Client)>,
+    ) -> Self {
+        let named = clients
+            .into_iter()
+            .map(|(name, client)| (name.into(), Some(without_fallbacks(&client))));
         self.entrants.get_or_insert_default().extend(named);
         self
     }
@@ -166,22 +187,53 @@ impl<'a, T: Serialize> Evaluation<'a, T> {
 
     fn into_run(self) -> Result<Run<'a>, Error> {
         let entrants = self.checked_entrants().map_err(Error::invalid_options)?;
-        let Self { client, schema, examples, is_untyped, rules, pace, watchers, .. } = self;
+        let Self {
+            client,
+            schema,
+            examples,
+            is_untyped,
+            rules,
+            pace,
+            watchers,
+            ..
+        } = self;
         let examples = examples?;
         if examples.is_empty() {
-            return Err(Error::new(ErrorKind::InvalidInput, "there are no examples to evaluate"));
+            return Err(Error::new(
+                ErrorKind::InvalidInput,
+                "there are no examples to evaluate",
+            ));
         }
         if is_untyped {
-            let options = DecodeOptions { trusts_ties: true, repairs: false, ..client.settings.decoding.clone() };
+            let options = DecodeOptions {
+                trusts_ties: true,
+                repairs: false,
+                ..client.settings.decoding.clone()
+            };
             let options = schema.with_own_choices(&options);
             for (index, example) in examples.iter().enumerate() {
-                as_reply(&schema.handle, &example.label, &options)
-                    .map_err(|error| bad_label(index, &format!("is not valid for the schema: {error}")))?;
+                as_reply(&schema.handle, &example.label, &options).map_err(|error| {
+                    bad_label(index, &format!("is not valid for the schema: {error}"))
+                })?;
             }
         }
-        labels::check(&schema, &rules, examples.iter().map(|example| example.label.as_str()))
-            .map_err(Error::invalid_options)?;
-        Ok(Run { exam: Exam { schema, rules, examples }.into(), entrants, rules: pace.rules(&client), watchers })
+        labels::check(
+            &schema,
+            &rules,
+            examples.iter().map(|example| example.label.as_str()),
+        )
+        .map_err(Error::invalid_options)?;
+        Ok(Run {
+            exam: Exam {
+                schema,
+                rules,
+                examples,
+            }
+            .into(),
+            entrants,
+            rules: pace.rules(&client),
+            watchers,
+        })
     }
 
     /// Each name with the client that asks its model. An option that would have no effect is refused.
@@ -191,23 +243,32 @@ impl<'a, T: Serialize> Evaluation<'a, T> {
         let entrants = self.entrants.as_deref().unwrap_or(&only_own);
         let mut names = HashSet::new();
         if let Some((name, _)) = entrants.iter().find(|(name, _)| !names.insert(name)) {
-            return Err(format!("the model `{}` is given twice", printable(name, 120)));
+            return Err(format!(
+                "the model `{}` is given twice",
+                printable(name, 120)
+            ));
         }
         let problem = match &settings.problem {
             Some(problem) => problem,
             None if entrants.is_empty() => "the list of models is empty",
-            None if entrants.iter().any(|(name, _)| name.trim().is_empty()) => "a model's name is empty",
+            None if entrants.iter().any(|(name, _)| name.trim().is_empty()) => {
+                "a model's name is empty"
+            }
             None if !settings.fallback_models.is_empty() || settings.fallback_client.is_some() => {
                 "an evaluation takes no fallback, because the model under test must be the one that answers"
             }
             None if self.entrants.is_some() && settings.model != self.own_model => {
                 "`model` has no effect beside `models` or `clients`: add the model to `models`"
             }
-            None if self.has_request_options && entrants.iter().any(|(_, client)| client.is_some()) => {
+            None if self.has_request_options
+                && entrants.iter().any(|(_, client)| client.is_some()) =>
+            {
                 "each of `clients` is asked with its own options: set options such as `temperature` or `store` \
                  where each client is built, and not on the evaluation"
             }
-            None if self.rules.ignored.contains("") => "`ignore` needs a field's path, or nothing would be scored",
+            None if self.rules.ignored.contains("") => {
+                "`ignore` needs a field's path, or nothing would be scored"
+            }
             None => {
                 let asking = |model: &str| {
                     let mut client = self.client.clone();
@@ -233,7 +294,10 @@ fn without_fallbacks(client: &Client) -> Client {
 }
 
 fn bad_label(index: usize, problem: &str) -> Error {
-    Error::new(ErrorKind::InvalidInput, format!("the label of example {index} (counted from 0) {problem}"))
+    Error::new(
+        ErrorKind::InvalidInput,
+        format!("the label of example {index} (counted from 0) {problem}"),
+    )
 }
 
 impl<'a, T: DeserializeOwned + Serialize + Send + 'static> IntoFuture for Evaluation<'a, T> {
@@ -247,6 +311,8 @@ impl<'a, T: DeserializeOwned + Serialize + Send + 'static> IntoFuture for Evalua
 
 impl<T> fmt::Debug for Evaluation<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Evaluation").field("client", &self.client).finish_non_exhaustive()
+        f.debug_struct("Evaluation")
+            .field("client", &self.client)
+            .finish_non_exhaustive()
     }
 }

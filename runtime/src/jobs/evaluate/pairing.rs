@@ -30,14 +30,20 @@ pub(super) struct Pairer<'a> {
 
 impl<'a> Pairer<'a> {
     pub fn new(fields: &'a [Field<'a>]) -> Self {
-        Self { fields, steps_left: MOST_STEPS, has_given_up: false }
+        Self {
+            fields,
+            steps_left: MOST_STEPS,
+            has_given_up: false,
+        }
     }
 
     pub fn is_right(&self, field: usize, label: &Leaf, answer: &Leaf) -> bool {
         label.class == answer.class
             || match (self.fields[field].test, &label.number, &answer.number) {
                 (Some((_, Test::Custom(is_right))), ..) => is_right(&label.value, &answer.value),
-                (Some((_, Test::Within(Some(most)))), Some(label), Some(answer)) => label.is_within(answer, most),
+                (Some((_, Test::Within(Some(most)))), Some(label), Some(answer)) => {
+                    label.is_within(answer, most)
+                }
                 _ => false,
             }
     }
@@ -47,7 +53,8 @@ impl<'a> Pairer<'a> {
         // Under a tolerance of 1, [1, 2] and [2, 3] are all right only if the two 2s stay apart.
         // Without such a test, pairing equal items never loses anything.
         let is_loose = labels.iter().chain(answers).any(|item| item.is_loose);
-        let takes_equal_items = !is_loose || labels.len().saturating_mul(answers.len()) > MOST_PAIRS;
+        let takes_equal_items =
+            !is_loose || labels.len().saturating_mul(answers.len()) > MOST_PAIRS;
         let (mut pairs, mut rows, mut columns) = (Vec::new(), Vec::new(), Vec::new());
         for pair in merged(labels, answers, |item| item.class) {
             if let (Some(_), Some(_), true) = (pair.0, pair.1, takes_equal_items) {
@@ -57,7 +64,8 @@ impl<'a> Pairer<'a> {
                 columns.extend(pair.1);
             }
         }
-        self.has_given_up |= is_loose && takes_equal_items && !rows.is_empty() && !columns.is_empty();
+        self.has_given_up |=
+            is_loose && takes_equal_items && !rows.is_empty() && !columns.is_empty();
         rows.sort_by_key(|item| item.step);
         columns.sort_by_key(|item| item.step);
 
@@ -67,14 +75,27 @@ impl<'a> Pairer<'a> {
         }
         // Plain values that are left over are all unequal, so any pairing of them is as good as another.
         let is_any_best = rows.is_empty() || (are_plain(labels) && are_plain(answers));
-        let best = if is_any_best { None } else { self.assign(&rows, &columns, is_turned) };
+        let best = if is_any_best {
+            None
+        } else {
+            self.assign(&rows, &columns, is_turned)
+        };
         self.has_given_up |= !is_any_best && best.is_none();
         let mut partners = vec![None; columns.len()];
-        for (row, column) in rows.iter().zip(best.unwrap_or_else(|| (0..rows.len()).collect())) {
+        for (row, column) in rows
+            .iter()
+            .zip(best.unwrap_or_else(|| (0..rows.len()).collect()))
+        {
             partners[column] = Some(*row);
         }
         let others = partners.into_iter().zip(columns.into_iter().map(Some));
-        pairs.extend(others.map(|(row, column)| if is_turned { (column, row) } else { (row, column) }));
+        pairs.extend(others.map(|(row, column)| {
+            if is_turned {
+                (column, row)
+            } else {
+                (row, column)
+            }
+        }));
         pairs
     }
 
@@ -83,12 +104,19 @@ impl<'a> Pairer<'a> {
         if columns.len() == 1 {
             return Some(vec![0]);
         }
-        let cells = rows.len().checked_mul(columns.len()).filter(|&cells| cells <= MOST_PAIRS)?;
+        let cells = rows
+            .len()
+            .checked_mul(columns.len())
+            .filter(|&cells| cells <= MOST_PAIRS)?;
         self.steps_left = self.steps_left.checked_sub(cells + STEPS_FOR_A_TABLE)?;
         let mut weights = Vec::with_capacity(cells);
         for row in rows {
             for column in columns {
-                weights.push(if is_turned { self.weight(column, row) } else { self.weight(row, column) });
+                weights.push(if is_turned {
+                    self.weight(column, row)
+                } else {
+                    self.weight(row, column)
+                });
                 self.steps_left = self.steps_left.checked_sub(1)?;
             }
         }
@@ -105,30 +133,41 @@ impl<'a> Pairer<'a> {
             (Some(_), Some(_)) => WRONG,
             _ => 0,
         };
-        let parts = label.members.len() + answer.members.len() + label.items.len() + answer.items.len();
+        let parts =
+            label.members.len() + answer.members.len() + label.items.len() + answer.items.len();
         if parts == 0 {
             return sum;
         }
         self.steps_left = self.steps_left.saturating_sub(parts * STEPS_FOR_A_PART);
-        sum += self.weight_of_pairs(merged(&label.members, &answer.members, |member| member.step));
+        sum += self.weight_of_pairs(merged(&label.members, &answer.members, |member| {
+            member.step
+        }));
         if are_plain(&label.items) && are_plain(&answer.items) {
             // This is what `pair` would come to, without its allocations for each of a million pairs of rows.
             let pairs = merged(&label.items, &answer.items, |item| item.class);
-            let right = pairs.filter(|pair| matches!(pair, (Some(_), Some(_)))).count();
-            return sum + RIGHT * right as i64 + WRONG * (label.items.len().min(answer.items.len()) - right) as i64;
+            let right = pairs
+                .filter(|pair| matches!(pair, (Some(_), Some(_))))
+                .count();
+            return sum
+                + RIGHT * right as i64
+                + WRONG * (label.items.len().min(answer.items.len()) - right) as i64;
         }
         let pairs = self.pair(&label.items, &answer.items);
         sum + self.weight_of_pairs(pairs.into_iter())
     }
 
     fn weight_of_pairs<'n>(&mut self, pairs: impl Iterator<Item = Pair<'n>>) -> i64 {
-        pairs.filter_map(|(label, answer)| Some(self.weight(label?, answer?))).sum()
+        pairs
+            .filter_map(|(label, answer)| Some(self.weight(label?, answer?)))
+            .sum()
     }
 }
 
 /// Whether each item is one leaf that is right only if it is equal.
 fn are_plain(items: &[Node]) -> bool {
-    items.iter().all(|item| item.size == 1 && item.leaf.is_some() && !item.is_loose)
+    items
+        .iter()
+        .all(|item| item.size == 1 && item.leaf.is_some() && !item.is_loose)
 }
 
 /// Walks two lists that are sorted by `key`, and joins the parts whose keys are equal.
@@ -144,8 +183,16 @@ pub(super) fn merged<'n>(
             (None, Some(_)) => Ordering::Greater,
             (None, None) => return None,
         };
-        let label = if order.is_le() { labels.split_off_first() } else { None };
-        let answer = if order.is_ge() { answers.split_off_first() } else { None };
+        let label = if order.is_le() {
+            labels.split_off_first()
+        } else {
+            None
+        };
+        let answer = if order.is_ge() {
+            answers.split_off_first()
+        } else {
+            None
+        };
         Some((label, answer))
     })
 }

@@ -111,26 +111,52 @@ impl ModelResult {
 
     /// The examples that have [mismatches](ExampleResult::mismatches), those with the most mistakes first.
     pub fn worst(&self) -> Vec<&ExampleResult> {
-        let mut worst: Vec<_> = self.examples.iter().filter(|result| !result.mismatches.is_empty()).collect();
+        let mut worst: Vec<_> = self
+            .examples
+            .iter()
+            .filter(|result| !result.mismatches.is_empty())
+            .collect();
         worst.sort_by_key(|result| Reverse(result.score.mistakes()));
         worst
     }
 
     pub(super) fn of(model: String, examples: Vec<ExampleResult>) -> Self {
-        let scored: Vec<&ExampleResult> = examples.iter().filter(|result| result.is_scored).collect();
+        let scored: Vec<&ExampleResult> =
+            examples.iter().filter(|result| result.is_scored).collect();
         let mut groups = BTreeMap::<&str, Vec<&ExampleResult>>::new();
         for result in &scored {
-            groups.entry(result.provider.as_deref().unwrap_or(UNNAMED)).or_default().push(result);
+            groups
+                .entry(result.provider.as_deref().unwrap_or(UNNAMED))
+                .or_default()
+                .push(result);
         }
-        let providers = groups.iter().map(|(name, group)| (name.to_string(), ProviderResult::of(group))).collect();
-        let ProviderResult { score, fields, summary } = ProviderResult::of(&scored);
-        Self { model, score, fields, summary, providers, examples }
+        let providers = groups
+            .iter()
+            .map(|(name, group)| (name.to_string(), ProviderResult::of(group)))
+            .collect();
+        let ProviderResult {
+            score,
+            fields,
+            summary,
+        } = ProviderResult::of(&scored);
+        Self {
+            model,
+            score,
+            fields,
+            summary,
+            providers,
+            examples,
+        }
     }
 }
 
 impl ProviderResult {
     fn of(results: &[&ExampleResult]) -> Self {
-        let mut sum = Self { score: Score::default(), fields: BTreeMap::new(), summary: Summary::of(results) };
+        let mut sum = Self {
+            score: Score::default(),
+            fields: BTreeMap::new(),
+            summary: Summary::of(results),
+        };
         for (path, &score) in results.iter().flat_map(|result| &result.fields) {
             sum.score += score;
             *sum.fields.entry(path.clone()).or_default() += score;
@@ -148,10 +174,24 @@ impl EvaluationReport {
     /// If not. The message has the table of models, and none of the examples' values.
     #[track_caller]
     pub fn assert_wholly_right(&self, share: f64) {
-        assert!((0.0..=1.0).contains(&share), "the share must be from 0 to 1, such as 0.9 for 90%");
+        assert!(
+            (0.0..=1.0).contains(&share),
+            "the share must be from 0 to 1, such as 0.9 for 90%"
+        );
         for result in &self.models {
-            let (model, Summary { wholly_right, scored, .. }) = (printable(&result.model, 120), &result.summary);
-            assert!(result.unasked() == 0, "{model} was not asked every example\n\n{}", Overview(self));
+            let (
+                model,
+                Summary {
+                    wholly_right,
+                    scored,
+                    ..
+                },
+            ) = (printable(&result.model, 120), &result.summary);
+            assert!(
+                result.unasked() == 0,
+                "{model} was not asked every example\n\n{}",
+                Overview(self)
+            );
             assert!(
                 result.summary.share() >= Some(share),
                 "{model} has {wholly_right} of {scored} examples wholly right, a share of less than {share}\n\n{}",

@@ -54,22 +54,36 @@ struct Asked {
 }
 
 impl Run<'_> {
-    pub async fn finish<T: DeserializeOwned + Serialize + Send + 'static>(mut self) -> Result<EvaluationReport, Error> {
+    pub async fn finish<T: DeserializeOwned + Serialize + Send + 'static>(
+        mut self,
+    ) -> Result<EvaluationReport, Error> {
         let (examples, models) = (self.exam.examples.len(), self.entrants.len());
         let governor = Governor::new(self.rules);
-        let mut progress = EvaluationProgress { done: 0, total: examples * models, spent: Cost::default() };
+        let mut progress = EvaluationProgress {
+            done: 0,
+            total: examples * models,
+            spent: Cost::default(),
+        };
         let mut results = vec![vec![None; examples]; models];
         let mut excuses: Vec<Error> = Vec::new();
         // The models take turns on each example, so that a run that stops has still compared them.
         let mut pending = (0..progress.total).map(|number| (number / models, number % models));
         let mut calls = JoinSet::new();
         while let Some(ended) = poll_fn(|context| {
-            let room = self.rules.concurrency.saturating_add(governor.spare_calls(context));
+            let room = self
+                .rules
+                .concurrency
+                .saturating_add(governor.spare_calls(context));
             while calls.len() < room
                 && governor.totals().stopped.is_none()
                 && let Some((index, model)) = pending.next()
             {
-                let call = ask::<T>(self.exam.clone(), index, &self.entrants[model].1, governor.clone());
+                let call = ask::<T>(
+                    self.exam.clone(),
+                    index,
+                    &self.entrants[model].1,
+                    governor.clone(),
+                );
                 calls.spawn(async move { (model, call.await) });
             }
             calls.poll_join_next(context)
@@ -77,8 +91,14 @@ impl Run<'_> {
         .await
         {
             let (model, asked) = ended.map_err(raise)?;
-            let Asked { result, costs, excuse } = asked.map_err(raise)?;
-            excuses.extend(excuse.filter(|new| excuses.iter().all(|known| known.kind() != new.kind())));
+            let Asked {
+                result,
+                costs,
+                excuse,
+            } = asked.map_err(raise)?;
+            excuses.extend(
+                excuse.filter(|new| excuses.iter().all(|known| known.kind() != new.kind())),
+            );
             let index = result.index;
             results[model][index] = Some(result);
             progress.done += 1;
@@ -87,7 +107,10 @@ impl Run<'_> {
         }
 
         let stopped = governor.totals().stopped;
-        let cause = excuses.iter().find(|error| Some(error.kind()) == stopped).or(excuses.first());
+        let cause = excuses
+            .iter()
+            .find(|error| Some(error.kind()) == stopped)
+            .or(excuses.first());
         let never_started = |index| ExampleResult {
             index,
             failure: stopped,
@@ -98,13 +121,27 @@ impl Run<'_> {
             let results = results.into_iter().enumerate();
             ModelResult::of(
                 name,
-                results.map(|(index, result)| result.unwrap_or_else(|| never_started(index))).collect(),
+                results
+                    .map(|(index, result)| result.unwrap_or_else(|| never_started(index)))
+                    .collect(),
             )
         };
-        let models: Vec<ModelResult> = self.entrants.into_iter().zip(results).map(of_model).collect();
+        let models: Vec<ModelResult> = self
+            .entrants
+            .into_iter()
+            .zip(results)
+            .map(of_model)
+            .collect();
         match cause {
-            Some(error) if models.iter().all(|model| model.summary.scored == 0) => Err(error.clone()),
-            _ => Ok(EvaluationReport { lead: Lead::among(&models), models, spent: progress.spent, stopped }),
+            Some(error) if models.iter().all(|model| model.summary.scored == 0) => {
+                Err(error.clone())
+            }
+            _ => Ok(EvaluationReport {
+                lead: Lead::among(&models),
+                models,
+                spent: progress.spent,
+                stopped,
+            }),
         }
     }
 }
@@ -113,7 +150,10 @@ impl Run<'_> {
 fn raise(error: JoinError) -> Error {
     match error.try_into_panic() {
         Ok(panic) => resume_unwind(panic),
-        Err(_) => Error::new(ErrorKind::GaveUp, "the runtime shut down during the evaluation"),
+        Err(_) => Error::new(
+            ErrorKind::GaveUp,
+            "the runtime shut down during the evaluation",
+        ),
     }
 }
 
@@ -124,34 +164,67 @@ fn ask<T: DeserializeOwned + Serialize + Send + 'static>(
     governor: Governor,
 ) -> impl Future<Output = Result<Asked, JoinError>> + use<T> {
     let input = exam.examples[index].input.clone();
-    let request = client.request::<T>(exam.schema.clone(), input).paced_by(governor.ticket());
+    let request = client
+        .request::<T>(exam.schema.clone(), input)
+        .paced_by(governor.ticket());
     async move {
         let outcome = request.with_report().await;
         governor.finish(outcome.as_ref().err());
-        let report = outcome.as_ref().map_or_else(Error::report, |extracted| &extracted.report);
-        let mut result = ExampleResult { index, ..measured(report) };
+        let report = outcome
+            .as_ref()
+            .map_or_else(Error::report, |extracted| &extracted.report);
+        let mut result = ExampleResult {
+            index,
+            ..measured(report)
+        };
         let costs = report.attempts.iter().map(|attempt| attempt.cost).collect();
         let answer = outcome.and_then(|extracted| {
             serde_json::to_string(&extracted.value)
-                .map_err(|_| Error::new(ErrorKind::WrongValues, "the type cannot write the model's value as JSON"))
+                .map_err(|_| {
+                    Error::new(
+                        ErrorKind::WrongValues,
+                        "the type cannot write the model's value as JSON",
+                    )
+                })
                 .map_err(|error| error.with_report(extracted.report, None))
         });
         if let Err(error) = &answer {
             result.failure = Some(error.kind());
             result.problem = Some(error.to_string());
             if is_excused(error, governor.totals().stopped) {
-                return Ok(Asked { result, costs, excuse: answer.err() });
+                return Ok(Asked {
+                    result,
+                    costs,
+                    excuse: answer.err(),
+                });
             }
         }
         // Pairing long lists can take a second, which would hold up every stream on this thread.
         spawn_blocking(move || {
             let json = answer.as_deref().unwrap_or("null");
             let scored = score(&exam.schema, &exam.rules, &exam.examples[index].label, json);
-            scored.fields.values().for_each(|&score| result.score += score);
-            let mismatches = if answer.is_ok() { scored.mismatches } else { Vec::new() };
+            scored
+                .fields
+                .values()
+                .for_each(|&score| result.score += score);
+            let mismatches = if answer.is_ok() {
+                scored.mismatches
+            } else {
+                Vec::new()
+            };
             let (fields, is_approximate) = (scored.fields, scored.is_approximate);
-            let result = ExampleResult { is_scored: true, fields, mismatches, is_approximate, ..result };
-            Asked { result, costs, excuse: None }
+            let result = ExampleResult {
+                is_scored: true,
+                fields,
+                mismatches,
+                is_approximate,
+                ..result
+            };
+            Asked {
+                result,
+                costs,
+                excuse: None,
+            }
         })
         .await
     }
@@ -167,13 +240,24 @@ fn is_excused(error: &Error, stopped: Option<ErrorKind>) -> bool {
 
 /// What a call took, or for a stored reply, what the call that first got it took.
 fn measured(report: &Report) -> ExampleResult {
-    let (provider, store_problems) = (report.provider().map(str::to_owned), report.store_problems.clone());
-    let mut result = ExampleResult { provider, store_problems, ..ExampleResult::default() };
+    let (provider, store_problems) = (
+        report.provider().map(str::to_owned),
+        report.store_problems.clone(),
+    );
+    let mut result = ExampleResult {
+        provider,
+        store_problems,
+        ..ExampleResult::default()
+    };
     let mut longest = Duration::ZERO;
     for attempt in &report.attempts {
         let (cost, usage, elapsed) = match &attempt.stored {
             Some(stored) => (stored.cost, stored.usage, stored.elapsed),
-            None => (attempt.cost, attempt.usage.unwrap_or_default(), attempt.elapsed),
+            None => (
+                attempt.cost,
+                attempt.usage.unwrap_or_default(),
+                attempt.elapsed,
+            ),
         };
         result.is_stored |= attempt.stored.is_some();
         result.cost.add(cost);
@@ -184,5 +268,8 @@ fn measured(report: &Report) -> ExampleResult {
             result.elapsed = result.elapsed.saturating_add(elapsed);
         }
     }
-    ExampleResult { elapsed: result.elapsed.max(longest), ..result }
+    ExampleResult {
+        elapsed: result.elapsed.max(longest),
+        ..result
+    }
 }

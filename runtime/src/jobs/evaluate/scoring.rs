@@ -59,7 +59,9 @@ pub struct Mismatch {
 /// A path can hold a map's key, which comes from the document.
 impl fmt::Debug for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Mismatch").field("field", &self.field).finish_non_exhaustive()
+        f.debug_struct("Mismatch")
+            .field("field", &self.field)
+            .finish_non_exhaustive()
     }
 }
 
@@ -71,7 +73,12 @@ pub(super) struct Scored {
 }
 
 /// `label` and `answer` are JSON.
-pub(super) fn score(schema: &OutputSchema, rules: &FieldRules, label: &str, answer: &str) -> Scored {
+pub(super) fn score(
+    schema: &OutputSchema,
+    rules: &FieldRules,
+    label: &str,
+    answer: &str,
+) -> Scored {
     let mut reader = Reader::new(rules);
     let [label, answer] = [label, answer].map(|json| reader.read(schema.handle.shape(), json));
     let mut walk = Walk {
@@ -84,10 +91,19 @@ pub(super) fn score(schema: &OutputSchema, rules: &FieldRules, label: &str, answ
     walk.compare((Some(&label), Some(&answer)));
 
     let mut fields = BTreeMap::<String, Score>::new();
-    for (field, score) in reader.fields.iter().zip(walk.scores).filter(|(_, score)| *score != Score::default()) {
+    for (field, score) in reader
+        .fields
+        .iter()
+        .zip(walk.scores)
+        .filter(|(_, score)| *score != Score::default())
+    {
         *fields.entry(field.path.clone()).or_default() += score;
     }
-    Scored { fields, mismatches: walk.mismatches, is_approximate: walk.pairer.has_given_up }
+    Scored {
+        fields,
+        mismatches: walk.mismatches,
+        is_approximate: walk.pairer.has_given_up,
+    }
 }
 
 struct Walk<'a> {
@@ -129,15 +145,23 @@ impl Walk<'_> {
         let score = &mut self.scores[field];
         match (&label.leaf, &answer.leaf) {
             (None, None) => return,
-            (Some(label), Some(answer)) if self.pairer.is_right(field, label, answer) => return score.right += 1,
+            (Some(label), Some(answer)) if self.pairer.is_right(field, label, answer) => {
+                return score.right += 1;
+            }
             (Some(_), Some(_)) => score.wrong += 1,
             (None, Some(_)) => score.invented += 1,
             (Some(_), None) => score.missed += 1,
         }
         if self.mismatches.len() < MOST_MISMATCHES {
-            let [label, answer] = [label, answer].map(|node| node.leaf.as_ref().map(|leaf| leaf.json.clone()));
+            let [label, answer] =
+                [label, answer].map(|node| node.leaf.as_ref().map(|leaf| leaf.json.clone()));
             let field = self.reader.fields[field].path.clone();
-            self.mismatches.push(Mismatch { field, path: shown_path(&self.path), label, answer });
+            self.mismatches.push(Mismatch {
+                field,
+                path: shown_path(&self.path),
+                label,
+                answer,
+            });
         }
     }
 }

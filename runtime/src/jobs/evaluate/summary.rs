@@ -60,11 +60,17 @@ impl Summary {
 
     /// The mean cost of an example in US dollars, if all costs are known.
     pub fn cost_per_example(&self) -> Option<f64> {
-        self.cost.total().filter(|_| self.scored > 0).map(|total| total / self.scored as f64)
+        self.cost
+            .total()
+            .filter(|_| self.scored > 0)
+            .map(|total| total / self.scored as f64)
     }
 
     pub(super) fn of(results: &[&ExampleResult]) -> Self {
-        let mut summary = Self { scored: results.len(), ..Self::default() };
+        let mut summary = Self {
+            scored: results.len(),
+            ..Self::default()
+        };
         for result in results {
             summary.wholly_right += usize::from(result.is_wholly_right());
             if let Some(kind) = result.failure {
@@ -77,7 +83,9 @@ impl Summary {
         let mut times: Vec<Duration> = results.iter().map(|result| result.elapsed).collect();
         times.sort();
         summary.median_time = times.get(times.len() / 2).copied().unwrap_or_default();
-        summary.interval = summary.share().map_or((0.0, 1.0), |share| wilson(share, results.len() as f64));
+        summary.interval = summary
+            .share()
+            .map_or((0.0, 1.0), |share| wilson(share, results.len() as f64));
         summary
     }
 }
@@ -89,5 +97,8 @@ fn wilson(share: f64, count: f64) -> (f64, f64) {
     let middle = (share + pull / 2.0) / (1.0 + pull);
     let reach = Z * (share * (1.0 - share) / count + pull / (4.0 * count)).sqrt() / (1.0 + pull);
     // Rounding must not leave a share of 0 or 1 outside its own interval.
-    ((middle - reach).clamp(0.0, share), (middle + reach).clamp(share, 1.0))
+    (
+        (middle - reach).clamp(0.0, share),
+        (middle + reach).clamp(share, 1.0),
+    )
 }

@@ -23,7 +23,14 @@ pub(super) struct Budget {
 impl Budget {
     pub fn new(rules: &Rules) -> Self {
         let (cap, dearest) = (rules.spend_cap, rules.assumed_cost);
-        Self { cap, spent: 0.0, unknown: 0, dearest, blind_failures: 0, lacks_costs: false }
+        Self {
+            cap,
+            spent: 0.0,
+            unknown: 0,
+            dearest,
+            blind_failures: 0,
+            lacks_costs: false,
+        }
     }
 
     pub fn count(&mut self, ending: &Ending) {
@@ -39,7 +46,8 @@ impl Budget {
                 self.unknown += 1;
                 self.lacks_costs |= ending.failure.is_none() || ending.usage.is_some();
                 // A gateway's timeout shows no more than that there is an outage.
-                let has_generated = ending.status == Some(200) && ending.failure != Some(ErrorKind::Cancelled);
+                let has_generated =
+                    ending.status == Some(200) && ending.failure != Some(ErrorKind::Cancelled);
                 self.blind_failures += u64::from(has_generated);
             }
         }
@@ -50,11 +58,19 @@ impl Budget {
         let cap = self.cap?;
         let Some(dearest) = self.dearest else {
             // Until a price is known, calls go one at a time. One that hangs may still be raced.
-            let is_blind =
-                (in_flight > 0 && !is_rival) || self.lacks_costs || self.blind_failures >= MOST_BLIND_FAILURES;
-            let message = "the server reports no costs, so the spend cap cannot be kept. Set `assumed_cost`.";
-            return (is_blind || cap == 0.0)
-                .then(|| if is_blind { message } else { "the spend cap is zero" }.to_owned());
+            let is_blind = (in_flight > 0 && !is_rival)
+                || self.lacks_costs
+                || self.blind_failures >= MOST_BLIND_FAILURES;
+            let message =
+                "the server reports no costs, so the spend cap cannot be kept. Set `assumed_cost`.";
+            return (is_blind || cap == 0.0).then(|| {
+                if is_blind {
+                    message
+                } else {
+                    "the spend cap is zero"
+                }
+                .to_owned()
+            });
         };
         let Self { spent, unknown, .. } = *self;
         let committed = spent + dearest * (unknown + in_flight as u64 + 1) as f64;

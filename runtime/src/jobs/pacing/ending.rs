@@ -32,14 +32,22 @@ impl Ending {
             usage: attempt.usage,
             cost: attempt.cost,
             model: attempt.model.clone(),
-            problem: attempt.problem.as_deref().unwrap_or_default().trim_end_matches(['.', ' ']).to_owned(),
+            problem: attempt
+                .problem
+                .as_deref()
+                .unwrap_or_default()
+                .trim_end_matches(['.', ' '])
+                .to_owned(),
         }
     }
 
     /// A model wrote something, so the server works.
     pub fn is_answer(&self) -> bool {
         use ErrorKind::*;
-        matches!(self.failure, None | Some(WrongValues | GaveUp | Refusal | TokenLimit | SchemaIgnored | Garbled))
+        matches!(
+            self.failure,
+            None | Some(WrongValues | GaveUp | Refusal | TokenLimit | SchemaIgnored | Garbled)
+        )
     }
 
     pub fn is_limit(&self) -> bool {
@@ -47,7 +55,10 @@ impl Ending {
     }
 
     pub fn is_limit_or_outage(&self) -> bool {
-        matches!(self.failure, Some(ErrorKind::RateLimited | ErrorKind::Unavailable | ErrorKind::Connection))
+        matches!(
+            self.failure,
+            Some(ErrorKind::RateLimited | ErrorKind::Unavailable | ErrorKind::Connection)
+        )
     }
 
     /// An input can crash a server into a 500 or a broken stream. A limit, a 503 or 529, or no response
@@ -59,6 +70,10 @@ impl Ending {
     /// A generation that ends in the server's error is not billed, though its status was 200.
     pub fn is_error_inside_200(&self) -> bool {
         use ErrorKind::*;
-        self.status == Some(200) && matches!(self.failure, Some(RateLimited | Unavailable | ProviderRejected))
+        self.status == Some(200)
+            && matches!(
+                self.failure,
+                Some(RateLimited | Unavailable | ProviderRejected)
+            )
     }
 }

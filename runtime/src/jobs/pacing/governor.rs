@@ -42,7 +42,12 @@ pub(crate) struct Ticket {
 impl Governor {
     pub fn new(rules: Rules) -> Self {
         let schedule = Schedule::new(rules, now());
-        Self(Arc::new(Mutex::new(State { schedule, bells: HashMap::new(), next_call: 0, job: None })))
+        Self(Arc::new(Mutex::new(State {
+            schedule,
+            bells: HashMap::new(),
+            next_call: 0,
+            job: None,
+        })))
     }
 
     /// The pacer for one more call.
@@ -51,7 +56,11 @@ impl Governor {
         let call = state.next_call;
         state.next_call += 1;
         state.bells.insert(call, bell.clone());
-        Arc::new(Ticket { governor: self.clone(), call, bell })
+        Arc::new(Ticket {
+            governor: self.clone(),
+            call,
+            bell,
+        })
     }
 
     pub fn totals(&self) -> Totals {
@@ -94,7 +103,8 @@ impl Governor {
             state.bells.values().for_each(|bell| bell.notify_one());
         }
         let head = state.schedule.head().filter(|&head| Some(head) != asking);
-        head.and_then(|head| state.bells.get(&head)).inspect(|bell| bell.notify_one());
+        head.and_then(|head| state.bells.get(&head))
+            .inspect(|bell| bell.notify_one());
         result
     }
 }
@@ -103,10 +113,15 @@ impl Pacer for Ticket {
     fn admit(self: Arc<Self>) -> BoxFuture<'static, Result<(), Error>> {
         async move {
             loop {
-                match self.governor.change(Some(self.call), |schedule| schedule.admit(self.call, now())) {
+                match self
+                    .governor
+                    .change(Some(self.call), |schedule| schedule.admit(self.call, now()))
+                {
                     Admission::Go => return Ok(()),
                     Admission::Refused(error) => return Err(error),
-                    Admission::Wait(Some(until)) => drop(timeout_at(until.into(), self.bell.notified()).await),
+                    Admission::Wait(Some(until)) => {
+                        drop(timeout_at(until.into(), self.bell.notified()).await)
+                    }
                     Admission::Wait(None) => self.bell.notified().await,
                 }
             }
@@ -120,11 +135,14 @@ impl Pacer for Ticket {
 
     fn settle(&self, attempt: &Attempt) {
         let ending = Ending::of(attempt);
-        self.governor.change(None, |schedule| schedule.settle(self.call, ending, now()));
+        self.governor
+            .change(None, |schedule| schedule.settle(self.call, ending, now()));
     }
 
     fn hold_up(&self, holdup: &Holdup) -> bool {
-        let is_excused = self.governor.change(None, |schedule| schedule.hold_up(self.call, holdup, now()));
+        let is_excused = self
+            .governor
+            .change(None, |schedule| schedule.hold_up(self.call, holdup, now()));
         let job = self.governor.state().job.take();
         job.into_iter().for_each(Waker::wake);
         is_excused
@@ -133,7 +151,8 @@ impl Pacer for Ticket {
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        self.governor.change(None, |schedule| schedule.leave(self.call, now()));
+        self.governor
+            .change(None, |schedule| schedule.leave(self.call, now()));
         self.governor.state().bells.remove(&self.call);
     }
 }

@@ -12,14 +12,27 @@ pub(crate) struct Pace {
 
 impl Default for Pace {
     fn default() -> Self {
-        Self { concurrency: 8, spend_cap: None, assumed_cost: None }
+        Self {
+            concurrency: 8,
+            spend_cap: None,
+            assumed_cost: None,
+        }
     }
 }
 
 impl Pace {
     pub fn rules(self, client: &Client) -> Rules {
-        let Self { concurrency, spend_cap, assumed_cost } = self;
-        Rules { concurrency, spend_cap, assumed_cost, limits: client.settings.limits }
+        let Self {
+            concurrency,
+            spend_cap,
+            assumed_cost,
+        } = self;
+        Rules {
+            concurrency,
+            spend_cap,
+            assumed_cost,
+            limits: client.settings.limits,
+        }
     }
 }
 
@@ -29,7 +42,8 @@ macro_rules! pace_options {
         /// The most calls at once: 8 by default. Under a rate limit, the run sends fewer.
         pub fn concurrency(mut self, calls: usize) -> Self {
             if calls == 0 {
-                self.settings_mut().refuse("`concurrency` must be at least 1");
+                self.settings_mut()
+                    .refuse("`concurrency` must be at least 1");
             }
             self.pace.concurrency = calls.max(1);
             self
@@ -54,7 +68,8 @@ macro_rules! pace_options {
 
         fn amount(&mut self, name: &str, dollars: f64) -> f64 {
             if !(dollars.is_finite() && dollars >= 0.0) {
-                self.settings_mut().refuse(format!("`{name}` must be a finite amount of at least 0"));
+                self.settings_mut()
+                    .refuse(format!("`{name}` must be a finite amount of at least 0"));
             }
             dollars
         }

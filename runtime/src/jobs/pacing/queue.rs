@@ -39,8 +39,16 @@ impl Queue {
     /// may be at fault themselves.
     pub fn head(&self, is_outage: bool) -> Option<CallId> {
         use Standing::*;
-        let first = |standing| self.waiting.range((standing, 0)..=(standing, u64::MAX)).next();
-        let order = if is_outage { [UnderWay, Fresh, Held] } else { [UnderWay, Held, Fresh] };
+        let first = |standing| {
+            self.waiting
+                .range((standing, 0)..=(standing, u64::MAX))
+                .next()
+        };
+        let order = if is_outage {
+            [UnderWay, Fresh, Held]
+        } else {
+            [UnderWay, Held, Fresh]
+        };
         order.into_iter().find_map(first).map(|(_, &call)| call)
     }
 }

@@ -17,7 +17,9 @@ pub(crate) struct Rules {
 impl Rules {
     /// The shortest pause. It is never zero, because pauses grow by doubling.
     pub(super) fn first_pause(&self) -> Duration {
-        self.limits.backoff.clamp(Duration::from_millis(1), LONGEST_BACKOFF)
+        self.limits
+            .backoff
+            .clamp(Duration::from_millis(1), LONGEST_BACKOFF)
     }
 
     /// 30 s by default, and 1 s with the shortest `backoff`.

@@ -95,7 +95,11 @@ impl Schedule {
 
     pub fn totals(&self) -> Totals {
         Totals {
-            concurrency: if self.pause().is_some() { 1 } else { self.rules.concurrency },
+            concurrency: if self.pause().is_some() {
+                1
+            } else {
+                self.rules.concurrency
+            },
             known_cost: self.budget.spent,
             stopped: self.stop.as_ref().map(Error::kind),
             ..self.totals
@@ -114,7 +118,8 @@ impl Schedule {
 
     /// The waiting call that is admitted next.
     pub fn head(&self) -> Option<CallId> {
-        self.queue.head(self.pause().is_some_and(|pause| !pause.is_for_limit))
+        self.queue
+            .head(self.pause().is_some_and(|pause| !pause.is_for_limit))
     }
 
     pub fn admit(&mut self, call: CallId, now: Instant) -> Admission {
@@ -125,15 +130,24 @@ impl Schedule {
         if let Some(until) = member.rests_until.filter(|&until| until > now) {
             return Admission::Wait(Some(until));
         }
-        member.place.get_or_insert_with(|| self.queue.join(call, member.standing));
+        member
+            .place
+            .get_or_insert_with(|| self.queue.join(call, member.standing));
         if self.head() != Some(call) || self.sending >= self.rules.concurrency {
             return Admission::Wait(None);
         }
-        let opens_at = self.pause().map_or(self.throttle.opens_at(), |pause| pause.next_probe).max(self.asked_until);
+        let opens_at = self
+            .pause()
+            .map_or(self.throttle.opens_at(), |pause| pause.next_probe)
+            .max(self.asked_until);
         match self.budget.objection(self.totals.in_flight, false) {
             // What is in flight may cost less than was reserved.
             Some(_) if self.totals.in_flight > 0 => Admission::Wait(None),
-            Some(message) => Admission::Refused(self.stop.insert(Error::new(ErrorKind::SpendCap, message)).clone()),
+            Some(message) => Admission::Refused(
+                self.stop
+                    .insert(Error::new(ErrorKind::SpendCap, message))
+                    .clone(),
+            ),
             None if opens_at > now => Admission::Wait(Some(opens_at)),
             None => {
                 if let Some(pause) = self.pause_mut() {
@@ -150,7 +164,9 @@ impl Schedule {
     pub fn admit_rival(&mut self, call: CallId, now: Instant) -> bool {
         let is_admitted = self.stop.is_none()
             && now >= self.asked_until
-            && self.pause().is_none_or(|pause| pause.prober == Some(call) || now >= pause.next_probe)
+            && self
+                .pause()
+                .is_none_or(|pause| pause.prober == Some(call) || now >= pause.next_probe)
             && self.budget.objection(self.totals.in_flight, true).is_none();
         if is_admitted {
             self.send(call, now);
@@ -160,7 +176,10 @@ impl Schedule {
 
     fn send(&mut self, call: CallId, now: Instant) {
         let member = self.calls.entry(call).or_default();
-        member.place.take().inspect(|&place| self.queue.leave(place));
+        member
+            .place
+            .take()
+            .inspect(|&place| self.queue.leave(place));
         member.standing = Standing::UnderWay;
         self.sending += usize::from(member.open.is_empty());
         member.open.push_back(self.next_serial);
@@ -171,16 +190,23 @@ impl Schedule {
     }
 
     pub fn settle(&mut self, call: CallId, ending: Ending, now: Instant) {
-        let Some(member) = self.calls.get_mut(&call) else { return };
+        let Some(member) = self.calls.get_mut(&call) else {
+            return;
+        };
         // Which of two rivals has ended is not known, and matters little.
-        let Some(serial) = member.open.pop_front() else { return };
+        let Some(serial) = member.open.pop_front() else {
+            return;
+        };
         self.sending -= usize::from(member.open.is_empty());
         self.totals.in_flight -= 1;
         self.totals.attempts += 1;
         self.totals.usage = self.totals.usage.plus(ending.usage.unwrap_or_default());
         self.totals.unpriced_attempts += u64::from(ending.cost.is_none());
         self.budget.count(&ending);
-        member.is_on_fallback |= *member.first_model.get_or_insert_with(|| ending.model.clone()) != ending.model;
+        member.is_on_fallback |= *member
+            .first_model
+            .get_or_insert_with(|| ending.model.clone())
+            != ending.model;
 
         if ending.is_limit_or_outage() {
             // Another provider may yet serve the call, so nothing follows until it is held up.
@@ -200,8 +226,12 @@ impl Schedule {
     fn handle_answer(&mut self, serial: u64, sent: Instant, now: Instant) {
         self.last_answered = self.last_answered.max(Some(serial));
         let ended = self.trouble.take_if(|trouble| serial >= trouble.ends_from);
-        if let Some(pause) = ended.and_then(|trouble| trouble.pause).filter(|pause| pause.is_for_limit) {
-            self.throttle.handle_resumption(sent, sent.saturating_duration_since(pause.began));
+        if let Some(pause) = ended
+            .and_then(|trouble| trouble.pause)
+            .filter(|pause| pause.is_for_limit)
+        {
+            self.throttle
+                .handle_resumption(sent, sent.saturating_duration_since(pause.began));
         }
         self.throttle.handle_answer(now);
     }
@@ -209,31 +239,68 @@ impl Schedule {
     /// Whether the run takes the call's last failure on itself.
     pub fn hold_up(&mut self, call: CallId, holdup: &Holdup, now: Instant) -> bool {
         // The user has said where to turn when this model fails, and that is better than waiting.
-        let Some(member) = self.calls.get_mut(&call).filter(|_| !holdup.has_fallback) else { return false };
-        let Some((serial, ending)) = member.last_failure.take() else { return false };
+        let Some(member) = self.calls.get_mut(&call).filter(|_| !holdup.has_fallback) else {
+            return false;
+        };
+        let Some((serial, ending)) = member.last_failure.take() else {
+            return false;
+        };
         // The call may have a provider left that asked for a shorter wait than the last one did.
-        let hint = holdup.retry_after.min(ending.retry_after).filter(|hint| !hint.is_zero());
+        let hint = holdup
+            .retry_after
+            .min(ending.retry_after)
+            .filter(|hint| !hint.is_zero());
 
-        let is_strike = member.held_at.replace(self.next_serial).is_some_and(|at| self.last_answered >= Some(at));
+        let is_strike = member
+            .held_at
+            .replace(self.next_serial)
+            .is_some_and(|at| self.last_answered >= Some(at));
         // Under a limit that refuses many in a row, any input may be unlucky several times.
-        let is_crowded = ending.is_limit() && self.resting.len() >= 2 && self.failures.has_streak(serial, 2);
+        let is_crowded =
+            ending.is_limit() && self.resting.len() >= 2 && self.failures.has_streak(serial, 2);
         member.strikes += u32::from(is_strike && !is_crowded);
-        let is_doubted = !is_crowded && member.strikes >= if ending.is_limit() { REFUSALS_TO_DOUBT } else { 1 };
-        let rest = self.rules.first_pause().saturating_mul(1 << member.holdups.min(16)).min(self.rules.longest_pause());
+        let is_doubted = !is_crowded
+            && member.strikes
+                >= if ending.is_limit() {
+                    REFUSALS_TO_DOUBT
+                } else {
+                    1
+                };
+        let rest = self
+            .rules
+            .first_pause()
+            .saturating_mul(1 << member.holdups.min(16))
+            .min(self.rules.longest_pause());
         member.holdups += 1;
         let is_too_large = ending.is_limit() && member.strikes >= MOST_REFUSALS;
         // A fallback's limit need not bind the first model, which the other calls are asking.
-        let is_accounts_word = ending.is_limit() && hint.is_some() && !is_doubted && !member.is_on_fallback;
+        let is_accounts_word =
+            ending.is_limit() && hint.is_some() && !is_doubted && !member.is_on_fallback;
         self.resting.insert(call);
 
-        let blank = || Trouble { since: now, ends_from: serial, witnesses: BTreeSet::new(), pause: None };
+        let blank = || Trouble {
+            since: now,
+            ends_from: serial,
+            witnesses: BTreeSet::new(),
+            pause: None,
+        };
         let trouble = self.trouble.get_or_insert_with(blank);
         trouble.witnesses.extend((!is_doubted).then_some(call));
-        let (witnesses, lasted) = (trouble.witnesses.len(), now.saturating_duration_since(trouble.since));
+        let (witnesses, lasted) = (
+            trouble.witnesses.len(),
+            now.saturating_duration_since(trouble.since),
+        );
         let is_shared = is_accounts_word
-            || (witnesses >= FEWEST_WITNESSES && self.failures.has_streak(serial, self.rules.streak_to_pause()));
+            || (witnesses >= FEWEST_WITNESSES
+                && self
+                    .failures
+                    .has_streak(serial, self.rules.streak_to_pause()));
         if ending.is_limit() && !is_doubted {
-            self.throttle.handle_refusal(serial, self.next_serial, now.saturating_duration_since(holdup.sent));
+            self.throttle.handle_refusal(
+                serial,
+                self.next_serial,
+                now.saturating_duration_since(holdup.sent),
+            );
         }
 
         if let Some(hint) = hint.filter(|&hint| hint > self.rules.longest_hint()) {
@@ -252,13 +319,21 @@ impl Schedule {
         }
 
         let few = u32::try_from(witnesses).unwrap_or(u32::MAX);
-        let is_alone = (ending.may_be_inputs_fault() || witnesses == 0) && lasted >= self.rules.patience_with(few);
+        let is_alone = (ending.may_be_inputs_fault() || witnesses == 0)
+            && lasted >= self.rules.patience_with(few);
         let mut defeat = None;
         if lasted >= self.rules.patience() && witnesses > 0 {
-            self.give_up(&format!("no request was answered for {} s", lasted.as_secs()), holdup.kind, &ending, hint);
+            self.give_up(
+                &format!("no request was answered for {} s", lasted.as_secs()),
+                holdup.kind,
+                &ending,
+                hint,
+            );
         } else if is_too_large || is_alone {
-            let message =
-                format!("{}. This input failed each time, so check it, or try it again later.", ending.problem);
+            let message = format!(
+                "{}. This input failed each time, so check it, or try it again later.",
+                ending.problem
+            );
             defeat = Some(Error::new(holdup.kind, message).with_retry_after(hint));
         }
         let member = self.calls.entry(call).or_default();
@@ -272,35 +347,64 @@ impl Schedule {
     fn extend_pause(&mut self, ending: &Ending, hint: Option<Duration>, now: Instant) {
         let (first, longest) = (self.rules.first_pause(), self.rules.longest_pause());
         self.asked_until = self.asked_until.max(later(now, hint.unwrap_or_default()));
-        let Some(trouble) = &mut self.trouble else { return };
+        let Some(trouble) = &mut self.trouble else {
+            return;
+        };
         if trouble.pause.is_none() {
             // What was sent before the pause may still be answered, which proves nothing.
             trouble.ends_from = self.next_serial;
         }
-        let blank = Pause { began: now, is_for_limit: false, next_probe: now, prober: None, probe_time: longest };
+        let blank = Pause {
+            began: now,
+            is_for_limit: false,
+            next_probe: now,
+            prober: None,
+            probe_time: longest,
+        };
         let pause = trouble.pause.get_or_insert(blank);
         pause.is_for_limit = ending.is_limit();
         // A limit refuses quickly, so a probe that stays open has most likely passed.
-        pause.probe_time = if ending.is_limit() { (ending.elapsed * 4).clamp(first, longest) } else { longest };
+        pause.probe_time = if ending.is_limit() {
+            (ending.elapsed * 4).clamp(first, longest)
+        } else {
+            longest
+        };
         if pause.prober.is_none() || ending.is_limit() {
             // A window that was closed for a minute the last time will not open within a second now.
-            let remembered = self.throttle.last_pause.filter(|_| ending.is_limit()).unwrap_or_default() / 4;
-            let wait = now.saturating_duration_since(pause.began).max(remembered).clamp(first, longest);
+            let remembered = self
+                .throttle
+                .last_pause
+                .filter(|_| ending.is_limit())
+                .unwrap_or_default()
+                / 4;
+            let wait = now
+                .saturating_duration_since(pause.began)
+                .max(remembered)
+                .clamp(first, longest);
             pause.next_probe = later(now, hint.unwrap_or(wait));
         }
     }
 
     fn give_up(&mut self, why: &str, kind: ErrorKind, last: &Ending, hint: Option<Duration>) {
-        let message = format!("the run stopped because {why}: {}. Run the remaining inputs later.", last.problem);
-        self.stop.get_or_insert(Error::new(kind, message).with_retry_after(hint));
+        let message = format!(
+            "the run stopped because {why}: {}. Run the remaining inputs later.",
+            last.problem
+        );
+        self.stop
+            .get_or_insert(Error::new(kind, message).with_retry_after(hint));
     }
 
     /// Counts a call's result, and stops the run if every other call would fail in the same way.
     pub fn finish(&mut self, error: Option<&Error>) {
         use ErrorKind::*;
-        let Some(error) = error else { return self.totals.succeeded += 1 };
+        let Some(error) = error else {
+            return self.totals.succeeded += 1;
+        };
         self.totals.failed += 1;
-        if matches!(error.kind(), BadKey | NoCredit | MissingKey | UnknownModel | InvalidOptions) {
+        if matches!(
+            error.kind(),
+            BadKey | NoCredit | MissingKey | UnknownModel | InvalidOptions
+        ) {
             let message = format!("the run stopped before this input was done: {error}");
             self.stop.get_or_insert(Error::new(error.kind(), message));
         }
@@ -308,10 +412,24 @@ impl Schedule {
 
     /// Frees whatever the call still holds, however it has ended.
     pub fn leave(&mut self, call: CallId, now: Instant) {
-        while self.calls.get(&call).is_some_and(|member| !member.open.is_empty()) {
-            self.settle(call, Ending { failure: Some(ErrorKind::Cancelled), ..Ending::default() }, now);
+        while self
+            .calls
+            .get(&call)
+            .is_some_and(|member| !member.open.is_empty())
+        {
+            self.settle(
+                call,
+                Ending {
+                    failure: Some(ErrorKind::Cancelled),
+                    ..Ending::default()
+                },
+                now,
+            );
         }
-        self.calls.remove(&call).and_then(|member| member.place).inspect(|&place| self.queue.leave(place));
+        self.calls
+            .remove(&call)
+            .and_then(|member| member.place)
+            .inspect(|&place| self.queue.leave(place));
         self.resting.remove(&call);
     }
 

@@ -47,18 +47,35 @@ struct Outcome {
 
 /// Plays the parts of the bulk run, of its calls and of the governor.
 fn run(inputs: u64, concurrency: usize, mut server: impl FnMut(&Request) -> Refusal) -> Outcome {
-    let (start, limits, mut random) = (Instant::now(), Limits::default(), fastrand::Rng::with_seed(inputs));
-    let mut schedule = Schedule::new(Rules { concurrency, spend_cap: None, assumed_cost: None, limits }, start);
+    let (start, limits, mut random) = (
+        Instant::now(),
+        Limits::default(),
+        fastrand::Rng::with_seed(inputs),
+    );
+    let mut schedule = Schedule::new(
+        Rules {
+            concurrency,
+            spend_cap: None,
+            assumed_cost: None,
+            limits,
+        },
+        start,
+    );
     let (mut events, mut order) = (BTreeMap::new(), 0..);
     let (mut spent, mut waiting) = (BTreeMap::<CallId, usize>::new(), BTreeSet::new());
     let (mut outcome, mut now, mut taken, mut open) = (Outcome::default(), start, 0, 0);
     loop {
-        while taken < inputs && !schedule.is_stopped() && spent.len() < concurrency + schedule.spare_calls() {
+        while taken < inputs
+            && !schedule.is_stopped()
+            && spent.len() < concurrency + schedule.spare_calls()
+        {
             spent.insert(taken, 0);
             events.insert((now, order.next()), (taken, Event::Ask));
             taken += 1;
         }
-        let Some(((time, _), (call, event))) = events.pop_first() else { break };
+        let Some(((time, _), (call, event))) = events.pop_first() else {
+            break;
+        };
         now = time;
         let at = (now - start).as_secs_f64();
         let mut plan = |time, call, event| events.insert((time, order.next()), (call, event));
@@ -67,14 +84,21 @@ fn run(inputs: u64, concurrency: usize, mut server: impl FnMut(&Request) -> Refu
             Event::Ask if !spent.contains_key(&call) => continue,
             Event::Ask => match schedule.admit(call, now) {
                 Admission::Go => {
-                    let refusal = server(&Request { input: call, at, open });
+                    let refusal = server(&Request {
+                        input: call,
+                        at,
+                        open,
+                    });
                     let ending = ending(refusal, LATENCY * (0.5 + random.f64()));
                     open += usize::from(refusal.is_none());
                     outcome.requests += 1;
                     waiting.remove(&call);
                     // As in the governor, a call that has been admitted no longer waits for any timer.
                     events.retain(|_, (other, _)| *other != call);
-                    events.insert((now + ending.elapsed, order.next()), (call, Event::End(ending)));
+                    events.insert(
+                        (now + ending.elapsed, order.next()),
+                        (call, Event::End(ending)),
+                    );
                 }
                 Admission::Wait(until) => {
                     waiting.insert(call);
@@ -98,14 +122,21 @@ fn run(inputs: u64, concurrency: usize, mut server: impl FnMut(&Request) -> Refu
                         open -= 1;
                         result = Some(true);
                     }
-                    Some(kind) if schedule.hold_up(call, &holdup(kind), now) => drop(plan(now, call, Event::Ask)),
+                    Some(kind) if schedule.hold_up(call, &holdup(kind), now) => {
+                        drop(plan(now, call, Event::Ask))
+                    }
                     Some(_)
-                        if spent[&call] + 1 >= limits.max_attempts || ending.retry_after > Some(limits.deadline) =>
+                        if spent[&call] + 1 >= limits.max_attempts
+                            || ending.retry_after > Some(limits.deadline) =>
                     {
                         result = Some(false);
                     }
                     Some(_) => {
-                        plan(now + backoff(limits.backoff, spent[&call], random.f64()), call, Event::Ask);
+                        plan(
+                            now + backoff(limits.backoff, spent[&call], random.f64()),
+                            call,
+                            Event::Ask,
+                        );
                         spent.insert(call, spent[&call] + 1);
                     }
                 }
@@ -120,18 +151,31 @@ fn run(inputs: u64, concurrency: usize, mut server: impl FnMut(&Request) -> Refu
             outcome.last_success = if has_value { at } else { outcome.last_success };
             outcome.failed.extend((!has_value).then_some((call, at)));
         }
-        let woken = if schedule.is_stopped() { waiting.first().copied() } else { schedule.head() };
+        let woken = if schedule.is_stopped() {
+            waiting.first().copied()
+        } else {
+            schedule.head()
+        };
         events.extend(
-            woken.filter(|&head| !is_idle || head != call).map(|head| ((now, order.next()), (head, Event::Ask))),
+            woken
+                .filter(|&head| !is_idle || head != call)
+                .map(|head| ((now, order.next()), (head, Event::Ask))),
         );
     }
     assert!(spent.is_empty(), "calls were left waiting: {spent:?}");
-    Outcome { stopped: schedule.totals().stopped, ..outcome }
+    Outcome {
+        stopped: schedule.totals().stopped,
+        ..outcome
+    }
 }
 
 fn ending(refusal: Refusal, latency: f64) -> Ending {
     let Some((status, hint)) = refusal else {
-        return Ending { elapsed: Duration::from_secs_f64(latency), status: Some(200), ..Ending::default() };
+        return Ending {
+            elapsed: Duration::from_secs_f64(latency),
+            status: Some(200),
+            ..Ending::default()
+        };
     };
     let kind = match status {
         0 => ErrorKind::Connection,
@@ -193,7 +237,11 @@ fn no_rate_limit_loses_an_input_or_wastes_much() {
     type Case = (&'static str, fn() -> Limit, f64);
     let cases: [Case; 9] = [
         ("20 a minute, fixed", || fixed_window(20, 60.0), 1.0 / 3.0),
-        ("20 a minute, sliding", || sliding_window(20, 60.0), 1.0 / 3.0),
+        (
+            "20 a minute, sliding",
+            || sliding_window(20, 60.0),
+            1.0 / 3.0,
+        ),
         ("20 a minute, bucket", || bucket(20.0, 1.0 / 3.0), 1.0 / 3.0),
         ("3 a minute", || sliding_window(3, 60.0), 0.05),
         ("200 a minute", || sliding_window(200, 60.0), 10.0 / 3.0),
@@ -204,16 +252,25 @@ fn no_rate_limit_loses_an_input_or_wastes_much() {
     ];
     let mut faults = Vec::new();
     for (name, limit, per_second) in cases {
-        for (concurrency, hints) in CONCURRENCIES.into_iter().flat_map(|each| [(each, false), (each, true)]) {
+        for (concurrency, hints) in CONCURRENCIES
+            .into_iter()
+            .flat_map(|each| [(each, false), (each, true)])
+        {
             let mut limit = limit();
-            let outcome = run(600, concurrency, |request| Some((429, Some(limit(request)?.ceil()).filter(|_| hints))));
+            let outcome = run(600, concurrency, |request| {
+                Some((429, Some(limit(request)?.ceil()).filter(|_| hints)))
+            });
             // The first burst is sent before anything can be known.
             let waste = outcome.requests.saturating_sub(600 + concurrency as u64) as f64 / 600.0;
             let slowness = outcome.seconds / (600.0 / per_second.min(concurrency as f64 / LATENCY));
-            let line = format!("{name}, {concurrency} calls, hints {hints}: waste {waste:.2}, time {slowness:.2}");
+            let line = format!(
+                "{name}, {concurrency} calls, hints {hints}: waste {waste:.2}, time {slowness:.2}"
+            );
             println!("{line}");
             faults.extend(
-                (outcome.succeeded < 600 || waste > if per_second < 0.1 { 0.8 } else { 0.45 } || slowness > 2.0)
+                (outcome.succeeded < 600
+                    || waste > if per_second < 0.1 { 0.8 } else { 0.45 }
+                    || slowness > 2.0)
                     .then_some((line, outcome.succeeded)),
             );
         }
@@ -223,13 +280,19 @@ fn no_rate_limit_loses_an_input_or_wastes_much() {
 
 #[test]
 fn an_outage_loses_no_input_and_is_only_probed() {
-    for (concurrency, status) in CONCURRENCIES.into_iter().flat_map(|each| [0, 200, 429, 500, 503].map(|s| (each, s))) {
+    for (concurrency, status) in CONCURRENCIES
+        .into_iter()
+        .flat_map(|each| [0, 200, 429, 500, 503].map(|s| (each, s)))
+    {
         let usual = run(900, concurrency, |_| None).seconds;
         for during in [0.0..60.0, 3.0..63.0, 3.0..600.0] {
             let outcome = run(900, concurrency, down(status, during.clone()));
             let context = format!("{concurrency} calls, {status} during {during:?}: {outcome:?}");
             assert_eq!(outcome.succeeded, 900, "{context}");
-            assert!(outcome.requests <= 900 + concurrency as u64 + 35, "{context}");
+            assert!(
+                outcome.requests <= 900 + concurrency as u64 + 35,
+                "{context}"
+            );
             assert!(outcome.seconds < usual + during.end + 50.0, "{context}");
         }
     }
@@ -239,9 +302,14 @@ fn an_outage_loses_no_input_and_is_only_probed() {
 
 #[test]
 fn failures_by_chance_hardly_slow_a_run() {
-    for (concurrency, status) in CONCURRENCIES.into_iter().flat_map(|each| [429, 500, 503].map(|s| (each, s))) {
+    for (concurrency, status) in CONCURRENCIES
+        .into_iter()
+        .flat_map(|each| [429, 500, 503].map(|s| (each, s)))
+    {
         let mut random = fastrand::Rng::with_seed(1);
-        let outcome = run(3_000, concurrency, |_| (random.u8(..10) == 0).then_some((status, None)));
+        let outcome = run(3_000, concurrency, |_| {
+            (random.u8(..10) == 0).then_some((status, None))
+        });
         let usual = run(3_000, concurrency, |_| None).seconds;
         assert!(
             outcome.succeeded == 3_000 && outcome.seconds < usual * 1.15 + 8.0,
@@ -254,33 +322,59 @@ fn failures_by_chance_hardly_slow_a_run() {
 fn an_input_that_always_fails_ends_alone() {
     for concurrency in CONCURRENCIES {
         let usual = run(600, concurrency, |_| None).seconds;
-        for (bad, status, most_delay) in
-            [(0..1, 500, 5.0), (50..51, 503, 5.0), (50..51, 429, 15.0), (599..600, 500, 5.0), (50..58, 500, 40.0)]
-        {
-            let outcome = run(600, concurrency, |request| bad.contains(&request.input).then_some((status, None)));
-            let context = format!("{concurrency} calls, {status} for {bad:?}, usually {usual} s: {outcome:?}");
+        for (bad, status, most_delay) in [
+            (0..1, 500, 5.0),
+            (50..51, 503, 5.0),
+            (50..51, 429, 15.0),
+            (599..600, 500, 5.0),
+            (50..58, 500, 40.0),
+        ] {
+            let outcome = run(600, concurrency, |request| {
+                bad.contains(&request.input).then_some((status, None))
+            });
+            let context = format!(
+                "{concurrency} calls, {status} for {bad:?}, usually {usual} s: {outcome:?}"
+            );
             assert!(
-                outcome.failed.keys().copied().eq(bad.clone()) && outcome.last_success < usual + most_delay,
+                outcome.failed.keys().copied().eq(bad.clone())
+                    && outcome.last_success < usual + most_delay,
                 "{context}"
             );
             if status == 500 {
-                assert!(outcome.stopped.is_none() && outcome.seconds < usual + 130.0, "{context}");
+                assert!(
+                    outcome.stopped.is_none() && outcome.seconds < usual + 130.0,
+                    "{context}"
+                );
             }
         }
     }
     let only = run(1, 8, down(500, 0.0..f64::MAX));
-    assert!(only.failed[&0] < 100.0 && only.requests < 10 && only.stopped.is_none(), "{only:?}");
+    assert!(
+        only.failed[&0] < 100.0 && only.requests < 10 && only.stopped.is_none(),
+        "{only:?}"
+    );
 }
 
 #[test]
 fn an_outage_without_end_or_a_daily_limit_stops_the_run() {
     for concurrency in CONCURRENCIES {
-        for (status, kind) in [(0, ErrorKind::Connection), (500, ErrorKind::Unavailable), (429, ErrorKind::RateLimited)]
-        {
+        for (status, kind) in [
+            (0, ErrorKind::Connection),
+            (500, ErrorKind::Unavailable),
+            (429, ErrorKind::RateLimited),
+        ] {
             let outcome = run(u64::MAX, concurrency, down(status, 10.0..f64::MAX));
-            assert!(outcome.stopped == Some(kind) && (900.0..960.0).contains(&outcome.seconds), "{outcome:?}");
+            assert!(
+                outcome.stopped == Some(kind) && (900.0..960.0).contains(&outcome.seconds),
+                "{outcome:?}"
+            );
         }
-        let daily = run(u64::MAX, concurrency, |request| (request.at > 10.0).then_some((429, Some(40_000.0))));
-        assert!(daily.stopped == Some(ErrorKind::RateLimited) && daily.seconds < 20.0, "{daily:?}");
+        let daily = run(u64::MAX, concurrency, |request| {
+            (request.at > 10.0).then_some((429, Some(40_000.0)))
+        });
+        assert!(
+            daily.stopped == Some(ErrorKind::RateLimited) && daily.seconds < 20.0,
+            "{daily:?}"
+        );
     }
 }

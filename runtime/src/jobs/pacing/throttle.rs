@@ -56,12 +56,17 @@ impl Throttle {
     }
 
     pub fn handle_send(&mut self, now: Instant) {
-        self.last_sent = self.opens_at().max(now.checked_sub(TIMER_SLACK).unwrap_or(now)).min(now);
+        self.last_sent = self
+            .opens_at()
+            .max(now.checked_sub(TIMER_SLACK).unwrap_or(now))
+            .min(now);
         self.cycle_passed = self.cycle_passed.saturating_add(1);
         self.sent_since_refusal = self.sent_since_refusal.saturating_add(1);
         // The rate must not run away before a refusal can come back, or the whole queue would be sent at once.
         let safe_share = (self.gap.div_duration_f64(self.round_trip) / 4.0).min(0.5);
-        self.gap = self.gap.mul_f64(1.0 - (NARROWING * f64::from(self.sent_since_refusal)).min(safe_share));
+        self.gap = self
+            .gap
+            .mul_f64(1.0 - (NARROWING * f64::from(self.sent_since_refusal)).min(safe_share));
     }
 
     pub fn handle_answer(&mut self, now: Instant) {
@@ -77,15 +82,24 @@ impl Throttle {
         if serial >= self.widened_at {
             self.widened_at = next_serial;
             // Half of the usual time between answers holds nothing back yet, and is near enough to grow from.
-            self.gap = self.gap.max(self.usual_interval() / 2).mul_f64(WIDENING).min(self.widest_gap);
+            self.gap = self
+                .gap
+                .max(self.usual_interval() / 2)
+                .mul_f64(WIDENING)
+                .min(self.widest_gap);
         }
     }
 
     /// The limit has let a request through at `resumed`, after a pause of this length.
     pub fn handle_resumption(&mut self, resumed: Instant, pause: Duration) {
-        let measured = resumed.saturating_duration_since(self.cycle_start) / self.cycle_passed.max(1);
+        let measured =
+            resumed.saturating_duration_since(self.cycle_start) / self.cycle_passed.max(1);
         // A single pause may have been a passing overload, which says nothing of the rate.
-        self.gap = measured.min(if self.last_pause.is_some() { self.widest_gap } else { self.first_gap });
+        self.gap = measured.min(if self.last_pause.is_some() {
+            self.widest_gap
+        } else {
+            self.first_gap
+        });
         self.last_pause = Some(pause);
         self.cycle_start = resumed;
         self.cycle_passed = 0;
@@ -93,7 +107,11 @@ impl Throttle {
     }
 
     fn usual_interval(&self) -> Duration {
-        let span = self.answers.front().zip(self.answers.back()).map(|(newest, oldest)| *newest - *oldest);
+        let span = self
+            .answers
+            .front()
+            .zip(self.answers.back())
+            .map(|(newest, oldest)| *newest - *oldest);
         span.unwrap_or_default() / self.answers.len().max(1) as u32
     }
 }

@@ -45,7 +45,11 @@ impl Failures {
     /// Whether `serial` is one of `length` requests in a row that all failed.
     pub fn has_streak(&self, serial: u64, length: usize) -> bool {
         let has_failed = |serial: &u64| self.0.contains(serial);
-        let before = (0..serial).rev().take(length).take_while(has_failed).count();
+        let before = (0..serial)
+            .rev()
+            .take(length)
+            .take_while(has_failed)
+            .count();
         before + (serial..).take(length).take_while(has_failed).count() >= length
     }
 }

@@ -43,7 +43,11 @@ impl Client {
     }
 
     /// Like [`Self::smoke_test`], for a schema that is known only at run time.
-    pub fn smoke_test_with<'a>(&self, schema: &OutputSchema, input: impl Into<Input>) -> SmokeTest<'a, Value> {
+    pub fn smoke_test_with<'a>(
+        &self,
+        schema: &OutputSchema,
+        input: impl Into<Input>,
+    ) -> SmokeTest<'a, Value> {
         self.smoke_test_of(schema.clone(), input.into())
     }
 
@@ -85,29 +89,44 @@ impl<'a, T: DeserializeOwned> SmokeTest<'a, T> {
 
     /// The share of requests that must pass: 0.9 by default.
     pub fn threshold(self, threshold: f64) -> Self {
-        Self(Plan { threshold, ..self.0 })
+        Self(Plan {
+            threshold,
+            ..self.0
+        })
     }
 
     /// The most requests at once: 5 by default.
     pub fn concurrency(self, concurrency: usize) -> Self {
-        Self(Plan { concurrency, ..self.0 })
+        Self(Plan {
+            concurrency,
+            ..self.0
+        })
     }
 
     /// Also tests each capable endpoint, pinned by its tag, and probes it with three prompts that
     /// ask for what the schema forbids. That shows which enforce a schema and which take it as a hint.
     pub fn every_endpoint(self) -> Self {
-        Self(Plan { tests_every_endpoint: true, ..self.0 })
+        Self(Plan {
+            tests_every_endpoint: true,
+            ..self.0
+        })
     }
 
     /// How long to wait for the generation record of a reply that names no provider: 15 s by default.
     pub fn record_patience(self, record_patience: Duration) -> Self {
-        Self(Plan { record_patience, ..self.0 })
+        Self(Plan {
+            record_patience,
+            ..self.0
+        })
     }
 
     /// Models to test in turn for as long as the verdict is to change the model. The report is of the
     /// last one that was tested. The client's own fallbacks are not tested.
     pub fn fallback_models(self, models: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self(Plan { fallback_models: models.into_iter().map(Into::into).collect(), ..self.0 })
+        Self(Plan {
+            fallback_models: models.into_iter().map(Into::into).collect(),
+            ..self.0
+        })
     }
 
     /// A retry would hide the failures that the test counts, so anything but 1 is an error.
@@ -122,14 +141,19 @@ impl<'a, T: DeserializeOwned> SmokeTest<'a, T> {
 
     /// Avoiding a provider would hide the failures that the test counts, so anything but zero is an error.
     pub fn avoid_faulty_providers_for(self, time: Duration) -> Self {
-        self.refuse_unless(time.is_zero(), "`avoid_faulty_providers_for` can only be zero")
+        self.refuse_unless(
+            time.is_zero(),
+            "`avoid_faulty_providers_for` can only be zero",
+        )
     }
 
     attempt_options!();
 
     fn refuse_unless(mut self, is_allowed: bool, rule: &str) -> Self {
         if !is_allowed {
-            self.settings_mut().refuse(format!("{rule} in a smoke test, which has to see every failure"));
+            self.settings_mut().refuse(format!(
+                "{rule} in a smoke test, which has to see every failure"
+            ));
         }
         self
     }

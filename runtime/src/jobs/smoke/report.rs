@@ -135,14 +135,21 @@ impl SmokeReport {
     /// With the whole report, unless the requests met the threshold as the client routes them now.
     #[track_caller]
     pub fn assert_passes(&self) {
-        assert!(self.total.meets(self.threshold), "the smoke test failed\n{self}");
+        assert!(
+            self.total.meets(self.threshold),
+            "the smoke test failed\n{self}"
+        );
     }
 }
 
 impl Tally {
     pub(super) fn of<'a>(samples: impl Iterator<Item = &'a Sample>) -> Self {
         let (mut tally, mut latencies) = (Self::default(), Vec::new());
-        for Sample { attempt, makes_sense } in samples {
+        for Sample {
+            attempt,
+            makes_sense,
+        } in samples
+        {
             tally.requests += 1;
             tally.parsed += usize::from(attempt.is_json);
             match attempt.outcome {
@@ -159,7 +166,10 @@ impl Tally {
             latencies.push(attempt.elapsed);
         }
         latencies.sort();
-        tally.median_latency = latencies.get(latencies.len() / 2).copied().unwrap_or_default();
+        tally.median_latency = latencies
+            .get(latencies.len() / 2)
+            .copied()
+            .unwrap_or_default();
         tally.worst_failure_rate = upper_bound(tally.requests - tally.passed, tally.requests);
         tally
     }
@@ -184,7 +194,11 @@ fn upper_bound(failures: usize, trials: usize) -> f64 {
     let (mut low, mut high) = (0.0, 1.0);
     for _ in 0..40 {
         let middle = f64::midpoint(low, high);
-        *(if chance_of_so_few(middle) > 0.05 { &mut low } else { &mut high }) = middle;
+        *(if chance_of_so_few(middle) > 0.05 {
+            &mut low
+        } else {
+            &mut high
+        }) = middle;
     }
     high
 }

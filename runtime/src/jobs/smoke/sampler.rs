@@ -44,7 +44,10 @@ pub(super) struct Plan<'a, T> {
 type Check<'a, T> = Box<dyn Fn(&T) -> bool + Send + Sync + 'a>;
 
 pub(super) async fn run<T: DeserializeOwned>(mut test: Plan<'_, T>) -> Result<SmokeReport, Error> {
-    if test.requests == 0 || test.concurrency == 0 || !(test.threshold > 0.0 && test.threshold <= 1.0) {
+    if test.requests == 0
+        || test.concurrency == 0
+        || !(test.threshold > 0.0 && test.threshold <= 1.0)
+    {
         return Err(Error::invalid_options(
             "`requests` and `concurrency` must be at least 1, and `threshold` above 0 and at most 1",
         ));
@@ -56,7 +59,9 @@ pub(super) async fn run<T: DeserializeOwned>(mut test: Plan<'_, T>) -> Result<Sm
     settings.fallback_models.clear();
     settings.fallback_client = None;
     if !settings.may_send() {
-        return Err(Error::invalid_options("a smoke test has to send requests, and the client's store is replay-only"));
+        return Err(Error::invalid_options(
+            "a smoke test has to send requests, and the client's store is replay-only",
+        ));
     }
     settings.store = None;
 
@@ -82,12 +87,19 @@ async fn test_model<T: DeserializeOwned>(test: &Plan<'_, T>) -> Result<SmokeRepo
 
     // Fetched first, so that the token cap goes under the name that the endpoints know.
     // The catalogue cannot say which endpoints a preset allows.
-    let catalogue = if is_preset { Default::default() } else { test.client.cached_endpoints(&model).await };
+    let catalogue = if is_preset {
+        Default::default()
+    } else {
+        test.client.cached_endpoints(&model).await
+    };
     let capable = capable(&catalogue, &test.client.settings.parameters);
     let samples = round(test, &test.client, &test.input, test.requests).await?;
     let mut by_provider = BTreeMap::<&str, Vec<&Sample>>::new();
     for sample in &samples {
-        by_provider.entry(sample.attempt.provider.as_deref().unwrap_or(UNNAMED)).or_default().push(sample);
+        by_provider
+            .entry(sample.attempt.provider.as_deref().unwrap_or(UNNAMED))
+            .or_default()
+            .push(sample);
     }
     let is_drawn = |endpoint: &Endpoint| by_provider.contains_key(&*endpoint.provider_name);
 
@@ -111,8 +123,13 @@ async fn test_model<T: DeserializeOwned>(test: &Plan<'_, T>) -> Result<SmokeRepo
     };
     if test.tests_every_endpoint {
         let tags: Vec<Option<&str>> = match test.client.is_router() {
-            true if catalogue.is_empty() => return Err(no_catalogue(&test.client, &report.model).await),
-            true => capable.iter().map(|endpoint| Some(&*endpoint.tag)).collect(),
+            true if catalogue.is_empty() => {
+                return Err(no_catalogue(&test.client, &report.model).await);
+            }
+            true => capable
+                .iter()
+                .map(|endpoint| Some(&*endpoint.tag))
+                .collect(),
             false => vec![None],
         };
         for tag in tags {
@@ -124,8 +141,17 @@ async fn test_model<T: DeserializeOwned>(test: &Plan<'_, T>) -> Result<SmokeRepo
 }
 
 async fn no_catalogue(client: &Client, model: &str) -> Error {
-    let no_endpoints = || Error::new(ErrorKind::NoEndpoint, "the catalogue gave no endpoints to test");
-    client.endpoints(model).await.err().unwrap_or_else(no_endpoints)
+    let no_endpoints = || {
+        Error::new(
+            ErrorKind::NoEndpoint,
+            "the catalogue gave no endpoints to test",
+        )
+    };
+    client
+        .endpoints(model)
+        .await
+        .err()
+        .unwrap_or_else(no_endpoints)
 }
 
 async fn verdict<T: DeserializeOwned>(
@@ -138,11 +164,16 @@ async fn verdict<T: DeserializeOwned>(
     let roster = roster(&report.model, catalogue, &test.client.settings.parameters);
     let passing = named().filter(|(_, tally)| tally.meets(test.threshold));
     let passing = passing.flat_map(|(name, tally)| {
-        routing.names_within(&roster.slug_of(name), catalogue).into_iter().map(move |name| (name, tally))
+        routing
+            .names_within(&roster.slug_of(name), catalogue)
+            .into_iter()
+            .map(move |name| (name, tally))
     });
     if report.total.meets(test.threshold) {
         return Ok(if named().count() > 1 {
-            Verdict::Lottery { passing: passing.map(|(name, _)| name).collect() }
+            Verdict::Lottery {
+                passing: passing.map(|(name, _)| name).collect(),
+            }
         } else {
             Verdict::Ship
         });
@@ -153,21 +184,48 @@ async fn verdict<T: DeserializeOwned>(
         return Ok(Verdict::ChangeModel);
     }
 
-    let endpoints = report.endpoints.iter().filter(|endpoint| endpoint.tally.meets(test.threshold));
+    let endpoints = report
+        .endpoints
+        .iter()
+        .filter(|endpoint| endpoint.tally.meets(test.threshold));
     let mut candidates: Vec<_> = endpoints
-        .map(|endpoint| (endpoint.tag.clone(), &endpoint.tally, endpoint.enforcement == Enforcement::Enforced))
+        .map(|endpoint| {
+            (
+                endpoint.tag.clone(),
+                &endpoint.tally,
+                endpoint.enforcement == Enforcement::Enforced,
+            )
+        })
         .collect();
     candidates.extend(passing.map(|(name, tally)| (name, tally, false)));
     candidates.sort_by_key(|(_, tally, is_enforced)| {
-        (!is_enforced, tally.requests - tally.passed, std::cmp::Reverse(tally.passed))
+        (
+            !is_enforced,
+            tally.requests - tally.passed,
+            std::cmp::Reverse(tally.passed),
+        )
     });
     let candidates: Vec<String> = candidates.into_iter().map(|(name, ..)| name).collect();
     for provider in candidates {
-        if report.confirmations.len() < MOST_PINS_TO_CONFIRM && !report.confirmations.contains_key(&provider) {
+        if report.confirmations.len() < MOST_PINS_TO_CONFIRM
+            && !report.confirmations.contains_key(&provider)
+        {
             let tally = Tally::of(
-                round(test, &pinned(&test.client, Some(&provider)), &test.input, test.requests).await?.iter(),
+                round(
+                    test,
+                    &pinned(&test.client, Some(&provider)),
+                    &test.input,
+                    test.requests,
+                )
+                .await?
+                .iter(),
             );
-            if report.confirmations.entry(provider.clone()).or_insert(tally).meets(test.threshold) {
+            if report
+                .confirmations
+                .entry(provider.clone())
+                .or_insert(tally)
+                .meets(test.threshold)
+            {
                 return Ok(Verdict::Pin { provider });
             }
         }
@@ -175,7 +233,10 @@ async fn verdict<T: DeserializeOwned>(
     Ok(Verdict::ChangeModel)
 }
 
-async fn endpoint<T: DeserializeOwned>(test: &Plan<'_, T>, tag: Option<&str>) -> Result<EndpointResult, Error> {
+async fn endpoint<T: DeserializeOwned>(
+    test: &Plan<'_, T>,
+    tag: Option<&str>,
+) -> Result<EndpointResult, Error> {
     let mut client = pinned(&test.client, tag);
     let samples = round(test, &client, &test.input, test.requests).await?;
     // With our instructions left in, a model might keep to the form out of mere obedience.
@@ -185,11 +246,16 @@ async fn endpoint<T: DeserializeOwned>(test: &Plan<'_, T>, tag: Option<&str>) ->
     let probes = round(test, &client, &test.input.clone().and(PROBE), PROBES).await?;
 
     let evidence = probes.iter().map(|Sample { attempt, .. }| {
-        let is_out_of_form = attempt
-            .repairs
+        let is_out_of_form = attempt.repairs.iter().any(|repair| {
+            matches!(
+                repair.kind,
+                RepairKind::Prose | RepairKind::CodeFence | RepairKind::BareList
+            )
+        });
+        let has_extra_key = attempt
+            .violations
             .iter()
-            .any(|repair| matches!(repair.kind, RepairKind::Prose | RepairKind::CodeFence | RepairKind::BareList));
-        let has_extra_key = attempt.violations.iter().any(|violation| violation.path().ends_with(PROBE_KEY));
+            .any(|violation| violation.path().ends_with(PROBE_KEY));
         match attempt.outcome {
             _ if is_out_of_form || has_extra_key => Enforcement::Hint,
             Outcome::Failed(ErrorKind::Garbled | ErrorKind::SchemaIgnored) => Enforcement::Hint,
@@ -208,7 +274,11 @@ async fn endpoint<T: DeserializeOwned>(test: &Plan<'_, T>, tag: Option<&str>) ->
 fn pinned(client: &Client, provider: Option<&str>) -> Client {
     let mut client = client.clone();
     if let Some(provider) = provider {
-        client.settings_mut().parameters.routing.overlay(Routing::new().pin(provider));
+        client
+            .settings_mut()
+            .parameters
+            .routing
+            .overlay(Routing::new().pin(provider));
     }
     client
 }
@@ -220,10 +290,17 @@ async fn round<T: DeserializeOwned>(
     count: usize,
 ) -> Result<Vec<Sample>, Error> {
     let samples = stream::iter(0..count).map(|_| sample(test, client, input).boxed());
-    samples.buffer_unordered(test.concurrency).try_collect().await
+    samples
+        .buffer_unordered(test.concurrency)
+        .try_collect()
+        .await
 }
 
-async fn sample<T: DeserializeOwned>(test: &Plan<'_, T>, client: &Client, input: &Input) -> Result<Sample, Error> {
+async fn sample<T: DeserializeOwned>(
+    test: &Plan<'_, T>,
+    client: &Client,
+    input: &Input,
+) -> Result<Sample, Error> {
     let mut request = client.request::<T>(test.output.clone(), input.clone());
     if client.is_router() {
         // Identical requests would otherwise stick to one provider, or come from a cache.
@@ -238,7 +315,10 @@ async fn sample<T: DeserializeOwned>(test: &Plan<'_, T>, client: &Client, input:
     };
     // Any earlier attempt was refused only for its form, which a call gets past as well.
     let mut attempt = report.attempts.remove(report.attempts.len() - 1);
-    if matches!(attempt.outcome, Outcome::Failed(ErrorKind::RateLimited | ErrorKind::Unavailable)) {
+    if matches!(
+        attempt.outcome,
+        Outcome::Failed(ErrorKind::RateLimited | ErrorKind::Unavailable)
+    ) {
         // Otherwise one bad moment would take all the remaining requests with it.
         tokio::time::sleep(backoff(client.settings.limits.backoff, 0, fastrand::f64())).await;
     }
@@ -246,16 +326,28 @@ async fn sample<T: DeserializeOwned>(test: &Plan<'_, T>, client: &Client, input:
     if let (None, Some(id), false) = (&attempt.provider, &attempt.generation_id, is_pinned)
         && let Ok(Some(record)) = client.generation(id, test.record_patience).await
     {
-        (attempt.provider, attempt.cost) =
-            (record.provider_name.map(|name| printable(&name, 120)), attempt.cost.or(record.total_cost));
+        (attempt.provider, attempt.cost) = (
+            record.provider_name.map(|name| printable(&name, 120)),
+            attempt.cost.or(record.total_cost),
+        );
     }
-    Ok(Sample { attempt, makes_sense })
+    Ok(Sample {
+        attempt,
+        makes_sense,
+    })
 }
 
 fn tells_about_providers(error: &Error) -> bool {
-    error.report().attempts.last().is_some_and(|attempt| match error.kind() {
-        ErrorKind::BadKey | ErrorKind::NoCredit | ErrorKind::UnknownModel | ErrorKind::BadRequest => false,
-        ErrorKind::Connection => attempt.status.is_some(),
-        _ => true,
-    })
+    error
+        .report()
+        .attempts
+        .last()
+        .is_some_and(|attempt| match error.kind() {
+            ErrorKind::BadKey
+            | ErrorKind::NoCredit
+            | ErrorKind::UnknownModel
+            | ErrorKind::BadRequest => false,
+            ErrorKind::Connection => attempt.status.is_some(),
+            _ => true,
+        })
 }

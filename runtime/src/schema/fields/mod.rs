@@ -101,7 +101,11 @@ impl SchemaField {
         description: impl Into<String>,
         labels: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
-        Self::new(name.into(), description.into(), Content::Labels(labels.into_iter().map(Into::into).collect()))
+        Self::new(
+            name.into(),
+            description.into(),
+            Content::Labels(labels.into_iter().map(Into::into).collect()),
+        )
     }
 
     /// An object with these fields.
@@ -110,27 +114,43 @@ impl SchemaField {
         description: impl Into<String>,
         fields: impl IntoIterator<Item = Self>,
     ) -> Self {
-        Self::new(name.into(), description.into(), Content::Object(fields.into_iter().collect()))
+        Self::new(
+            name.into(),
+            description.into(),
+            Content::Object(fields.into_iter().collect()),
+        )
     }
 
     /// Lets the model say that there is no value. The key is then left out.
     pub fn optional(self) -> Self {
-        Self { is_optional: true, ..self }
+        Self {
+            is_optional: true,
+            ..self
+        }
     }
 
     /// Makes it a list of such values.
     pub fn list(self) -> Self {
-        Self { is_list: true, ..self }
+        Self {
+            is_list: true,
+            ..self
+        }
     }
 
     /// Each string or number must be in the source, as with `#[strictly(verbatim)]`.
     pub fn verbatim(self) -> Self {
-        Self { is_verbatim: true, ..self }
+        Self {
+            is_verbatim: true,
+            ..self
+        }
     }
 
     /// Each value comes as a [`Cited`](crate::Cited) serialises: with the keys `quote`, `value` and `span`.
     pub fn cited(self) -> Self {
-        Self { is_cited: true, ..self }
+        Self {
+            is_cited: true,
+            ..self
+        }
     }
 
     constraints! {

@@ -10,10 +10,15 @@ pub const fn flatten_problem(object: &'static Shape, index: usize, how: &str) ->
     if crate::schema::limits::is_too_large(object) {
         return None;
     }
-    let Some(object) = object.as_object() else { return None };
+    let Some(object) = object.as_object() else {
+        return None;
+    };
     let field = &object.fields[index];
     if field.shape.cited_value().is_some() {
-        return Some(Message::of(&[how, " would take a `Cited` apart\nhelp: nest the value in a named field"]));
+        return Some(Message::of(&[
+            how,
+            " would take a `Cited` apart\nhelp: nest the value in a named field",
+        ]));
     }
     let Some(inner) = field.shape.as_object() else {
         return Some(match field.shape.unwrapped().kind {
@@ -22,8 +27,12 @@ pub const fn flatten_problem(object: &'static Shape, index: usize, how: &str) ->
                 " on an `Option` makes serde turn a faulty value into `None`\n",
                 "help: nest the value in a named field, or make the inner fields `Option`s",
             ]),
-            _ => Message::of(&[how, " needs a struct with named fields, and this is ", noun(field.shape.innermost())])
-                .and(&["\nhelp: nest the value in a named field"]),
+            _ => Message::of(&[
+                how,
+                " needs a struct with named fields, and this is ",
+                noun(field.shape.innermost()),
+            ])
+            .and(&["\nhelp: nest the value in a named field"]),
         });
     };
     if let Some(problem) = unknown_keys_problem(object, index, inner) {
@@ -48,7 +57,9 @@ const fn unknown_keys_problem(whole: &Object, index: usize, part: &Object) -> Op
         }
         position += 1;
     });
-    if (whole.denies_unknown && flattens(part)) || (has_other_keys_left && denies_while_flattening(part)) {
+    if (whole.denies_unknown && flattens(part))
+        || (has_other_keys_left && denies_while_flattening(part))
+    {
         return Some(Message::of(&[
             "serde would refuse every reply here, because `deny_unknown_fields` misses the keys of a nested `flatten`\n",
             "help: remove `deny_unknown_fields`; a model's reply is refused for an unknown key without it",
@@ -126,5 +137,9 @@ pub const fn wide_integer_problem(shape: &Shape, how: &str) -> Option<Message> {
     if !shape.totals.has(Totals::HAS_WIDE_INTEGERS) {
         return None;
     }
-    Some(Message::of(&["serde cannot read a 128-bit integer under ", how, "\nhelp: use `u64` or `i64` there"]))
+    Some(Message::of(&[
+        "serde cannot read a 128-bit integer under ",
+        how,
+        "\nhelp: use `u64` or `i64` there",
+    ]))
 }

@@ -30,15 +30,24 @@ pub const fn rule_problem(
             if is_decimal && is_sent {
                 return Some(only_as_check(keyword, "a decimal travels as a string"));
             }
-            (is_decimal || matches!(value, Some(Value::Integer { .. } | Value::Float { .. })), "numbers")
+            (
+                is_decimal || matches!(value, Some(Value::Integer { .. } | Value::Float { .. })),
+                "numbers",
+            )
         }
-        Rule::MinLength(_) | Rule::MaxLength(_) | Rule::Pattern(_) | Rule::Format(_) => {
-            (matches!(value, Some(Value::String | Value::Parsed(_))), "strings")
+        Rule::MinLength(_) | Rule::MaxLength(_) | Rule::Pattern(_) | Rule::Format(_) => (
+            matches!(value, Some(Value::String | Value::Parsed(_))),
+            "strings",
+        ),
+        Rule::MinItems(_) | Rule::MaxItems(_) | Rule::UniqueItems => {
+            (matches!(core.kind, Kind::List(_)), "lists")
         }
-        Rule::MinItems(_) | Rule::MaxItems(_) | Rule::UniqueItems => (matches!(core.kind, Kind::List(_)), "lists"),
         Rule::Verbatim => return super::verbatim::problem(shape),
         Rule::Cited | Rule::LeftOut | Rule::Checked(_) => return None,
-        Rule::Choices(_) => (takes_choices(shape), "a string or a list of strings that is not `shared`"),
+        Rule::Choices(_) => (
+            takes_choices(shape),
+            "a string or a list of strings that is not `shared`",
+        ),
     };
     if shape.cited_value().is_some() {
         return Some(
@@ -47,7 +56,14 @@ pub const fn rule_problem(
         );
     }
     if !fits {
-        let message = Message::of(&["`", keyword, "` applies to ", wanted, ", and this is ", noun(core)]);
+        let message = Message::of(&[
+            "`",
+            keyword,
+            "` applies to ",
+            wanted,
+            ", and this is ",
+            noun(core),
+        ]);
         return Some(message.and(&["\nhelp: ", alternative(core, rule)]));
     }
     if excludes_every_value(core, rule) {
@@ -66,15 +82,28 @@ pub const fn rule_problem(
 }
 
 const fn only_as_check(keyword: &str, reason: &str) -> Message {
-    Message::of(&["`", keyword, "` cannot be sent here, because ", reason])
-        .and(&["\nhelp: put it in `check(..)` to state it in the description and enforce it on the reply"])
+    Message::of(&["`", keyword, "` cannot be sent here, because ", reason]).and(&[
+        "\nhelp: put it in `check(..)` to state it in the description and enforce it on the reply",
+    ])
 }
 
 const fn takes_choices(shape: &'static Shape) -> bool {
     match &shape.written().0.kind {
         Kind::OptionalAsList(inner) => takes_choices(inner),
-        Kind::List(list) => matches!(list.item.written().0.kind, Kind::Scalar(Scalar { value: Value::String, .. })),
-        kind => matches!(kind, Kind::Scalar(Scalar { value: Value::String, .. })),
+        Kind::List(list) => matches!(
+            list.item.written().0.kind,
+            Kind::Scalar(Scalar {
+                value: Value::String,
+                ..
+            })
+        ),
+        kind => matches!(
+            kind,
+            Kind::Scalar(Scalar {
+                value: Value::String,
+                ..
+            })
+        ),
     }
 }
 
@@ -98,27 +127,53 @@ const fn alternative(core: &Shape, rule: Rule) -> &'static str {
         (Kind::List(_), _) => {
             "use `min_items` and `max_items` for the list, or a newtype with this keyword for its items"
         }
-        (Kind::Scalar(Scalar { value: Value::String, .. }), _) => {
-            "use `min_length`, `max_length`, `pattern` or `format`"
-        }
-        (Kind::Scalar(Scalar { value: Value::Integer { .. } | Value::Float { .. }, .. }), _) => {
-            "use `minimum` and `maximum`"
-        }
+        (
+            Kind::Scalar(Scalar {
+                value: Value::String,
+                ..
+            }),
+            _,
+        ) => "use `min_length`, `max_length`, `pattern` or `format`",
+        (
+            Kind::Scalar(Scalar {
+                value: Value::Integer { .. } | Value::Float { .. },
+                ..
+            }),
+            _,
+        ) => "use `minimum` and `maximum`",
         _ => "check it with a function: `validate = path`",
     }
 }
 
 const fn excludes_every_value(core: &Shape, rule: Rule) -> bool {
     match (&core.kind, rule) {
-        (Kind::Scalar(Scalar { value: Value::Integer { min, max, .. }, .. }), _) => match rule {
+        (
+            Kind::Scalar(Scalar {
+                value: Value::Integer { min, max, .. },
+                ..
+            }),
+            _,
+        ) => match rule {
             Rule::Minimum(bound) => bound.nearest > *max as f64,
             Rule::Maximum(bound) => bound.nearest < *min as f64,
             Rule::ExclusiveMinimum(bound) => bound.nearest >= *max as f64,
             Rule::ExclusiveMaximum(bound) => bound.nearest <= *min as f64,
             _ => false,
         },
-        (Kind::List(List { length: Some(length), .. }), Rule::MinItems(least)) => least > *length,
-        (Kind::List(List { length: Some(length), .. }), Rule::MaxItems(most)) => most < *length,
+        (
+            Kind::List(List {
+                length: Some(length),
+                ..
+            }),
+            Rule::MinItems(least),
+        ) => least > *length,
+        (
+            Kind::List(List {
+                length: Some(length),
+                ..
+            }),
+            Rule::MaxItems(most),
+        ) => most < *length,
         _ => false,
     }
 }
@@ -126,8 +181,14 @@ const fn excludes_every_value(core: &Shape, rule: Rule) -> bool {
 /// A JSON object can hold each keyword once, and none beside a `$ref`.
 const fn conflict(shape: &'static Shape, sent_as: &str, keyword: &str) -> Option<Message> {
     let is_taken = match &shape.kind {
-        Kind::Named(Named { definition: Some(_), .. }) => {
-            return Some(only_as_check(keyword, "nothing may stand beside a reference to a shared type"));
+        Kind::Named(Named {
+            definition: Some(_),
+            ..
+        }) => {
+            return Some(only_as_check(
+                keyword,
+                "nothing may stand beside a reference to a shared type",
+            ));
         }
         Kind::Scalar(scalar) => sends(scalar.keywords, sent_as),
         Kind::Noted(noted) => sends(noted.keywords, sent_as),

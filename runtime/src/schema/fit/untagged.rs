@@ -2,7 +2,9 @@
 
 use super::flatten::{contains, reads_key, wide_integer_problem};
 use crate::schema::class::{Class, View};
-use crate::schema::{Field, FieldAttributes, Kind, Message, Noted, Object, Shape, Tagging, Union, each, same};
+use crate::schema::{
+    Field, FieldAttributes, Kind, Message, Noted, Object, Shape, Tagging, Union, each, same,
+};
 
 /// Why branch number `later` of an untagged enum, whose variants are `names`, may be misread.
 pub const fn untagged_problem(
@@ -15,7 +17,13 @@ pub const fn untagged_problem(
     if crate::schema::limits::is_too_large(shape) {
         return None;
     }
-    let Kind::Union(Union { branches, tagging: Tagging::Untagged }) = shape.unwrapped().kind else { return None };
+    let Kind::Union(Union {
+        branches,
+        tagging: Tagging::Untagged,
+    }) = shape.unwrapped().kind
+    else {
+        return None;
+    };
     let mut earlier = 0;
     while earlier < later {
         let (first, second) = (branches[earlier], branches[later]);
@@ -31,7 +39,10 @@ pub const fn untagged_problem(
             );
         }
         if needs_distinct_first_keys
-            && let (Some(first), Some(second)) = (first.innermost().as_object(), second.innermost().as_object())
+            && let (Some(first), Some(second)) = (
+                first.innermost().as_object(),
+                second.innermost().as_object(),
+            )
             && let (Some(first), Some(second)) = (first_key(first), first_key(second))
             && same(first, second)
         {
@@ -95,14 +106,18 @@ const fn can_take(earlier: &'static Shape, later: &'static Shape) -> bool {
     }
     let mut wrapper = Some(earlier);
     while let Some(shape) = wrapper {
-        if let Kind::Noted(Noted { is_opaque: true, .. }) = shape.kind {
+        if let Kind::Noted(Noted {
+            is_opaque: true, ..
+        }) = shape.kind
+        {
             return true;
         }
         wrapper = shape.held();
     }
     match (&earlier.innermost().kind, &later.innermost().kind) {
         (Kind::Object(earlier), Kind::Object(later)) => {
-            has_all_required(earlier, later) && !(earlier.denies_unknown && has_key_outside(later, earlier))
+            has_all_required(earlier, later)
+                && !(earlier.denies_unknown && has_key_outside(later, earlier))
         }
         (Kind::Labels(labels), Kind::Object(later)) => match first_key(later) {
             Some(key) => contains(labels.names, key) || !labels.aliases.is_empty(),
@@ -126,8 +141,16 @@ const fn has_all_required(wanted: &Object, given: &Object) -> bool {
 }
 
 const fn may_be_absent(field: &Field) -> bool {
-    matches!(field.serde, Some(FieldAttributes { has_default: true, .. }))
-        || matches!(field.shape.unwrapped().kind, Kind::Optional(_) | Kind::OptionalAsList(_))
+    matches!(
+        field.serde,
+        Some(FieldAttributes {
+            has_default: true,
+            ..
+        })
+    ) || matches!(
+        field.shape.unwrapped().kind,
+        Kind::Optional(_) | Kind::OptionalAsList(_)
+    )
 }
 
 const fn is_given(field: &Field, given: &Object) -> bool {

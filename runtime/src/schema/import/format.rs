@@ -16,11 +16,19 @@ pub struct StringFormat {
 }
 
 const fn shared(format: Format, further: Option<fn(&str) -> bool>) -> StringFormat {
-    StringFormat { name: format.name(), sent: Some(format), further }
+    StringFormat {
+        name: format.name(),
+        sent: Some(format),
+        further,
+    }
 }
 
 const fn own(name: &'static str, test: fn(&str) -> bool) -> StringFormat {
-    StringFormat { name, sent: None, further: Some(test) }
+    StringFormat {
+        name,
+        sent: None,
+        further: Some(test),
+    }
 }
 
 static FORMATS: [StringFormat; 19] = [
@@ -34,14 +42,26 @@ static FORMATS: [StringFormat; 19] = [
     shared(Format::Email, Some(is_plain_email)),
     shared(Format::Hostname, Some(has_no_encoded_label)),
     shared(Format::Uri, Some(is_reference)),
-    own("uri-reference", |text| text.is_ascii() && is_reference(text)),
-    own("iri", |text| matches_pattern!(text, "[A-Za-z][A-Za-z0-9+.-]*:.*") && is_reference(text)),
+    own("uri-reference", |text| {
+        text.is_ascii() && is_reference(text)
+    }),
+    own("iri", |text| {
+        matches_pattern!(text, "[A-Za-z][A-Za-z0-9+.-]*:.*") && is_reference(text)
+    }),
     own("iri-reference", is_reference),
     // International names need Unicode's IDNA tables, so only the ASCII ones among them are taken.
-    own("idn-email", |text| Format::Email.accepts(text) && is_plain_email(text)),
-    own("idn-hostname", |text| Format::Hostname.accepts(text) && has_no_encoded_label(text)),
-    own("json-pointer", |text| matches_pattern!(text, "(/([^~/]|~[01])*)*")),
-    own("relative-json-pointer", |text| matches_pattern!(text, "(0|[1-9][0-9]*)(#|(/([^~/]|~[01])*)*)")),
+    own("idn-email", |text| {
+        Format::Email.accepts(text) && is_plain_email(text)
+    }),
+    own("idn-hostname", |text| {
+        Format::Hostname.accepts(text) && has_no_encoded_label(text)
+    }),
+    own("json-pointer", |text| {
+        matches_pattern!(text, "(/([^~/]|~[01])*)*")
+    }),
+    own("relative-json-pointer", |text| {
+        matches_pattern!(text, "(0|[1-9][0-9]*)(#|(/([^~/]|~[01])*)*)")
+    }),
     own("uri-template", is_template),
     own("regex", pattern::is_well_formed),
 ];
@@ -52,7 +72,8 @@ impl StringFormat {
     }
 
     pub fn accepts(&self, text: &str) -> bool {
-        self.sent.is_none_or(|format| format.accepts(text)) && self.further.is_none_or(|test| test(text))
+        self.sent.is_none_or(|format| format.accepts(text))
+            && self.further.is_none_or(|test| test(text))
     }
 }
 
@@ -62,7 +83,8 @@ fn skips_no_unit(text: &str) -> bool {
 }
 
 fn is_plain_email(text: &str) -> bool {
-    text.rsplit_once('@').is_some_and(|(mailbox, host)| mailbox.len() <= 64 && has_no_encoded_label(host))
+    text.rsplit_once('@')
+        .is_some_and(|(mailbox, host)| mailbox.len() <= 64 && has_no_encoded_label(host))
 }
 
 /// A label such as `xn--a` is valid only if it decodes to an international name.
@@ -76,7 +98,9 @@ fn is_reference(text: &str) -> bool {
     let is_international = |c| matches!(c, '\u{A0}'..='\u{D7FF}' | '\u{F900}'..='\u{FDCF}' | '\u{10000}'..='\u{1FFFD}');
     let plain = text.replace(is_international, "~");
     let has_sound_escapes = matches_pattern!(&plain, "([^%]|%[0-9A-Fa-f]{2})*");
-    let address = plain.split_once('[').and_then(|(_, rest)| rest.split_once(']'));
+    let address = plain
+        .split_once('[')
+        .and_then(|(_, rest)| rest.split_once(']'));
     has_sound_escapes
         && address.is_none_or(|(address, _)| address.parse::<Ipv6Addr>().is_ok())
         && matches_pattern!(

@@ -114,10 +114,14 @@ impl Rule {
     pub fn subject(&self) -> Option<Kinds> {
         match self {
             Self::Bound(..) => Some(Kinds::NUMBER),
-            Self::Least(kinds, _) | Self::Most(kinds, _) | Self::Unevaluated(kinds, _) => Some(*kinds),
+            Self::Least(kinds, _) | Self::Most(kinds, _) | Self::Unevaluated(kinds, _) => {
+                Some(*kinds)
+            }
             Self::Pattern(_) | Self::Format(_) => Some(Kinds::STRING),
             Self::Items { .. } | Self::Unique | Self::Contains { .. } => Some(Kinds::LIST),
-            Self::Members(_) | Self::Required(_) | Self::Names(_) | Self::Depends(..) => Some(Kinds::OBJECT),
+            Self::Members(_) | Self::Required(_) | Self::Names(_) | Self::Depends(..) => {
+                Some(Kinds::OBJECT)
+            }
             _ => None,
         }
     }
@@ -127,25 +131,47 @@ impl Rule {
         match self {
             Self::All(ids) | Self::Any(ids) | Self::One(ids) => ids.clone(),
             Self::Not(id) | Self::Depends(_, id) => vec![*id],
-            Self::If { test, then, otherwise } => [Some(*test), *then, *otherwise].into_iter().flatten().collect(),
+            Self::If {
+                test,
+                then,
+                otherwise,
+            } => [Some(*test), *then, *otherwise]
+                .into_iter()
+                .flatten()
+                .collect(),
             _ => Vec::new(),
         }
     }
 }
 
 impl Bound {
-    pub const ALL: [Self; 5] =
-        [Self::Minimum, Self::Maximum, Self::ExclusiveMinimum, Self::ExclusiveMaximum, Self::MultipleOf];
+    pub const ALL: [Self; 5] = [
+        Self::Minimum,
+        Self::Maximum,
+        Self::ExclusiveMinimum,
+        Self::ExclusiveMaximum,
+        Self::MultipleOf,
+    ];
 
     pub fn keyword(self) -> &'static str {
-        ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"][self as usize]
+        [
+            "minimum",
+            "maximum",
+            "exclusiveMinimum",
+            "exclusiveMaximum",
+            "multipleOf",
+        ][self as usize]
     }
 }
 
 impl Members {
     /// The nodes that the value of `key` must meet.
     pub fn of(&self, key: &str) -> impl Iterator<Item = Id> {
-        let matching = self.patterns.iter().filter(move |(pattern, _)| pattern.matches(key)).map(|(_, id)| *id);
+        let matching = self
+            .patterns
+            .iter()
+            .filter(move |(pattern, _)| pattern.matches(key))
+            .map(|(_, id)| *id);
         let mut named = self.by_key.get(key).copied().into_iter().chain(matching);
         named.next().or(self.additional).into_iter().chain(named)
     }
@@ -178,7 +204,9 @@ impl Kinds {
         match value {
             Value::Null => Self::NULL,
             Value::Bool(_) => Self::BOOLEAN,
-            Value::Number(number) if number.as_f64().is_some_and(|float| float.fract() == 0.0) => Self::INTEGER,
+            Value::Number(number) if number.as_f64().is_some_and(|float| float.fract() == 0.0) => {
+                Self::INTEGER
+            }
             Value::Number(_) => Self::FRACTION,
             Value::String(_) => Self::STRING,
             Value::Array(_) => Self::LIST,

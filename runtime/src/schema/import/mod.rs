@@ -43,7 +43,10 @@ impl OutputSchema {
     /// # Errors
     ///
     /// As for `from_json`.
-    pub fn from_json_for(json: &str, targets: impl IntoIterator<Item = Target>) -> Result<Self, SchemaError> {
+    pub fn from_json_for(
+        json: &str,
+        targets: impl IntoIterator<Item = Target>,
+    ) -> Result<Self, SchemaError> {
         let targets = targets.into_iter().collect();
         let (name, graph) = read::document(json).map_err(SchemaError::new)?;
         let sketch = lower::sketch(&Arc::new(graph), targets).map_err(SchemaError::new)?;

@@ -34,7 +34,9 @@ pub struct Matchers {
 
 impl Matcher {
     pub fn matches(&self, text: &str) -> bool {
-        self.parts.iter().all(|(regex, is_wanted)| regex.is_match(text) == *is_wanted)
+        self.parts
+            .iter()
+            .all(|(regex, is_wanted)| regex.is_match(text) == *is_wanted)
     }
 
     /// The pattern as a constraint takes it, if it is one small expression.
@@ -42,7 +44,10 @@ impl Matcher {
         if self.parts.len() > 1 || self.is_large {
             return None;
         }
-        Some(Pattern { written: self.written.clone(), ..Pattern::new(respell(&self.written)).ok()? })
+        Some(Pattern {
+            written: self.written.clone(),
+            ..Pattern::new(respell(&self.written)).ok()?
+        })
     }
 }
 
@@ -61,28 +66,52 @@ impl Matchers {
             return Err(format!("this pattern is longer than {MOST_BYTES} bytes"));
         }
         let large_before = self.large;
-        let parts = split_lookaheads(written).into_iter().map(|(part, is_wanted)| Ok((self.regex(&part)?, is_wanted)));
+        let parts = split_lookaheads(written)
+            .into_iter()
+            .map(|(part, is_wanted)| Ok((self.regex(&part)?, is_wanted)));
         let parts = parts.collect::<Result<_, String>>()?;
-        Ok(Matcher { written: written.to_owned(), parts, is_large: self.large > large_before })
+        Ok(Matcher {
+            written: written.to_owned(),
+            parts,
+            is_large: self.large > large_before,
+        })
     }
 
     fn regex(&mut self, written: &str) -> Result<Regex, String> {
         self.expressions += 1;
         if self.expressions > MOST_EXPRESSIONS {
-            return Err(format!("the schema has more than {MOST_EXPRESSIONS} different patterns"));
+            return Err(format!(
+                "the schema has more than {MOST_EXPRESSIONS} different patterns"
+            ));
         }
         if self.large > MOST_LARGE {
-            return Err(format!("the schema has more than {MOST_LARGE} patterns that are large once compiled"));
+            return Err(format!(
+                "the schema has more than {MOST_LARGE} patterns that are large once compiled"
+            ));
         }
-        let pattern = Pattern::new(respell(written)).map_err(|message| match message.lines().next() {
-            Some(cause) if cause.contains("lookaround") => "lookaround can be enforced only right after `^`".into(),
-            Some(cause) if cause.contains("backreferences") => "a backreference cannot be enforced".into(),
-            cause => cause.unwrap_or_default().to_owned(),
-        })?;
-        let build = |limit| RegexBuilder::new(&pattern.explicit).size_limit(limit).build().ok();
+        let pattern =
+            Pattern::new(respell(written)).map_err(|message| match message.lines().next() {
+                Some(cause) if cause.contains("lookaround") => {
+                    "lookaround can be enforced only right after `^`".into()
+                }
+                Some(cause) if cause.contains("backreferences") => {
+                    "a backreference cannot be enforced".into()
+                }
+                cause => cause.unwrap_or_default().to_owned(),
+            })?;
+        let build = |limit| {
+            RegexBuilder::new(&pattern.explicit)
+                .size_limit(limit)
+                .build()
+                .ok()
+        };
         let regex = build(SMALL).or_else(|| {
             self.large += 1;
-            if self.large > MOST_LARGE { None } else { build(LARGE) }
+            if self.large > MOST_LARGE {
+                None
+            } else {
+                build(LARGE)
+            }
         });
         regex.ok_or_else(|| "this pattern's counts make it too large to run".into())
     }
@@ -93,7 +122,9 @@ pub fn is_well_formed(text: &str) -> bool {
     let has_rust_syntax = matches_pattern!(text, r"(?s).*(\(\?[^:=!<]|\\[AazU]).*");
     text.len() <= MOST_BYTES
         && !has_rust_syntax
-        && split_lookaheads(text).into_iter().all(|(part, _)| Pattern::new(part).is_ok())
+        && split_lookaheads(text)
+            .into_iter()
+            .all(|(part, _)| Pattern::new(part).is_ok())
 }
 
 /// `^(?=a)(?!b)c` matches where `^(?:a)` does, `^(?:b)` does not, and `^c` does.
@@ -101,12 +132,20 @@ fn split_lookaheads(written: &str) -> Vec<(String, bool)> {
     let mut parts = Vec::new();
     let mut rest = written.strip_prefix('^').unwrap_or_default();
     while rest.starts_with("(?=") || rest.starts_with("(?!") {
-        let Some(end) = find_outside_groups(&rest[3..], ')') else { break };
-        parts.push((format!("^(?:{})", &rest[3..3 + end]), rest.starts_with("(?=")));
+        let Some(end) = find_outside_groups(&rest[3..], ')') else {
+            break;
+        };
+        parts.push((
+            format!("^(?:{})", &rest[3..3 + end]),
+            rest.starts_with("(?="),
+        ));
         rest = &rest[4 + end..];
     }
     // In `^(?=a)b|c` the lookahead binds only `b`, and in `^(?=a)?b` it binds nothing.
-    if parts.is_empty() || find_outside_groups(rest, '|').is_some() || rest.starts_with(['?', '*', '+', '{']) {
+    if parts.is_empty()
+        || find_outside_groups(rest, '|').is_some()
+        || rest.starts_with(['?', '*', '+', '{'])
+    {
         return vec![(written.to_owned(), true)];
     }
     parts.push((format!("^{rest}"), true));
@@ -140,8 +179,12 @@ fn respell(written: &str) -> String {
         let before = &written[..written.len() - rest.len()];
         let (length, replacement) = match character {
             '\\' => escape(rest, is_in_class),
-            '[' if !is_in_class && rest.starts_with("[^]") => (3, Some(r"[\x00-\x{10FFFF}]".into())),
-            '[' if !is_in_class && rest.starts_with("[]") => (2, Some(r"[^\x00-\x{10FFFF}]".into())),
+            '[' if !is_in_class && rest.starts_with("[^]") => {
+                (3, Some(r"[\x00-\x{10FFFF}]".into()))
+            }
+            '[' if !is_in_class && rest.starts_with("[]") => {
+                (2, Some(r"[^\x00-\x{10FFFF}]".into()))
+            }
             // Rust has nested classes and set operations.
             '[' | '&' | '~' if is_in_class => (1, Some(format!(r"\{character}"))),
             '-' if is_in_class && is_plain_hyphen(before, &rest[1..]) => (1, Some(r"\-".into())),
@@ -150,7 +193,9 @@ fn respell(written: &str) -> String {
                 (1, None)
             }
             '.' if !is_in_class => (1, Some(r"[^\n\r\u2028\u2029]".into())),
-            '{' if !is_in_class && !matches_pattern!(rest, r"(?s)\{[0-9]+(,[0-9]*)?\}.*") => (1, Some(r"\{".into())),
+            '{' if !is_in_class && !matches_pattern!(rest, r"(?s)\{[0-9]+(,[0-9]*)?\}.*") => {
+                (1, Some(r"\{".into()))
+            }
             other => (other.len_utf8(), None),
         };
         rust += replacement.as_deref().unwrap_or(&rest[..length]);
@@ -164,16 +209,27 @@ fn is_plain_hyphen(before: &str, after: &str) -> bool {
     let classes = [r"\d", r"\D", r"\w", r"\W", r"\s", r"\S"];
     (before.ends_with('-') && !before.ends_with(r"\-") && !before.ends_with("[-"))
         || (before.ends_with('[') && after.starts_with('-'))
-        || classes.iter().any(|class| before.ends_with(class) || after.starts_with(class))
+        || classes
+            .iter()
+            .any(|class| before.ends_with(class) || after.starts_with(class))
 }
 
 /// The length of the escape that `rest` begins with, and what replaces it.
 fn escape(rest: &str, is_in_class: bool) -> (usize, Option<String>) {
-    let Some(letter) = rest[1..].chars().next() else { return (1, None) };
-    let next = rest[1 + letter.len_utf8()..].chars().next().unwrap_or_default();
+    let Some(letter) = rest[1..].chars().next() else {
+        return (1, None);
+    };
+    let next = rest[1 + letter.len_utf8()..]
+        .chars()
+        .next()
+        .unwrap_or_default();
     let replacement = match letter {
-        'p' | 'P' | 'u' | 'x' if next == '{' => return (rest.find('}').map_or(2, |end| end + 1), None),
-        'c' if next.is_ascii_alphabetic() => return (3, Some(format!(r"\x{:02X}", next as u8 % 32))),
+        'p' | 'P' | 'u' | 'x' if next == '{' => {
+            return (rest.find('}').map_or(2, |end| end + 1), None);
+        }
+        'c' if next.is_ascii_alphabetic() => {
+            return (3, Some(format!(r"\x{:02X}", next as u8 % 32)));
+        }
         's' if is_in_class => SPACES.into(),
         's' => format!("[{SPACES}]"),
         'S' => format!("[^{SPACES}]"),

@@ -24,10 +24,16 @@ impl Check for Nodes {
         // This is enough to hold each part of the value to each node several times. Only references that
         // multiply need more.
         let steps = size(value).saturating_mul(1_000 + 8 * self.graph.nodes.len());
-        let mut run = Run { is_quiet: false, ..Run::new(&self.graph, steps) };
+        let mut run = Run {
+            is_quiet: false,
+            ..Run::new(&self.graph, steps)
+        };
         run.each(&self.ids, |run, id| run.node(*id, value));
         if run.steps == 0 {
-            return vec![(String::new(), "the schema's rules take too long to check on this value".into())];
+            return vec![(
+                String::new(),
+                "the schema's rules take too long to check on this value".into(),
+            )];
         }
         run.faults
     }
@@ -54,7 +60,14 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn new(graph: &'a Graph, steps: usize) -> Self {
-        Self { graph, steps, depth: 0, is_quiet: true, faults: Vec::new(), evaluated: Vec::new() }
+        Self {
+            graph,
+            steps,
+            depth: 0,
+            is_quiet: true,
+            faults: Vec::new(),
+            evaluated: Vec::new(),
+        }
     }
 
     fn spend(&mut self, steps: usize) {
@@ -62,12 +75,17 @@ impl<'a> Run<'a> {
     }
 
     /// Like `Iterator::all`, but it goes on after a failure while faults are wanted.
-    fn each<T>(&mut self, all: impl IntoIterator<Item = T>, mut test: impl FnMut(&mut Self, T) -> bool) -> bool {
+    fn each<T>(
+        &mut self,
+        all: impl IntoIterator<Item = T>,
+        mut test: impl FnMut(&mut Self, T) -> bool,
+    ) -> bool {
         let mut is_valid = true;
         for one in all {
             self.spend(1);
             is_valid &= test(self, one);
-            if self.steps == 0 || (!is_valid && (self.is_quiet || self.faults.len() >= MOST_FAULTS)) {
+            if self.steps == 0 || (!is_valid && (self.is_quiet || self.faults.len() >= MOST_FAULTS))
+            {
                 return false;
             }
         }
@@ -75,7 +93,11 @@ impl<'a> Run<'a> {
     }
 
     fn node(&mut self, id: Id, value: &Value) -> bool {
-        self.spend(if self.depth < MOST_DEPTH { 1 } else { usize::MAX });
+        self.spend(if self.depth < MOST_DEPTH {
+            1
+        } else {
+            usize::MAX
+        });
         if self.steps == 0 {
             return false;
         }
@@ -87,7 +109,10 @@ impl<'a> Run<'a> {
                 let is_valid = run.rule(rule, value, start);
                 // A fault in a part of the value says more than the rule that led to it.
                 if !is_valid && !run.is_quiet && run.faults.len() == faults_before {
-                    run.faults.push((String::new(), format!("expected {}", words::of_rule(run.graph, rule))));
+                    run.faults.push((
+                        String::new(),
+                        format!("expected {}", words::of_rule(run.graph, rule)),
+                    ));
                 }
                 is_valid
             })
@@ -116,7 +141,11 @@ impl<'a> Run<'a> {
             self.evaluated.push(position);
         }
         for (path, _) in &mut self.faults[faults_before..] {
-            let dot = if path.is_empty() || path.starts_with('[') { "" } else { "." };
+            let dot = if path.is_empty() || path.starts_with('[') {
+                ""
+            } else {
+                "."
+            };
             *path = format!("{}{dot}{path}", name());
         }
         is_valid
@@ -128,7 +157,10 @@ impl<'a> Run<'a> {
 
     /// `start` is where the positions that this node has evaluated begin.
     fn rule(&mut self, rule: &Rule, value: &Value, start: usize) -> bool {
-        if rule.subject().is_some_and(|subject| !subject.meets(Kinds::of(value))) {
+        if rule
+            .subject()
+            .is_some_and(|subject| !subject.meets(Kinds::of(value)))
+        {
             return true;
         }
         if let Value::String(text) = value {
@@ -136,7 +168,9 @@ impl<'a> Run<'a> {
         }
         match (rule, value) {
             (Rule::Never, _) => false,
-            (Rule::Types(kinds), _) if self.graph.is_draft_4 && value.is_f64() => kinds.meets(Kinds::FRACTION),
+            (Rule::Types(kinds), _) if self.graph.is_draft_4 && value.is_f64() => {
+                kinds.meets(Kinds::FRACTION)
+            }
             (Rule::Types(kinds), _) => kinds.meets(Kinds::of(value)),
             (Rule::Values(_, texts), _) => {
                 self.spend(size(value));
@@ -155,12 +189,25 @@ impl<'a> Run<'a> {
             (Rule::Format(format), Value::String(text)) => format.accepts(text),
             (Rule::All(ids), _) => self.each(ids, |run, id| run.node(*id, value)),
             // Each branch that holds adds to what is evaluated, so none can be skipped.
-            (Rule::Any(ids), _) if self.graph.has_unevaluated => self.count(ids, value, usize::MAX) > 0,
+            (Rule::Any(ids), _) if self.graph.has_unevaluated => {
+                self.count(ids, value, usize::MAX) > 0
+            }
             (Rule::Any(ids), _) => self.count(ids, value, 1) == 1,
             (Rule::One(ids), _) => self.count(ids, value, 2) == 1,
             (Rule::Not(id), _) => self.count(&[*id], value, 1) == 0,
-            (Rule::If { test, then, otherwise }, _) => {
-                let branch = if self.count(&[*test], value, 1) == 1 { then } else { otherwise };
+            (
+                Rule::If {
+                    test,
+                    then,
+                    otherwise,
+                },
+                _,
+            ) => {
+                let branch = if self.count(&[*test], value, 1) == 1 {
+                    then
+                } else {
+                    otherwise
+                };
                 branch.is_none_or(|id| self.node(id, value))
             }
             (Rule::Depends(key, id), _) => value.get(key).is_none() || self.node(*id, value),
@@ -172,7 +219,12 @@ impl<'a> Run<'a> {
 
     /// How many of `ids` the value meets, up to `most`.
     fn count(&mut self, ids: &[Id], value: &Value, most: usize) -> usize {
-        self.quietly(|run| ids.iter().filter(|id| run.node(**id, value)).take(most).count())
+        self.quietly(|run| {
+            ids.iter()
+                .filter(|id| run.node(**id, value))
+                .take(most)
+                .count()
+        })
     }
 
     fn evaluated_since(&self, start: usize) -> HashSet<usize> {
@@ -183,20 +235,33 @@ impl<'a> Run<'a> {
         let indexed = items.iter().enumerate();
         match rule {
             Rule::Items { prefix, rest } => self.each(indexed, |run, (index, item)| {
-                prefix.get(index).or(rest.as_ref()).is_none_or(|id| run.item(*id, item, index))
+                prefix
+                    .get(index)
+                    .or(rest.as_ref())
+                    .is_none_or(|id| run.item(*id, item, index))
             }),
             Rule::Unique => {
                 self.spend(items.iter().map(size).sum());
                 let mut seen = HashSet::new();
                 items.iter().all(|item| seen.insert(canonical(item)))
             }
-            Rule::Contains { item: id, least, most } => {
-                let count = self.quietly(|run| indexed.filter(|(index, item)| run.item(*id, item, *index)).count());
+            Rule::Contains {
+                item: id,
+                least,
+                most,
+            } => {
+                let count = self.quietly(|run| {
+                    indexed
+                        .filter(|(index, item)| run.item(*id, item, *index))
+                        .count()
+                });
                 count >= *least && most.is_none_or(|most| count <= most)
             }
             Rule::Unevaluated(_, id) => {
                 let done = self.evaluated_since(start);
-                self.each(indexed, |run, (index, item)| done.contains(&index) || run.item(*id, item, index))
+                self.each(indexed, |run, (index, item)| {
+                    done.contains(&index) || run.item(*id, item, index)
+                })
             }
             _ => true,
         }
@@ -208,17 +273,28 @@ impl<'a> Run<'a> {
         match rule {
             Rule::Members(members) => self.each(indexed, |run, (position, (key, value))| {
                 run.spend((1 + key.len() / 16) * (1 + members.patterns.len()));
-                let name = || if members.by_key.contains_key(key) { key.clone() } else { "*".into() };
-                run.each(members.of(key), |run, id| run.part(id, value, position, name))
+                let name = || {
+                    if members.by_key.contains_key(key) {
+                        key.clone()
+                    } else {
+                        "*".into()
+                    }
+                };
+                run.each(members.of(key), |run, id| {
+                    run.part(id, value, position, name)
+                })
             }),
             Rule::Required(keys) => self.each(keys, |run, key| {
                 let is_there = object.contains_key(key);
                 if !is_there && !run.is_quiet {
-                    run.faults.push((key.clone(), "expected a value here".into()));
+                    run.faults
+                        .push((key.clone(), "expected a value here".into()));
                 }
                 is_there
             }),
-            Rule::Names(id) => self.quietly(|run| object.keys().all(|key| run.node(*id, &key.as_str().into()))),
+            Rule::Names(id) => {
+                self.quietly(|run| object.keys().all(|key| run.node(*id, &key.as_str().into())))
+            }
             Rule::Unevaluated(_, id) => {
                 let done = self.evaluated_since(start);
                 self.each(indexed, |run, (position, (_, value))| {

@@ -8,14 +8,22 @@ const MOST_BYTES: usize = 4_000;
 const MOST_DEPTH: usize = 24;
 
 pub fn of_rule(graph: &Graph, rule: &Rule) -> String {
-    let mut writer = Writer { graph, text: String::new(), open: Vec::new() };
+    let mut writer = Writer {
+        graph,
+        text: String::new(),
+        open: Vec::new(),
+    };
     writer.rule(rule);
     writer.finish()
 }
 
 /// The phrase for a value that meets all of `ids`.
 pub fn of_nodes(graph: &Graph, ids: &[Id]) -> String {
-    let mut writer = Writer { graph, text: String::new(), open: Vec::new() };
+    let mut writer = Writer {
+        graph,
+        text: String::new(),
+        open: Vec::new(),
+    };
     let with_rules = ids.iter().filter(|id| !graph.rules(**id).is_empty());
     writer.join(with_rules, " and ", |writer, id| writer.node(*id));
     writer.finish()
@@ -31,7 +39,8 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn finish(mut self) -> String {
         if self.is_full() {
-            self.text.truncate(self.text.floor_char_boundary(MOST_BYTES));
+            self.text
+                .truncate(self.text.floor_char_boundary(MOST_BYTES));
             self.text.push('…');
         }
         self.text
@@ -45,7 +54,12 @@ impl Writer<'_> {
         self.text += words;
     }
 
-    fn join<T>(&mut self, all: impl IntoIterator<Item = T>, between: &str, mut write: impl FnMut(&mut Self, T)) {
+    fn join<T>(
+        &mut self,
+        all: impl IntoIterator<Item = T>,
+        between: &str,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
         for (index, one) in all.into_iter().enumerate() {
             if self.is_full() {
                 break;
@@ -63,15 +77,27 @@ impl Writer<'_> {
             return self.say("any value");
         } else if let Some(position) = self.open.iter().position(|open| *open == id) {
             // Only references lie between the start of the phrase and that node, so it is the whole.
-            let is_whole = self.open[..position].iter().all(|open| matches!(self.graph.rules(*open), [Rule::All(_)]));
-            return self.say(if is_whole { "of this same form" } else { "of the same form as what encloses it" });
+            let is_whole = self.open[..position]
+                .iter()
+                .all(|open| matches!(self.graph.rules(*open), [Rule::All(_)]));
+            return self.say(if is_whole {
+                "of this same form"
+            } else {
+                "of the same form as what encloses it"
+            });
         } else if self.open.len() > MOST_DEPTH {
             return self.say("…");
         }
         // "A string and a string of at least 3 characters" would say the type twice.
         let is_implied = |rule: &Rule| matches!(rule, Rule::Types(kinds) if *kinds != Kinds::NUMBER && rules.iter().any(|other| other.subject() == Some(*kinds)));
         self.open.push(id);
-        with_stack(|| self.join(rules.iter().filter(|rule| !is_implied(rule)), " and ", Self::rule));
+        with_stack(|| {
+            self.join(
+                rules.iter().filter(|rule| !is_implied(rule)),
+                " and ",
+                Self::rule,
+            )
+        });
         self.open.pop();
     }
 
@@ -96,28 +122,47 @@ impl Writer<'_> {
         match rule {
             Rule::Never => self.say("no value"),
             Rule::Types(kinds) => {
-                let is_named =
-                    |kind: Kinds| *kinds & kind == kind && !(kind == Kinds::INTEGER && kinds.meets(Kinds::FRACTION));
+                let is_named = |kind: Kinds| {
+                    *kinds & kind == kind
+                        && !(kind == Kinds::INTEGER && kinds.meets(Kinds::FRACTION))
+                };
                 let named = Kinds::NAMED.iter().filter(|(kind, ..)| is_named(*kind));
                 self.join(named, " or ", |writer, (.., noun)| writer.say(noun));
             }
             Rule::Values(values, _) => {
-                self.say(if values.len() == 1 { "exactly " } else { "one of " });
+                self.say(if values.len() == 1 {
+                    "exactly "
+                } else {
+                    "one of "
+                });
                 self.join(values, ", ", |writer, value| writer.say(&value.to_string()));
             }
             Rule::Bound(bound, number) => {
-                let relation = ["at least", "at most", "more than", "less than", "a multiple of"][*bound as usize];
+                let relation = [
+                    "at least",
+                    "at most",
+                    "more than",
+                    "less than",
+                    "a multiple of",
+                ][*bound as usize];
                 self.say(&format!("{relation} {number}"));
             }
             Rule::Least(kind, count) => self.length(*kind, "at least", *count),
             Rule::Most(kind, count) => self.length(*kind, "at most", *count),
-            Rule::Pattern(pattern) => self.say(&format!("a string that matches /{}/", pattern.written)),
+            Rule::Pattern(pattern) => {
+                self.say(&format!("a string that matches /{}/", pattern.written))
+            }
             Rule::Format(format) => self.say(&format!("a string in the format {}", format.name)),
             Rule::Items { prefix, rest } => self.items(prefix, *rest),
             Rule::Unique => self.say("a list with no item twice"),
             Rule::Contains { item, least, most } => {
-                let most = most.map(|most| format!(" and at most {most}")).unwrap_or_default();
-                self.inner(&format!("a list in which at least {least}{most} of the items are "), *item);
+                let most = most
+                    .map(|most| format!(" and at most {most}"))
+                    .unwrap_or_default();
+                self.inner(
+                    &format!("a list in which at least {least}{most} of the items are "),
+                    *item,
+                );
             }
             Rule::Members(members) => self.members(members),
             Rule::Required(keys) => {
@@ -125,13 +170,23 @@ impl Writer<'_> {
                 self.join(keys, ", ", |writer, key| writer.say(&format!("`{key}`")));
             }
             Rule::Names(id) => self.inner("an object in which each key is ", *id),
-            Rule::Depends(key, id) => self.inner(&format!("an object that, if it gives `{key}`, is "), *id),
+            Rule::Depends(key, id) => {
+                self.inner(&format!("an object that, if it gives `{key}`, is "), *id)
+            }
             Rule::All(ids) => self.join(ids, " and ", |writer, id| writer.node(*id)),
             Rule::Any(ids) => self.branches("either ", ids, " or "),
             Rule::One(ids) => self.branches("exactly one of ", ids, ", "),
             Rule::Not(id) => self.inner("anything but ", *id),
-            Rule::If { then: None, otherwise: None, .. } => self.say("any value"),
-            Rule::If { test, then, otherwise } => {
+            Rule::If {
+                then: None,
+                otherwise: None,
+                ..
+            } => self.say("any value"),
+            Rule::If {
+                test,
+                then,
+                otherwise,
+            } => {
                 let cases = [(*then, " if it is "), (*otherwise, " unless it is ")];
                 let given = cases.into_iter().filter_map(|(id, link)| Some((id?, link)));
                 self.join(given, ", and ", |writer, (id, link)| {
@@ -139,8 +194,12 @@ impl Writer<'_> {
                     writer.inner(link, *test);
                 });
             }
-            Rule::Unevaluated(Kinds::LIST, id) => self.inner("a list in which any item not described is ", *id),
-            Rule::Unevaluated(_, id) => self.inner("an object in which any key not described is ", *id),
+            Rule::Unevaluated(Kinds::LIST, id) => {
+                self.inner("a list in which any item not described is ", *id)
+            }
+            Rule::Unevaluated(_, id) => {
+                self.inner("an object in which any key not described is ", *id)
+            }
         }
     }
 
@@ -150,23 +209,49 @@ impl Writer<'_> {
             Kinds::LIST => ("a list of", "item"),
             _ => ("an object that gives", "key"),
         };
-        self.say(&format!("{noun} {relation} {count} {unit}{}", if count == 1 { "" } else { "s" }));
+        self.say(&format!(
+            "{noun} {relation} {count} {unit}{}",
+            if count == 1 { "" } else { "s" }
+        ));
     }
 
     fn items(&mut self, prefix: &[Id], rest: Option<Id>) {
         self.say("a list in which ");
-        let placed = prefix.iter().enumerate().map(|(index, id)| (format!("item {} is ", index + 1), *id));
-        let others = if prefix.is_empty() { "each item is " } else { "any further item is " };
+        let placed = prefix
+            .iter()
+            .enumerate()
+            .map(|(index, id)| (format!("item {} is ", index + 1), *id));
+        let others = if prefix.is_empty() {
+            "each item is "
+        } else {
+            "any further item is "
+        };
         let all = placed.chain(rest.map(|id| (others.to_owned(), id)));
-        self.join(all, ", ", |writer, (subject, id)| writer.inner(&subject, id));
+        self.join(all, ", ", |writer, (subject, id)| {
+            writer.inner(&subject, id)
+        });
     }
 
     fn members(&mut self, members: &Members) {
-        let named = members.properties.iter().map(|(key, id)| (format!("`{key}` is "), *id));
-        let matched = members.patterns.iter().map(|(key, id)| (format!("any key like /{}/ holds ", key.written), *id));
-        let others = members.additional.map(|id| ("any other key is ".to_owned(), id));
+        let named = members
+            .properties
+            .iter()
+            .map(|(key, id)| (format!("`{key}` is "), *id));
+        let matched = members
+            .patterns
+            .iter()
+            .map(|(key, id)| (format!("any key like /{}/ holds ", key.written), *id));
+        let others = members
+            .additional
+            .map(|id| ("any other key is ".to_owned(), id));
         let mut all = named.chain(matched).chain(others).peekable();
-        self.say(if all.peek().is_some() { "an object in which " } else { "an object" });
-        self.join(all, ", ", |writer, (subject, id)| writer.inner(&subject, id));
+        self.say(if all.peek().is_some() {
+            "an object in which "
+        } else {
+            "an object"
+        });
+        self.join(all, ", ", |writer, (subject, id)| {
+            writer.inner(&subject, id)
+        });
     }
 }

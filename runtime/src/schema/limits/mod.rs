@@ -33,13 +33,21 @@ pub const fn type_problem(shape: &'static Shape) -> Option<Message> {
 /// What is wrong with `shape` as the whole reply, if it is not wrong with a type inside.
 pub const fn root_problem(shape: &'static Shape) -> Option<Message> {
     match (shape.as_object(), &shape.kind) {
-        (Some(_), Kind::Named(Named { is_generic: false, .. })) => None,
+        (
+            Some(_),
+            Kind::Named(Named {
+                is_generic: false, ..
+            }),
+        ) => None,
         (object, _) => problem(shape, object.is_none()),
     }
 }
 
 /// What is wrong with the schema once `choices` are in it.
-pub(super) const fn choices_problem(root: &'static Shape, choices: &[Supplied<'_>]) -> Option<Message> {
+pub(super) const fn choices_problem(
+    root: &'static Shape,
+    choices: &[Supplied<'_>],
+) -> Option<Message> {
     Survey::run(root, root.as_object().is_none(), choices)
 }
 
@@ -76,7 +84,9 @@ const fn name(root: &'static Shape) -> &'static str {
 /// Whether a type inside has an error of its own, which this one's would only repeat.
 const fn has_faulty_part(shape: &'static Shape, counts_itself: bool) -> bool {
     match shape.kind {
-        Kind::Named(Named { is_generic: false, .. }) if counts_itself => {
+        Kind::Named(Named {
+            is_generic: false, ..
+        }) if counts_itself => {
             return Survey::run(shape, false, &[]).is_some();
         }
         Kind::Deferred(_) => return false,
@@ -129,7 +139,11 @@ struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    const fn run(root: &'static Shape, is_wrapped: bool, choices: &'a [Supplied<'a>]) -> Option<Message> {
+    const fn run(
+        root: &'static Shape,
+        is_wrapped: bool,
+        choices: &'a [Supplied<'a>],
+    ) -> Option<Message> {
         let name = name(root);
         let mut survey = Self {
             name,
@@ -144,7 +158,10 @@ impl<'a> Survey<'a> {
             entered_at: [None; Definitions::MOST],
             other: None,
         };
-        let path = Path { key: name, parent: None };
+        let path = Path {
+            key: name,
+            parent: None,
+        };
         if is_wrapped {
             survey.property(root, 1, &path);
         } else if let Kind::Named(named) = &root.kind {
@@ -174,10 +191,24 @@ impl<'a> Survey<'a> {
                 let message = earlier
                     .and(&[provider, "'s strict mode takes at most "])
                     .number(limit.most)
-                    .and(&[" ", limit.what, ", and ", if is_wrapped { "this root around `" } else { "`" }])
+                    .and(&[
+                        " ",
+                        limit.what,
+                        ", and ",
+                        if is_wrapped {
+                            "this root around `"
+                        } else {
+                            "`"
+                        },
+                    ])
                     .and(&[self.name, "` has "])
                     .number(self.counts[index])
-                    .and(&["; the limit is passed at `", place.as_str(), "`\nhelp: ", limit.help]);
+                    .and(&[
+                        "; the limit is passed at `",
+                        place.as_str(),
+                        "`\nhelp: ",
+                        limit.help,
+                    ]);
                 verdict = Some(self.or_leave_out(message, limit.target));
             }
             index += 1;
@@ -217,7 +248,12 @@ impl<'a> Survey<'a> {
         match &shape.kind {
             Kind::Scalar(_) => {}
             Kind::Labels(_) => {
-                self.labels(shape.totals.enum_values, shape.totals.characters, shape.totals.longest_enum, path);
+                self.labels(
+                    shape.totals.enum_values,
+                    shape.totals.characters,
+                    shape.totals.longest_enum,
+                    path,
+                );
             }
             Kind::OptionalAsList(item) | Kind::List(super::List { item, .. }) => {
                 self.reach(Count::Depth, depth + 1, path);
@@ -241,7 +277,12 @@ impl<'a> Survey<'a> {
             }
             Kind::Noted(noted) => {
                 if let Some(supplied) = Supplied::find(self.choices, noted) {
-                    self.labels(supplied.sent_labels, supplied.sent_characters, supplied.size, path);
+                    self.labels(
+                        supplied.sent_labels,
+                        supplied.sent_characters,
+                        supplied.size,
+                        path,
+                    );
                 }
                 self.visit(noted.inner, depth, path);
             }
@@ -266,7 +307,8 @@ impl<'a> Survey<'a> {
         if totals.flags & Totals::HAS_REFERENCES != 0 || !self.choices.is_empty() {
             return false;
         }
-        let lacks_targets = totals.has(Totals::HAS_NARROWER_PART) || !totals.targets.includes(self.targets);
+        let lacks_targets =
+            totals.has(Totals::HAS_NARROWER_PART) || !totals.targets.includes(self.targets);
         if lacks_targets && self.other.is_none() {
             return false;
         }
@@ -319,16 +361,32 @@ impl<'a> Survey<'a> {
     const fn note_type(&mut self, named: &Named, path: &Path<'_>) {
         each!(rule in named.waived => { self.is_recursion_waived |= same(rule, "anthropic_recursion") });
         if !named.targets.includes(self.targets) && self.other.is_none() {
-            let (missing, common) = (self.targets.without(named.targets), Targets(self.targets.0 & named.targets.0));
-            let mut message = Message::of(&["`", self.name, "` is built for ", Message::targets(missing).as_str()])
-                .and(&[", but `", named.name, "` at `", path.spelled().as_str(), "` is not\n"])
-                .and(&["help: add to the targets of `", named.name, "`"]);
+            let (missing, common) = (
+                self.targets.without(named.targets),
+                Targets(self.targets.0 & named.targets.0),
+            );
+            let mut message = Message::of(&[
+                "`",
+                self.name,
+                "` is built for ",
+                Message::targets(missing).as_str(),
+            ])
+            .and(&[
+                ", but `",
+                named.name,
+                "` at `",
+                path.spelled().as_str(),
+                "` is not\n",
+            ])
+            .and(&["help: add to the targets of `", named.name, "`"]);
             if common.0 != 0 {
-                message = message.and(&["\nhelp: or narrow those of `", self.name, "`: "]).and(&[
-                    "`#[structured_output(targets(",
-                    Message::targets(common).as_str(),
-                    "))]`",
-                ]);
+                message = message
+                    .and(&["\nhelp: or narrow those of `", self.name, "`: "])
+                    .and(&[
+                        "`#[structured_output(targets(",
+                        Message::targets(common).as_str(),
+                        "))]`",
+                    ]);
             }
             self.other = Some(message);
         }
@@ -338,7 +396,8 @@ impl<'a> Survey<'a> {
         let known = self.definitions.len();
         let Some(index) = self.definitions.place(named) else {
             let most = Message::of(&["a schema may have at most "]).number(Definitions::MOST);
-            self.other = Some(most.and(&[" shared and recursive types\nhelp: take `shared` off some"]));
+            self.other =
+                Some(most.and(&[" shared and recursive types\nhelp: take `shared` off some"]));
             return;
         };
         if let (Some(root), Some(own)) = (self.root_definition, named.definition)
@@ -368,10 +427,16 @@ impl<'a> Survey<'a> {
                 "` contains itself with no object or list between, so no JSON can describe it\n",
                 "help: put the inner value in a named field or a `Vec`",
             ]));
-        } else if self.targets.has(Target::Anthropic) && !self.is_recursion_waived && self.other.is_none() {
-            let message = Message::of(&["Anthropic's strict mode refuses recursion, and `", named.name])
-                .and(&["` contains itself at `", path.spelled().as_str(), "`\n"])
-                .and(&["help: use a flat list, with each item naming its parent"]);
+        } else if self.targets.has(Target::Anthropic)
+            && !self.is_recursion_waived
+            && self.other.is_none()
+        {
+            let message = Message::of(&[
+                "Anthropic's strict mode refuses recursion, and `",
+                named.name,
+            ])
+            .and(&["` contains itself at `", path.spelled().as_str(), "`\n"])
+            .and(&["help: use a flat list, with each item naming its parent"]);
             self.other = Some(self.or_leave_out(message, Target::Anthropic));
         }
     }

@@ -15,28 +15,49 @@ pub const fn is_too_large(root: &'static Shape) -> bool {
     if !body.totals.has(Totals::HAS_REFERENCES) {
         return is_over(body.totals.properties, body.totals.bytes);
     }
-    let mut size = Size { properties: 0, bytes: 0, definitions: Definitions::new() };
+    let mut size = Size {
+        properties: 0,
+        bytes: 0,
+        definitions: Definitions::new(),
+    };
     size.add(body);
     is_over(size.properties, size.bytes)
 }
 
 /// The error for a `root` that is too large, unless a type inside reports its own.
 pub const fn problem(root: &'static Shape, name: &str, is_wrapped: bool) -> Option<Message> {
-    let mut next = if is_wrapped { Some(root) } else { oversized_child(root) };
+    let mut next = if is_wrapped {
+        Some(root)
+    } else {
+        oversized_child(root)
+    };
     while let Some(shape) = next {
-        if matches!(shape.kind, Kind::Named(Named { is_generic: false, .. })) && is_too_large(shape) {
+        if matches!(
+            shape.kind,
+            Kind::Named(Named {
+                is_generic: false,
+                ..
+            })
+        ) && is_too_large(shape)
+        {
             return None;
         }
         next = oversized_child(shape);
     }
 
-    let mut message = Message::of(&["`", name, "` is too large for any target: a schema may have at most "])
-        .number(MOST_PROPERTIES)
-        .and(&[" properties and about "])
-        .number(MOST_BYTES >> 20)
-        .and(&[" MiB"]);
+    let mut message = Message::of(&[
+        "`",
+        name,
+        "` is too large for any target: a schema may have at most ",
+    ])
+    .number(MOST_PROPERTIES)
+    .and(&[" properties and about "])
+    .number(MOST_BYTES >> 20)
+    .and(&[" MiB"]);
     if root.totals.targets.has(Target::OpenAi) {
-        message = message.and(&[", and OpenAI's strict mode takes at most "]).number(PROPERTIES.most);
+        message = message
+            .and(&[", and OpenAI's strict mode takes at most "])
+            .number(PROPERTIES.most);
         message = message.and(&[" ", PROPERTIES.what]);
     }
     Some(message.and(&["\nhelp: ", PROPERTIES.help]))
@@ -81,7 +102,8 @@ impl Size {
     }
 
     const fn follow_references(&mut self, shape: &'static Shape) {
-        if shape.totals.flags & Totals::HAS_REFERENCES == 0 || is_over(self.properties, self.bytes) {
+        if shape.totals.flags & Totals::HAS_REFERENCES == 0 || is_over(self.properties, self.bytes)
+        {
             return;
         }
         match &shape.kind {

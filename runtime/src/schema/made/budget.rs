@@ -26,7 +26,10 @@ impl Budget {
 
     /// Whether one more property may be nullable.
     pub fn take_union(&mut self) -> bool {
-        self.unions.checked_sub(1).map(|left| self.unions = left).is_some()
+        self.unions
+            .checked_sub(1)
+            .map(|left| self.unions = left)
+            .is_some()
     }
 
     /// Whether these labels may be sent as an enum.
@@ -45,7 +48,11 @@ impl Budget {
 }
 
 fn most(limit: &Limit, targets: Targets) -> usize {
-    if targets.has(limit.target) { limit.most } else { usize::MAX }
+    if targets.has(limit.target) {
+        limit.most
+    } else {
+        usize::MAX
+    }
 }
 
 /// Counts the properties that are unions whether or not they are nullable.
@@ -54,9 +61,16 @@ fn true_unions(sketch: &Sketch, is_property: bool) -> usize {
         Form::Nullable(inner) => true_unions(inner, is_property),
         Form::List(item) => true_unions(item, false),
         Form::Map(_, value) | Form::Cited(value) => true_unions(value, true),
-        Form::Object(properties) => properties.iter().map(|property| true_unions(&property.sketch, true)).sum(),
+        Form::Object(properties) => properties
+            .iter()
+            .map(|property| true_unions(&property.sketch, true))
+            .sum(),
         Form::Union { branches, .. } => {
-            usize::from(is_property) + branches.iter().map(|branch| true_unions(branch, false)).sum::<usize>()
+            usize::from(is_property)
+                + branches
+                    .iter()
+                    .map(|branch| true_unions(branch, false))
+                    .sum::<usize>()
         }
         _ => 0,
     }

@@ -16,16 +16,28 @@ pub(super) struct Notes {
 
 impl Notes {
     /// `layers` are a sketch and what it holds, of which the last has the `form`.
-    pub fn of(layers: &[&Sketch], form: &Form, portability: &Portability, arena: &'static Arena) -> Self {
+    pub fn of(
+        layers: &[&Sketch],
+        form: &Form,
+        portability: &Portability,
+        arena: &'static Arena,
+    ) -> Self {
         let mut notes = Self::default();
-        notes.lines.extend(layers.iter().map(|layer| layer.text.trim().to_owned()).filter(|text| !text.is_empty()));
+        notes.lines.extend(
+            layers
+                .iter()
+                .map(|layer| layer.text.trim().to_owned())
+                .filter(|text| !text.is_empty()),
+        );
         let is_verbatim = layers.iter().any(|layer| layer.is_verbatim);
         notes.lines.extend(is_verbatim.then(|| VERBATIM.to_owned()));
 
         let mut sent = Vec::new();
         for constraint in layers.iter().flat_map(|layer| &layer.constraints) {
             // A JSON object can hold each keyword once.
-            if is_portable(constraint, form, portability) && !sent.contains(&constraint.keyword.name) {
+            if is_portable(constraint, form, portability)
+                && !sent.contains(&constraint.keyword.name)
+            {
                 sent.push(constraint.keyword.name);
                 notes.keywords += &json::keyword(constraint);
             } else {
@@ -34,7 +46,9 @@ impl Notes {
             notes.rules.push(rule(constraint, arena));
         }
         let checks = layers.iter().filter_map(|layer| layer.check.clone());
-        notes.rules.extend(checks.map(|check| Rule::Checked(Checker(&**arena.keep(check)))));
+        notes
+            .rules
+            .extend(checks.map(|check| Rule::Checked(Checker(&**arena.keep(check)))));
         notes.rules.extend(is_verbatim.then_some(Rule::Verbatim));
         notes
     }
@@ -46,15 +60,21 @@ fn is_portable(constraint: &Constraint, form: &Form, portability: &Portability) 
         Form::Number => Some(Numeric::Float),
         _ => None,
     };
-    let is_read_alike =
-        !matches!(&constraint.value, Value::Pattern(pattern) if pattern.rust_only.is_some() || !pattern.is_anchored);
-    is_read_alike && constraint.features(numeric).into_iter().all(|feature| portability.refusing(feature).is_empty())
+    let is_read_alike = !matches!(&constraint.value, Value::Pattern(pattern) if pattern.rust_only.is_some() || !pattern.is_anchored);
+    is_read_alike
+        && constraint
+            .features(numeric)
+            .into_iter()
+            .all(|feature| portability.refusing(feature).is_empty())
 }
 
 fn rule(constraint: &Constraint, arena: &'static Arena) -> Rule {
     match (&constraint.value, constraint.keyword.name) {
         (Value::Number { digits, nearest }, name) => {
-            let bound = Bound { digits: arena.text(digits.clone()), nearest: *nearest };
+            let bound = Bound {
+                digits: arena.text(digits.clone()),
+                nearest: *nearest,
+            };
             match name {
                 "minimum" => Rule::Minimum(bound),
                 "maximum" => Rule::Maximum(bound),

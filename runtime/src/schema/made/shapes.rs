@@ -14,17 +14,33 @@ use crate::schema::standard::{list, map};
 use crate::schema::{Arena, StructuredOutput};
 
 const fn scalar(value: Value, keywords: &'static str, text: &'static str) -> Scalar {
-    Scalar { value, keywords, field_tail: None, text }
+    Scalar {
+        value,
+        keywords,
+        field_tail: None,
+        text,
+    }
 }
 
 const INTEGER: &Shape = &Shape::new(Kind::Scalar(&scalar(
-    Value::Integer { min: i64::MIN as i128, max: u64::MAX as u128, takes_zero: true },
+    Value::Integer {
+        min: i64::MIN as i128,
+        max: u64::MAX as u128,
+        takes_zero: true,
+    },
     r#""type":"integer""#,
     "",
 )));
-const NUMBER: &Shape = &Shape::new(Kind::Scalar(&scalar(Value::Number, r#""type":"number""#, "")));
+const NUMBER: &Shape = &Shape::new(Kind::Scalar(&scalar(
+    Value::Number,
+    r#""type":"number""#,
+    "",
+)));
 const JSON_TEXT: &Shape = &Shape::new(Kind::Scalar(&scalar(
-    Value::Parsed(Parsed { is_json: true, ..Parsed::new("JSON text in a string", |_| true) }),
+    Value::Parsed(Parsed {
+        is_json: true,
+        ..Parsed::new("JSON text in a string", |_| true)
+    }),
     r#""type":"string""#,
     "Write the value as JSON text inside this string.",
 )));
@@ -52,13 +68,20 @@ impl Maker {
         } else {
             self.keep(Kind::OptionalAsList(value))
         };
-        self.noted(Noted { text, rules: if is_optional { &[Rule::LeftOut] } else { &[] }, ..Noted::around(inner) })
+        self.noted(Noted {
+            text,
+            rules: if is_optional { &[Rule::LeftOut] } else { &[] },
+            ..Noted::around(inner)
+        })
     }
 
     /// The shape of a list's item or a union's branch.
     fn part(&mut self, sketch: &Sketch) -> &'static Shape {
         let (value, text, is_nullable) = self.without_null(sketch);
-        self.noted(Noted { text, ..Noted::around(self.nullable_if(is_nullable, value)) })
+        self.noted(Noted {
+            text,
+            ..Noted::around(self.nullable_if(is_nullable, value))
+        })
     }
 
     /// The shape of the values other than null, their description, and whether null is a value too.
@@ -68,11 +91,27 @@ impl Maker {
             layers.push(inner);
         }
         let form = &layers[layers.len() - 1].form;
-        let Notes { lines, keywords, rules } = Notes::of(&layers, form, &self.portability, self.arena);
-        let rules: &[Rule] = if rules.is_empty() { &[] } else { self.arena.keep(rules) };
+        let Notes {
+            lines,
+            keywords,
+            rules,
+        } = Notes::of(&layers, form, &self.portability, self.arena);
+        let rules: &[Rule] = if rules.is_empty() {
+            &[]
+        } else {
+            self.arena.keep(rules)
+        };
         let inner = self.form(form);
-        let shape = self.noted(Noted { keywords: self.arena.text(keywords), rules, ..Noted::around(inner) });
-        (shape, self.arena.text(json::escape(&lines.join("\n"))), layers.len() > 1)
+        let shape = self.noted(Noted {
+            keywords: self.arena.text(keywords),
+            rules,
+            ..Noted::around(inner)
+        });
+        (
+            shape,
+            self.arena.text(json::escape(&lines.join("\n"))),
+            layers.len() > 1,
+        )
     }
 
     fn form(&mut self, form: &Form) -> &'static Shape {
@@ -87,59 +126,115 @@ impl Maker {
             Form::Nullable(inner) => self.part(inner),
             Form::List(item) => self.arena.keep(list(self.part(item), None)),
             Form::Map(key, value) => {
-                let fields =
-                    vec![Field::bare("key", self.part(key)), Field::bare("value", self.property(value, false))];
+                let fields = vec![
+                    Field::bare("key", self.part(key)),
+                    Field::bare("value", self.property(value, false)),
+                ];
                 let item = self.object(fields);
-                let entries = self.keep(Kind::List(List { item, length: None, is_map: true, is_unordered: true }));
-                self.arena.keep(map::<serde_json::Map<String, serde_json::Value>>(entries))
+                let entries = self.keep(Kind::List(List {
+                    item,
+                    length: None,
+                    is_map: true,
+                    is_unordered: true,
+                }));
+                self.arena
+                    .keep(map::<serde_json::Map<String, serde_json::Value>>(entries))
             }
             Form::Object(properties) => {
-                let fields = properties.iter().map(|Property { key, sketch, is_optional }| {
-                    Field::bare(self.arena.text(key.clone()), self.property(sketch, *is_optional))
-                });
+                let fields = properties.iter().map(
+                    |Property {
+                         key,
+                         sketch,
+                         is_optional,
+                     }| {
+                        Field::bare(
+                            self.arena.text(key.clone()),
+                            self.property(sketch, *is_optional),
+                        )
+                    },
+                );
                 let fields = fields.collect();
                 self.object(fields)
             }
             Form::Union { branches, tag } => {
                 let branches: Vec<_> = branches.iter().map(|branch| self.part(branch)).collect();
-                let tagging = tag.clone().map_or(Tagging::Keys, |tag| Tagging::Tag(self.arena.text(tag)));
-                self.keep(Kind::Union(Union { branches: &self.arena.keep(branches)[..], tagging }))
+                let tagging = tag
+                    .clone()
+                    .map_or(Tagging::Keys, |tag| Tagging::Tag(self.arena.text(tag)));
+                self.keep(Kind::Union(Union {
+                    branches: &self.arena.keep(branches)[..],
+                    tagging,
+                }))
             }
             Form::Cited(value) => {
-                let fields = self.arena.keep(Field::of_cited(self.property(value, false)));
-                self.arena.keep(Shape::cited(self.keep(Kind::Object(Object::of_cited(fields)))))
+                let fields = self
+                    .arena
+                    .keep(Field::of_cited(self.property(value, false)));
+                self.arena.keep(Shape::cited(
+                    self.keep(Kind::Object(Object::of_cited(fields))),
+                ))
             }
         }
     }
 
     fn object(&self, fields: Vec<Field>) -> &'static Shape {
-        let required = self.arena.text(json::strings(fields.iter().map(|field| field.key)));
-        self.keep(Kind::Object(Object::with_keys(&self.arena.keep(fields)[..], required)))
+        let required = self
+            .arena
+            .text(json::strings(fields.iter().map(|field| field.key)));
+        self.keep(Kind::Object(Object::with_keys(
+            &self.arena.keep(fields)[..],
+            required,
+        )))
     }
 
     /// Labels that a target would refuse in an enum are named in the description, and enforced all the same.
     fn labels(&mut self, names: &[String]) -> &'static Shape {
-        let names: Vec<&'static str> = self.arena.keep(names.to_vec()).iter().map(String::as_str).collect();
+        let names: Vec<&'static str> = self
+            .arena
+            .keep(names.to_vec())
+            .iter()
+            .map(String::as_str)
+            .collect();
         let is_refused = |feature| !self.portability.refusing(feature).is_empty();
         let caseless: HashSet<_> = names.iter().map(|name| label::without_case(name)).collect();
         let breaks_rule = (caseless.len() < names.len() && is_refused(feature::LABEL_CASE))
-            || (names.iter().any(|name| label::has_refused_characters(name)) && is_refused(feature::LABEL_CHARACTERS));
+            || (names.iter().any(|name| label::has_refused_characters(name))
+                && is_refused(feature::LABEL_CHARACTERS));
         let characters = names.iter().map(|name| name.chars().count()).sum();
         let listed = json::strings(names.iter().copied());
         let (json, text) = if !breaks_rule && self.budget.take_labels(&names, characters) {
             (self.arena.text(listed), "")
         } else {
-            ("", self.arena.text(json::escape(&format!("Use only these labels, spelled exactly: {listed}"))))
+            (
+                "",
+                self.arena.text(json::escape(&format!(
+                    "Use only these labels, spelled exactly: {listed}"
+                ))),
+            )
         };
-        self.keep(Kind::Labels(Labels { names: &self.arena.keep(names)[..], aliases: &[], json, characters, text }))
+        self.keep(Kind::Labels(Labels {
+            names: &self.arena.keep(names)[..],
+            aliases: &[],
+            json,
+            characters,
+            text,
+        }))
     }
 
     fn nullable_if(&self, is_nullable: bool, shape: &'static Shape) -> &'static Shape {
-        if is_nullable { self.keep(Kind::Optional(shape)) } else { shape }
+        if is_nullable {
+            self.keep(Kind::Optional(shape))
+        } else {
+            shape
+        }
     }
 
     fn noted(&self, noted: Noted) -> &'static Shape {
-        if noted.text.is_empty() && noted.rules.is_empty() { noted.inner } else { self.keep(Kind::Noted(noted)) }
+        if noted.text.is_empty() && noted.rules.is_empty() {
+            noted.inner
+        } else {
+            self.keep(Kind::Noted(noted))
+        }
     }
 
     fn keep(&self, kind: Kind) -> &'static Shape {

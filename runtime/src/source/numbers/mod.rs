@@ -17,15 +17,24 @@ use super::folded::{Folded, IN_NUMBER, INSIDE, Span, TRAILING_MINUS};
 pub(super) fn protect(source: &mut Folded) {
     let mut reader = Reader::default();
     while let Some(run) = reader.next_run(source) {
-        let has_minus = reader.readings.iter().any(|reading| sign::has_trailing_minus(source, reading));
+        let has_minus = reader
+            .readings
+            .iter()
+            .any(|reading| sign::has_trailing_minus(source, reading));
         if !has_minus {
             source.gaps[run.end] &= !TRAILING_MINUS;
         }
         for gap in &mut source.gaps[run.start + 1..run.end] {
             *gap |= IN_NUMBER;
         }
-        let edges = reader.readings.iter().flat_map(|reading| [reading.start, reading.end]);
-        for edge in edges.map(|edge| edge as usize).filter(|&edge| run.start < edge && edge < run.end) {
+        let edges = reader
+            .readings
+            .iter()
+            .flat_map(|reading| [reading.start, reading.end]);
+        for edge in edges
+            .map(|edge| edge as usize)
+            .filter(|&edge| run.start < edge && edge < run.end)
+        {
             source.gaps[edge] &= !IN_NUMBER;
         }
     }
@@ -41,15 +50,22 @@ pub(super) struct Numbers {
 impl Numbers {
     pub fn new(source: &Folded) -> Self {
         let style = prevailing_style(source);
-        let mut numbers = Self { entries: Vec::new(), long_values: HashMap::new() };
+        let mut numbers = Self {
+            entries: Vec::new(),
+            long_values: HashMap::new(),
+        };
         let mut reader = Reader::default();
         while let Some(run) = reader.next_run(source) {
             if sign::is_in_code(source, &run) {
                 continue;
             }
-            let is_plausible = |reading: &&Reading| !reading.is_ambiguous || style.is_none_or(|it| it == reading.style);
+            let is_plausible = |reading: &&Reading| {
+                !reading.is_ambiguous || style.is_none_or(|it| it == reading.style)
+            };
             for reading in reader.readings.iter().filter(is_plausible) {
-                let Some(value) = reading.value(source) else { continue };
+                let Some(value) = reading.value(source) else {
+                    continue;
+                };
                 let places = sign::places(source, reading);
                 if let Some(range) = places.negative {
                     numbers.add(value.clone().negated(), range);
@@ -66,18 +82,41 @@ impl Numbers {
 
     fn add(&mut self, value: Value, range: Range<usize>) {
         let unused_key = Value::FIRST_FREE_KEY + self.long_values.len() as u64;
-        let key = value.key().unwrap_or_else(|| *self.long_values.entry(value).or_insert(unused_key));
-        self.entries.push((key, Span { start: range.start as u32, end: range.end as u32 }));
+        let key = value
+            .key()
+            .unwrap_or_else(|| *self.long_values.entry(value).or_insert(unused_key));
+        self.entries.push((
+            key,
+            Span {
+                start: range.start as u32,
+                end: range.end as u32,
+            },
+        ));
     }
 
     /// The places of `value` in the original text, in order.
     pub fn spans(&self, original: &str, source: &Folded, value: &Value) -> Vec<Span> {
-        let Some(key) = value.key().or_else(|| self.long_values.get(value).copied()) else { return Vec::new() };
+        let Some(key) = value.key().or_else(|| self.long_values.get(value).copied()) else {
+            return Vec::new();
+        };
         let rest = &self.entries[self.entries.partition_point(|entry| entry.0 < key)..];
-        let ranges = rest.iter().take_while(|entry| entry.0 == key).map(|entry| entry.1.range());
+        let ranges = rest
+            .iter()
+            .take_while(|entry| entry.0 == key)
+            .map(|entry| entry.1.range());
         // The digits of `⑴` or of `item_1` cannot be taken by themselves.
-        let ranges = ranges.filter(|range| !source.has(range.start, INSIDE) && !source.has(range.end, INSIDE));
-        ranges.map(|range| source.span(original, range.clone(), false, source.has(range.end, TRAILING_MINUS))).collect()
+        let ranges = ranges
+            .filter(|range| !source.has(range.start, INSIDE) && !source.has(range.end, INSIDE));
+        ranges
+            .map(|range| {
+                source.span(
+                    original,
+                    range.clone(),
+                    false,
+                    source.has(range.end, TRAILING_MINUS),
+                )
+            })
+            .collect()
     }
 }
 

@@ -25,7 +25,13 @@ pub(super) struct Reading {
 
 impl Reading {
     fn new(range: Range<usize>, style: Style) -> Self {
-        Self { start: range.start as u32, end: range.end as u32, style, is_ambiguous: false, shows_style: false }
+        Self {
+            start: range.start as u32,
+            end: range.end as u32,
+            style,
+            is_ambiguous: false,
+            shows_style: false,
+        }
     }
 
     pub fn range(&self) -> Range<usize> {
@@ -36,15 +42,30 @@ impl Reading {
         let text = &source.text[self.range()];
         if let Some((rest, denominator)) = text.split_once('/') {
             let (whole, numerator) = rest.split_once(' ').unwrap_or(("", rest));
-            return Some(Value::new(whole, &notation::decimals(numerator, denominator)?, 0));
+            return Some(Value::new(
+                whole,
+                &notation::decimals(numerator, denominator)?,
+                0,
+            ));
         }
         let (number, power) = text.split_at(text.find(['e', 'x', '×']).unwrap_or(text.len()));
-        let digits = power.rsplit(|character: char| !character.is_ascii_digit()).next().unwrap_or("");
-        let exponent: i32 = if power.is_empty() { 0 } else { digits.parse().ok()? };
+        let digits = power
+            .rsplit(|character: char| !character.is_ascii_digit())
+            .next()
+            .unwrap_or("");
+        let exponent: i32 = if power.is_empty() {
+            0
+        } else {
+            digits.parse().ok()?
+        };
         // Folding turns the dash of `1e-5` into a space.
         let is_negative = power.starts_with("e ") || power.contains('-');
         let (whole, fraction) = self.style.split(number);
-        Some(Value::new(whole, fraction, if is_negative { -exponent } else { exponent }))
+        Some(Value::new(
+            whole,
+            fraction,
+            if is_negative { -exponent } else { exponent },
+        ))
     }
 }
 
@@ -63,7 +84,11 @@ impl Reader {
         let bytes = source.text.as_bytes();
         let digit = self.at + bytes[self.at..].iter().position(u8::is_ascii_digit)?;
         // Folding puts a space after any other point that stands before a digit.
-        let start = if digit > self.at && bytes[digit - 1] == b'.' { digit - 1 } else { digit };
+        let start = if digit > self.at && bytes[digit - 1] == b'.' {
+            digit - 1
+        } else {
+            digit
+        };
         self.readings.clear();
         self.at = self.read(source, start..tight_end(source, digit));
         Some(start..self.at)
@@ -75,7 +100,8 @@ impl Reader {
             return first.end;
         }
         if let Some(end) = fraction_end(source, first.clone()) {
-            self.readings.push(Reading::new(first.start..end, Style::Point));
+            self.readings
+                .push(Reading::new(first.start..end, Style::Point));
             return end;
         }
         // Neither 10 nor 2 is the value of `10²`. After a longer number, as in `2020¹`, a small digit is a footnote.
@@ -88,9 +114,16 @@ impl Reader {
         }
         self.read_tight(source, first.clone());
         // `A4e5` is a code.
-        let exponent_end = exponent_end(source, first.end).filter(|_| !continues_code(source, first.start));
-        let Some(end) = exponent_end else { return first.end };
-        for reading in self.readings.iter_mut().filter(|reading| reading.range().end == first.end) {
+        let exponent_end =
+            exponent_end(source, first.end).filter(|_| !continues_code(source, first.start));
+        let Some(end) = exponent_end else {
+            return first.end;
+        };
+        for reading in self
+            .readings
+            .iter_mut()
+            .filter(|reading| reading.range().end == first.end)
+        {
             reading.end = end as u32;
         }
         end
@@ -103,7 +136,8 @@ impl Reader {
             return self.read_field(source, run);
         }
         let fields = self.fields(source, run.clone());
-        let is_number = fields != Fields::Surely && self.read_number(source, run.clone(), fields == Fields::Unlikely);
+        let is_number = fields != Fields::Surely
+            && self.read_number(source, run.clone(), fields == Fields::Unlikely);
         if !is_number || fields == Fields::Perhaps {
             for field in parts(source, run.clone(), ',') {
                 self.read_field(source, field);
@@ -118,7 +152,11 @@ impl Reader {
     fn read_field(&mut self, source: &Folded, field: Range<usize>) {
         if !self.read_number(source, field.clone(), true) {
             // What is left is a date, or feet and inches as in 5'10.
-            let separator = if notation::is_dotted_date(&source.text[field.clone()]) { '.' } else { '\'' };
+            let separator = if notation::is_dotted_date(&source.text[field.clone()]) {
+                '.'
+            } else {
+                '\''
+            };
             for part in parts(source, field, separator) {
                 self.read_number(source, part, false);
             }
@@ -128,7 +166,10 @@ impl Reader {
     /// Adds the readings of `range` as one number, and says whether there are any.
     fn read_number(&mut self, source: &Folded, range: Range<usize>, may_show_style: bool) -> bool {
         let text = &source.text[range.clone()];
-        let marks = text.bytes().filter(|byte| matches!(byte, b'.' | b',')).count();
+        let marks = text
+            .bytes()
+            .filter(|byte| matches!(byte, b'.' | b','))
+            .count();
         let fits_point = Style::Point.fits(text);
         let fits_comma = marks > 0 && Style::Comma.fits(text);
         let is_ambiguous = fits_point && fits_comma;
@@ -136,7 +177,11 @@ impl Reader {
         let shows_style = may_show_style && marks > 0 && !is_ambiguous && !is_address;
         for (style, fits) in [(Style::Point, fits_point), (Style::Comma, fits_comma)] {
             if fits {
-                self.readings.push(Reading { is_ambiguous, shows_style, ..Reading::new(range.clone(), style) });
+                self.readings.push(Reading {
+                    is_ambiguous,
+                    shows_style,
+                    ..Reading::new(range.clone(), style)
+                });
             }
         }
         fits_point || fits_comma
@@ -149,10 +194,13 @@ impl Reader {
             .strip_suffix(", ")
             .or(before.strip_suffix(",-"))
             .filter(|rest| !source.has(rest.len(), SPACED) && !source.has(rest.len() + 1, SPACED));
-        let next = after.strip_prefix(',').filter(|_| !source.has(run.end, SPACED) && !source.has(run.end + 1, SPACED));
+        let next = after
+            .strip_prefix(',')
+            .filter(|_| !source.has(run.end, SPACED) && !source.has(run.end + 1, SPACED));
         // `1,250,-` is a price, and a quotation mark may close a sentence after its comma.
         let has_next = next.is_some_and(|rest| {
-            !source.has(run.end + 1, DASH) && rest.starts_with(|c: char| c.is_ascii_alphabetic() || ",-".contains(c))
+            !source.has(run.end + 1, DASH)
+                && rest.starts_with(|c: char| c.is_ascii_alphabetic() || ",-".contains(c))
         });
         if previous.is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii())) || has_next {
             Fields::Surely
@@ -173,20 +221,30 @@ impl Reader {
             return false;
         }
         let above = source.text[..run.start].trim_end();
-        let start = (0..above.len()).rfind(|&at| source.has(at, NEW_LINE)).unwrap_or(0);
-        let mut commas = above[start..].match_indices(',').map(|(offset, _)| start + offset);
+        let start = (0..above.len())
+            .rfind(|&at| source.has(at, NEW_LINE))
+            .unwrap_or(0);
+        let mut commas = above[start..]
+            .match_indices(',')
+            .map(|(offset, _)| start + offset);
         let has_as_many = commas.clone().count() == source.text[run].matches(',').count();
-        let is_in_header = |at: usize| above[..at].ends_with(char::is_alphabetic) && !source.has(at + 1, SPACED);
+        let is_in_header =
+            |at: usize| above[..at].ends_with(char::is_alphabetic) && !source.has(at + 1, SPACED);
         has_as_many && (self.csv_end == Some(above.len()) || commas.any(is_in_header))
     }
 
     /// Reads `1 250,50` and `2 100 200.00`, which are one number or several, and returns where they end.
     fn read_spaced(&mut self, source: &Folded, first: Range<usize>) -> Option<usize> {
-        let is_plain = |range: &Range<usize>| source.text[range.clone()].bytes().all(|byte| byte.is_ascii_digit());
+        let is_plain = |range: &Range<usize>| {
+            source.text[range.clone()]
+                .bytes()
+                .all(|byte| byte.is_ascii_digit())
+        };
         if first.len() > 3 || source.text[first.clone()].starts_with('0') {
             return None;
         }
-        let is_surely_group = source.has(first.end, BINDING) || source.text[first.end..].starts_with(" 0");
+        let is_surely_group =
+            source.has(first.end, BINDING) || source.text[first.end..].starts_with(" 0");
         if !is_surely_group && continues_code(source, first.start) {
             return None;
         }
@@ -202,8 +260,15 @@ impl Reader {
         let run = first.start..last.end;
         let groups = source.text[run.clone()].split(' ').count();
         if groups <= MOST_SPACED_GROUPS {
-            let style = if source.text[last.clone()].contains(',') { Style::Comma } else { Style::Point };
-            self.readings.push(Reading { shows_style: !is_plain(&last), ..Reading::new(run.clone(), style) });
+            let style = if source.text[last.clone()].contains(',') {
+                Style::Comma
+            } else {
+                Style::Point
+            };
+            self.readings.push(Reading {
+                shows_style: !is_plain(&last),
+                ..Reading::new(run.clone(), style)
+            });
         }
         if groups > MOST_SPACED_GROUPS || may_be_cells(source, run.clone()) {
             for cell in parts(source, run.clone(), ' ') {
@@ -222,12 +287,18 @@ enum Fields {
     Unlikely,
 }
 
-fn parts(source: &Folded, range: Range<usize>, separator: char) -> impl Iterator<Item = Range<usize>> {
-    source.text[range.clone()].split(separator).scan(range.start, |start, part| {
-        let range = *start..*start + part.len();
-        *start = range.end + 1;
-        Some(range)
-    })
+fn parts(
+    source: &Folded,
+    range: Range<usize>,
+    separator: char,
+) -> impl Iterator<Item = Range<usize>> {
+    source.text[range.clone()]
+        .split(separator)
+        .scan(range.start, |start, part| {
+            let range = *start..*start + part.len();
+            *start = range.end + 1;
+            Some(range)
+        })
 }
 
 fn is_whole_line(source: &Folded, run: &Range<usize>) -> bool {
@@ -246,18 +317,31 @@ fn continues_code(source: &Folded, at: usize) -> bool {
         return (at.saturating_sub(4)..at.saturating_sub(1)).any(|at| source.has(at, DASH));
     }
     let is_digit = |character: char| character.is_ascii_digit();
-    let follows_letter = before.ends_with(|c: char| c.is_ascii_alphabetic()) && before_currency(before).is_none();
-    follows_letter || before.strip_suffix([':', '/']).is_some_and(|rest| rest.ends_with(is_digit))
+    let follows_letter =
+        before.ends_with(|c: char| c.is_ascii_alphabetic()) && before_currency(before).is_none();
+    follows_letter
+        || before
+            .strip_suffix([':', '/'])
+            .is_some_and(|rest| rest.ends_with(is_digit))
 }
 
 fn digits_end(source: &Folded, at: usize) -> usize {
-    at + source.text.as_bytes()[at..].iter().take_while(|byte| byte.is_ascii_digit()).count()
+    at + source.text.as_bytes()[at..]
+        .iter()
+        .take_while(|byte| byte.is_ascii_digit())
+        .count()
 }
 
 /// The end of the digits that follow one of `prefixes` at `at`.
 fn digits_after(source: &Folded, at: usize, prefixes: &[&str]) -> Option<usize> {
-    let starts = prefixes.iter().filter(|prefix| source.text[at..].starts_with(**prefix)).map(|it| at + it.len());
-    starts.map(|start| start..digits_end(source, start)).find(|digits| !digits.is_empty()).map(|digits| digits.end)
+    let starts = prefixes
+        .iter()
+        .filter(|prefix| source.text[at..].starts_with(**prefix))
+        .map(|it| at + it.len());
+    starts
+        .map(|start| start..digits_end(source, start))
+        .find(|digits| !digits.is_empty())
+        .map(|digits| digits.end)
 }
 
 /// The end of the digits at `at`, and of further ones that a single mark joins to them.
@@ -279,14 +363,18 @@ fn next_group(source: &Folded, at: usize) -> Option<Range<usize>> {
         return None;
     }
     let end = tight_end(source, at + 1);
-    let has_only_decimals =
-        end == at + 4 || source.text[at + 4..].starts_with(['.', ',']) && digits_end(source, at + 5) == end;
+    let has_only_decimals = end == at + 4
+        || source.text[at + 4..].starts_with(['.', ',']) && digits_end(source, at + 5) == end;
     has_only_decimals.then_some(at + 1..end)
 }
 
 /// Whether digits with spaces between them can also be the cells of a table's row.
 fn may_be_cells(source: &Folded, run: Range<usize>) -> bool {
-    let (before, text, after) = (&source.text[..run.start], &source.text[run.clone()], &source.text[run.end..]);
+    let (before, text, after) = (
+        &source.text[..run.start],
+        &source.text[run.clone()],
+        &source.text[run.end..],
+    );
     let has_currency = before_currency(before.trim_end()).is_some() && !source.has(run.start, WIDE);
     if has_currency || text.contains(" 0") || run.clone().any(|at| source.has(at, BINDING)) {
         return false;
@@ -294,15 +382,20 @@ fn may_be_cells(source: &Folded, run: Range<usize>) -> bool {
     if text.contains(',') {
         // Those who write a decimal comma also group with spaces. Only a quantity, a price and their product,
         // as in `2 100,00 200,00`, show a row.
-        let number = |text: &str| text.replace('.', "").replace(',', ".").parse::<f64>().unwrap_or(f64::NAN);
-        let total =
-            digits_after(source, run.end, &[" "]).map(|_| &source.text[run.end + 1..tight_end(source, run.end + 1)]);
+        let number = |text: &str| {
+            text.replace('.', "")
+                .replace(',', ".")
+                .parse::<f64>()
+                .unwrap_or(f64::NAN)
+        };
+        let total = digits_after(source, run.end, &[" "])
+            .map(|_| &source.text[run.end + 1..tight_end(source, run.end + 1)]);
         let product: f64 = text.split(' ').map(number).product();
         return total.is_some_and(|total| (number(total) - product).abs() < 0.005);
     }
     // A whole number that a word, a unit or a full stop follows is part of a sentence.
-    let is_in_sentence =
-        after.starts_with(|c: char| c.is_alphabetic() || ".,".contains(c)) || after_currency(after).is_some();
+    let is_in_sentence = after.starts_with(|c: char| c.is_alphabetic() || ".,".contains(c))
+        || after_currency(after).is_some();
     text.contains('.') || !is_in_sentence || source.has(run.end, WIDE)
 }
 
@@ -310,7 +403,9 @@ fn may_be_cells(source: &Folded, run: Range<usize>) -> bool {
 fn is_measure(source: &Folded, fraction: Range<usize>) -> bool {
     const UNITS: &str = "cup teaspoon tsp tablespoon tbsp lb pound oz ounce pint quart gallon liter litre l kg \
         inch inches foot ft yard mile acre hour stick";
-    if !notation::is_usual_fraction(&source.text[fraction.clone()]) || continues_code(source, fraction.start) {
+    if !notation::is_usual_fraction(&source.text[fraction.clone()])
+        || continues_code(source, fraction.start)
+    {
         return false;
     }
     let rest = &source.text[fraction.end..];
@@ -321,7 +416,9 @@ fn is_measure(source: &Folded, fraction: Range<usize>) -> bool {
         0
     };
     let word = &rest[..length];
-    let is_unit = UNITS.split(' ').any(|unit| unit == word || Some(unit) == word.strip_suffix('s'));
+    let is_unit = UNITS
+        .split(' ')
+        .any(|unit| unit == word || Some(unit) == word.strip_suffix('s'));
     !source.has(fraction.end, WIDE) && is_unit
 }
 
@@ -330,11 +427,14 @@ fn fraction_end(source: &Folded, first: Range<usize>) -> Option<usize> {
     if digits_end(source, first.start) != first.end {
         return None;
     }
-    let is_one_character = |slash: usize| source.has(slash, INSIDE) && source.has(slash + 1, INSIDE);
+    let is_one_character =
+        |slash: usize| source.has(slash, INSIDE) && source.has(slash + 1, INSIDE);
     if let Some(end) = digits_after(source, first.end, &["/"]) {
-        return (is_one_character(first.end) || is_measure(source, first.start..end)).then_some(end);
+        return (is_one_character(first.end) || is_measure(source, first.start..end))
+            .then_some(end);
     }
-    let slash = digits_after(source, first.end, &[" "]).filter(|_| !source.has(first.end, WIDE | DASH))?;
+    let slash =
+        digits_after(source, first.end, &[" "]).filter(|_| !source.has(first.end, WIDE | DASH))?;
     let end = digits_after(source, slash, &["/"])?;
     let is_usual = notation::is_usual_fraction(&source.text[first.end + 1..end]);
     (is_one_character(slash) || is_usual && !source.text[end..].starts_with('/')).then_some(end)
@@ -343,7 +443,11 @@ fn fraction_end(source: &Folded, first: Range<usize>) -> Option<usize> {
 /// The end of `e3`, `e-3` or `×10³`, if one stands at `at`.
 fn exponent_end(source: &Folded, at: usize) -> Option<usize> {
     if !source.text[at..].starts_with('e') {
-        return digits_after(source, at, &["×10^", "×10^-", "x10^", "x10^-", "x 10^", "x 10^-"]);
+        return digits_after(
+            source,
+            at,
+            &["×10^", "×10^-", "x10^", "x10^-", "x 10^", "x 10^-"],
+        );
     }
     let end = digits_after(source, at, &["e", "e+", "e "])?;
     let is_tight = !source.has(at, DASH) && !(at..end).any(|at| source.has(at, SPACED));

@@ -21,7 +21,13 @@ struct Sides {
 }
 
 impl Placer<'_> {
-    pub(super) fn place_fields(&mut self, rows: &[Row<'_>], pivots: &[Span], role: u64, window: Range<u32>) {
+    pub(super) fn place_fields(
+        &mut self,
+        rows: &[Row<'_>],
+        pivots: &[Span],
+        role: u64,
+        window: Range<u32>,
+    ) {
         let territories = territories(pivots, window);
         let mut layout = HashMap::new();
         for (row, territory) in rows.iter().zip(&territories) {
@@ -31,9 +37,14 @@ impl Placer<'_> {
             }
             for field in &row.others {
                 let leaf = &self.leaves[field.leaf];
-                let occurs = |range: Range<u32>| leaf.first_from(range.start) < leaf.first_from(range.end);
-                let sides =
-                    layout.entry((row.pivot.column, field.column)).or_insert(Sides { before: true, after: true });
+                let occurs =
+                    |range: Range<u32>| leaf.first_from(range.start) < leaf.first_from(range.end);
+                let sides = layout
+                    .entry((row.pivot.column, field.column))
+                    .or_insert(Sides {
+                        before: true,
+                        after: true,
+                    });
                 sides.before &= occurs(territory.bounds.start..territory.pivot.start);
                 sides.after &= occurs(territory.pivot.end..territory.bounds.end);
             }
@@ -43,15 +54,32 @@ impl Placer<'_> {
         for (row, territory) in in_order {
             let Territory { pivot, bounds } = territory;
             if let Some(items) = row.pivot.list {
-                self.place_list(items, hash((role, row.pivot.column)), &[pivot.start..bounds.end, bounds.clone()]);
+                self.place_list(
+                    items,
+                    hash((role, row.pivot.column)),
+                    &[pivot.start..bounds.end, bounds.clone()],
+                );
             }
             // Lists go first, so that an invoice's total leaves an equal amount to the line that has it.
             let lists = row.others.iter().filter(|field| field.list.is_some());
             for field in lists.chain(row.others.iter().filter(|field| field.list.is_none())) {
-                let span = self.nearest(row, field, territory, layout[&(row.pivot.column, field.column)]);
+                let span = self.nearest(
+                    row,
+                    field,
+                    territory,
+                    layout[&(row.pivot.column, field.column)],
+                );
                 if let Some(items) = field.list {
-                    let end = if span.start < pivot.start { pivot.start } else { bounds.end };
-                    self.place_list(items, hash((role, field.column)), &[span.start..end, bounds.clone()]);
+                    let end = if span.start < pivot.start {
+                        pivot.start
+                    } else {
+                        bounds.end
+                    };
+                    self.place_list(
+                        items,
+                        hash((role, field.column)),
+                        &[span.start..end, bounds.clone()],
+                    );
                 } else {
                     self.chosen[field.leaf] = Some(span);
                     self.owners.entry(span).or_insert(row.pivot.leaf);
@@ -60,7 +88,13 @@ impl Placer<'_> {
         }
     }
 
-    fn nearest(&self, row: &Row<'_>, field: &Field<'_>, territory: &Territory, sides: Sides) -> Span {
+    fn nearest(
+        &self,
+        row: &Row<'_>,
+        field: &Field<'_>,
+        territory: &Territory,
+        sides: Sides,
+    ) -> Span {
         let Territory { pivot, bounds } = territory;
         let leaf = &self.leaves[field.leaf];
         let cost = |span: &Span| {
@@ -72,13 +106,26 @@ impl Placer<'_> {
             let penalties = [
                 (!bounds.contains(&span.start), 4 * LINE),
                 // The layout of the other rows outweighs a few lines, but never the pivot's own line.
-                (is_on_odd_side, if distance < LINE { LINE / 2 } else { 16 * LINE }),
-                (owner.is_some_and(|&owner| owner != row.pivot.leaf), 3 * LINE),
+                (
+                    is_on_odd_side,
+                    if distance < LINE { LINE / 2 } else { 16 * LINE },
+                ),
+                (
+                    owner.is_some_and(|&owner| owner != row.pivot.leaf),
+                    3 * LINE,
+                ),
                 (is_inside_pivot || owner == Some(&row.pivot.leaf), LINE / 2),
             ];
-            distance + penalties.iter().filter(|penalty| penalty.0).map(|penalty| penalty.1).sum::<u32>()
+            distance
+                + penalties
+                    .iter()
+                    .filter(|penalty| penalty.0)
+                    .map(|penalty| penalty.1)
+                    .sum::<u32>()
         };
-        let nearby = leaf.spans[leaf.first_from(pivot.start).saturating_sub(4)..].iter().take(9);
+        let nearby = leaf.spans[leaf.first_from(pivot.start).saturating_sub(4)..]
+            .iter()
+            .take(9);
         nearby.copied().min_by_key(cost).unwrap_or(*pivot)
     }
 }
@@ -89,8 +136,13 @@ fn territories(pivots: &[Span], window: Range<u32>) -> Vec<Territory> {
     let territory = |&pivot: &Span| {
         let before = sorted[..sorted.partition_point(|other| other.start < pivot.start)].last();
         let after = sorted.get(sorted.partition_point(|other| other.start < pivot.end));
-        let start = before.map_or(window.start, |other| other.end).min(pivot.start);
-        Territory { pivot, bounds: start..after.map_or(window.end, |other| other.start).max(pivot.end) }
+        let start = before
+            .map_or(window.start, |other| other.end)
+            .min(pivot.start);
+        Territory {
+            pivot,
+            bounds: start..after.map_or(window.end, |other| other.start).max(pivot.end),
+        }
     };
     pivots.iter().map(territory).collect()
 }

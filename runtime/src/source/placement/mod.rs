@@ -21,18 +21,32 @@ pub(super) fn place(source: &Source, outline: &Outline<'_>) -> Vec<Option<Place>
         text: source.text(),
         leaves: &leaves,
         // A value that occurs once is already in its place.
-        chosen: leaves.iter().map(|leaf| leaf.spans.first().copied()).collect(),
+        chosen: leaves
+            .iter()
+            .map(|leaf| leaf.spans.first().copied())
+            .collect(),
         taken: HashMap::new(),
         owners: HashMap::new(),
         rankings: HashMap::new(),
         places_to_rank: source.text().len() / 4 + 4096,
     };
     if leaves.iter().any(|leaf| leaf.spans.len() > 1) {
-        let items = if let Node::List(items) = &root { items } else { std::slice::from_ref(&root) };
+        let items = if let Node::List(items) = &root {
+            items
+        } else {
+            std::slice::from_ref(&root)
+        };
         placer.place_list(items, 0, &[]);
     }
     let places = placer.chosen.iter().zip(&leaves);
-    places.map(|(span, leaf)| span.map(|span| Place { span: span.range(), is_choice: leaf.spans.len() > 1 })).collect()
+    places
+        .map(|(span, leaf)| {
+            span.map(|span| Place {
+                span: span.range(),
+                is_choice: leaf.spans.len() > 1,
+            })
+        })
+        .collect()
 }
 
 struct Placer<'a> {
@@ -55,21 +69,33 @@ impl Placer<'_> {
     fn place_list(&mut self, items: &[Node], role: u64, windows: &[Range<u32>]) {
         let rows = Row::all(items, self.leaves, role);
         let pivots = self.place_pivots(&rows, windows);
-        self.place_fields(&rows, &pivots, role, windows.last().cloned().unwrap_or(EVERYWHERE));
+        self.place_fields(
+            &rows,
+            &pivots,
+            role,
+            windows.last().cloned().unwrap_or(EVERYWHERE),
+        );
     }
 
     /// How far apart two spans are for a reader: the bytes between them, and more for each separator.
     fn distance(&self, first: Span, second: Span) -> u32 {
         let start = first.end.min(second.end) as usize;
         let end = first.start.max(second.start) as usize;
-        let Some(between) = self.text.as_bytes().get(start..end) else { return 0 };
-        let weights = between.iter().take(LINE as usize).enumerate().map(|(offset, byte)| match byte {
-            b'\n' => LINE,
-            b'\r' if between.get(offset + 1) != Some(&b'\n') => LINE,
-            b';' | b'.' | b'!' | b'?' if between.get(offset + 1) == Some(&b' ') => LINE / 4,
-            b',' => LINE / 16,
-            _ => 0,
-        });
+        let Some(between) = self.text.as_bytes().get(start..end) else {
+            return 0;
+        };
+        let weights =
+            between
+                .iter()
+                .take(LINE as usize)
+                .enumerate()
+                .map(|(offset, byte)| match byte {
+                    b'\n' => LINE,
+                    b'\r' if between.get(offset + 1) != Some(&b'\n') => LINE,
+                    b';' | b'.' | b'!' | b'?' if between.get(offset + 1) == Some(&b' ') => LINE / 4,
+                    b',' => LINE / 16,
+                    _ => 0,
+                });
         between.len() as u32 + weights.sum::<u32>()
     }
 }

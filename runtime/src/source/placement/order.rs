@@ -72,41 +72,85 @@ impl Placer<'_> {
 
     fn commit(&mut self, rows: &[Row<'_>], steps: &[Step], pivots: &mut [Option<Span>]) {
         for step in steps {
-            self.taken.insert((rows[step.row].identity, step.place), step.place + 1);
+            self.taken
+                .insert((rows[step.row].identity, step.place), step.place + 1);
             pivots[step.row] = Some(step.span);
         }
     }
 
     /// The cheapest way to put some of the `waiting` rows in order within `window`.
-    fn longest_run(&mut self, rows: &[Row<'_>], waiting: &[usize], window: &Range<u32>) -> Vec<Step> {
+    fn longest_run(
+        &mut self,
+        rows: &[Row<'_>],
+        waiting: &[usize],
+        window: &Range<u32>,
+    ) -> Vec<Step> {
         let mut steps: Vec<Step> = Vec::new();
-        let mut paths = vec![Path { start: window.start, cost: 0, last_step: None }];
+        let mut paths = vec![Path {
+            start: window.start,
+            cost: 0,
+            last_step: None,
+        }];
         let mut costs = HashMap::new();
         for &index in waiting {
             let row = &rows[index];
             let leaf = &self.leaves[row.pivot.leaf];
             costs.clear();
-            let mut cost_at = |placer: &Self, place| *costs.entry(place).or_insert_with(|| placer.cost(row, place));
+            let mut cost_at = |placer: &Self, place| {
+                *costs
+                    .entry(place)
+                    .or_insert_with(|| placer.cost(row, place))
+            };
             let from = leaf.first_from(window.start);
             let least = match self.best_free(row).filter(|_| *window == EVERYWHERE) {
                 Some((cost, _)) => cost,
-                None => self.better_places(row, from, window.end, 0, &mut cost_at).last().map_or(0, |best| best.1),
+                None => self
+                    .better_places(row, from, window.end, 0, &mut cost_at)
+                    .last()
+                    .map_or(0, |best| best.1),
             };
             // Every path may leave the row out, and pays for that.
-            let left_out = |path: &Path| (Path { cost: path.cost + least + OUT_OF_ORDER, ..*path }, None);
+            let left_out = |path: &Path| {
+                (
+                    Path {
+                        cost: path.cost + least + OUT_OF_ORDER,
+                        ..*path
+                    },
+                    None,
+                )
+            };
             let mut longer: Vec<(Path, Option<Step>)> = paths.iter().map(left_out).collect();
             for path in &paths {
                 // Rows may begin at the same byte, but identical ones may not.
-                let trail = std::iter::successors(path.last_step, |&step| steps[step].previous).map(|step| steps[step]);
-                let mut here = trail.take(BEAM).take_while(|step| step.span.start == path.start);
+                let trail = std::iter::successors(path.last_step, |&step| steps[step].previous)
+                    .map(|step| steps[step]);
+                let mut here = trail
+                    .take(BEAM)
+                    .take_while(|step| step.span.start == path.start);
                 let is_repeat = here.any(|step| rows[step.row].identity == row.identity);
                 let from = leaf.first_from(path.start + u32::from(is_repeat));
-                let is_shared = |place: usize| path.last_step.is_some_and(|step| steps[step].span == leaf.spans[place]);
-                let cost_at =
-                    |placer: &Self, place| cost_at(placer, place) + SHARED_PIVOT * u32::from(is_shared(place));
+                let is_shared = |place: usize| {
+                    path.last_step
+                        .is_some_and(|step| steps[step].span == leaf.spans[place])
+                };
+                let cost_at = |placer: &Self, place| {
+                    cost_at(placer, place) + SHARED_PIVOT * u32::from(is_shared(place))
+                };
                 for (place, cost) in self.better_places(row, from, window.end, least, cost_at) {
-                    let step = Step { row: index, place, span: leaf.spans[place], previous: path.last_step };
-                    longer.push((Path { start: step.span.start, cost: path.cost + cost, last_step: None }, Some(step)));
+                    let step = Step {
+                        row: index,
+                        place,
+                        span: leaf.spans[place],
+                        previous: path.last_step,
+                    };
+                    longer.push((
+                        Path {
+                            start: step.span.start,
+                            cost: path.cost + cost,
+                            last_step: None,
+                        },
+                        Some(step),
+                    ));
                 }
             }
             // A path is of use only if it is cheaper than every path that has got less far.
@@ -114,12 +158,17 @@ impl Placer<'_> {
             longer.dedup_by(|later, earlier| later.0.cost >= earlier.0.cost);
             paths.clear();
             for &(path, step) in &longer[longer.len().saturating_sub(BEAM)..] {
-                paths.push(Path { last_step: step.map(|_| steps.len()).or(path.last_step), ..path });
+                paths.push(Path {
+                    last_step: step.map(|_| steps.len()).or(path.last_step),
+                    ..path
+                });
                 steps.extend(step);
             }
         }
         let cheapest = paths.last().and_then(|path| path.last_step);
-        std::iter::successors(cheapest, |&step| steps[step].previous).map(|step| steps[step]).collect()
+        std::iter::successors(cheapest, |&step| steps[step].previous)
+            .map(|step| steps[step])
+            .collect()
     }
 
     /// The first free place from index `from` that begins before byte `end`, and each later one that is clearly
@@ -139,7 +188,11 @@ impl Placer<'_> {
             if spans.get(place).is_none_or(|span| span.start >= end) {
                 break;
             }
-            let cost = if spans.len() == 1 { 0 } else { cost_at(self, place) };
+            let cost = if spans.len() == 1 {
+                0
+            } else {
+                cost_at(self, place)
+            };
             if places.last().is_none_or(|best| cost + 2 <= best.1) {
                 places.push((place, cost));
             }
@@ -160,9 +213,17 @@ impl Placer<'_> {
         let further = [best, self.first_free(row, next), self.first_free(row, 0)];
         let rank = |&place: &usize| {
             let is_taken = self.taken.contains_key(&(row.identity, place));
-            (is_taken, self.cost(row, place), leaf.spans[place].start.abs_diff(neighbour))
+            (
+                is_taken,
+                self.cost(row, place),
+                leaf.spans[place].start.abs_diff(neighbour),
+            )
         };
-        let place = nearby.chain(further).filter(|&place| place < leaf.spans.len()).min_by_key(rank).unwrap_or(0);
+        let place = nearby
+            .chain(further)
+            .filter(|&place| place < leaf.spans.len())
+            .min_by_key(rank)
+            .unwrap_or(0);
         self.taken.entry((row.identity, place)).or_insert(place + 1);
         leaf.spans[place]
     }
@@ -175,12 +236,17 @@ impl Placer<'_> {
         }
         if !self.rankings.contains_key(&row.identity) {
             self.places_to_rank = self.places_to_rank.checked_sub(count)?;
-            let mut ranking: Vec<_> = (0..count).map(|place| (self.cost(row, place), place)).collect();
+            let mut ranking: Vec<_> = (0..count)
+                .map(|place| (self.cost(row, place), place))
+                .collect();
             ranking.sort_unstable_by(|first, second| second.cmp(first));
             self.rankings.insert(row.identity, ranking);
         }
         let ranking = self.rankings.get_mut(&row.identity)?;
-        while ranking.pop_if(|(_, place)| self.taken.contains_key(&(row.identity, *place))).is_some() {}
+        while ranking
+            .pop_if(|(_, place)| self.taken.contains_key(&(row.identity, *place)))
+            .is_some()
+        {}
         ranking.last().copied()
     }
 
@@ -206,13 +272,20 @@ impl Placer<'_> {
             let other = &self.leaves[field.leaf];
             let next = other.first_from(pivot.start);
             let nearest = other.spans[next.saturating_sub(1)..].iter().take(2);
-            let distance = nearest.map(|&span| self.distance(pivot, span)).min().unwrap_or(0);
+            let distance = nearest
+                .map(|&span| self.distance(pivot, span))
+                .min()
+                .unwrap_or(0);
             (distance / 8 + 1).ilog2()
         });
         // "May" more likely means the month than the verb.
-        let letters = |text| str::chars(text).take(64).filter(|character| character.is_alphanumeric()).take(24);
-        let is_respelled =
-            matches!(leaf.sought, Sought::Text(quote) if !letters(quote).eq(letters(&self.text[pivot.range()])));
+        let letters = |text| {
+            str::chars(text)
+                .take(64)
+                .filter(|character| character.is_alphanumeric())
+                .take(24)
+        };
+        let is_respelled = matches!(leaf.sought, Sought::Text(quote) if !letters(quote).eq(letters(&self.text[pivot.range()])));
         looseness.sum::<u32>() + OTHER_SPELLING * u32::from(is_respelled)
     }
 }

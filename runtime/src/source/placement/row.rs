@@ -35,11 +35,24 @@ impl Node {
     pub fn new<'a>(source: &Source, outline: &Outline<'a>, leaves: &mut Vec<Leaf<'a>>) -> Self {
         match outline {
             Outline::Leaf(sought) => {
-                leaves.push(Leaf { sought: *sought, spans: source.spans(*sought) });
+                leaves.push(Leaf {
+                    sought: *sought,
+                    spans: source.spans(*sought),
+                });
                 Self::Leaf(leaves.len() - 1)
             }
-            Outline::List(items) => Self::List(items.iter().map(|item| Self::new(source, item, leaves)).collect()),
-            Outline::Object(parts) => Self::Object(parts.iter().map(|part| Self::new(source, part, leaves)).collect()),
+            Outline::List(items) => Self::List(
+                items
+                    .iter()
+                    .map(|item| Self::new(source, item, leaves))
+                    .collect(),
+            ),
+            Outline::Object(parts) => Self::Object(
+                parts
+                    .iter()
+                    .map(|part| Self::new(source, part, leaves))
+                    .collect(),
+            ),
         }
     }
 
@@ -47,7 +60,9 @@ impl Node {
     fn first_leaf(&self, leaves: &[Leaf<'_>]) -> Option<usize> {
         match self {
             Self::Leaf(leaf) => (!leaves[*leaf].spans.is_empty()).then_some(*leaf),
-            Self::List(nodes) | Self::Object(nodes) => nodes.iter().find_map(|node| node.first_leaf(leaves)),
+            Self::List(nodes) | Self::Object(nodes) => {
+                nodes.iter().find_map(|node| node.first_leaf(leaves))
+            }
         }
     }
 
@@ -63,7 +78,10 @@ impl Node {
                 return;
             }
         };
-        fields.extend(self.first_leaf(leaves).map(|leaf| Field { leaf, list, column }));
+        fields.extend(
+            self.first_leaf(leaves)
+                .map(|leaf| Field { leaf, list, column }),
+        );
     }
 }
 
@@ -95,17 +113,29 @@ impl<'a> Row<'a> {
         let rows: Vec<Vec<Field<'a>>> = items.iter().map(fields_of).collect();
         let mut uses = HashMap::<(usize, u64), usize>::new();
         for field in rows.iter().flatten() {
-            *uses.entry((leaves[field.leaf].identity(), field.column)).or_default() += 1;
+            *uses
+                .entry((leaves[field.leaf].identity(), field.column))
+                .or_default() += 1;
         }
         // The rarest field is the best pivot, unless rows must share it, as they do a date in a heading.
         let rank = |field: &Field<'_>| {
             let leaf = &leaves[field.leaf];
-            (uses[&(leaf.identity(), field.column)] > leaf.spans.len(), field.list.is_some(), leaf.spans.len())
+            (
+                uses[&(leaf.identity(), field.column)] > leaf.spans.len(),
+                field.list.is_some(),
+                leaf.spans.len(),
+            )
         };
         let row_of = |mut fields: Vec<Field<'a>>| {
             let best = (0..fields.len()).min_by_key(|&index| rank(&fields[index]))?;
-            let identity = fields.iter().fold(role, |sum, field| hash((sum, leaves[field.leaf].identity())));
-            Some(Self { pivot: fields.remove(best), others: fields, identity })
+            let identity = fields.iter().fold(role, |sum, field| {
+                hash((sum, leaves[field.leaf].identity()))
+            });
+            Some(Self {
+                pivot: fields.remove(best),
+                others: fields,
+                identity,
+            })
         };
         rows.into_iter().filter_map(row_of).collect()
     }

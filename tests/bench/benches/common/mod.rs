@@ -11,9 +11,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strictly::{Partial, StructuredOutput, structured_output};
 
-pub const SIZES: [(&str, usize); 4] = [("300 B", 300), ("10 KB", 10_000), ("100 KB", 100_000), ("1 MB", 1_000_000)];
+pub const SIZES: [(&str, usize); 4] = [
+    ("300 B", 300),
+    ("10 KB", 10_000),
+    ("100 KB", 100_000),
+    ("1 MB", 1_000_000),
+];
 
-pub trait Workload: StructuredOutput + Serialize + PartialEq + std::fmt::Debug + Send + 'static {
+pub trait Workload:
+    StructuredOutput + Serialize + PartialEq + std::fmt::Debug + Send + 'static
+{
     /// A value of about `bytes` of JSON.
     fn sample(bytes: usize, random: &mut Rng) -> Self;
     /// Looks at the newest part, as a display would.
@@ -80,40 +87,72 @@ fn words(count: usize, random: &mut Rng) -> String {
     let word = |random: &mut Rng| match random.u8(..40) {
         0 => random.choice(["\"so\"", "end.\n"]).unwrap().to_owned(),
         1 => "größe".to_owned(),
-        _ => (0..random.usize(2..10)).map(|_| random.lowercase()).collect(),
+        _ => (0..random.usize(2..10))
+            .map(|_| random.lowercase())
+            .collect(),
     };
-    (0..count).map(|_| word(random)).collect::<Vec<_>>().join(" ")
+    (0..count)
+        .map(|_| word(random))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn fill<T>(bytes: usize, each: usize, item: impl FnMut() -> T) -> Vec<T> {
-    std::iter::repeat_with(item).take((bytes.saturating_sub(100) / each).max(1)).collect()
+    std::iter::repeat_with(item)
+        .take((bytes.saturating_sub(100) / each).max(1))
+        .collect()
 }
 
 fn payment(random: &mut Rng) -> Payment {
     match random.u8(..5) {
         0 => Payment::Cash,
-        1 | 2 => Payment::Card { last4: random.u32(1000..9999).to_string(), amount: random.u32(..99_999) },
-        _ => Payment::Transfer { reference: words(3, random), amount: random.u32(..99_999) },
+        1 | 2 => Payment::Card {
+            last4: random.u32(1000..9999).to_string(),
+            amount: random.u32(..99_999),
+        },
+        _ => Payment::Transfer {
+            reference: words(3, random),
+            amount: random.u32(..99_999),
+        },
     }
 }
 
 impl Workload for Invoice {
     fn sample(bytes: usize, random: &mut Rng) -> Self {
-        let (vendor, payment) = (Vendor { name: words(2, random), vat_id: None }, payment(random));
+        let (vendor, payment) = (
+            Vendor {
+                name: words(2, random),
+                vat_id: None,
+            },
+            payment(random),
+        );
         let lines = fill(bytes, 130, || Line {
             sku: format!("{}XY-{}", random.uppercase(), random.u32(1000..9999)),
             description: words(random.usize(2..7), random),
             quantity: random.u32(1..200),
             unit_price: f64::from(random.u32(..99_999)) / 100.0,
             discount: (random.u8(..4) == 0).then_some(0.15),
-            unit: random.choice([Unit::Piece, Unit::Hour, Unit::Kilogram]).unwrap(),
+            unit: random
+                .choice([Unit::Piece, Unit::Hour, Unit::Kilogram])
+                .unwrap(),
         });
-        Self { number: "2030-0042".into(), vendor, payment, lines }
+        Self {
+            number: "2030-0042".into(),
+            vendor,
+            payment,
+            lines,
+        }
     }
 
     #[inline]
     fn glance(partial: Partial<'_, Self>) -> usize {
-        partial.fields().lines.items().last().and_then(|line| line.fields().description.text()).map_or(0, str::len)
+        partial
+            .fields()
+            .lines
+            .items()
+            .last()
+            .and_then(|line| line.fields().description.text())
+            .map_or(0, str::len)
     }
 }
 
@@ -122,27 +161,40 @@ impl Workload for Series {
         let readings = fill(bytes, 88, || Reading {
             at: random.u64(1_800_000_000..1_900_000_000),
             is_valid: random.bool(),
-            values: (0..random.usize(2..7)).map(|_| f64::from(random.i32(-9_999..9_999)) / 100.0).collect(),
+            values: (0..random.usize(2..7))
+                .map(|_| f64::from(random.i32(-9_999..9_999)) / 100.0)
+                .collect(),
             tags: (0..random.usize(..3)).map(|_| words(1, random)).collect(),
         });
-        Self { name: words(2, random), readings }
+        Self {
+            name: words(2, random),
+            readings,
+        }
     }
 
     #[inline]
     fn glance(partial: Partial<'_, Self>) -> usize {
-        partial.fields().readings.items().last().map_or(0, |reading| reading.fields().values.items().len())
+        partial
+            .fields()
+            .readings
+            .items()
+            .last()
+            .map_or(0, |reading| reading.fields().values.items().len())
     }
 }
 
 impl Workload for Ledger {
     fn sample(bytes: usize, random: &mut Rng) -> Self {
-        Self { payments: fill(bytes, 50, || payment(random)) }
+        Self {
+            payments: fill(bytes, 50, || payment(random)),
+        }
     }
 
     #[inline]
     fn glance(partial: Partial<'_, Self>) -> usize {
         let last = partial.fields().payments.items().last();
-        last.and_then(|payment| payment.fields().Transfer?.reference.text()).map_or(0, str::len)
+        last.and_then(|payment| payment.fields().Transfer?.reference.text())
+            .map_or(0, str::len)
     }
 }
 
@@ -153,12 +205,21 @@ impl Workload for Article {
             heading: words(3, random),
             body: words((length - 90) * 2 / 13, random),
         });
-        Self { title: words(4, random), sections }
+        Self {
+            title: words(4, random),
+            sections,
+        }
     }
 
     #[inline]
     fn glance(partial: Partial<'_, Self>) -> usize {
-        partial.fields().sections.items().last().and_then(|section| section.fields().body.text()).map_or(0, str::len)
+        partial
+            .fields()
+            .sections
+            .items()
+            .last()
+            .and_then(|section| section.fields().body.text())
+            .map_or(0, str::len)
     }
 }
 
@@ -166,13 +227,22 @@ impl Workload for Article {
 pub fn shuffled(value: &Value, random: &mut Rng) -> String {
     match value {
         Value::Object(fields) => {
-            let mut entries: Vec<_> =
-                fields.iter().map(|(key, value)| format!("{key:?}:{}", shuffled(value, random))).collect();
+            let mut entries: Vec<_> = fields
+                .iter()
+                .map(|(key, value)| format!("{key:?}:{}", shuffled(value, random)))
+                .collect();
             random.shuffle(&mut entries);
             format!("{{{}}}", entries.join(","))
         }
         Value::Array(items) => {
-            format!("[{}]", items.iter().map(|item| shuffled(item, random)).collect::<Vec<_>>().join(","))
+            format!(
+                "[{}]",
+                items
+                    .iter()
+                    .map(|item| shuffled(item, random))
+                    .collect::<Vec<_>>()
+                    .join(",")
+            )
         }
         scalar => scalar.to_string(),
     }
@@ -194,7 +264,8 @@ pub fn race<const N: usize>(rounds: usize, mut contenders: [&mut dyn FnMut(); N]
         for (contender, times) in contenders.iter_mut().zip(&mut times) {
             let started = Instant::now();
             contender();
-            let repeats = (Duration::from_millis(3).as_nanos() / started.elapsed().as_nanos().max(1)).max(1);
+            let repeats =
+                (Duration::from_millis(3).as_nanos() / started.elapsed().as_nanos().max(1)).max(1);
             let started = Instant::now();
             (0..repeats).for_each(|_| contender());
             times.push(started.elapsed().as_secs_f64() / repeats as f64);

@@ -22,8 +22,20 @@ pub fn server(start: fn() -> FakeRouter) -> Server {
         std::process::exit(0);
     }
     let mut command = Command::new(std::env::current_exe().unwrap());
-    let mut child = command.env("BENCH_SERVER", "1").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    Server { url: BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), _child: child }
+    let mut child = command
+        .env("BENCH_SERVER", "1")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    Server {
+        url: BufReader::new(child.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap(),
+        _child: child,
+    }
 }
 
 pub fn cpu_seconds(of: UsageWho) -> f64 {
@@ -34,6 +46,15 @@ pub fn cpu_seconds(of: UsageWho) -> f64 {
 /// On Linux. `getrusage` would report the peak of cargo, from which this process was forked.
 pub fn peak_megabytes() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    kibibytes.trim_end_matches("kB").trim().parse::<f64>().unwrap() * 1024.0 / 1e6
+    let kibibytes = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .unwrap();
+    kibibytes
+        .trim_end_matches("kB")
+        .trim()
+        .parse::<f64>()
+        .unwrap()
+        * 1024.0
+        / 1e6
 }

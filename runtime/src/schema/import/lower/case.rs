@@ -26,50 +26,97 @@ impl<'a> Case<'a> {
     }
 
     pub fn members(&self) -> impl Iterator<Item = &'a Members> {
-        self.rules().filter_map(|rule| if let Rule::Members(members) = rule { Some(members) } else { None })
+        self.rules().filter_map(|rule| {
+            if let Rule::Members(members) = rule {
+                Some(members)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn required(&self) -> impl Iterator<Item = &'a str> {
-        let lists = self.rules().filter_map(|rule| if let Rule::Required(keys) = rule { Some(keys) } else { None });
+        let lists = self.rules().filter_map(|rule| {
+            if let Rule::Required(keys) = rule {
+                Some(keys)
+            } else {
+                None
+            }
+        });
         lists.flatten().map(String::as_str)
     }
 
     /// The nodes of `propertyNames`.
     pub fn names(&self) -> Vec<Id> {
-        self.rules().filter_map(|rule| if let Rule::Names(id) = rule { Some(*id) } else { None }).collect()
+        self.rules()
+            .filter_map(|rule| {
+                if let Rule::Names(id) = rule {
+                    Some(*id)
+                } else {
+                    None
+                }
+            })
+            .collect()
     }
 
     /// The values of its first `enum` or `const`. Other rules may refuse some of them.
     pub fn values(&self) -> Option<&'a [Value]> {
-        self.rules().find_map(|rule| if let Rule::Values(values, _) = rule { Some(&**values) } else { None })
+        self.rules().find_map(|rule| {
+            if let Rule::Values(values, _) = rule {
+                Some(&**values)
+            } else {
+                None
+            }
+        })
     }
 
     /// The kinds that every `type` allows, if there is a `type`.
     pub fn declared(&self) -> Option<Kinds> {
-        let types = self.rules().filter_map(|rule| if let Rule::Types(kinds) = rule { Some(*kinds) } else { None });
+        let types = self.rules().filter_map(|rule| {
+            if let Rule::Types(kinds) = rule {
+                Some(*kinds)
+            } else {
+                None
+            }
+        });
         types.reduce(|all, kinds| all & kinds)
     }
 
     /// The kinds to ask for. Without a `type`, they are those that its keywords are about.
     pub fn kinds(&self) -> Option<Kinds> {
-        self.declared().or_else(|| self.rules().filter_map(Rule::subject).reduce(|all, kinds| all | kinds))
+        self.declared().or_else(|| {
+            self.rules()
+                .filter_map(Rule::subject)
+                .reduce(|all, kinds| all | kinds)
+        })
     }
 
     /// The nodes that describe parts of the value. When they come up again inside it, the schema is recursive.
     pub fn structure(&self) -> impl Iterator<Item = Id> {
         let has_parts = |rule: &Rule| matches!(rule, Rule::Members(_) | Rule::Items { .. });
-        self.nodes.iter().copied().filter(move |id| self.graph.rules(*id).iter().any(has_parts))
+        self.nodes
+            .iter()
+            .copied()
+            .filter(move |id| self.graph.rules(*id).iter().any(has_parts))
     }
 
     fn is_possible(&self) -> bool {
-        self.declared() != Some(Kinds::NONE) && !self.nodes.iter().any(|id| self.graph.is_never(*id))
+        self.declared() != Some(Kinds::NONE)
+            && !self.nodes.iter().any(|id| self.graph.is_never(*id))
     }
 }
 
 impl<'a> Lowering<'a> {
     /// All of `ids`, with what they refer to, and with their unions left undecided.
     pub fn flat(&mut self, ids: &[Id]) -> Case<'a> {
-        self.extended(&Case { graph: self.graph, nodes: Vec::new(), undecided: Vec::new() }, ids)
+        self.extended(
+            &Case {
+                graph: self.graph,
+                nodes: Vec::new(),
+                undecided: Vec::new(),
+            },
+            ids,
+        )
     }
 
     fn extended(&mut self, case: &Case<'a>, ids: &[Id]) -> Case<'a> {
@@ -103,8 +150,12 @@ impl<'a> Lowering<'a> {
                 continue;
             }
             match case.undecided.pop() {
-                Some(branches) if cases.len() + branches.len() > MOST_CASES || self.steps == 0 => return None,
-                Some(branches) => waiting.extend(branches.iter().rev().map(|id| self.extended(&case, &[*id]))),
+                Some(branches) if cases.len() + branches.len() > MOST_CASES || self.steps == 0 => {
+                    return None;
+                }
+                Some(branches) => {
+                    waiting.extend(branches.iter().rev().map(|id| self.extended(&case, &[*id])))
+                }
                 None if seen.insert(case.nodes.clone()) => cases.push(case),
                 None => {}
             }
@@ -115,7 +166,9 @@ impl<'a> Lowering<'a> {
 
 /// The nodes that all of `cases` have.
 pub fn shared(cases: &[&Case]) -> Vec<Id> {
-    let Some((first, others)) = cases.split_first() else { return Vec::new() };
+    let Some((first, others)) = cases.split_first() else {
+        return Vec::new();
+    };
     let mut nodes = first.nodes.clone();
     for other in others {
         let theirs: HashSet<&Id> = other.nodes.iter().collect();

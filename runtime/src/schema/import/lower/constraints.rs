@@ -19,7 +19,11 @@ impl<'a> Lowering<'a> {
     ) -> Result<Vec<Constraint>, Obstacle> {
         let graph = self.graph;
         let mut kept: Vec<(&Rule, Constraint)> = Vec::new();
-        for rule in nodes.iter().flat_map(|id| graph.rules(*id)).filter(|rule| rule.subject() == Some(kind)) {
+        for rule in nodes
+            .iter()
+            .flat_map(|id| graph.rules(*id))
+            .filter(|rule| rule.subject() == Some(kind))
+        {
             match rule {
                 Rule::Items { .. } | Rule::Unique => continue,
                 Rule::Pattern(_) if !self.spend(STEPS_PER_PATTERN) => continue,
@@ -31,7 +35,10 @@ impl<'a> Lowering<'a> {
                 continue;
             };
             // A keyword can be sent only once.
-            match kept.iter_mut().find(|(_, old)| old.keyword.json == new.keyword.json) {
+            match kept
+                .iter_mut()
+                .find(|(_, old)| old.keyword.json == new.keyword.json)
+            {
                 None => kept.push((rule, new)),
                 Some(old) => match is_tighter(rule, old.0) {
                     Some(true) => *old = (rule, new),
@@ -40,8 +47,12 @@ impl<'a> Lowering<'a> {
                 },
             }
         }
-        let constraints: Vec<Constraint> = kept.into_iter().map(|(_, constraint)| constraint).collect();
-        if constraints.iter().any(|lower| constraints.iter().any(|upper| lower.contradicts(upper))) {
+        let constraints: Vec<Constraint> =
+            kept.into_iter().map(|(_, constraint)| constraint).collect();
+        if constraints
+            .iter()
+            .any(|lower| constraints.iter().any(|upper| lower.contradicts(upper)))
+        {
             return Err(Obstacle::Impossible(Vec::new()));
         }
         Ok(constraints)
@@ -49,14 +60,21 @@ impl<'a> Lowering<'a> {
 }
 
 pub fn named(json: &str, value: Value) -> Option<Constraint> {
-    Some(Constraint { keyword: KEYWORDS.iter().find(|keyword| keyword.json == json)?, value })
+    Some(Constraint {
+        keyword: KEYWORDS.iter().find(|keyword| keyword.json == json)?,
+        value,
+    })
 }
 
 fn constraint(rule: &Rule) -> Option<Constraint> {
     match rule {
-        Rule::Bound(bound, number) => {
-            named(bound.keyword(), Value::Number { digits: number.to_string(), nearest: float(number) })
-        }
+        Rule::Bound(bound, number) => named(
+            bound.keyword(),
+            Value::Number {
+                digits: number.to_string(),
+                nearest: float(number),
+            },
+        ),
         Rule::Least(Kinds::STRING, count) => named("minLength", Value::Count(*count)),
         Rule::Most(Kinds::STRING, count) => named("maxLength", Value::Count(*count)),
         Rule::Least(_, count) => named("minItems", Value::Count(*count)),

@@ -9,7 +9,12 @@ use crate::schema::import::graph::{Id, Kinds, Rule};
 use crate::schema::sketch::{Form, Sketch};
 
 impl<'a> Lowering<'a> {
-    pub fn list(&mut self, cases: &[&Case<'a>], said: &[Id], unsaid: &mut Unsaid<'a>) -> Result<Sketch, Obstacle> {
+    pub fn list(
+        &mut self,
+        cases: &[&Case<'a>],
+        said: &[Id],
+        unsaid: &mut Unsaid<'a>,
+    ) -> Result<Sketch, Obstacle> {
         let nodes = shared(cases);
         let mut constraints = self.constraints(Kinds::LIST, &nodes, unsaid)?;
         unsaid.has_merged |= cases.len() > 1;
@@ -30,7 +35,11 @@ impl<'a> Lowering<'a> {
             }
         };
         let graph = self.graph;
-        if let Some(unique) = nodes.iter().flat_map(|id| graph.rules(*id)).find(|rule| matches!(rule, Rule::Unique)) {
+        if let Some(unique) = nodes
+            .iter()
+            .flat_map(|id| graph.rules(*id))
+            .find(|rule| matches!(rule, Rule::Unique))
+        {
             match item.form {
                 Form::String | Form::Labels(_) | Form::Integer => {
                     constraints.extend(named("uniqueItems", Value::Nothing))
@@ -38,7 +47,11 @@ impl<'a> Lowering<'a> {
                 _ => unsaid.rules.push(unique),
             }
         }
-        Ok(Sketch { text: self.notes(&nodes, said), constraints, ..Sketch::new(Form::List(Box::new(item))) })
+        Ok(Sketch {
+            text: self.notes(&nodes, said),
+            constraints,
+            ..Sketch::new(Form::List(Box::new(item)))
+        })
     }
 
     /// What an item may be. A tuple travels as a list of any of its items, and a check holds each to its place.
@@ -50,11 +63,20 @@ impl<'a> Lowering<'a> {
                 unsaid.rules.extend((!prefix.is_empty()).then_some(rule));
             }
         }
-        let longest = lists.iter().map(|(prefix, _)| prefix.len()).max().unwrap_or(0);
+        let longest = lists
+            .iter()
+            .map(|(prefix, _)| prefix.len())
+            .max()
+            .unwrap_or(0);
         if !self.spend(longest * lists.len()) {
             return Vec::new();
         }
-        let at = |index| lists.iter().filter_map(|(prefix, rest)| prefix.get(index).copied().or(*rest)).collect();
+        let at = |index| {
+            lists
+                .iter()
+                .filter_map(|(prefix, rest)| prefix.get(index).copied().or(*rest))
+                .collect()
+        };
         let mut options: Vec<Vec<Id>> = (0..=longest).map(at).collect();
         // A tuple that says nothing of further items is closed, as an open object is.
         options.pop_if(|further| longest > 0 && further.is_empty());

@@ -12,13 +12,22 @@ impl<'a> Lowering<'a> {
     /// Whether the schema describes the values of keys that it does not name.
     pub fn describes_other_keys(&self, case: &Case<'a>) -> bool {
         let says_something = |id: Id| !self.graph.rules(id).is_empty() && !self.graph.is_never(id);
-        case.members().any(|members| !members.patterns.is_empty() || members.additional.is_some_and(says_something))
+        case.members().any(|members| {
+            !members.patterns.is_empty() || members.additional.is_some_and(says_something)
+        })
     }
 
     pub fn map(&mut self, case: &Case<'a>, unsaid: &mut Unsaid<'a>) -> Result<Sketch, Obstacle> {
-        let additional: Vec<Id> = case.members().filter_map(|members| members.additional).collect();
-        let patterns: Vec<_> = case.members().flat_map(|members| &members.patterns).collect();
-        let has_other_keys = !additional.is_empty() && !additional.iter().any(|id| self.graph.is_never(*id));
+        let additional: Vec<Id> = case
+            .members()
+            .filter_map(|members| members.additional)
+            .collect();
+        let patterns: Vec<_> = case
+            .members()
+            .flat_map(|members| &members.patterns)
+            .collect();
+        let has_other_keys =
+            !additional.is_empty() && !additional.iter().any(|id| self.graph.is_never(*id));
         let mut options: Vec<Vec<Id>> = patterns.iter().map(|(_, id)| vec![*id]).collect();
         options.extend(has_other_keys.then_some(additional));
         let value = self.value(&options).map_err(|_| Obstacle::Formless)?;
@@ -26,10 +35,18 @@ impl<'a> Lowering<'a> {
         let mut key = Sketch::new(Form::String);
         let names = case.names();
         if !names.is_empty() {
-            key = self.value(&[names]).ok().filter(|key| matches!(key.form, Form::Labels(_))).unwrap_or(key);
+            key = self
+                .value(&[names])
+                .ok()
+                .filter(|key| matches!(key.form, Form::Labels(_)))
+                .unwrap_or(key);
         }
         if let ([(matcher, _)], Form::String, false) = (&patterns[..], &key.form, has_other_keys) {
-            key.constraints.extend(matcher.as_constraint().and_then(|it| named("pattern", Value::Pattern(it))));
+            key.constraints.extend(
+                matcher
+                    .as_constraint()
+                    .and_then(|it| named("pattern", Value::Pattern(it))),
+            );
         }
         unsaid.needs_check |= !patterns.is_empty();
         unsaid.rules.extend(case.rules().filter(|rule| match rule {

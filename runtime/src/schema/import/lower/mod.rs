@@ -59,14 +59,28 @@ struct Unsaid<'a> {
 }
 
 pub fn sketch(graph: &Arc<Graph>, targets: Targets) -> Result<Sketch, Vec<SchemaProblem>> {
-    let mut lowering = Lowering { graph, targets, steps: MOST_STEPS, enclosing: Vec::new(), problems: Vec::new() };
+    let mut lowering = Lowering {
+        graph,
+        targets,
+        steps: MOST_STEPS,
+        enclosing: Vec::new(),
+        problems: Vec::new(),
+    };
     let sketch = lowering.value(&[vec![ROOT]]);
     if lowering.steps == 0 {
         let cause = "the schema is too large once its references and unions are written out";
-        return Err(vec![SchemaProblem::new("", cause, "use fewer levels of `$ref`, `allOf`, `anyOf` and `oneOf`")]);
+        return Err(vec![SchemaProblem::new(
+            "",
+            cause,
+            "use fewer levels of `$ref`, `allOf`, `anyOf` and `oneOf`",
+        )]);
     }
     for id in sketch.as_ref().err().into_iter().flatten() {
-        lowering.problem(*id, "no value can meet this schema", "remove one of the rules that contradict each other");
+        lowering.problem(
+            *id,
+            "no value can meet this schema",
+            "remove one of the rules that contradict each other",
+        );
     }
     let mut problems = lowering.problems;
     // A definition is lowered once for each use.
@@ -83,7 +97,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn problem(&mut self, id: Id, cause: &str, remedy: &str) {
-        self.problems.push(SchemaProblem::new(&self.graph.nodes[id].path, cause, remedy));
+        self.problems.push(SchemaProblem::new(
+            &self.graph.nodes[id].path,
+            cause,
+            remedy,
+        ));
     }
 
     fn holds(&mut self, ids: &[Id], value: &Value) -> bool {
@@ -96,12 +114,18 @@ impl<'a> Lowering<'a> {
     fn value(&mut self, options: &[Vec<Id>]) -> Result<Sketch, Vec<Id>> {
         let first = options.iter().flatten().next().copied().unwrap_or(ROOT);
         if self.enclosing.len() > MOST_DEPTH {
-            self.problem(first, &format!("values are nested more than {MOST_DEPTH} levels deep"), "remove some levels");
+            self.problem(
+                first,
+                &format!("values are nested more than {MOST_DEPTH} levels deep"),
+                "remove some levels",
+            );
             return Ok(Sketch::new(Form::Any));
         } else if !self.spend(STEPS_PER_VALUE) {
             return Ok(Sketch::new(Form::Any));
         }
-        let Some(cases) = self.cases(options) else { return Ok(self.json_text(options)) };
+        let Some(cases) = self.cases(options) else {
+            return Ok(self.json_text(options));
+        };
         let mut structure: Vec<Id> = cases.iter().flat_map(Case::structure).collect();
         structure.sort_unstable();
         structure.dedup();
@@ -130,14 +154,27 @@ impl<'a> Lowering<'a> {
         let mut branches = Vec::new();
         let mut tag = None;
         let mut impossible = Vec::new();
-        for kind in [Kinds::OBJECT, Kinds::LIST, Kinds::STRING, Kinds::NUMBER, Kinds::BOOLEAN] {
-            let offers: Vec<_> = offers.iter().filter(|offer| offer.kinds.meets(kind)).collect();
+        for kind in [
+            Kinds::OBJECT,
+            Kinds::LIST,
+            Kinds::STRING,
+            Kinds::NUMBER,
+            Kinds::BOOLEAN,
+        ] {
+            let offers: Vec<_> = offers
+                .iter()
+                .filter(|offer| offer.kinds.meets(kind))
+                .collect();
             let group: Vec<&Case> = offers.iter().map(|offer| offer.case).collect();
             let made = match kind {
                 _ if group.is_empty() => continue,
                 Kinds::OBJECT => self.objects(&group, &everywhere, &mut tag, unsaid),
-                Kinds::LIST => self.list(&group, &everywhere, unsaid).map(|list| vec![list]),
-                _ => self.scalar(kind, &offers, &everywhere, unsaid).map(|scalar| vec![scalar]),
+                Kinds::LIST => self
+                    .list(&group, &everywhere, unsaid)
+                    .map(|list| vec![list]),
+                _ => self
+                    .scalar(kind, &offers, &everywhere, unsaid)
+                    .map(|scalar| vec![scalar]),
             };
             match made {
                 Ok(made) => branches.extend(made),
@@ -146,11 +183,19 @@ impl<'a> Lowering<'a> {
             }
         }
         // A map travels as a list, so the parser could not tell the two apart.
-        if branches.iter().filter(|branch| matches!(branch.form, Form::List(_) | Form::Map(..))).count() > 1 {
+        if branches
+            .iter()
+            .filter(|branch| matches!(branch.form, Form::List(_) | Form::Map(..)))
+            .count()
+            > 1
+        {
             return Err(Obstacle::Formless);
         }
 
-        for offer in offers.iter().filter(|offer| offer.values.is_none() && offer.kinds != Kinds::NULL) {
+        for offer in offers
+            .iter()
+            .filter(|offer| offer.values.is_none() && offer.kinds != Kinds::NULL)
+        {
             unsaid.note_logic(offer.case);
         }
         let is_nullable = offers.iter().any(|offer| offer.kinds.meets(Kinds::NULL));
@@ -160,12 +205,26 @@ impl<'a> Lowering<'a> {
             1 => branches.remove(0),
             _ => Sketch::new(Form::Union { branches, tag }),
         };
-        Ok(if is_nullable { nullable(sketch) } else { sketch })
+        Ok(if is_nullable {
+            nullable(sketch)
+        } else {
+            sketch
+        })
     }
 
     /// Adds the description and the check.
-    fn finished(&mut self, mut sketch: Sketch, options: &[Vec<Id>], cases: &[Case<'a>], unsaid: Unsaid<'a>) -> Sketch {
-        let Unsaid { mut rules, needs_check, has_merged } = unsaid;
+    fn finished(
+        &mut self,
+        mut sketch: Sketch,
+        options: &[Vec<Id>],
+        cases: &[Case<'a>],
+        unsaid: Unsaid<'a>,
+    ) -> Sketch {
+        let Unsaid {
+            mut rules,
+            needs_check,
+            has_merged,
+        } = unsaid;
         let everywhere = shared(&cases.iter().collect::<Vec<_>>());
         if has_merged {
             let all = everywhere.iter().flat_map(|id| self.graph.rules(*id));
@@ -174,9 +233,16 @@ impl<'a> Lowering<'a> {
         let mut seen = HashSet::new();
         rules.retain(|rule| seen.insert(std::ptr::from_ref(*rule)));
 
-        let mut sentences = vec![self.notes(&everywhere, &[]), std::mem::take(&mut sketch.text)];
+        let mut sentences = vec![
+            self.notes(&everywhere, &[]),
+            std::mem::take(&mut sketch.text),
+        ];
         for rule in &rules {
-            let phrase = if self.steps > 0 { words::of_rule(self.graph, rule) } else { String::new() };
+            let phrase = if self.steps > 0 {
+                words::of_rule(self.graph, rule)
+            } else {
+                String::new()
+            };
             self.spend(phrase.len());
             sentences.extend((!phrase.is_empty()).then(|| format!("Must be {phrase}.")));
         }
@@ -184,7 +250,10 @@ impl<'a> Lowering<'a> {
         if let [ids] = options
             && (needs_check || has_merged || !rules.is_empty())
         {
-            sketch.check = Some(Arc::new(Nodes { graph: self.graph.clone(), ids: ids.clone() }));
+            sketch.check = Some(Arc::new(Nodes {
+                graph: self.graph.clone(),
+                ids: ids.clone(),
+            }));
         }
         sketch
     }
@@ -198,7 +267,10 @@ impl<'a> Lowering<'a> {
             let phrase = words::of_nodes(self.graph, ids);
             self.spend(phrase.len());
             sketch.text = text::paragraph([sketch.text, format!("The JSON must be {phrase}.")]);
-            sketch.check = Some(Arc::new(Nodes { graph: self.graph.clone(), ids: ids.clone() }));
+            sketch.check = Some(Arc::new(Nodes {
+                graph: self.graph.clone(),
+                ids: ids.clone(),
+            }));
         }
         sketch
     }
@@ -213,7 +285,8 @@ impl<'a> Unsaid<'a> {
                 Rule::One(_) => {
                     self.needs_check = true;
                     // A branch without a `type` also matches the other branches' values.
-                    self.has_merged |= case.declared().is_none() && case.kinds() != Some(Kinds::OBJECT);
+                    self.has_merged |=
+                        case.declared().is_none() && case.kinds() != Some(Kinds::OBJECT);
                 }
                 _ => {}
             }
@@ -224,5 +297,9 @@ impl<'a> Unsaid<'a> {
 fn nullable(mut inner: Sketch) -> Sketch {
     let text = std::mem::take(&mut inner.text);
     let constraints = std::mem::take(&mut inner.constraints);
-    Sketch { text, constraints, ..Sketch::new(Form::Nullable(Box::new(inner))) }
+    Sketch {
+        text,
+        constraints,
+        ..Sketch::new(Form::Nullable(Box::new(inner)))
+    }
 }

@@ -34,12 +34,19 @@ impl<'a> Lowering<'a> {
             && self.describes_other_keys(case)
             && case.members().all(|members| members.properties.is_empty())
         {
-            return Ok(vec![Sketch { text: self.notes(&case.nodes, said), ..self.map(case, unsaid)? }]);
+            return Ok(vec![Sketch {
+                text: self.notes(&case.nodes, said),
+                ..self.map(case, unsaid)?
+            }]);
         } else if layouts.iter().any(|layout| self.needs_other_keys(layout)) {
             return Err(Obstacle::Formless);
         }
 
-        let key = if layouts.len() > 1 { self.find_tag(&layouts) } else { None };
+        let key = if layouts.len() > 1 {
+            self.find_tag(&layouts)
+        } else {
+            None
+        };
         if key.is_none() && !self.can_tell_apart(layouts.iter().map(|layout| layout.keys.clone())) {
             unsaid.has_merged = true;
             return Ok(vec![self.object(&layouts, None, said, unsaid)?]);
@@ -60,24 +67,44 @@ impl<'a> Lowering<'a> {
             return Err(Obstacle::Formless);
         }
         *tag = key.filter(|_| branches.len() > 1).map(str::to_owned);
-        if branches.is_empty() { Err(Obstacle::Impossible(impossible)) } else { Ok(branches) }
+        if branches.is_empty() {
+            Err(Obstacle::Impossible(impossible))
+        } else {
+            Ok(branches)
+        }
     }
 
     fn layout<'c>(&mut self, case: &'c Case<'a>) -> Layout<'c, 'a> {
-        let conditions = case.rules().filter(|rule| matches!(rule, Rule::If { .. } | Rule::Depends(..)));
+        let conditions = case
+            .rules()
+            .filter(|rule| matches!(rule, Rule::If { .. } | Rule::Depends(..)));
         let conditional = self.branches_below(conditions.flat_map(Rule::in_place).collect());
         let mut keys = Vec::new();
         for part in std::iter::once(case).chain(&conditional) {
-            keys.extend(part.members().flat_map(|members| &members.properties).map(|(key, _)| key.as_str()));
-            keys.extend(part.required());
             keys.extend(
-                part.rules().filter_map(|rule| if let Rule::Depends(key, _) = rule { Some(&**key) } else { None }),
+                part.members()
+                    .flat_map(|members| &members.properties)
+                    .map(|(key, _)| key.as_str()),
             );
+            keys.extend(part.required());
+            keys.extend(part.rules().filter_map(|rule| {
+                if let Rule::Depends(key, _) = rule {
+                    Some(&**key)
+                } else {
+                    None
+                }
+            }));
         }
         self.spend(keys.iter().map(|key| 1 + key.len()).sum());
         let mut known = HashSet::new();
         keys.retain(|key| self.steps > 0 && known.insert(*key));
-        Layout { case, keys, known, required: case.required().collect(), conditional }
+        Layout {
+            case,
+            keys,
+            known,
+            required: case.required().collect(),
+            conditional,
+        }
     }
 
     /// Each of `ids`, and every branch of the unions and conditions in them.
@@ -88,7 +115,9 @@ impl<'a> Lowering<'a> {
         while let Some(id) = ids.pop().filter(|_| self.spend(1)) {
             if seen.insert(id) {
                 let branch = self.flat(&[id]);
-                let inner = branch.rules().filter(|rule| !matches!(rule, Rule::All(_) | Rule::Not(_)));
+                let inner = branch
+                    .rules()
+                    .filter(|rule| !matches!(rule, Rule::All(_) | Rule::Not(_)));
                 ids.extend(inner.flat_map(Rule::in_place));
                 branches.push(branch);
             }
@@ -99,13 +128,16 @@ impl<'a> Lowering<'a> {
     /// Whether closing the object would leave the model no way to answer.
     fn needs_other_keys(&self, layout: &Layout<'_, 'a>) -> bool {
         let case = layout.case;
-        let is_closed = case
-            .members()
-            .any(|members| members.patterns.is_empty() && members.additional.is_some_and(|id| self.graph.is_never(id)));
+        let is_closed = case.members().any(|members| {
+            members.patterns.is_empty()
+                && members.additional.is_some_and(|id| self.graph.is_never(id))
+        });
         // A tool without arguments has `"properties": {}` at its root.
-        let takes_nothing = self.enclosing.len() == 1 && case.members().any(|members| members.additional.is_none());
+        let takes_nothing =
+            self.enclosing.len() == 1 && case.members().any(|members| members.additional.is_none());
         let is_too_few = |rule: &Rule| matches!(rule, Rule::Least(Kinds::OBJECT, least) if *least > layout.keys.len());
-        let is_free_form = layout.keys.is_empty() && (!takes_nothing || self.describes_other_keys(case));
+        let is_free_form =
+            layout.keys.is_empty() && (!takes_nothing || self.describes_other_keys(case));
         !is_closed && (is_free_form || case.rules().any(is_too_few))
     }
 
@@ -115,20 +147,28 @@ impl<'a> Lowering<'a> {
             let mut seen = HashSet::new();
             layouts.iter().all(|layout| {
                 let ids = self.nodes_of(layout.case, key);
-                let only = self.only_label(&ids).filter(|only| !label::has_refused_characters(only));
-                only.is_some_and(|only| seen.insert(label::without_case(only)) && self.holds(&ids, &only.into()))
+                let only = self
+                    .only_label(&ids)
+                    .filter(|only| !label::has_refused_characters(only));
+                only.is_some_and(|only| {
+                    seen.insert(label::without_case(only)) && self.holds(&ids, &only.into())
+                })
             })
         })
     }
 
     /// Whether objects with these keys can be the branches of a union without a tag.
     fn can_tell_apart<'k>(&self, mut objects: impl Iterator<Item = Vec<&'k str>>) -> bool {
-        let portability = Portability { targets: self.targets, allowed: Vec::new() };
+        let portability = Portability {
+            targets: self.targets,
+            allowed: Vec::new(),
+        };
         let may_begin_alike = portability.refusing(feature::SAME_FIRST_KEY).is_empty();
         let mut first_keys = HashSet::new();
         let mut key_sets = HashSet::new();
         objects.all(|keys| {
-            (first_keys.insert(keys.first().copied()) || may_begin_alike) && key_sets.insert(BTreeSet::from_iter(keys))
+            (first_keys.insert(keys.first().copied()) || may_begin_alike)
+                && key_sets.insert(BTreeSet::from_iter(keys))
         })
     }
 
@@ -136,7 +176,10 @@ impl<'a> Lowering<'a> {
         self.spend(
             case.nodes.len()
                 + case.rules().count()
-                + case.members().map(|members| members.patterns.len()).sum::<usize>(),
+                + case
+                    .members()
+                    .map(|members| members.patterns.len())
+                    .sum::<usize>(),
         );
         case.members().flat_map(|members| members.of(key)).collect()
     }
@@ -150,14 +193,19 @@ impl<'a> Lowering<'a> {
         unsaid: &mut Unsaid<'a>,
     ) -> Result<Sketch, Obstacle> {
         let mut seen = HashSet::new();
-        let keys = tag.into_iter().chain(layouts.iter().flat_map(|layout| layout.keys.iter().copied()));
+        let keys = tag.into_iter().chain(
+            layouts
+                .iter()
+                .flat_map(|layout| layout.keys.iter().copied()),
+        );
         let mut properties = Vec::new();
         let mut impossible = Vec::new();
         for key in keys.filter(|key| seen.insert(*key)) {
             if !self.spend(layouts.len()) {
                 break;
             }
-            let is_optional = tag != Some(key) && !layouts.iter().all(|layout| layout.required.contains(key));
+            let is_optional =
+                tag != Some(key) && !layouts.iter().all(|layout| layout.required.contains(key));
             match self.property(layouts, key, is_optional) {
                 Ok(property) => properties.push(property),
                 // Every valid value leaves this key out.
@@ -169,26 +217,44 @@ impl<'a> Lowering<'a> {
         if !impossible.is_empty() {
             return Err(Obstacle::Impossible(impossible));
         }
-        let required = properties.iter().filter(|property| !property.is_optional).count();
+        let required = properties
+            .iter()
+            .filter(|property| !property.is_optional)
+            .count();
         let graph = self.graph;
         for rule in nodes.iter().flat_map(|id| graph.rules(*id)) {
             match rule {
                 Rule::Least(Kinds::OBJECT, least) if *least > properties.len() => {
                     return Err(Obstacle::Impossible(Vec::new()));
                 }
-                Rule::Most(Kinds::OBJECT, most) if *most < required => return Err(Obstacle::Impossible(Vec::new())),
+                Rule::Most(Kinds::OBJECT, most) if *most < required => {
+                    return Err(Obstacle::Impossible(Vec::new()));
+                }
                 Rule::Least(Kinds::OBJECT, least) if *least > required => unsaid.rules.push(rule),
-                Rule::Most(Kinds::OBJECT, most) if *most < properties.len() => unsaid.rules.push(rule),
+                Rule::Most(Kinds::OBJECT, most) if *most < properties.len() => {
+                    unsaid.rules.push(rule)
+                }
                 Rule::Depends(..) | Rule::Unevaluated(Kinds::OBJECT, _) => unsaid.rules.push(rule),
                 _ => {}
             }
         }
-        Ok(Sketch { text: self.notes(&nodes, said), ..Sketch::new(Form::Object(properties)) })
+        Ok(Sketch {
+            text: self.notes(&nodes, said),
+            ..Sketch::new(Form::Object(properties))
+        })
     }
 
-    fn property(&mut self, layouts: &[Layout<'_, 'a>], key: &str, is_optional: bool) -> Result<Property, Vec<Id>> {
+    fn property(
+        &mut self,
+        layouts: &[Layout<'_, 'a>],
+        key: &str,
+        is_optional: bool,
+    ) -> Result<Property, Vec<Id>> {
         let mut options = Vec::new();
-        for layout in layouts.iter().filter(|layout| layout.known.contains(key) || !is_optional) {
+        for layout in layouts
+            .iter()
+            .filter(|layout| layout.known.contains(key) || !is_optional)
+        {
             if self.holds(&layout.case.names(), &key.into()) {
                 options.extend(self.options_of(layout, key));
             }
@@ -200,16 +266,30 @@ impl<'a> Lowering<'a> {
         let mut seen = HashSet::new();
         options.retain(|ids| seen.insert(ids.clone()));
         let owner = layouts[0].case.nodes[0];
-        let mut sketch = if options.is_empty() { Err(vec![owner]) } else { self.value(&options) }?;
+        let mut sketch = if options.is_empty() {
+            Err(vec![owner])
+        } else {
+            self.value(&options)
+        }?;
 
         if label::is_refused_key(key) {
-            let cause = format!("strict modes refuse a key with a quote, a backslash or a control character: {key:?}");
-            self.problem(options[0].first().copied().unwrap_or(owner), &cause, "rename the property");
+            let cause = format!(
+                "strict modes refuse a key with a quote, a backslash or a control character: {key:?}"
+            );
+            self.problem(
+                options[0].first().copied().unwrap_or(owner),
+                &cause,
+                "rename the property",
+            );
         }
         if repeats(&sketch.text, key) {
             sketch.text.clear();
         }
-        Ok(Property { key: key.to_owned(), sketch, is_optional })
+        Ok(Property {
+            key: key.to_owned(),
+            sketch,
+            is_optional,
+        })
     }
 
     /// If only conditions describe the key, it may be what any of them says, and the object's check decides.
@@ -219,14 +299,27 @@ impl<'a> Lowering<'a> {
         if is_described || !self.spend(layout.conditional.len()) {
             return vec![own];
         }
-        let named = layout.conditional.iter().flat_map(Case::members).filter_map(|members| members.by_key.get(key));
+        let named = layout
+            .conditional
+            .iter()
+            .flat_map(Case::members)
+            .filter_map(|members| members.by_key.get(key));
         let named = named.filter(|id| !self.graph.is_never(**id));
         let options: Vec<Vec<Id>> = named.map(|id| [&own[..], &[*id]].concat()).collect();
-        if options.is_empty() { vec![own] } else { options }
+        if options.is_empty() {
+            vec![own]
+        } else {
+            options
+        }
     }
 }
 
 fn keys_of(object: &Sketch) -> Vec<&str> {
-    let Form::Object(properties) = &object.form else { return Vec::new() };
-    properties.iter().map(|property| property.key.as_str()).collect()
+    let Form::Object(properties) = &object.form else {
+        return Vec::new();
+    };
+    properties
+        .iter()
+        .map(|property| property.key.as_str())
+        .collect()
 }

@@ -21,19 +21,32 @@ pub struct Offer<'c, 'a> {
 impl<'a> Lowering<'a> {
     pub fn offer<'c>(&mut self, case: &'c Case<'a>) -> Result<Offer<'c, 'a>, Obstacle> {
         if let Some(listed) = case.values() {
-            let values: Vec<&Value> = listed.iter().filter(|value| self.holds(&case.nodes, value)).collect();
-            let kinds = values.iter().fold(Kinds::NONE, |kinds, value| kinds | Kinds::of(value));
+            let values: Vec<&Value> = listed
+                .iter()
+                .filter(|value| self.holds(&case.nodes, value))
+                .collect();
+            let kinds = values
+                .iter()
+                .fold(Kinds::NONE, |kinds, value| kinds | Kinds::of(value));
             if kinds.meets(Kinds::LIST | Kinds::OBJECT) {
                 return Err(Obstacle::Formless);
             }
-            return Ok(Offer { case, kinds, values: Some(values) });
+            return Ok(Offer {
+                case,
+                kinds,
+                values: Some(values),
+            });
         }
         let mut kinds = case.kinds().ok_or(Obstacle::Formless)?;
         // No check sees null, so it is tried against every rule now.
         if kinds.meets(Kinds::NULL) && !self.holds(&case.nodes, &Value::Null) {
             kinds = kinds.without(Kinds::NULL);
         }
-        Ok(Offer { case, kinds, values: None })
+        Ok(Offer {
+            case,
+            kinds,
+            values: None,
+        })
     }
 
     /// The one branch for all the strings, all the numbers or both booleans. `said` have their notes elsewhere.
@@ -48,7 +61,12 @@ impl<'a> Lowering<'a> {
         let mut sketch = Sketch::new(match kind {
             Kinds::STRING => Form::String,
             Kinds::BOOLEAN => Form::Boolean,
-            _ if offers.iter().any(|offer| offer.kinds.meets(Kinds::FRACTION)) => Form::Number,
+            _ if offers
+                .iter()
+                .any(|offer| offer.kinds.meets(Kinds::FRACTION)) =>
+            {
+                Form::Number
+            }
             _ => Form::Integer,
         });
         sketch.text = self.notes(&nodes, said);
@@ -56,7 +74,10 @@ impl<'a> Lowering<'a> {
             sketch.constraints = self.constraints(kind, &nodes, unsaid)?;
             unsaid.has_merged |= offers.len() > 1;
             // The constraint divides the number as written, and the nearest float may be no multiple.
-            let has_step = sketch.constraints.iter().any(|constraint| constraint.keyword.json == "multipleOf");
+            let has_step = sketch
+                .constraints
+                .iter()
+                .any(|constraint| constraint.keyword.json == "multipleOf");
             unsaid.needs_check |= has_step && matches!(sketch.form, Form::Number);
             return Ok(sketch);
         }
@@ -65,7 +86,12 @@ impl<'a> Lowering<'a> {
         let mut values = Vec::new();
         let mut seen = HashSet::new();
         for offer in offers {
-            let own = offer.values.iter().flatten().copied().filter(|value| Kinds::of(value).meets(kind));
+            let own = offer
+                .values
+                .iter()
+                .flatten()
+                .copied()
+                .filter(|value| Kinds::of(value).meets(kind));
             let own: Vec<&Value> = own.filter(|value| seen.insert(*value)).collect();
             let notes = self.notes(&offer.case.nodes, &nodes);
             if !notes.is_empty() && !own.is_empty() {
@@ -73,12 +99,26 @@ impl<'a> Lowering<'a> {
             }
             values.extend(own);
         }
-        self.spend(values.iter().map(|value| value.as_str().map_or(8, str::len)).sum());
+        self.spend(
+            values
+                .iter()
+                .map(|value| value.as_str().map_or(8, str::len))
+                .sum(),
+        );
         if kind == Kinds::STRING {
-            sketch.form = Form::Labels(values.iter().filter_map(|value| Some(value.as_str()?.to_owned())).collect());
+            sketch.form = Form::Labels(
+                values
+                    .iter()
+                    .filter_map(|value| Some(value.as_str()?.to_owned()))
+                    .collect(),
+            );
         } else if kind == Kinds::NUMBER || values.len() == 1 {
             // Only strings can be sent as an `enum` to every target.
-            let noun = if kind == Kinds::NUMBER { "number" } else { "boolean" };
+            let noun = if kind == Kinds::NUMBER {
+                "number"
+            } else {
+                "boolean"
+            };
             let choice = if values.len() == 1 { "" } else { "one of " };
             sentences.push(format!("The {noun} must be {choice}{}.", listed(&values)));
             unsaid.needs_check = true;
@@ -97,5 +137,9 @@ impl<'a> Lowering<'a> {
 }
 
 fn listed(values: &[&Value]) -> String {
-    values.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+    values
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -8,7 +8,11 @@ use crate::schema::import::graph::{Id, Kinds, Members, Node, Rule};
 
 impl<'a> Reader<'a> {
     pub fn applicators(&mut self, place: &Place<'a>, rules: &mut Vec<Rule>) {
-        rules.extend(["$ref", "$dynamicRef", "$recursiveRef"].into_iter().filter_map(|it| self.reference(place, it)));
+        rules.extend(
+            ["$ref", "$dynamicRef", "$recursiveRef"]
+                .into_iter()
+                .filter_map(|it| self.reference(place, it)),
+        );
         rules.extend(self.members(place));
         rules.extend(self.schema(place, "propertyNames").map(Rule::Names));
         for keyword in ["dependencies", "dependentRequired", "dependentSchemas"] {
@@ -19,28 +23,51 @@ impl<'a> Reader<'a> {
         rules.extend(self.items(place));
         if let Some(item) = self.schema(place, "contains") {
             let least = self.count(place, "minContains").unwrap_or(1);
-            rules.push(Rule::Contains { item, least, most: self.count(place, "maxContains") });
+            rules.push(Rule::Contains {
+                item,
+                least,
+                most: self.count(place, "maxContains"),
+            });
         }
-        rules.extend(self.schemas(place, "allOf").filter(|ids| !ids.is_empty()).map(Rule::All));
+        rules.extend(
+            self.schemas(place, "allOf")
+                .filter(|ids| !ids.is_empty())
+                .map(Rule::All),
+        );
         rules.extend(self.schemas(place, "anyOf").map(Rule::Any));
         rules.extend(self.schemas(place, "oneOf").map(Rule::One));
         rules.extend(self.schema(place, "not").map(Rule::Not));
         if let Some(test) = self.schema(place, "if") {
-            rules.push(Rule::If { test, then: self.schema(place, "then"), otherwise: self.schema(place, "else") });
+            rules.push(Rule::If {
+                test,
+                then: self.schema(place, "then"),
+                otherwise: self.schema(place, "else"),
+            });
         }
-        for (kind, keyword) in [(Kinds::LIST, "unevaluatedItems"), (Kinds::OBJECT, "unevaluatedProperties")] {
-            rules.extend(self.schema(place, keyword).map(|id| Rule::Unevaluated(kind, id)));
+        for (kind, keyword) in [
+            (Kinds::LIST, "unevaluatedItems"),
+            (Kinds::OBJECT, "unevaluatedProperties"),
+        ] {
+            rules.extend(
+                self.schema(place, keyword)
+                    .map(|id| Rule::Unevaluated(kind, id)),
+            );
         }
     }
 
     pub fn reference(&mut self, place: &Place<'a>, keyword: &str) -> Option<Rule> {
         let reference = self.text(place, keyword)?;
         let target = if keyword != "$ref" && self.references.is_dynamic(reference) {
-            Err((format!("`{reference}` can mean several dynamic anchors"), "use `$ref` to the one that is meant"))
+            Err((
+                format!("`{reference}` can mean several dynamic anchors"),
+                "use `$ref` to the one that is meant",
+            ))
         } else {
             self.references.resolve(place, reference)
         };
-        let target = target.inspect_err(|(cause, remedy)| self.problem(place, keyword, cause, remedy)).ok()?;
+        let target = target
+            .inspect_err(|(cause, remedy)| self.problem(place, keyword, cause, remedy))
+            .ok()?;
         Some(Rule::All(vec![self.id(target)]))
     }
 
@@ -55,7 +82,9 @@ impl<'a> Reader<'a> {
         }
         for (written, inner) in self.named(place, "patternProperties").unwrap_or_default() {
             let matcher = self.matcher(place, "patternProperties", written);
-            members.patterns.extend(matcher.map(|matcher| (matcher, self.id(inner))));
+            members
+                .patterns
+                .extend(matcher.map(|matcher| (matcher, self.id(inner))));
         }
         members.additional = self.schema(place, "additionalProperties");
         let is_given = place.json.get("properties").is_some() || !members.patterns.is_empty();
@@ -64,16 +93,33 @@ impl<'a> Reader<'a> {
 
     /// A list of keys is short for a schema that requires them.
     fn dependency(&mut self, place: Place<'a>) -> Id {
-        let Some(keys) = strings(place.json) else { return self.id(place) };
-        let rules = if keys.is_empty() { Vec::new() } else { vec![Rule::Required(keys)] };
-        self.nodes.push(Node { path: place.path, rules, ..Node::default() });
+        let Some(keys) = strings(place.json) else {
+            return self.id(place);
+        };
+        let rules = if keys.is_empty() {
+            Vec::new()
+        } else {
+            vec![Rule::Required(keys)]
+        };
+        self.nodes.push(Node {
+            path: place.path,
+            rules,
+            ..Node::default()
+        });
         self.nodes.len() - 1
     }
 
     fn items(&mut self, place: &Place<'a>) -> Option<Rule> {
         // Before 2020-12, a tuple was a list under `items`.
-        let is_old_tuple = place.json.get("items").is_some_and(|items| items.items().is_some());
-        let [first, others] = if is_old_tuple { ["items", "additionalItems"] } else { ["prefixItems", "items"] };
+        let is_old_tuple = place
+            .json
+            .get("items")
+            .is_some_and(|items| items.items().is_some());
+        let [first, others] = if is_old_tuple {
+            ["items", "additionalItems"]
+        } else {
+            ["prefixItems", "items"]
+        };
         let prefix = self.schemas(place, first).unwrap_or_default();
         let rest = self.schema(place, others);
         if !prefix.is_empty() && place.json.get("prefixItems").is_some() {
@@ -98,14 +144,30 @@ impl<'a> Reader<'a> {
 
     fn schemas(&mut self, place: &Place<'a>, keyword: &str) -> Option<Vec<Id>> {
         let items = self.keyword(place, keyword, "a list of schemas", Json::items)?;
-        let holder = Place { path: child(&place.path, keyword), ..place.clone() };
+        let holder = Place {
+            path: child(&place.path, keyword),
+            ..place.clone()
+        };
         let ids = items.iter().enumerate();
-        Some(ids.map(|(index, json)| self.id(self.references.inside(&holder, &index.to_string(), json))).collect())
+        Some(
+            ids.map(|(index, json)| {
+                self.id(self.references.inside(&holder, &index.to_string(), json))
+            })
+            .collect(),
+        )
     }
 
     fn named(&mut self, place: &Place<'a>, keyword: &str) -> Option<Vec<(&'a str, Place<'a>)>> {
         let members = self.keyword(place, keyword, "an object", Json::members)?;
-        let holder = Place { path: child(&place.path, keyword), ..place.clone() };
-        Some(members.iter().map(|(key, json)| (&**key, self.references.inside(&holder, key, json))).collect())
+        let holder = Place {
+            path: child(&place.path, keyword),
+            ..place.clone()
+        };
+        Some(
+            members
+                .iter()
+                .map(|(key, json)| (&**key, self.references.inside(&holder, key, json)))
+                .collect(),
+        )
     }
 }

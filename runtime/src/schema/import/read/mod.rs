@@ -37,8 +37,14 @@ const HOLD_SCHEMAS: [&str; 15] = [
     "unevaluatedItems",
     "unevaluatedProperties",
 ];
-const HOLD_NAMED_SCHEMAS: [&str; 6] =
-    ["$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"];
+const HOLD_NAMED_SCHEMAS: [&str; 6] = [
+    "$defs",
+    "definitions",
+    "dependencies",
+    "dependentSchemas",
+    "patternProperties",
+    "properties",
+];
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Draft {
@@ -81,12 +87,20 @@ pub fn document(text: &str) -> Result<(String, Graph), Vec<SchemaProblem>> {
     while let Some((id, place)) = reader.waiting.pop_front() {
         if reader.nodes.len() > MOST_NODES {
             let cause = format!("the schema has more than {MOST_NODES} subschemas");
-            return Err(vec![SchemaProblem::new("", &cause, "remove what the model does not need")]);
+            return Err(vec![SchemaProblem::new(
+                "",
+                &cause,
+                "remove what the model does not need",
+            )]);
         }
         reader.nodes[id] = reader.node(&place);
     }
 
-    let Reader { mut nodes, mut problems, .. } = reader;
+    let Reader {
+        mut nodes,
+        mut problems,
+        ..
+    } = reader;
     problems.extend(endless_loop(&nodes));
     if !problems.is_empty() {
         return Err(problems);
@@ -94,16 +108,37 @@ pub fn document(text: &str) -> Result<(String, Graph), Vec<SchemaProblem>> {
     if nodes[ROOT].description.is_empty() {
         nodes[ROOT].description = found.description.unwrap_or_default().to_owned();
     }
-    let name = found.name.or(found.schema.text("title")).unwrap_or("Output").to_owned();
-    let has_unevaluated = nodes.iter().flat_map(|node| &node.rules).any(|rule| matches!(rule, Rule::Unevaluated(..)));
-    Ok((name, Graph { nodes, is_draft_4: draft == Draft::Four, has_unevaluated }))
+    let name = found
+        .name
+        .or(found.schema.text("title"))
+        .unwrap_or("Output")
+        .to_owned();
+    let has_unevaluated = nodes
+        .iter()
+        .flat_map(|node| &node.rules)
+        .any(|rule| matches!(rule, Rule::Unevaluated(..)));
+    Ok((
+        name,
+        Graph {
+            nodes,
+            is_draft_4: draft == Draft::Four,
+            has_unevaluated,
+        },
+    ))
 }
 
 fn draft(schema: &Json, path: &str) -> Result<Draft, SchemaProblem> {
     let uri = schema.text("$schema").unwrap_or_default();
-    if ["draft-00", "draft-01", "draft-02", "draft-03"].iter().any(|old| uri.contains(old)) {
+    if ["draft-00", "draft-01", "draft-02", "draft-03"]
+        .iter()
+        .any(|old| uri.contains(old))
+    {
         let remedy = "convert the schema to a later draft, and name that in `$schema`";
-        return Err(SchemaProblem::new(&child(path, "$schema"), "drafts before 4 are not read", remedy));
+        return Err(SchemaProblem::new(
+            &child(path, "$schema"),
+            "drafts before 4 are not read",
+            remedy,
+        ));
     }
     let drafts = [
         ("draft-04", Draft::Four),
@@ -113,18 +148,35 @@ fn draft(schema: &Json, path: &str) -> Result<Draft, SchemaProblem> {
         ("2019-09", Draft::Of2019),
         ("2020-12", Draft::Of2020),
     ];
-    Ok(drafts.into_iter().find(|(name, _)| uri.contains(name)).map_or(Draft::Unstated, |(_, draft)| draft))
+    Ok(drafts
+        .into_iter()
+        .find(|(name, _)| uri.contains(name))
+        .map_or(Draft::Unstated, |(_, draft)| draft))
 }
 
 /// Gemini's tool definitions write the types in capitals.
 fn kind_named(name: &str) -> Option<Kinds> {
-    Kinds::NAMED.iter().find(|(_, known, _)| known.eq_ignore_ascii_case(name)).map(|(kind, ..)| *kind)
+    Kinds::NAMED
+        .iter()
+        .find(|(_, known, _)| known.eq_ignore_ascii_case(name))
+        .map(|(kind, ..)| *kind)
 }
 
 fn is_keyword(key: &str) -> bool {
-    let others = ["type", "required", "pattern", "format", "multipleOf", "uniqueItems"];
-    [&others[..], &HOLD_SCHEMAS, &HOLD_NAMED_SCHEMAS].iter().any(|known| known.contains(&key))
-        || ["$", "min", "max", "exclusiveM", "dependent", "content"].iter().any(|start| key.starts_with(start))
+    let others = [
+        "type",
+        "required",
+        "pattern",
+        "format",
+        "multipleOf",
+        "uniqueItems",
+    ];
+    [&others[..], &HOLD_SCHEMAS, &HOLD_NAMED_SCHEMAS]
+        .iter()
+        .any(|known| known.contains(&key))
+        || ["$", "min", "max", "exclusiveM", "dependent", "content"]
+            .iter()
+            .any(|start| key.starts_with(start))
 }
 
 impl<'a> Reader<'a> {
@@ -138,7 +190,10 @@ impl<'a> Reader<'a> {
     }
 
     fn node(&mut self, place: &Place<'a>) -> Node {
-        let mut node = Node { path: place.path.clone(), ..notes::of(place.json) };
+        let mut node = Node {
+            path: place.path.clone(),
+            ..notes::of(place.json)
+        };
         match place.json {
             Json::Scalar(Value::Bool(true)) => {}
             Json::Scalar(Value::Bool(false)) => node.rules.push(Rule::Never),
@@ -152,14 +207,22 @@ impl<'a> Reader<'a> {
             }
             _ => {
                 let remedy = r#"write an object such as {"type": "string"}"#;
-                self.problems.push(SchemaProblem::new(&place.path, "this is not a schema", remedy));
+                self.problems.push(SchemaProblem::new(
+                    &place.path,
+                    "this is not a schema",
+                    remedy,
+                ));
             }
         }
         node
     }
 
     fn problem(&mut self, place: &Place, keyword: &str, cause: &str, remedy: &str) {
-        self.problems.push(SchemaProblem::new(&child(&place.path, keyword), cause, remedy));
+        self.problems.push(SchemaProblem::new(
+            &child(&place.path, keyword),
+            cause,
+            remedy,
+        ));
     }
 
     /// The value of `keyword`, if it is there and `read` takes it. Otherwise it should have been `expected`.
@@ -172,10 +235,17 @@ impl<'a> Reader<'a> {
     ) -> Option<T> {
         let value = read(place.json.get(keyword)?);
         if value.is_none() {
-            self.problem(place, keyword, &format!("`{keyword}` must be {expected}"), "correct it, or remove it");
+            self.problem(
+                place,
+                keyword,
+                &format!("`{keyword}` must be {expected}"),
+                "correct it, or remove it",
+            );
         } else if self.draft < first_draft(keyword) && is_under_negation(&place.path) {
             // Elsewhere, enforcing a later draft's keyword only narrows what is valid. Here it could widen it.
-            let cause = format!("the draft in `$schema` has no `{keyword}`, so validators disagree on this branch");
+            let cause = format!(
+                "the draft in `$schema` has no `{keyword}`, so validators disagree on this branch"
+            );
             self.problem(place, keyword, &cause, "name a later draft in `$schema`");
         }
         value
@@ -194,12 +264,19 @@ fn first_draft(keyword: &str) -> Draft {
 }
 
 fn is_under_negation(path: &str) -> bool {
-    path.split('/').any(|step| matches!(step, "not" | "oneOf" | "if"))
+    path.split('/')
+        .any(|step| matches!(step, "not" | "oneOf" | "if"))
 }
 
 /// Finds references that lead back to where they began without passing into a property or an item.
 fn endless_loop(nodes: &[Node]) -> Option<SchemaProblem> {
-    let successors = |id: Id| nodes[id].rules.iter().flat_map(Rule::in_place).collect::<Vec<_>>();
+    let successors = |id: Id| {
+        nodes[id]
+            .rules
+            .iter()
+            .flat_map(Rule::in_place)
+            .collect::<Vec<_>>()
+    };
     let mut is_seen = vec![false; nodes.len()];
     let mut is_open = vec![false; nodes.len()];
     for start in 0..nodes.len() {
@@ -207,8 +284,13 @@ fn endless_loop(nodes: &[Node]) -> Option<SchemaProblem> {
         while let Some((current, rest)) = trail.last_mut() {
             match rest.pop() {
                 Some(next) if is_open[next] => {
-                    let cause = "this schema is defined as itself, so checking a value would never end";
-                    return Some(SchemaProblem::new(&nodes[next].path, cause, "recur only in a property or an item"));
+                    let cause =
+                        "this schema is defined as itself, so checking a value would never end";
+                    return Some(SchemaProblem::new(
+                        &nodes[next].path,
+                        cause,
+                        "recur only in a property or an item",
+                    ));
                 }
                 Some(next) if is_seen[next] => {}
                 Some(next) => {

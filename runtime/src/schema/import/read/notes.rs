@@ -11,14 +11,28 @@ const MOST_SAMPLE_BYTES: usize = 200;
 /// A node without rules.
 pub fn of(json: &Json) -> Node {
     let text = |key| json.text(key).unwrap_or_default().trim().to_owned();
-    let sample = |json: &Json| Some(json.to_value().to_string()).filter(|text| text.len() <= MOST_SAMPLE_BYTES);
-    let listed = json.get("examples").and_then(Json::items).unwrap_or_default();
-    let examples: Vec<_> = listed.iter().chain(json.get("example")).filter_map(sample).take(MOST_EXAMPLES).collect();
-    let unknown_format = json.text("format").filter(|name| StringFormat::named(name).is_none());
+    let sample = |json: &Json| {
+        Some(json.to_value().to_string()).filter(|text| text.len() <= MOST_SAMPLE_BYTES)
+    };
+    let listed = json
+        .get("examples")
+        .and_then(Json::items)
+        .unwrap_or_default();
+    let examples: Vec<_> = listed
+        .iter()
+        .chain(json.get("example"))
+        .filter_map(sample)
+        .take(MOST_EXAMPLES)
+        .collect();
+    let unknown_format = json
+        .text("format")
+        .filter(|name| StringFormat::named(name).is_none());
     let hints = [
         unknown_format.map(|name| format!("In the format {name}.")),
-        json.text("contentMediaType").map(|name| format!("Its media type is {name}.")),
-        json.text("contentEncoding").map(|name| format!("Encoded as {name}.")),
+        json.text("contentMediaType")
+            .map(|name| format!("Its media type is {name}.")),
+        json.text("contentEncoding")
+            .map(|name| format!("Encoded as {name}.")),
         json.get("default")
             .and_then(sample)
             .filter(|text| text != "null")
@@ -27,5 +41,10 @@ pub fn of(json: &Json) -> Node {
         (json.flag("deprecated") == Some(true)).then(|| "Deprecated.".to_owned()),
     ];
     let hints = hints.into_iter().flatten().collect();
-    Node { title: text("title"), description: text("description"), hints, ..Node::default() }
+    Node {
+        title: text("title"),
+        description: text("description"),
+        hints,
+        ..Node::default()
+    }
 }

@@ -29,28 +29,49 @@ pub struct References<'a> {
 impl<'a> References<'a> {
     /// Also gives the root's place.
     pub fn new(json: &'a Json, path: String, draft: Draft) -> (Self, Place<'a>) {
-        let mut references = Self { draft, named: HashMap::new(), dynamic: HashMap::new() };
-        let root = Place { json, path, base: references.base_of(json, &"".into()) };
+        let mut references = Self {
+            draft,
+            named: HashMap::new(),
+            dynamic: HashMap::new(),
+        };
+        let root = Place {
+            json,
+            path,
+            base: references.base_of(json, &"".into()),
+        };
         references.index(&root, "");
         // Some generators give every level the root's `id`, and mean the root by `#`.
-        references.named.insert(root.base.to_string(), Some(root.clone()));
+        references
+            .named
+            .insert(root.base.to_string(), Some(root.clone()));
         (references, root)
     }
 
     pub fn inside(&self, place: &Place<'a>, step: &str, json: &'a Json) -> Place<'a> {
-        Place { json, path: child(&place.path, step), base: self.base_of(json, &place.base) }
+        Place {
+            json,
+            path: child(&place.path, step),
+            base: self.base_of(json, &place.base),
+        }
     }
 
     fn id(&self, json: &'a Json) -> Option<&'a str> {
         let is_hidden = self.draft <= Draft::Seven && json.get("$ref").is_some();
-        json.text(if self.draft == Draft::Four { "id" } else { "$id" }).filter(|_| !is_hidden)
+        json.text(if self.draft == Draft::Four {
+            "id"
+        } else {
+            "$id"
+        })
+        .filter(|_| !is_hidden)
     }
 
     fn base_of(&self, json: &'a Json, outer: &Rc<str>) -> Rc<str> {
         match self.id(json).map(|id| split_fragment(id).0) {
             None | Some("") => outer.clone(),
             // Each anchor would copy it. A pointer within this resource still resolves, but its name is lost.
-            Some(uri) if outer.len() + uri.len() > MOST_URI_BYTES => format!("too-long:{json:p}").into(),
+            Some(uri) if outer.len() + uri.len() > MOST_URI_BYTES => {
+                format!("too-long:{json:p}").into()
+            }
             Some(uri) => join(outer, uri).into(),
         }
     }
@@ -58,29 +79,55 @@ impl<'a> References<'a> {
     fn index(&mut self, place: &Place<'a>, outer_base: &str) {
         let json = place.json;
         let dynamic = json.text("$dynamicAnchor");
-        if let Some(name) = dynamic.or(json.flag("$recursiveAnchor").filter(|is_on| *is_on).map(|_| "")) {
+        if let Some(name) = dynamic.or(json
+            .flag("$recursiveAnchor")
+            .filter(|is_on| *is_on)
+            .map(|_| ""))
+        {
             *self.dynamic.entry(name).or_default() += 1;
         }
-        let anchors = [json.text("$anchor"), dynamic, self.id(json).map(|id| split_fragment(id).1)];
-        let anchors = anchors.into_iter().flatten().filter(|name| !name.is_empty());
+        let anchors = [
+            json.text("$anchor"),
+            dynamic,
+            self.id(json).map(|id| split_fragment(id).1),
+        ];
+        let anchors = anchors
+            .into_iter()
+            .flatten()
+            .filter(|name| !name.is_empty());
         let own = (*place.base != *outer_base).then(|| place.base.to_string());
-        for name in anchors.map(|name| format!("{}#{name}", place.base)).chain(own) {
-            let known = self.named.entry(name).or_insert_with(|| Some(place.clone()));
+        for name in anchors
+            .map(|name| format!("{}#{name}", place.base))
+            .chain(own)
+        {
+            let known = self
+                .named
+                .entry(name)
+                .or_insert_with(|| Some(place.clone()));
             known.take_if(|other| !std::ptr::eq(other.json, json));
         }
 
         for (key, value) in json.members().unwrap_or_default() {
-            let holder = || Place { json: value, path: child(&place.path, key), base: place.base.clone() };
+            let holder = || Place {
+                json: value,
+                path: child(&place.path, key),
+                base: place.base.clone(),
+            };
             let mut visit = |outer: &Place<'a>, step: &str, json: &'a Json| {
                 with_stack(|| self.index(&self.inside(outer, step, json), &place.base));
             };
             match value {
                 Json::Object(members, _) if HOLD_NAMED_SCHEMAS.contains(&&**key) => {
-                    members.iter().for_each(|(name, json)| visit(&holder(), name, json));
+                    members
+                        .iter()
+                        .for_each(|(name, json)| visit(&holder(), name, json));
                 }
                 _ if !HOLD_SCHEMAS.contains(&&**key) => {}
                 Json::List(items) => {
-                    items.iter().enumerate().for_each(|(index, json)| visit(&holder(), &index.to_string(), json));
+                    items
+                        .iter()
+                        .enumerate()
+                        .for_each(|(index, json)| visit(&holder(), &index.to_string(), json));
                 }
                 _ => visit(place, key, value),
             }
@@ -89,31 +136,59 @@ impl<'a> References<'a> {
 
     /// Whether a dynamic reference could mean different schemas, depending on how it was reached.
     pub fn is_dynamic(&self, reference: &str) -> bool {
-        self.dynamic.get(split_fragment(reference).1).is_some_and(|count| *count > 1)
+        self.dynamic
+            .get(split_fragment(reference).1)
+            .is_some_and(|count| *count > 1)
     }
 
     /// The error is a cause and a remedy.
-    pub fn resolve(&self, from: &Place<'a>, reference: &str) -> Result<Place<'a>, (String, &'static str)> {
+    pub fn resolve(
+        &self,
+        from: &Place<'a>,
+        reference: &str,
+    ) -> Result<Place<'a>, (String, &'static str)> {
         let (uri, fragment) = split_fragment(reference);
         let uri = join(&from.base, uri);
         let fragment = percent_decode(fragment);
-        let missing = || (format!("`{reference}` points to nothing in this document"), "correct the reference");
+        let missing = || {
+            (
+                format!("`{reference}` points to nothing in this document"),
+                "correct the reference",
+            )
+        };
         let named = |name: &str| {
-            let ambiguous = || (format!("`{reference}` could mean two schemas"), "give each its own `$id` or anchor");
-            self.named.get(name).map(|place| place.clone().ok_or_else(ambiguous))
+            let ambiguous = || {
+                (
+                    format!("`{reference}` could mean two schemas"),
+                    "give each its own `$id` or anchor",
+                )
+            };
+            self.named
+                .get(name)
+                .map(|place| place.clone().ok_or_else(ambiguous))
         };
         let resource = named(&uri).unwrap_or_else(|| {
             let cause = format!("`{reference}` is in another document, and nothing is fetched");
-            Err((cause, "copy that schema into `$defs`, and refer to it there"))
+            Err((
+                cause,
+                "copy that schema into `$defs`, and refer to it there",
+            ))
         })?;
         if !fragment.is_empty() && !fragment.starts_with('/') {
             return named(&format!("{uri}#{fragment}")).unwrap_or_else(|| Err(missing()));
         }
-        fragment.split('/').skip(1).try_fold(resource, |place, step| {
-            let step = step.replace("~1", "/").replace("~0", "~");
-            let item = || place.json.items()?.get(step.parse::<usize>().ok()?);
-            Ok(self.inside(&place, &step, place.json.get(&step).or_else(item).ok_or_else(missing)?))
-        })
+        fragment
+            .split('/')
+            .skip(1)
+            .try_fold(resource, |place, step| {
+                let step = step.replace("~1", "/").replace("~0", "~");
+                let item = || place.json.items()?.get(step.parse::<usize>().ok()?);
+                Ok(self.inside(
+                    &place,
+                    &step,
+                    place.json.get(&step).or_else(item).ok_or_else(missing)?,
+                ))
+            })
     }
 }
 
@@ -125,15 +200,28 @@ fn split_fragment(uri: &str) -> (&str, &str) {
 fn join(base: &str, reference: &str) -> String {
     if reference.is_empty() {
         return base.to_owned();
-    } else if reference.split('/').next().is_some_and(|first| first.contains(':')) {
+    } else if reference
+        .split('/')
+        .next()
+        .is_some_and(|first| first.contains(':'))
+    {
         return reference.to_owned();
     } else if reference.starts_with("//") {
-        return format!("{}{reference}", &base[..base.find(':').map_or(0, |colon| colon + 1)]);
+        return format!(
+            "{}{reference}",
+            &base[..base.find(':').map_or(0, |colon| colon + 1)]
+        );
     }
     let host_start = base.find("://").map(|at| at + 3);
-    let path_start = host_start.map_or(0, |start| base[start..].find('/').map_or(base.len(), |at| start + at));
+    let path_start = host_start.map_or(0, |start| {
+        base[start..].find('/').map_or(base.len(), |at| start + at)
+    });
     let (origin, path) = base.split_at(path_start);
-    let folder = if reference.starts_with('/') { "" } else { path.rsplit_once('/').map_or("", |(folder, _)| folder) };
+    let folder = if reference.starts_with('/') {
+        ""
+    } else {
+        path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    };
     let mut segments = Vec::new();
     for segment in folder.split_terminator('/').chain(reference.split('/')) {
         match segment {
@@ -142,14 +230,21 @@ fn join(base: &str, reference: &str) -> String {
             name => segments.push(name),
         }
     }
-    format!("{origin}/{}{}", segments.join("/"), if reference.ends_with('/') { "/" } else { "" })
+    format!(
+        "{origin}/{}{}",
+        segments.join("/"),
+        if reference.ends_with('/') { "/" } else { "" }
+    )
 }
 
 fn percent_decode(text: &str) -> String {
     let mut pieces = text.split('%');
     let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
     for piece in pieces {
-        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+        match piece
+            .get(..2)
+            .and_then(|digits| u8::from_str_radix(digits, 16).ok())
+        {
             Some(byte) => bytes.extend([byte].into_iter().chain(piece[2..].bytes())),
             None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
         }
