@@ -115,5 +115,12 @@ pub mod __private {
 
     pub use crate::decode::{ByEquality, ByNothing, ByOrder, Distinct};
     pub use crate::decode::{Cursor, HasFields, Partial, read_with, same_variant, verdict};
-    pub use crate::schema::*;
+    pub use crate::schema::{
+        Bound, Deferred, Entries, Field, FieldAttributes, Format, Kind, Labels, Message, Named,
+        Noted, Object, Requirement, Shape, Skippable, StructuredOutput, Tagging, Targets, Union,
+    };
+    pub use crate::schema::{
+        capacity, flatten_problem, rendered, requirement_problem, root_problem, type_problem,
+        untagged_problem, wide_integer_problem,
+    };
 }

@@ -1,4 +1,4 @@
-//! The runtime's `Rule` for each constraint, and the check that it suits the field's type.
+//! The runtime's `Requirement` for each constraint, and the check that it suits the field's type.
 
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
@@ -7,14 +7,14 @@ use strictly_rules::{Constraint, Numeric, Portability, Value};
 use super::shape::Check;
 use crate::model::Notes;
 
-/// The rules that `notes` put on the shape `inner`, each with its check.
-pub fn rules(
+/// The requirements that `notes` put on the shape `inner`, each with its check.
+pub fn requirements(
     notes: &Notes,
     inner: &TokenStream,
     portability: &Portability,
 ) -> Vec<(TokenStream, Check)> {
     let checked = |rule: TokenStream, arguments: TokenStream, span| {
-        let problem = quote!(__s::rule_problem(#inner, #rule, #arguments));
+        let problem = quote!(__s::requirement_problem(#inner, #rule, #arguments));
         (rule, Check { problem, span })
     };
     let constraints = notes.constraints.iter().map(|each| {
@@ -40,14 +40,14 @@ pub fn rules(
     });
     let choices = notes.choices.iter().map(|name| {
         checked(
-            quote!(__s::Rule::Choices(#name)),
+            quote!(__s::Requirement::Choices(#name)),
             quote!("choices", "", "", ""),
             name.span(),
         )
     });
     let verbatim = notes.verbatim.iter().map(|word| {
         checked(
-            quote!(__s::Rule::Verbatim),
+            quote!(__s::Requirement::Verbatim),
             quote!("verbatim", "", "", ""),
             word.span(),
         )
@@ -71,5 +71,5 @@ fn rule(constraint: &Constraint) -> TokenStream {
         }
         Value::Nothing => TokenStream::new(),
     };
-    quote!(__s::Rule::#name #value)
+    quote!(__s::Requirement::#name #value)
 }

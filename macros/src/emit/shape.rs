@@ -265,13 +265,13 @@ impl<'a> Emitter<'a> {
         read: Option<TokenStream>,
         is_opaque: bool,
     ) -> TokenStream {
-        let has_rules =
+        let has_requirements =
             !notes.constraints.is_empty() || notes.choices.is_some() || notes.verbatim.is_some();
-        if text.is_empty() && !has_rules && read.is_none() {
+        if text.is_empty() && !has_requirements && read.is_none() {
             return inner;
         }
-        let (rules, checks): (Vec<_>, Vec<_>) =
-            constraint::rules(notes, &inner, &self.item.portability)
+        let (requirements, checks): (Vec<_>, Vec<_>) =
+            constraint::requirements(notes, &inner, &self.item.portability)
                 .into_iter()
                 .unzip();
         self.checks.extend(checks);
@@ -295,7 +295,7 @@ impl<'a> Emitter<'a> {
             Noted(__s::Noted {
                 text: #text,
                 keywords: #keywords,
-                rules: &[#(#rules),*],
+                requirements: &[#(#requirements),*],
                 hook: #hook,
                 is_opaque: #is_opaque,
                 inner: #inner,

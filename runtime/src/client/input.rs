@@ -211,7 +211,9 @@ fn inline(bytes: Arc<Vec<u8>>, filename: String) -> Result<Part, &'static str> {
         // Readers take a header anywhere in the first kilobyte.
         _ if bytes.windows(5).take(1024).any(|window| window == b"%PDF-") => PDF,
         _ => {
-            return Err("is not a PDF, PNG, JPEG, WebP or GIF; if it is text, pass the text itself");
+            return Err(
+                "is not a PDF, PNG, JPEG, WebP or GIF; if it is text, pass the text itself",
+            );
         }
     };
     let location = Location::Inline { media_type, bytes };

@@ -3,7 +3,7 @@
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::effort::Effort;
-use super::plan::{Kind, Member, Part, Plan};
+use super::plan::{Expect, Flattened, Member, Plan};
 use super::reader::{Reader, Source};
 use super::tree::{Node, Packing, Span, Status, Tree, float};
 use super::written::Written;
@@ -37,7 +37,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A struct that is flattened into this one.
-    pub(super) fn part(self, part: Part) -> Self {
+    pub(super) fn flattened(self, part: Flattened) -> Self {
         let Node::Object {
             first,
             status,
@@ -47,7 +47,7 @@ impl<'a> Cursor<'a> {
         else {
             return self.missing();
         };
-        let (first, packing) = packing.of_part(first, part.offset);
+        let (first, packing) = packing.of_flattened(first, part.offset);
         Self {
             node: Node::Object {
                 object: part.object,
@@ -81,7 +81,7 @@ impl<'a> Cursor<'a> {
         match object.members.get(index) {
             None => self.child(index),
             Some(Member::Field(offset)) => self.child(*offset as usize),
-            Some(Member::Flattened(part)) => self.part(*part),
+            Some(Member::Flattened(part)) => self.flattened(*part),
         }
     }
 
@@ -232,7 +232,7 @@ impl<'a> Cursor<'a> {
 
     /// Which branch of the untagged enum `shape` this value is.
     pub fn untagged_branch(self, shape: &'static Shape) -> Option<usize> {
-        let Kind::Union(union) = &Plan::of(shape).kind else {
+        let Expect::Union(union) = &Plan::of(shape).expects else {
             return None;
         };
         let class = self.class()?;
@@ -240,8 +240,8 @@ impl<'a> Cursor<'a> {
             .branches
             .iter()
             .filter(|branch| branch.plan.takes().meets(class));
-        let branch = branches.find(|branch| match (&branch.plan.kind, self.node) {
-            (Kind::Object(known), Node::Object { object, .. }) => {
+        let branch = branches.find(|branch| match (&branch.plan.expects, self.node) {
+            (Expect::Object(known), Node::Object { object, .. }) => {
                 known.keys.iter().eq(object.keys.iter())
             }
             _ => true,

@@ -1,6 +1,6 @@
 //! Takes a reply from its first byte to a verdict, for any type.
 
-use super::error::{DecodeError, DecodeErrorKind as Kind};
+use super::error::{DecodeError, DecodeErrorKind};
 use super::parser::{Parser, Stop};
 use super::plan::{self, Plan, Root};
 use super::repair::Repairs;
@@ -80,7 +80,7 @@ impl Engine {
     pub fn admit(&mut self, len: usize) -> Result<(), DecodeError> {
         if len > self.parser.options.max_bytes || matches!(self.phase, Phase::Refused(_)) {
             let most = self.parser.options.max_bytes;
-            return Err(self.refuse(Kind::TooLarge, || {
+            return Err(self.refuse(DecodeErrorKind::TooLarge, || {
                 format!("the reply is longer than {most} bytes, the limit `max_bytes`")
             }));
         }
@@ -134,12 +134,12 @@ impl Engine {
         let (kind, cause, violations) = match &self.failure {
             Some(failure) => (failure.kind(), failure.to_string(), Vec::new()),
             None if self.has_strayed() => (
-                Kind::OtherSchema,
+                DecodeErrorKind::OtherSchema,
                 "the reply follows another schema".into(),
                 self.parser.violations.clone(),
             ),
             None if self.surroundings.prose_len() >= most.max(1) => (
-                Kind::NotJson,
+                DecodeErrorKind::NotJson,
                 "the reply has too much text outside an object".into(),
                 Vec::new(),
             ),
@@ -208,13 +208,13 @@ impl Engine {
     fn bare_list_plan(&self) -> Option<&'static Plan> {
         let root = (self.root.is_carried && self.parser.options.repairs)
             .then(|| self.root.value_plan())?;
-        let plan = if let plan::Kind::OptionalAsList(inner) = root.kind {
+        let plan = if let plan::Expect::OptionalAsList(inner) = root.expects {
             inner
         } else {
             root
         };
         // A list of numbers cannot be told from a footnote, such as `[1]`.
-        matches!(&plan.kind, plan::Kind::List(list) if !list.item.get().takes().meets(Class::NUMBER)).then_some(plan)
+        matches!(&plan.expects, plan::Expect::List(list) if !list.item.get().takes().meets(Class::NUMBER)).then_some(plan)
     }
 
     fn note(&mut self, reply: &str, found: Found) -> Result<(), DecodeError> {
@@ -230,7 +230,7 @@ impl Engine {
                 self.answer = Some(self.begin(at, is_list));
                 self.phase = Phase::InAnswer;
             }
-            _ if !repairs => self.fail(Kind::NotJson, REPAIRS_ARE_OFF),
+            _ if !repairs => self.fail(DecodeErrorKind::NotJson, REPAIRS_ARE_OFF),
             // Against a faulty first object there is nothing to compare, and its violations say more.
             Found::Value { .. } if self.parser.faults > 0 => {
                 self.failure = Some(self.wrong_answer())
@@ -270,7 +270,7 @@ impl Engine {
             (Stop::Closed, Phase::InAnswer) => {}
             (Stop::Syntax, Phase::InAnswer) => {
                 self.fail(
-                    Kind::NotJson,
+                    DecodeErrorKind::NotJson,
                     &format!("the reply is not valid JSON: it goes wrong at byte {at}"),
                 );
             }
@@ -280,9 +280,10 @@ impl Engine {
                     .repairs
                     .record(RepairKind::RepeatedObject, String::new);
             }
-            (Stop::Closed | Stop::Syntax, _) => {
-                self.fail(Kind::Conflicting, "the reply holds two different objects")
-            }
+            (Stop::Closed | Stop::Syntax, _) => self.fail(
+                DecodeErrorKind::Conflicting,
+                "the reply holds two different objects",
+            ),
             _ => return Err(self.refuse_for(stop)),
         }
         self.surroundings.resume(at);
@@ -296,12 +297,12 @@ impl Engine {
                 .is_same_as(self.root_in(reply, Some(repeat)))
     }
 
-    fn fail(&mut self, kind: Kind, summary: &str) {
+    fn fail(&mut self, kind: DecodeErrorKind, summary: &str) {
         self.failure = Some(DecodeError::new(kind, summary));
     }
 
     #[cold]
-    fn refuse(&mut self, kind: Kind, summary: impl FnOnce() -> String) -> DecodeError {
+    fn refuse(&mut self, kind: DecodeErrorKind, summary: impl FnOnce() -> String) -> DecodeError {
         if let Phase::Refused(earlier) = &self.phase {
             return earlier.clone();
         }
@@ -317,10 +318,10 @@ impl Engine {
             ..
         } = self.parser.options;
         match stop {
-            Stop::TooDeep => self.refuse(Kind::TooDeep, || {
+            Stop::TooDeep => self.refuse(DecodeErrorKind::TooDeep, || {
                 format!("the reply nests deeper than {max_depth} levels, the limit `max_depth`")
             }),
-            _ => self.refuse(Kind::EndlessWhitespace, || {
+            _ => self.refuse(DecodeErrorKind::EndlessWhitespace, || {
                 format!(
                     "the reply has more than {max_whitespace} bytes of whitespace in a row, the limit `max_whitespace`"
                 )
@@ -374,20 +375,21 @@ impl Engine {
             !matches!(self.phase, Phase::Around) || self.surroundings.is_reasoning();
         let (kind, summary) = match (&self.failure, self.answer) {
             (_, None) if serde_json::from_str::<serde::de::IgnoredAny>(reply).is_ok() => (
-                Kind::OtherSchema,
+                DecodeErrorKind::OtherSchema,
                 "the reply is a bare list or scalar, where the schema asks for an object",
             ),
             (Some(error), _) => return Err(error.clone()),
             _ if is_unfinished && self.has_strayed() => return Err(self.wrong_answer()),
             _ if is_unfinished => (
-                Kind::CutOff,
+                DecodeErrorKind::CutOff,
                 "the reply is cut off: it ends before its object is complete",
             ),
             (_, Some(_)) => return self.judge_answer(reply),
-            _ if self.surroundings.has_prose(reply) => {
-                (Kind::NotJson, "the reply is not JSON: it holds no object")
-            }
-            _ => (Kind::Empty, "the reply is empty"),
+            _ if self.surroundings.has_prose(reply) => (
+                DecodeErrorKind::NotJson,
+                "the reply is not JSON: it holds no object",
+            ),
+            _ => (DecodeErrorKind::Empty, "the reply is empty"),
         };
         Err(DecodeError::new(kind, summary))
     }
@@ -400,7 +402,7 @@ impl Engine {
         // An object that an unescaped quote has ended early lacks fields, but that is not the cause.
         verdict?;
         if !self.parser.options.repairs && !self.repairs().is_empty() {
-            return Err(DecodeError::new(Kind::NotJson, REPAIRS_ARE_OFF));
+            return Err(DecodeError::new(DecodeErrorKind::NotJson, REPAIRS_ARE_OFF));
         }
         if self.parser.faults > 0 {
             return Err(self.wrong_answer());
@@ -462,13 +464,17 @@ impl Engine {
 
     fn wrong_answer(&self) -> DecodeError {
         let (known, fields) = self.known_keys();
-        let strangers = self.parser.strangers;
+        let unknown_keys = self.parser.unknown_keys;
         let is_incomplete = known < fields;
         let violations = self.parser.violations.clone();
-        if is_incomplete && (known == 0 || strangers.count > known)
-            || strangers.echo_schema && (is_incomplete || strangers.count > 1)
+        if is_incomplete && (known == 0 || unknown_keys.count > known)
+            || unknown_keys.echo_schema && (is_incomplete || unknown_keys.count > 1)
         {
-            DecodeError::new(Kind::OtherSchema, "the reply follows another schema").with(violations)
+            DecodeError::new(
+                DecodeErrorKind::OtherSchema,
+                "the reply follows another schema",
+            )
+            .with(violations)
         } else {
             DecodeError::wrong_values(violations)
         }
@@ -487,8 +493,8 @@ impl Engine {
 
     /// Whether the object has plainly followed another schema.
     fn has_strayed(&self) -> bool {
-        let strangers = self.parser.strangers;
-        strangers.count > 0 && (strangers.echo_schema || self.known_keys().0 == 0)
+        let unknown_keys = self.parser.unknown_keys;
+        unknown_keys.count > 0 && (unknown_keys.echo_schema || self.known_keys().0 == 0)
     }
 
     #[inline]

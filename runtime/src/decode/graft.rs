@@ -118,7 +118,7 @@ impl<'de> Visitor<'de> for Graft<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Node, A::Error> {
-        let plan::Kind::Object(object) = &Plan::of(ENTRY).kind else {
+        let plan::Expect::Object(object) = &Plan::of(ENTRY).expects else {
             unreachable!("an entry is an object")
         };
         let (first, mut keys) = (self.0.slots.len(), HashSet::new());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::value::RawValue;
 
 use super::decoder::UntypedDecoder;
-use super::plan::{Kind, List, Object, Plan, Root, Union};
+use super::plan::{Expect, List, Object, Plan, Root, Union};
 use super::{DecodeError, DecodeOptions};
 use crate::schema::{Class, Handle, ROOT_KEY};
 
@@ -73,24 +73,24 @@ fn lower(plan: &'static Plan, json: &str, walk: Walk) -> String {
         return json.to_owned();
     };
     let deeper = Walk { levels, ..walk };
-    let lowered = match &plan.kind {
-        Kind::OptionalAsList(_) if json == "null" && !plan.is_left_out => Some("[]".to_owned()),
-        Kind::OptionalAsList(item)
+    let lowered = match &plan.expects {
+        Expect::OptionalAsList(_) if json == "null" && !plan.is_left_out => Some("[]".to_owned()),
+        Expect::OptionalAsList(item)
             if walk.is_of_type && json.starts_with('[') && !item.takes().meets(Class::LIST) =>
         {
             None
         }
-        Kind::OptionalAsList(item) => Some(format!("[{}]", lower(item, json, walk))),
+        Expect::OptionalAsList(item) => Some(format!("[{}]", lower(item, json, walk))),
         // A list must not pass for the entries of a map, so it becomes a value that no map takes.
-        Kind::List(list) if list.traits.is_json_object() && json.starts_with('[') => {
+        Expect::List(list) if list.traits.is_json_object() && json.starts_with('[') => {
             Some("false".to_owned())
         }
-        Kind::List(list) => lower_list(list, json, deeper),
-        Kind::Object(object) => serde_json::from_str(json)
+        Expect::List(list) => lower_list(list, json, deeper),
+        Expect::Object(object) => serde_json::from_str(json)
             .ok()
             .map(|members| lower_object(object, members, deeper)),
-        Kind::Union(union) => branch(union, json).map(|branch| lower(branch, json, walk)),
-        Kind::Text(rules) if rules.parsed.is_some_and(|parsed| parsed.is_json) => {
+        Expect::Union(union) => branch(union, json).map(|branch| lower(branch, json, walk)),
+        Expect::Text(rules) if rules.parsed.is_some_and(|parsed| parsed.is_json) => {
             Some(quoted(json))
         }
         _ => None,
@@ -100,8 +100,8 @@ fn lower(plan: &'static Plan, json: &str, walk: Walk) -> String {
 
 fn lower_list(list: &List, json: &str, walk: Walk) -> Option<String> {
     let item = list.item.get();
-    let items: Vec<String> = match (&item.kind, serde_json::from_str::<Members<'_>>(json)) {
-        (Kind::Object(entry), Ok(map)) if list.traits.is_map() => {
+    let items: Vec<String> = match (&item.expects, serde_json::from_str::<Members<'_>>(json)) {
+        (Expect::Object(entry), Ok(map)) if list.traits.is_map() => {
             let [key_plan, value_plan] = [0, 1].map(|index| entry.fields[index].get());
             let entries = map.into_iter().map(|(key, value)| {
                 // JSON has only strings for keys, so a number or a boolean was put in quotes.
@@ -139,7 +139,7 @@ fn lower_object(object: &Object, mut members: Members<'_>, walk: Walk) -> String
         is_whole &= given.is_some();
         let plan = field.get();
         // A model has to write every key, where the value may leave one out.
-        let absent = if let Kind::OptionalAsList(_) = plan.kind {
+        let absent = if let Expect::OptionalAsList(_) = plan.expects {
             "[]"
         } else {
             "null"
@@ -171,19 +171,21 @@ fn branch(union: &Union, json: &str) -> Option<&'static Plan> {
             _ => return None,
         });
     };
-    let has_its_tag =
-        |object: &Object| match (&union.tag, object.fields.first().map(|tag| &tag.get().kind)) {
-            (Some(tag), Some(Kind::Labels(labels))) => {
-                let given = members
-                    .get(tag.key.text)
-                    .and_then(|json| serde_json::from_str::<String>(json.get()).ok());
-                labels
-                    .names
-                    .spellings(0)
-                    .any(|label| Some(label) == given.as_deref())
-            }
-            _ => true,
-        };
+    let has_its_tag = |object: &Object| match (
+        &union.tag,
+        object.fields.first().map(|tag| &tag.get().expects),
+    ) {
+        (Some(tag), Some(Expect::Labels(labels))) => {
+            let given = members
+                .get(tag.key.text)
+                .and_then(|json| serde_json::from_str::<String>(json.get()).ok());
+            labels
+                .names
+                .spellings(0)
+                .any(|label| Some(label) == given.as_deref())
+        }
+        _ => true,
+    };
     // The best fit has most of the value's keys, and fewest that the value lacks.
     let misfit = |object: &Object| {
         let shared = object

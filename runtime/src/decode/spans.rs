@@ -100,7 +100,7 @@ fn span_nodes(span: &Range<usize>, offset: usize, is_settled: bool) -> [Node; 3]
 impl Tree {
     /// Gives a first span to the `Cited` whose fields are the last finished nodes.
     pub(super) fn add_span(&mut self, place: &Place, offset: usize) {
-        let plan::Kind::Object(object) = &Plan::of(RANGE).kind else {
+        let plan::Expect::Object(object) = &Plan::of(RANGE).expects else {
             return;
         };
         let first = self.finished.len() as u32 + 1;

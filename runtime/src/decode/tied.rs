@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::error::{push_index, push_key};
-use super::plan::{Kind, Plan, Role, Tie};
+use super::plan::{Expect, Plan, Role, Tie};
 use super::tree::{Node, Status};
 use super::{Cursor, Violation};
 use crate::source::{Outline, Sought};
@@ -16,7 +16,7 @@ pub(super) struct Leaf<'a> {
 
 impl<'a> Leaf<'a> {
     pub fn new(plan: &Plan, value: Cursor<'a>) -> Self {
-        let is_decimal = matches!(&plan.kind, Kind::Text(rules) if rules.parsed.is_some_and(|kind| kind.is_decimal));
+        let is_decimal = matches!(&plan.expects, Expect::Text(rules) if rules.parsed.is_some_and(|kind| kind.is_decimal));
         match (value.text(), value.node) {
             (Some(text), _) => Self {
                 text: text.into(),
@@ -100,7 +100,9 @@ pub(super) fn each_in_quote(cited: Cursor<'_>, each: &mut dyn FnMut(&Leaf<'_>, &
     };
     let plan = object.fields[1].get();
     // Only strings, numbers and lists of them can be wanted there.
-    if plan.tie == Tie::InQuote || matches!(plan.kind, Kind::List(_) | Kind::OptionalAsList(_)) {
+    if plan.tie == Tie::InQuote
+        || matches!(plan.expects, Expect::List(_) | Expect::OptionalAsList(_))
+    {
         let mut walk = Walk {
             wanted: Tie::InQuote,
             path: object.keys.get(1).into(),
@@ -123,7 +125,7 @@ impl<'a> Walk<'a> {
     /// `None` if the value has no claims.
     fn visit(&mut self, plan: &'static Plan, value: Cursor<'a>) -> Option<Grouping> {
         let plan = plan.followed_by(value.class()?);
-        match (value.node, &plan.kind) {
+        match (value.node, &plan.expects) {
             (Node::Object { .. }, _) if self.wanted == Tie::InQuote => None,
             (Node::Object { object, .. }, _) => {
                 let mut parts = Vec::new();
@@ -143,7 +145,7 @@ impl<'a> Walk<'a> {
                     parts.pop()
                 }
             }
-            (Node::List { .. }, Kind::List(list)) => {
+            (Node::List { .. }, Expect::List(list)) => {
                 let items = value.items().enumerate().filter_map(|(index, item)| {
                     self.visit_at(|path| push_index(path, index), list.item.get(), item)
                 });

@@ -80,7 +80,7 @@ impl Packing {
     const WHOLE: Self = Self(1);
 
     /// Where the fields begin for a flattened struct that is `offset` fields into an object.
-    pub fn of_part(self, first: u32, offset: u32) -> (u32, Self) {
+    pub fn of_flattened(self, first: u32, offset: u32) -> (u32, Self) {
         if self == Self::NONE {
             (first + offset, self)
         } else {

@@ -11,13 +11,13 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use super::shape::Shape;
 
-type Part = dyn Any + Send + Sync;
+type Kept = dyn Any + Send + Sync;
 
 pub(crate) struct Arena {
     /// Nothing is removed before the arena is dropped.
-    parts: Mutex<Vec<Arc<Part>>>,
+    parts: Mutex<Vec<Arc<Kept>>>,
     /// What has been derived from a shape, by the shape's address and its purpose.
-    derived: RwLock<BTreeMap<(usize, Purpose), &'static Part>>,
+    derived: RwLock<BTreeMap<(usize, Purpose), &'static Kept>>,
 }
 
 /// The things that are derived from a shape and kept.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::StructuredOutput;
-use super::shape::{Field, Kind, Noted, Object, Rule, Shape};
+use super::shape::{Field, Kind, Noted, Object, Requirement, Shape};
 
 /// A value that the model derived from the source, with the words that it rests on and their place.
 ///
@@ -43,7 +43,7 @@ const QUOTE_HEAD: &str =
     r#""quote":{"description":"The few words of the source that give the value, copied exactly."#;
 const VALUE_HEAD: &str = r#""value":{"description":"The value that the quote gives."#;
 const QUOTE: &Shape = &Shape::new(Kind::Noted(Noted {
-    rules: &[Rule::Verbatim],
+    requirements: &[Requirement::Verbatim],
     ..Noted::around(String::SHAPE)
 }));
 
@@ -78,7 +78,7 @@ impl Object {
 impl Shape {
     pub(crate) const fn cited(object: &'static Self) -> Self {
         Self::new(Kind::Noted(Noted {
-            rules: &[Rule::Cited],
+            requirements: &[Requirement::Cited],
             ..Noted::around(object)
         }))
     }

@@ -31,7 +31,7 @@ pub use cited::Cited;
 pub use class::Class;
 pub use error::{SchemaError, SchemaProblem};
 pub use fields::SchemaField;
-pub use fit::{flatten_problem, rule_problem, untagged_problem, wide_integer_problem};
+pub use fit::{flatten_problem, requirement_problem, untagged_problem, wide_integer_problem};
 pub use limits::{root_problem, type_problem};
 pub use message::Message;
 pub use output::OutputSchema;

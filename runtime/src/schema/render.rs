@@ -182,7 +182,7 @@ impl Writer<'_> {
 
     /// Writes all of `shape` but its description, with the keywords that `noted` and its insides add.
     const fn keywords(&mut self, shape: &'static Shape, noted: &'static Shape) {
-        let (core, is_nullable) = shape.written();
+        let (core, is_nullable) = shape.as_rendered();
         let adds_null = is_nullable && !Class::sent_by(core).meets(Class::NULL);
         if let (Some(only), false) = (only_variant(core), adds_null) {
             return self.keywords(only, only);
@@ -243,7 +243,7 @@ impl Writer<'_> {
                     self.pending_choices = supplied.keywords;
                 }
             }
-            next = shape.held();
+            next = shape.inside_wrapper_or_option();
         }
         if let Kind::List(list) = &core.kind {
             self.put(r#","items":"#);
@@ -368,14 +368,14 @@ impl Writer<'_> {
             }
             Kind::Optional(_) | Kind::Deferred(_) => {}
         }
-        if let Some(inner) = shape.held() {
+        if let Some(inner) = shape.inside_wrapper_or_option() {
             self.describe(inner);
         }
     }
 
     /// Adds the text of the wrappers around an object that is written out whatever `shared` says.
     const fn describe_merged(&mut self, mut shape: &'static Shape) {
-        while let Some(inner) = shape.wrapped() {
+        while let Some(inner) = shape.inside_wrapper() {
             if let Kind::Named(Named { text, .. }) | Kind::Noted(super::Noted { text, .. }) =
                 shape.kind
             {
@@ -418,7 +418,7 @@ const fn only_variant(shape: &'static Shape) -> Option<&'static Shape> {
         Kind::Union(Union {
             branches: [only], ..
         }) if matches!(
-            only.written(),
+            only.as_rendered(),
             (
                 Shape {
                     kind: Kind::Object(_),
@@ -437,7 +437,7 @@ const fn only_variant(shape: &'static Shape) -> Option<&'static Shape> {
 /// Whether the schema is a bare `$ref`, beside which nothing may stand.
 const fn is_reference(shape: &'static Shape) -> bool {
     matches!(
-        shape.written(),
+        shape.as_rendered(),
         (
             Shape {
                 kind: Kind::Named(_),

@@ -166,7 +166,7 @@ pub struct Noted {
     pub text: &'static str,
     /// Keywords to send, each with a comma before it.
     pub keywords: &'static str,
-    pub rules: &'static [Rule],
+    pub requirements: &'static [Requirement],
     pub hook: Option<Hook>,
     /// Code of the user's reads the value, so what it takes is unknown.
     pub is_opaque: bool,
@@ -177,7 +177,7 @@ pub struct Noted {
 pub type Hook = fn(Reader<'_, '_>) -> Result<(), BuildError>;
 
 #[derive(Clone, Copy)]
-pub enum Rule {
+pub enum Requirement {
     Minimum(Bound),
     Maximum(Bound),
     ExclusiveMinimum(Bound),
@@ -246,7 +246,7 @@ impl Shape {
     }
 
     /// The shape that this one only adds to.
-    pub(crate) const fn wrapped(&self) -> Option<&'static Shape> {
+    pub(crate) const fn inside_wrapper(&self) -> Option<&'static Shape> {
         match &self.kind {
             Kind::Named(Named { inner, .. }) | Kind::Noted(Noted { inner, .. }) => Some(inner),
             Kind::Deferred(deferred) => Some(deferred.target()),
@@ -254,33 +254,33 @@ impl Shape {
         }
     }
 
-    /// Like [`Self::wrapped`], and also what an `Option` holds.
-    pub(crate) const fn held(&self) -> Option<&'static Shape> {
+    /// Like [`Self::inside_wrapper`], and also what an `Option` holds.
+    pub(crate) const fn inside_wrapper_or_option(&self) -> Option<&'static Shape> {
         match self.kind {
             Kind::Optional(inner) | Kind::OptionalAsList(inner) => Some(inner),
-            _ => self.wrapped(),
+            _ => self.inside_wrapper(),
         }
     }
 
-    pub(crate) const fn unwrapped(&'static self) -> &'static Shape {
+    pub(crate) const fn without_wrappers(&'static self) -> &'static Shape {
         let mut shape = self;
-        while let Some(inner) = shape.wrapped() {
+        while let Some(inner) = shape.inside_wrapper() {
             shape = inner;
         }
         shape
     }
 
     /// What is left without wrappers and `Option`s.
-    pub(crate) const fn innermost(&'static self) -> &'static Shape {
+    pub(crate) const fn without_wrappers_or_options(&'static self) -> &'static Shape {
         let mut shape = self;
-        while let Some(inner) = shape.held() {
+        while let Some(inner) = shape.inside_wrapper_or_option() {
             shape = inner;
         }
         shape
     }
 
     pub(crate) const fn as_object(&'static self) -> Option<&'static Object> {
-        match &self.unwrapped().kind {
+        match &self.without_wrappers().kind {
             Kind::Object(object) => Some(object),
             _ => None,
         }
@@ -288,10 +288,10 @@ impl Shape {
 
     /// The shape of the `T`, if this is a `Cited<T>` behind any wrappers and `Option`s.
     pub(crate) const fn cited_value(&'static self) -> Option<&'static Shape> {
-        match (&self.kind, self.held()) {
+        match (&self.kind, self.inside_wrapper_or_option()) {
             (
                 Kind::Noted(Noted {
-                    rules: [Rule::Cited],
+                    requirements: [Requirement::Cited],
                     inner,
                     ..
                 }),
@@ -321,7 +321,7 @@ impl Shape {
 
     /// What stands in this shape's place in the schema, and whether null may stand there instead.
     /// It is `Named` only where the schema has a `$ref`.
-    pub(crate) const fn written(&'static self) -> (&'static Shape, bool) {
+    pub(crate) const fn as_rendered(&'static self) -> (&'static Shape, bool) {
         let (mut shape, mut is_nullable) = (self, false);
         loop {
             shape = match &shape.kind {
@@ -333,7 +333,7 @@ impl Shape {
                     is_nullable = true;
                     inner
                 }
-                _ => match shape.wrapped() {
+                _ => match shape.inside_wrapper() {
                     Some(inner) => inner,
                     None => return (shape, is_nullable),
                 },
@@ -349,7 +349,7 @@ impl Shape {
             }
             Kind::Union(Union { branches, .. }) if index < branches.len() => Some(branches[index]),
             Kind::List(list) if index == 0 => Some(list.item),
-            _ if index == 0 => self.held(),
+            _ if index == 0 => self.inside_wrapper_or_option(),
             _ => None,
         }
     }
@@ -371,7 +371,7 @@ impl Noted {
         Self {
             text: "",
             keywords: "",
-            rules: &[],
+            requirements: &[],
             hook: None,
             is_opaque: false,
             inner,
@@ -382,15 +382,15 @@ impl Noted {
     pub(crate) const fn is_verbatim(&self) -> bool {
         // The macro puts this rule after the constraints.
         matches!(
-            self.rules,
-            [.., Rule::Verbatim] | [.., Rule::Verbatim, Rule::Choices(_)]
+            self.requirements,
+            [.., Requirement::Verbatim] | [.., Requirement::Verbatim, Requirement::Choices(_)]
         )
     }
 
     pub(crate) const fn choices(&self) -> Option<&'static str> {
         // The macro puts this rule last.
-        match self.rules {
-            [.., Rule::Choices(name)] => Some(name),
+        match self.requirements {
+            [.., Requirement::Choices(name)] => Some(name),
             _ => None,
         }
     }
@@ -440,7 +440,7 @@ impl Field {
         matches!(
             self.shape.kind,
             Kind::Noted(Noted {
-                rules: [Rule::LeftOut],
+                requirements: [Requirement::LeftOut],
                 ..
             })
         )

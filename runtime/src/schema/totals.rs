@@ -165,7 +165,7 @@ impl Totals {
             Kind::Noted(noted) => {
                 totals = noted.inner.totals;
                 totals.bytes += noted.text.len() + noted.keywords.len();
-                if let [_, ..] = noted.rules
+                if let [_, ..] = noted.requirements
                     && noted.is_verbatim()
                 {
                     totals.flags |= Self::HAS_VERBATIM;

@@ -4,7 +4,7 @@ use unicode_normalization::char::is_combining_mark;
 
 /// Two neighbours of the same kind belong to one word or number, unless they are `Unspaced` or `Other`.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum Category {
     /// A letter of a script that puts spaces between its words.
     Letter,
     /// Korean spaces its words too, but attaches particles to them and to foreign words.
@@ -15,34 +15,37 @@ pub(super) enum Kind {
     Other,
 }
 
-pub(super) fn kind(character: char) -> Kind {
+pub(super) fn kind(character: char) -> Category {
     match character as u32 {
-        0x30..=0x39 => Kind::Digit,
-        0x41..=0x5A | 0x61..=0x7A => Kind::Letter,
-        0..=0x7F => Kind::Other,
+        0x30..=0x39 => Category::Digit,
+        0x41..=0x5A | 0x61..=0x7A => Category::Letter,
+        0..=0x7F => Category::Other,
         // These are the commonest letters beyond ASCII, and the general test below is slow.
         0xC0..=0xD6
         | 0xD8..=0xF6
         | 0xF8..=0x2C1
         | 0x3A3..=0x3F5
         | 0x400..=0x481
-        | 0x620..=0x65F => Kind::Letter,
-        0x1100..=0x11FF | 0x3131..=0x318E | 0xAC00..=0xD7FF => Kind::Hangul,
+        | 0x620..=0x65F => Category::Letter,
+        0x1100..=0x11FF | 0x3131..=0x318E | 0xAC00..=0xD7FF => Category::Hangul,
         // Thai, Lao, Tibetan, Myanmar and Khmer.
-        0x0E00..=0x109F | 0x1780..=0x17FF | 0x1950..=0x1AAF => Kind::Unspaced,
+        0x0E00..=0x109F | 0x1780..=0x17FF | 0x1950..=0x1AAF => Category::Unspaced,
         // Chinese, Japanese and Yi.
         0x3005..=0x3007 | 0x3040..=0x31FF | 0x3400..=0xA4CF | 0xF900..=0xFAFF | 0xFF66..=0xFF9F => {
-            Kind::Unspaced
+            Category::Unspaced
         }
-        0x20000..=0x3FFFF => Kind::Unspaced,
-        _ if character.is_alphanumeric() || is_combining_mark(character) => Kind::Letter,
-        _ => Kind::Other,
+        0x20000..=0x3FFFF => Category::Unspaced,
+        _ if character.is_alphanumeric() || is_combining_mark(character) => Category::Letter,
+        _ => Category::Other,
     }
 }
 
 /// Whether the character is part of a word or a number in a script that marks where its words end.
 pub(super) fn is_in_word(character: char) -> bool {
-    matches!(kind(character), Kind::Letter | Kind::Hangul | Kind::Digit)
+    matches!(
+        kind(character),
+        Category::Letter | Category::Hangul | Category::Digit
+    )
 }
 
 /// Gives full-width forms, other scripts' digits, dashes and quotation marks their ASCII form.

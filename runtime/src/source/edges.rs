@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::characters::{Kind, are_one_numeral, is_currency_code, is_in_word, kind};
+use super::characters::{Category, are_one_numeral, is_currency_code, is_in_word, kind};
 use super::folded::*;
 
 /// No rule looks at more letters than this, so that a check takes constant time.
@@ -48,18 +48,18 @@ fn is_edge(source: &Folded, at: usize, side: Side) -> bool {
         return true;
     }
     match (kind(last), kind(next)) {
-        (Kind::Letter, Kind::Letter) => {
+        (Category::Letter, Category::Letter) => {
             let may_be_clitic =
                 side == Side::Start && !last.is_ascii() && "وفبكلובלמהכש".contains(last);
             may_be_clitic && is_clitic(word_before(source, at), word_after(source, at))
         }
-        (Kind::Hangul, Kind::Hangul) => {
+        (Category::Hangul, Category::Hangul) => {
             side == Side::End && is_korean_ending(word_after(source, at), 3)
         }
-        (Kind::Unspaced, Kind::Unspaced) => !are_one_numeral(last, next),
-        (Kind::Digit, Kind::Digit) => false,
+        (Category::Unspaced, Category::Unspaced) => !are_one_numeral(last, next),
+        (Category::Digit, Category::Digit) => false,
         // `5kg` is a number and a unit, but `A5B` and `5f3` are codes.
-        (Kind::Digit, Kind::Letter) => {
+        (Category::Digit, Category::Letter) => {
             let unit = word_after(source, at);
             let is_unit = unit
                 .char_indices()
@@ -70,7 +70,7 @@ fn is_edge(source: &Folded, at: usize, side: Side) -> bool {
                     .all(|byte| byte.is_ascii_digit())
         }
         // A small digit is a footnote after a long word, and an exponent after a unit such as `km`.
-        (Kind::Letter, Kind::Digit) if source.has(at, SMALL) => {
+        (Category::Letter, Category::Digit) if source.has(at, SMALL) => {
             side == Side::End
                 && word_before(source, at)
                     .chars()
@@ -79,15 +79,15 @@ fn is_edge(source: &Folded, at: usize, side: Side) -> bool {
                     .count()
                     > 2
         }
-        (Kind::Letter, Kind::Digit) => is_currency_code(word_before(source, at)),
-        (Kind::Letter, _) if next == '\'' => {
+        (Category::Letter, Category::Digit) => is_currency_code(word_before(source, at)),
+        (Category::Letter, _) if next == '\'' => {
             let (stem, ending) = (word_before(source, at), word_after(source, at + 1));
             // `Smith's` and Turkish `Ankara'da` hold a name, but `can't` and `O'Brien` are single words.
             !is_apostrophe(source, at)
                 || CONTRACTIONS.contains(&ending)
                 || ending != "t" && stem.len() > 3
         }
-        (_, Kind::Letter) if last == '\'' => {
+        (_, Category::Letter) if last == '\'' => {
             !is_apostrophe(source, at - 1) || ELISIONS.contains(&word_before(source, at - 1))
         }
         _ => true,
@@ -101,7 +101,7 @@ fn is_parted(source: &Folded, at: usize) -> bool {
 
 /// Whether the quotation mark at `at` stands between two letters.
 fn is_apostrophe(source: &Folded, at: usize) -> bool {
-    let is_letter = |character| kind(character) == Kind::Letter;
+    let is_letter = |character| kind(character) == Category::Letter;
     let is_tight = !is_parted(source, at) && !is_parted(source, at + 1);
     is_tight
         && source.text[..at].ends_with(is_letter)

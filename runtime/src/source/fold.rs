@@ -1,7 +1,7 @@
 //! Folds a text, so that two spellings of the same words become the same bytes.
 
 use super::characters::{
-    self, Form, Kind, after_currency, before_currency, is_in_word, is_invisible, kind, plain,
+    self, Category, Form, after_currency, before_currency, is_in_word, is_invisible, kind, plain,
 };
 use super::folded::*;
 use super::grapheme;
@@ -14,7 +14,7 @@ pub(super) fn fold(text: &str) -> Folded {
     };
     let last = Last {
         character: ' ',
-        kind: Kind::Other,
+        kind: Category::Other,
         form: Form::Plain,
         end: 0,
         is_in_number: false,
@@ -47,7 +47,7 @@ struct Folder<'a> {
 /// The last folded character.
 struct Last {
     character: char,
-    kind: Kind,
+    kind: Category,
     form: Form,
     /// Where it ends in the original text.
     end: usize,
@@ -121,7 +121,7 @@ impl<'a> Folder<'a> {
         let end = self.at + length;
         let is_single = length == first.len_utf8();
         let is_long = !is_single || matches!(first, '—' | '―' | '⸺' | '⸻');
-        if first == '⁻' && self.last.kind == Kind::Digit && self.gap == 0 {
+        if first == '⁻' && self.last.kind == Category::Digit && self.gap == 0 {
             self.push("^-", length, Form::Plain, INSIDE);
         } else if self.may_take_sign(is_long) && self.number_follows(end, first == '−') {
             self.gap |= if is_long { DOUBTFUL } else { 0 };
@@ -132,7 +132,7 @@ impl<'a> Folder<'a> {
                 self.gap |= HYPHENATED;
             }
             if is_attached
-                && self.last.kind == Kind::Digit
+                && self.last.kind == Category::Digit
                 && !self.ahead(end).next().is_some_and(is_in_word)
             {
                 // Reading the number decides whether this flag stays.
@@ -161,16 +161,16 @@ impl<'a> Folder<'a> {
         }
         let mut earlier = before.chars().rev().skip(1);
         match self.last.kind {
-            Kind::Letter | Kind::Digit => false,
-            Kind::Unspaced | Kind::Hangul => {
+            Category::Letter | Category::Digit => false,
+            Category::Unspaced | Category::Hangul => {
                 !earlier.take(2).any(|character| character.is_ascii_digit())
             }
             // An opening quotation mark may stand before a sign, and a closing one may not.
-            Kind::Other if self.last.character == '\'' => {
+            Category::Other if self.last.character == '\'' => {
                 self.folded.has(before.len() - 1, SPACED)
                     || !earlier.next().is_some_and(char::is_alphanumeric)
             }
-            Kind::Other => !")]}%‰°.!?\"".contains(self.last.character),
+            Category::Other => !")]}%‰°.!?\"".contains(self.last.character),
         }
     }
 
@@ -201,13 +201,13 @@ impl<'a> Folder<'a> {
             .take_while(char::is_ascii_digit)
             .count();
         let follows_digit =
-            self.last.kind == Kind::Digit && self.last.form == Form::Plain && self.gap == 0;
+            self.last.kind == Category::Digit && self.last.form == Form::Plain && self.gap == 0;
         let follows_word = self.gap == 0
-            && (self.last.kind != Kind::Other || ".)]!?".contains(self.last.character));
+            && (self.last.kind != Category::Other || ".)]!?".contains(self.last.character));
         // The point of `.5` begins a number, and the point of `No.5` does not.
         let is_leading = is_point && digits > 0 && !follows_word;
         if is_leading {
-            self.separate(Kind::Digit, Form::Plain);
+            self.separate(Category::Digit, Form::Plain);
         }
         self.push(if is_point { "." } else { "," }, width, Form::Plain, INSIDE);
         self.last.is_in_number = is_leading || follows_digit;
@@ -226,7 +226,7 @@ impl<'a> Folder<'a> {
             is_double = true;
         }
         // After a digit the two kinds differ: 5' is feet, and 5" is inches.
-        let is_inches = is_double && self.last.kind == Kind::Digit && self.gap == 0;
+        let is_inches = is_double && self.last.kind == Category::Digit && self.gap == 0;
         self.gap |= if is_double { WORD_END } else { 0 };
         self.push(
             if is_inches { "\"" } else { "'" },
@@ -250,7 +250,7 @@ impl<'a> Folder<'a> {
         let is_product =
             (is_in_word(before) || before == ')') && (is_in_word(after) || after == '(');
         let is_power =
-            is_within && after.is_ascii_digit() || is_alone && self.last.kind == Kind::Digit;
+            is_within && after.is_ascii_digit() || is_alone && self.last.kind == Category::Digit;
         let kept = match (mark, count) {
             ('*', 1) if is_alone || is_product => "*",
             ('*', 2) if is_power => "**",
@@ -302,7 +302,7 @@ impl<'a> Folder<'a> {
     }
 
     /// Settles the gap before a character of kind `next`, and writes a separator if one is needed.
-    fn separate(&mut self, next: Kind, form: Form) {
+    fn separate(&mut self, next: Category, form: Form) {
         let is_apart = self.gap & (SPACED | DASH) != 0;
         if self.gap & HYPHENATED != 0 {
             self.settle_hyphenation(next);
@@ -320,11 +320,11 @@ impl<'a> Folder<'a> {
             };
         }
         let separator = match (self.last.kind, next) {
-            (Kind::Letter, Kind::Letter) | (Kind::Hangul, Kind::Hangul) => {
+            (Category::Letter, Category::Letter) | (Category::Hangul, Category::Hangul) => {
                 (self.gap & (SPACED | DASH | HYPHENATED) == SPACED).then_some(' ')
             }
-            (Kind::Letter | Kind::Digit, Kind::Digit) if is_apart => Some(' '),
-            (Kind::Digit, Kind::Digit) => match (self.last.form, form) {
+            (Category::Letter | Category::Digit, Category::Digit) if is_apart => Some(' '),
+            (Category::Digit, Category::Digit) => match (self.last.form, form) {
                 (Form::Plain, Form::Plain)
                 | (Form::Raised, Form::Raised)
                 | (Form::Lowered, Form::Lowered) => None,
@@ -333,7 +333,7 @@ impl<'a> Folder<'a> {
                 _ => Some(' '),
             },
             // The space keeps `1, 250` apart from `1,250`.
-            (Kind::Other, Kind::Digit) if matches!(self.last.character, '.' | ',') => {
+            (Category::Other, Category::Digit) if matches!(self.last.character, '.' | ',') => {
                 (is_apart || !self.last.is_in_number || form != Form::Plain).then_some(' ')
             }
             _ => None,
@@ -341,14 +341,14 @@ impl<'a> Folder<'a> {
         if let Some(separator) = separator {
             self.folded.text.push(separator);
             self.folded.gaps.push(self.gap);
-            self.last.kind = Kind::Other;
+            self.last.kind = Category::Other;
             self.last.character = separator;
         }
     }
 
     /// Only a word can be hyphenated. `Paris-` and `London` on the next line are two words.
-    fn settle_hyphenation(&mut self, next: Kind) {
-        if self.last.kind != Kind::Letter || next != Kind::Letter {
+    fn settle_hyphenation(&mut self, next: Category) {
+        if self.last.kind != Category::Letter || next != Category::Letter {
             self.gap &= !HYPHENATED;
         } else if self.text[..self.last.end].ends_with(char::is_lowercase)
             && self.text[self.at..].starts_with(char::is_uppercase)

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 
 use crate::decode::Cursor;
-use crate::decode::plan::{Kind, Plan, TextRules};
+use crate::decode::plan::{Expect, Plan, TextChecks};
 use crate::decode::tree::{Node, Status, float};
 use crate::schema::Class;
 
@@ -50,8 +50,8 @@ impl Duplicates {
             }
             Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => {
                 hasher.write_u8(6);
-                let is_hashed = match &plan.followed_by(Class::STRING).kind {
-                    Kind::Text(TextRules {
+                let is_hashed = match &plan.followed_by(Class::STRING).expects {
+                    Expect::Text(TextChecks {
                         parsed: Some(parsed),
                         ..
                     }) => value.read(|reader| (parsed.hash)(reader, &mut hasher)),
@@ -73,7 +73,7 @@ impl Duplicates {
                 traits,
                 len,
                 ..
-            } if let Kind::List(list) = &plan.followed_by(Class::LIST).kind => {
+            } if let Expect::List(list) = &plan.followed_by(Class::LIST).expects => {
                 // An empty list has the place of the list after it.
                 if let Some(&hash) = self.known.get(&(first, long_list)).filter(|_| len > 1) {
                     return hash;
@@ -85,7 +85,7 @@ impl Duplicates {
                     hasher.write_u8(9);
                     items.for_each(|item| hasher.write_u64(item));
                 }
-                if len > 1 && list.rules.is_unique {
+                if len > 1 && list.checks.is_unique {
                     self.known.insert((first, long_list), hasher.finish());
                 }
             }

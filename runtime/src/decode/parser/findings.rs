@@ -2,7 +2,7 @@
 
 use super::{Frame, FrameKind, NO_FIELD, Parser};
 use crate::decode::error::{push_index, push_key};
-use crate::decode::plan::{Breach, Kind, Plan, Role};
+use crate::decode::plan::{Breach, Expect, Plan, Role};
 use crate::decode::tree::{Node, Status};
 use crate::decode::{BuildError, Cursor, RepairKind, Violation};
 use crate::schema::Hook;
@@ -59,7 +59,7 @@ impl Parser {
     #[cold]
     pub(super) fn mismatch(&mut self, found: &str, json: &str) {
         let plan = self.plan;
-        if !matches!(plan.kind, Kind::Skipped) {
+        if !matches!(plan.expects, Expect::Skipped) {
             self.violation(|| format!("expected {}, found {found}", plan.expected()));
             self.reject(json);
         }

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::findings::path;
-use super::{Frame, FrameKind, Parser, State, Step};
+use super::{Frame, FrameKind, Next, Parser, State};
 use crate::decode::Cursor;
-use crate::decode::plan::{Breach, Kind, List};
+use crate::decode::plan::{Breach, Expect, List};
 use crate::decode::tree::{Node, Status};
 use crate::schema::Class;
 
@@ -29,16 +29,16 @@ pub(in crate::decode) struct FaultyList {
 impl Parser {
     /// `start` is the place of the bracket.
     #[inline(always)]
-    pub(super) fn open_list(&mut self, start: usize) -> Step {
+    pub(super) fn open_list(&mut self, start: usize) -> Next {
         let plan = self.plan_for(Class::LIST);
-        match &plan.kind {
-            Kind::List(list) => {
+        match &plan.expects {
+            Expect::List(list) => {
                 let first = self.tree.add_slots(0);
                 self.push(FrameKind::List(list), plan, first)?;
                 self.top.current = start as u32;
                 self.set(self.slot, open_list(list, first, 0));
             }
-            Kind::OptionalAsList(item) => self.push(FrameKind::OptionalAsList(item), plan, 0)?,
+            Expect::OptionalAsList(item) => self.push(FrameKind::OptionalAsList(item), plan, 0)?,
             _ => {
                 self.mismatch("a list", "");
                 self.push(FrameKind::SkippedList, plan, 0)?;
@@ -48,7 +48,7 @@ impl Parser {
     }
 
     #[inline(always)]
-    pub(super) fn item(&mut self, text: &str, at: &mut usize, is_first: bool) -> Step {
+    pub(super) fn item(&mut self, text: &str, at: &mut usize, is_first: bool) -> Next {
         if self.peek(text, at)? == b']' {
             return self.close_early(text, at, is_first);
         }
@@ -96,10 +96,10 @@ impl Parser {
         if self.faults > frame.faults_before {
             self.note_faulty_list(list, &frame, node(Status::Faulty), end);
         }
-        if let Some(breach) = list.rules.breach(frame.count as usize) {
+        if let Some(breach) = list.checks.breach(frame.count as usize) {
             self.breach(&breach);
         }
-        if list.rules.is_unique {
+        if list.checks.is_unique {
             self.check_unique(text, list, node(Status::Valid));
         }
         self.finish(text, &frame, node);

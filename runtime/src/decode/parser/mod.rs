@@ -24,7 +24,7 @@ pub(super) use lists::FaultyList;
 pub(super) use omissions::Omission;
 use omissions::{Omissions, Suspects};
 
-use super::plan::{self, Kind, Plan, SKIPPED};
+use super::plan::{self, Expect, Plan, SKIPPED};
 use super::repair::{RepairKind, Repairs};
 use super::tree::{Node, Span, Status, Tree, append};
 use super::{Cursor, DecodeOptions, Violation};
@@ -42,7 +42,7 @@ pub(super) enum Stop {
     EndlessWhitespace,
 }
 
-type Step = Result<State, Stop>;
+type Next = Result<State, Stop>;
 
 /// What comes next.
 #[derive(Clone, Copy, PartialEq)]
@@ -107,7 +107,7 @@ pub(super) struct Parser {
     /// All violations, also those past the cap.
     pub faults: usize,
     pub faulty_lists: Vec<FaultyList>,
-    pub strangers: Strangers,
+    pub unknown_keys: UnknownKeys,
     pub omissions: Omissions,
     suspects: Suspects,
     pub at: usize,
@@ -141,7 +141,7 @@ pub(super) struct Parser {
 
 /// The unknown keys of the outermost object.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Strangers {
+pub(super) struct UnknownKeys {
     pub count: usize,
     pub first_at: usize,
     /// One of them is a keyword of JSON Schema.
@@ -175,7 +175,7 @@ impl Parser {
             violations: Vec::new(),
             faults: 0,
             faulty_lists: Vec::new(),
-            strangers: Strangers::default(),
+            unknown_keys: UnknownKeys::default(),
             omissions: Omissions::default(),
             suspects: Suspects::default(),
             at: 0,
@@ -334,10 +334,10 @@ impl Parser {
     }
 
     #[inline(always)]
-    fn value(&mut self, text: &str, at: &mut usize) -> Step {
+    fn value(&mut self, text: &str, at: &mut usize) -> Next {
         let first = self.peek(text, at)?;
         // A string may hold the list as JSON text, so it is judged once it has been read.
-        if let Kind::OptionalAsList(item) = self.plan.kind
+        if let Expect::OptionalAsList(item) = self.plan.expects
             && !matches!(first, b'[' | b'"' | b'n')
             && self.repair(RepairKind::BareItem)
         {
@@ -366,7 +366,7 @@ impl Parser {
     }
 
     #[inline(always)]
-    fn after_value(&mut self, text: &str, at: &mut usize) -> Step {
+    fn after_value(&mut self, text: &str, at: &mut usize) -> Next {
         let (closer, next) = match self.top.kind {
             FrameKind::Object(_) | FrameKind::SkippedObject | FrameKind::Wrapper => {
                 (b'}', State::Key)
@@ -394,7 +394,7 @@ impl Parser {
 
     /// Handles a closing bracket where a key or an item could have come.
     #[inline(always)]
-    fn close_early(&mut self, text: &str, at: &mut usize, is_first: bool) -> Step {
+    fn close_early(&mut self, text: &str, at: &mut usize, is_first: bool) -> Next {
         if is_first || self.repair_here(RepairKind::TrailingComma) {
             self.close(text, at)
         } else {
@@ -403,7 +403,7 @@ impl Parser {
     }
 
     #[inline(always)]
-    fn close(&mut self, text: &str, at: &mut usize) -> Step {
+    fn close(&mut self, text: &str, at: &mut usize) -> Next {
         *at += 1;
         match self.top.kind {
             FrameKind::Object(object) => self.close_object(text, object),
@@ -450,8 +450,8 @@ impl Parser {
     /// The plan for a value of `class`: a branch, if a union is expected.
     #[inline(always)]
     fn plan_for(&self, class: Class) -> &'static Plan {
-        match &self.plan.kind {
-            Kind::Union(union) => union.branch_for(class).unwrap_or(self.plan),
+        match &self.plan.expects {
+            Expect::Union(union) => union.branch_for(class).unwrap_or(self.plan),
             _ => self.plan,
         }
     }
@@ -493,7 +493,7 @@ impl Parser {
             self.plan_for(Class::NULL)
         };
         if plan.takes_null
-            || matches!(plan.kind, Kind::Null)
+            || matches!(plan.expects, Expect::Null)
             || (plan.reads_null_as_no_item() && self.repair(RepairKind::BareItem))
         {
             self.keep_null(text, plan, self.slot);
@@ -520,8 +520,8 @@ impl Parser {
     #[inline(always)]
     fn boolean(&mut self, text: &str, value: bool) -> State {
         let plan = self.plan_for(Class::BOOLEAN);
-        match plan.kind {
-            Kind::Boolean => self.keep(text, plan, self.slot, Node::Boolean(value)),
+        match plan.expects {
+            Expect::Boolean => self.keep(text, plan, self.slot, Node::Boolean(value)),
             _ => self.mismatch("a boolean", if value { "true" } else { "false" }),
         }
         State::AfterValue

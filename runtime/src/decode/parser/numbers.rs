@@ -1,17 +1,17 @@
 //! Numbers.
 
-use super::{Parser, State, Step, Stop};
+use super::{Next, Parser, State, Stop};
 use crate::decode::RepairKind;
 use crate::decode::exact::Exact;
-use crate::decode::plan::{Breach, Kind, Number, NumberRules, Tie};
+use crate::decode::plan::{Breach, Expect, Number, NumberChecks, Tie};
 use crate::decode::tree::Node;
 use crate::schema::Class;
 
 impl Parser {
     #[inline(always)]
-    pub(super) fn number(&mut self, text: &str, at: &mut usize) -> Step {
-        if let Kind::Number(rules) = &self.plan.kind
-            && let Some((node, end)) = short_number(text.as_bytes(), *at, rules)
+    pub(super) fn number(&mut self, text: &str, at: &mut usize) -> Next {
+        if let Expect::Number(checks) = &self.plan.expects
+            && let Some((node, end)) = short_number(text.as_bytes(), *at, checks)
         {
             *at = end;
             self.keep(text, self.plan, self.slot, node);
@@ -22,7 +22,7 @@ impl Parser {
     }
 
     #[inline(always)]
-    pub(super) fn rest_of_number(&mut self, text: &str, at: &mut usize) -> Step {
+    pub(super) fn rest_of_number(&mut self, text: &str, at: &mut usize) -> Next {
         while continues_number(*text.as_bytes().get(*at).ok_or(Stop::Starved)?) {
             *at += 1;
         }
@@ -30,10 +30,10 @@ impl Parser {
     }
 
     #[inline(never)]
-    fn finish_number(&mut self, text: &str, end: usize) -> Step {
+    fn finish_number(&mut self, text: &str, end: usize) -> Next {
         let plan = self.plan_for(Class::NUMBER);
-        if let Kind::Number(rules) = &plan.kind
-            && let Some((node, _)) = short_number(text.as_bytes(), self.token_start, rules)
+        if let Expect::Number(checks) = &plan.expects
+            && let Some((node, _)) = short_number(text.as_bytes(), self.token_start, checks)
         {
             self.keep(text, plan, self.slot, node);
         } else {
@@ -44,7 +44,7 @@ impl Parser {
                 .long_numbers
                 .as_ref()
                 .is_some_and(|source| source.may_be_cut(digits));
-            if is_cut && !matches!(plan.kind, Kind::Skipped) {
+            if is_cut && !matches!(plan.expects, Expect::Skipped) {
                 self.breach(&Breach::new(
                     "all the digits of the number",
                     "just 16, where some servers' grammars stop. A `String` or `Decimal` field has no such limit",
@@ -59,8 +59,8 @@ impl Parser {
 
     pub(super) fn any_number(&mut self, text: &str, digits: &str, number: &Exact) {
         let plan = self.plan_for(Class::NUMBER);
-        match &plan.kind {
-            Kind::Number(rules) => match rules.read(digits, number) {
+        match &plan.expects {
+            Expect::Number(checks) => match checks.read(digits, number) {
                 Ok(Number::Node(node @ (Node::F32(_) | Node::F64(_)))) if plan.tie != Tie::None => {
                     let written = self.tree.copy(digits);
                     self.keep(
@@ -83,12 +83,12 @@ impl Parser {
                     self.reject(digits);
                 }
             },
-            Kind::Text(rules)
-                if rules.parsed.is_some_and(|parsed| parsed.is_decimal)
+            Expect::Text(checks)
+                if checks.parsed.is_some_and(|parsed| parsed.is_decimal)
                     && self.repair(RepairKind::Unquoted) =>
             {
                 let digits = self.tree.copy(digits);
-                self.checked_text(text, plan, rules, digits);
+                self.checked_text(text, plan, checks, digits);
             }
             _ => self.mismatch("a number", digits),
         }
@@ -103,7 +103,7 @@ fn continues_number(byte: u8) -> bool {
 /// The number at `start` and its end, if it is complete, plainly valid, and short enough for a
 /// float to hold its digits exactly. One division then rounds correctly.
 #[inline(always)]
-fn short_number(bytes: &[u8], start: usize, rules: &NumberRules) -> Option<(Node, usize)> {
+fn short_number(bytes: &[u8], start: usize, checks: &NumberChecks) -> Option<(Node, usize)> {
     const POWERS: [f64; 15] = [
         1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,
     ];
@@ -126,7 +126,7 @@ fn short_number(bytes: &[u8], start: usize, rules: &NumberRules) -> Option<(Node
         return None;
     }
     let mut decimals = 0;
-    if next == b'.' && rules.is_float {
+    if next == b'.' && checks.is_float {
         let point = at;
         at += 1;
         next = read_digits(&mut at)?;
@@ -136,16 +136,16 @@ fn short_number(bytes: &[u8], start: usize, rules: &NumberRules) -> Option<(Node
         return None;
     }
 
-    if rules.is_float && (decimals > 0 || !rules.keeps_integers) {
+    if checks.is_float && (decimals > 0 || !checks.keeps_integers) {
         let magnitude = digits as f64 / POWERS.get(decimals)?;
         let value = if is_negative { -magnitude } else { magnitude };
-        rules
+        checks
             .sure_floats
             .contains(&value)
             .then_some((Node::F64(value), at))
     } else {
         let value = if is_negative { -digits } else { digits };
         let node = u64::try_from(value).map_or(Node::I64(value), Node::U64);
-        rules.sure_integers.contains(&value).then_some((node, at))
+        checks.sure_integers.contains(&value).then_some((node, at))
     }
 }

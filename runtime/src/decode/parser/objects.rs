@@ -2,8 +2,8 @@
 
 use super::findings::path;
 use super::omissions::each_suspect;
-use super::{FrameKind, NO_FIELD, Parser, State, Step, Stop, swallowed};
-use crate::decode::plan::{Kind, Object, Plan, Role};
+use super::{FrameKind, NO_FIELD, Next, Parser, State, Stop, swallowed};
+use crate::decode::plan::{Expect, Object, Plan, Role};
 use crate::decode::tree::{Node, Packing, Span, Status};
 use crate::decode::{Cursor, RepairKind};
 use crate::schema::{Class, ROOT_KEY};
@@ -11,10 +11,10 @@ use crate::schema::{Class, ROOT_KEY};
 impl Parser {
     /// `content_at` is just past the brace.
     #[inline(always)]
-    pub(super) fn open_object(&mut self, text: &str, content_at: usize) -> Step {
-        match &self.plan.kind {
-            Kind::Object(object) => self.enter_object(self.plan, object),
-            Kind::Union(union) if union.takes.meets(Class::OBJECT) => {
+    pub(super) fn open_object(&mut self, text: &str, content_at: usize) -> Next {
+        match &self.plan.expects {
+            Expect::Object(object) => self.enter_object(self.plan, object),
+            Expect::Union(union) if union.takes.meets(Class::OBJECT) => {
                 self.open_variant(text, union, content_at)
             }
             _ => {
@@ -26,7 +26,7 @@ impl Parser {
     }
 
     #[inline(always)]
-    pub(super) fn enter_object(&mut self, plan: &'static Plan, object: &'static Object) -> Step {
+    pub(super) fn enter_object(&mut self, plan: &'static Plan, object: &'static Object) -> Next {
         let first = self.tree.add_slots(object.fields.len());
         self.push(FrameKind::Object(object), plan, first)?;
         self.set(
@@ -42,7 +42,7 @@ impl Parser {
     }
 
     #[inline(always)]
-    pub(super) fn key(&mut self, text: &str, at: &mut usize, is_first: bool) -> Step {
+    pub(super) fn key(&mut self, text: &str, at: &mut usize, is_first: bool) -> Next {
         match self.peek(text, at)? {
             b'"' => *at += 1,
             b'}' => return self.close_early(text, at, is_first),
@@ -63,7 +63,7 @@ impl Parser {
     }
 
     #[inline(always)]
-    pub(super) fn rest_of_key(&mut self, text: &str, at: &mut usize) -> Step {
+    pub(super) fn rest_of_key(&mut self, text: &str, at: &mut usize) -> Next {
         let key = self.string_content(text, at)?;
         match self.top.kind {
             FrameKind::Object(object) => {
@@ -92,7 +92,7 @@ impl Parser {
     }
 
     #[inline(always)]
-    pub(super) fn colon(&mut self, text: &str, at: &mut usize) -> Step {
+    pub(super) fn colon(&mut self, text: &str, at: &mut usize) -> Next {
         if self.peek(text, at)? != b':' {
             return Err(Stop::Syntax);
         }
@@ -155,7 +155,7 @@ impl Parser {
     }
 
     #[inline(always)]
-    pub(super) fn wrapped(&mut self, text: &str, at: &mut usize) -> Step {
+    pub(super) fn wrapped(&mut self, text: &str, at: &mut usize) -> Next {
         let holds_object = self.peek(text, at)? == b'{';
         self.unwrap_or_skip(holds_object, *at);
         Ok(State::Value)
@@ -180,11 +180,11 @@ impl Parser {
             .iter()
             .all(|parent| matches!(parent.kind, FrameKind::Outside | FrameKind::Wrapper))
         {
-            if self.strangers.count == 0 {
-                self.strangers.first_at = at;
+            if self.unknown_keys.count == 0 {
+                self.unknown_keys.first_at = at;
             }
-            self.strangers.count += 1;
-            self.strangers.echo_schema |= ["properties", "$schema", "$defs"].contains(&key);
+            self.unknown_keys.count += 1;
+            self.unknown_keys.echo_schema |= ["properties", "$schema", "$defs"].contains(&key);
         }
         if let Node::Object {
             status: status @ Status::Valid,
@@ -214,8 +214,8 @@ impl Parser {
             status,
             packing,
         };
-        if !object.part_hooks.is_empty() && self.faults == frame.faults_before {
-            self.run_part_hooks(text, object, node(Status::Valid));
+        if !object.flattened_hooks.is_empty() && self.faults == frame.faults_before {
+            self.run_flattened_hooks(text, object, node(Status::Valid));
         }
         self.finish(text, &frame, node);
     }
@@ -223,7 +223,7 @@ impl Parser {
     /// Judges the fields that did not come, and counts those that are taken as `None`.
     #[cold]
     fn absent_fields(&mut self, text: &str, object: &'static Object) -> usize {
-        let has_strangers = self.strangers.count > 0 && self.faults > self.top.faults_before;
+        let has_unknown_keys = self.unknown_keys.count > 0 && self.faults > self.top.faults_before;
         let mut strings = Vec::new();
         for field in &self.tree.slots[self.top.first as usize..] {
             each_suspect(&self.tree, text, field, &mut |span| strings.push(span));
@@ -257,7 +257,7 @@ impl Parser {
                     format!("expected {}, found that it is missing", plan.expected())
                 });
             // Beside unknown keys, a filled-in field would look like a sign of the right schema.
-            } else if !has_strangers {
+            } else if !has_unknown_keys {
                 self.omissions
                     .record(object, index, || path(&self.parents, &self.top));
                 self.keep_null(text, plan, slot);
@@ -282,12 +282,12 @@ impl Parser {
     }
 
     #[inline(never)]
-    fn run_part_hooks(&mut self, text: &str, object: &Object, node: Node) {
+    fn run_flattened_hooks(&mut self, text: &str, object: &Object, node: Node) {
         let whole = Cursor::new(&self.tree, text, node);
         if let Some(error) = object
-            .part_hooks
+            .flattened_hooks
             .iter()
-            .find_map(|&(part, hook)| whole.part(part).read(hook).err())
+            .find_map(|&(part, hook)| whole.flattened(part).read(hook).err())
         {
             self.refused_by_type(&error);
         }

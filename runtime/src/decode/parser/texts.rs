@@ -1,9 +1,9 @@
 //! What a string stands for: text, a label, or a value that should not have been in quotes.
 
-use super::{FrameKind, Parser, State, Step, Stop, Suspects, escapes, scan, swallowed};
+use super::{FrameKind, Next, Parser, State, Stop, Suspects, escapes, scan, swallowed};
 use crate::decode::RepairKind;
 use crate::decode::exact::Exact;
-use crate::decode::plan::{Breach, Kind, Labels, Plan, TextRules, one_of};
+use crate::decode::plan::{Breach, Expect, Labels, Plan, TextChecks, one_of};
 use crate::decode::tree::{Node, Span, Status};
 use crate::schema::Class;
 
@@ -12,20 +12,20 @@ const MOST_EMBEDDINGS: u8 = 4;
 
 impl Parser {
     #[inline(always)]
-    pub(super) fn string(&mut self, text: &str, at: &mut usize) -> Step {
+    pub(super) fn string(&mut self, text: &str, at: &mut usize) -> Next {
         *at += 1;
         let (start, bytes) = (*at, text.as_bytes());
         self.plan = self.plan_for(Class::STRING);
-        match &self.plan.kind {
-            Kind::Text(rules) if self.embedding == 0 => {
+        match &self.plan.expects {
+            Expect::Text(checks) if self.embedding == 0 => {
                 *at = scan::plain_text(bytes, start);
                 if bytes.get(*at) == Some(&b'"') {
-                    self.text(text, rules, Span::in_reply(start, *at));
+                    self.text(text, checks, Span::in_reply(start, *at));
                     *at += 1;
                     return Ok(State::AfterValue);
                 }
             }
-            Kind::Labels(labels) => {
+            Expect::Labels(labels) => {
                 if let Some((index, len)) = labels.names.recognise(&bytes[start..], usize::MAX) {
                     *at += len;
                     self.keep(
@@ -44,17 +44,17 @@ impl Parser {
     }
 
     #[inline(always)]
-    pub(super) fn rest_of_string(&mut self, text: &str, at: &mut usize) -> Step {
+    pub(super) fn rest_of_string(&mut self, text: &str, at: &mut usize) -> Next {
         let content = self.string_content(text, at);
-        match (content, &self.plan.kind) {
-            (Ok(content), Kind::Text(rules)) => match self
+        match (content, &self.plan.expects) {
+            (Ok(content), Expect::Text(checks)) => match self
                 .copy_start
                 .and_then(|_| self.garbling(text, *at, content))
             {
-                Some(breach) => self.refuse_text(text, rules, content, &[breach]),
-                None => self.text(text, rules, content),
+                Some(breach) => self.refuse_text(text, checks, content, &[breach]),
+                None => self.text(text, checks, content),
             },
-            (Ok(content), Kind::OptionalAsList(item))
+            (Ok(content), Expect::OptionalAsList(item))
                 if !self.spanned(text, content).trim_start().starts_with('[')
                     && self.repair(RepairKind::BareItem) =>
             {
@@ -64,8 +64,8 @@ impl Parser {
                 *at = self.token_start - 1;
                 return Ok(State::Value);
             }
-            (Ok(content), Kind::Labels(labels)) => self.label(text, labels, content),
-            (Ok(_), Kind::Skipped) => self.forget_string(),
+            (Ok(content), Expect::Labels(labels)) => self.label(text, labels, content),
+            (Ok(_), Expect::Skipped) => self.forget_string(),
             (Ok(content), _) => self.quoted(text, content)?,
             (Err(stop), _) => {
                 self.show_string(*at);
@@ -102,10 +102,10 @@ impl Parser {
         })
     }
 
-    fn refuse_text(&mut self, text: &str, rules: &TextRules, content: Span, breaches: &[Breach]) {
+    fn refuse_text(&mut self, text: &str, checks: &TextChecks, content: Span, breaches: &[Breach]) {
         breaches.iter().for_each(|breach| self.breach(breach));
         // What has been shown is not taken back.
-        if rules.grows {
+        if checks.grows {
             self.set(self.slot, Node::Text(content, Status::Faulty));
         } else {
             self.reject_string(text, content);
@@ -115,14 +115,14 @@ impl Parser {
     /// Lets a partial value see the string as far as `at`, if it is free text.
     #[inline(always)]
     pub(super) fn show_string(&mut self, at: usize) {
-        if let Kind::Text(TextRules { grows: true, .. }) = self.plan.kind {
+        if let Expect::Text(TextChecks { grows: true, .. }) = self.plan.expects {
             self.set(self.slot, Node::Text(self.string_so_far(at), Status::Open));
         }
     }
 
     #[inline(always)]
-    fn text(&mut self, text: &str, rules: &TextRules, content: Span) {
-        if rules.is_sure(content.len(), || self.spanned(text, content)) {
+    fn text(&mut self, text: &str, checks: &TextChecks, content: Span) {
+        if checks.is_sure(content.len(), || self.spanned(text, content)) {
             self.keep(
                 text,
                 self.plan,
@@ -130,7 +130,7 @@ impl Parser {
                 Node::Text(content, Status::Valid),
             );
         } else {
-            self.checked_text(text, self.plan, rules, content);
+            self.checked_text(text, self.plan, checks, content);
         }
     }
 
@@ -139,31 +139,31 @@ impl Parser {
         &mut self,
         text: &str,
         plan: &Plan,
-        rules: &TextRules,
+        checks: &TextChecks,
         mut content: Span,
     ) {
         let mut breaches = Vec::new();
-        if let Some(name) = rules.choices {
+        if let Some(name) = checks.choices {
             match self.choice(text, name, content) {
                 Ok(label) => content = label,
                 Err(breach) => breaches.push(breach),
             }
         }
         let written = self.spanned(text, content);
-        breaches.append(&mut rules.breaches(written));
+        breaches.append(&mut checks.breaches(written));
 
         if !breaches.is_empty() {
-            return self.refuse_text(text, rules, content, &breaches);
+            return self.refuse_text(text, checks, content, &breaches);
         }
-        let node = match rules.respell {
-            _ if rules.parsed.is_some_and(|parsed| parsed.is_json) => {
+        let node = match checks.respell {
+            _ if checks.parsed.is_some_and(|parsed| parsed.is_json) => {
                 let json = written.to_owned();
                 match self.tree.graft(&json) {
                     Ok(node) => node,
                     Err(found) => {
                         return self.refuse_text(
                             text,
-                            rules,
+                            checks,
                             content,
                             &[Breach::new("JSON text in a string", found)],
                         );

@@ -3,8 +3,8 @@
 //! A probe passes over the object until its tag, or its keys, leave one variant. The parser then
 //! goes back to the brace and reads it as that variant. Each step gives the place to go on from.
 
-use super::{FrameKind, NO_FIELD, Parser, SCRATCH, State, Step, scan};
-use crate::decode::plan::{Breach, Kind, Object, Plan, Role, Tag, Union, one_of};
+use super::{FrameKind, NO_FIELD, Next, Parser, SCRATCH, State, scan};
+use crate::decode::plan::{Breach, Expect, Object, Plan, Role, Tag, Union, one_of};
 use crate::decode::tree::{Node, Span};
 
 impl Parser {
@@ -14,7 +14,7 @@ impl Parser {
         text: &str,
         union: &'static Union,
         content_at: usize,
-    ) -> Step {
+    ) -> Next {
         if let Some(tag) = &union.tag {
             if let Some((plan, object)) = glimpse_tag(text.as_bytes(), content_at, tag) {
                 return self.enter_object(plan, object);
@@ -38,7 +38,7 @@ impl Parser {
         union: &'static Union,
         key: Span,
         at: usize,
-    ) -> (Step, usize) {
+    ) -> (Next, usize) {
         self.skip_next();
         let key = key.of(text, &self.tree.copied);
         if let Some(tag) = &union.tag {
@@ -72,7 +72,7 @@ impl Parser {
     }
 
     #[inline(never)]
-    pub(super) fn after_tag(&mut self, union: &'static Union, at: usize) -> (Step, usize) {
+    pub(super) fn after_tag(&mut self, union: &'static Union, at: usize) -> (Next, usize) {
         if let Node::Label(_, index) = self.tree.slots[SCRATCH as usize]
             && let Some(&variant) = union
                 .tag
@@ -87,7 +87,7 @@ impl Parser {
     }
 
     #[cold]
-    pub(super) fn close_probe(&mut self, union: &'static Union, at: usize) -> (Step, usize) {
+    pub(super) fn close_probe(&mut self, union: &'static Union, at: usize) -> (Next, usize) {
         let has_all_keys =
             |(_, object): &&(_, &Object)| object.fields.len() == self.top.count as usize;
         if let Some(tag) = &union.tag {
@@ -107,7 +107,7 @@ impl Parser {
         (Ok(State::AfterValue), at)
     }
 
-    fn reread_as(&mut self, (plan, object): (&'static Plan, &'static Object)) -> (Step, usize) {
+    fn reread_as(&mut self, (plan, object): (&'static Plan, &'static Object)) -> (Next, usize) {
         let probe = self.pop();
         (self.slot, self.is_probing, self.blanks) = (probe.slot, false, (0, 0));
         (self.enter_object(plan, object), probe.first as usize)
@@ -137,7 +137,7 @@ impl Parser {
 /// The variant, if its tag has arrived and only scalars come before it. Nothing is checked here,
 /// since the parser reads it all next. `None` only means that a probe has to look.
 fn glimpse_tag(bytes: &[u8], mut at: usize, tag: &Tag) -> Option<(&'static Plan, &'static Object)> {
-    let Kind::Labels(labels) = &tag.labels.kind else {
+    let Expect::Labels(labels) = &tag.labels.expects else {
         return None;
     };
     loop {

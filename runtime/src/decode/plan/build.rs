@@ -3,12 +3,13 @@
 use std::sync::OnceLock;
 
 use super::{
-    Branch, Edge, Kind, Labels, List, ListRules, Member, Name, Names, NumberRules, Object, Part,
-    Plan, Role, Steering, Tag, TextRules, Tie, Union,
+    Branch, Edge, Expect, Flattened, Labels, List, ListChecks, Member, Name, Names, NumberChecks,
+    Object, Plan, Role, Steering, Tag, TextChecks, Tie, Union,
 };
 use crate::decode::tree::ListTraits;
 use crate::schema::{
-    self, Arena, Check, Checker, Class, Field, Hook, ROOT_KEY, Rule, Shape, Tagging, Totals, Value,
+    self, Arena, Check, Checker, Class, Field, Hook, ROOT_KEY, Requirement, Shape, Tagging, Totals,
+    Value,
 };
 
 /// What the wrappers around a shape have added so far.
@@ -16,7 +17,7 @@ use crate::schema::{
 struct Outer {
     arena: &'static Arena,
     name: Option<&'static str>,
-    rules: Vec<Rule>,
+    requirements: Vec<Requirement>,
     /// The tie of the strings and numbers within, from a `verbatim` further out.
     tie: Tie,
     /// Innermost first.
@@ -38,7 +39,7 @@ impl Outer {
         Self {
             arena,
             name: None,
-            rules: Vec::new(),
+            requirements: Vec::new(),
             tie: Tie::None,
             hooks: Vec::new(),
             tests: Vec::new(),
@@ -73,7 +74,7 @@ pub(super) fn root_carrier(root: &'static Shape, arena: &'static Arena) -> Plan 
     );
     Plan {
         is_recursive: root.totals.has(Totals::HAS_DEFERRED),
-        ..Plan::plain(Kind::Object(carrier))
+        ..Plan::plain(Expect::Object(carrier))
     }
 }
 
@@ -90,11 +91,11 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
         }
         schema::Kind::Deferred(deferred) => return within(deferred.target(), outer),
         schema::Kind::Noted(noted) => {
-            outer.rules.extend(noted.rules);
-            for rule in noted.rules {
+            outer.requirements.extend(noted.requirements);
+            for rule in noted.requirements {
                 match rule {
-                    Rule::LeftOut => outer.is_left_out = true,
-                    Rule::Checked(Checker(test)) => outer.tests.push(*test),
+                    Requirement::LeftOut => outer.is_left_out = true,
+                    Requirement::Checked(Checker(test)) => outer.tests.push(*test),
                     _ => {}
                 }
             }
@@ -117,7 +118,7 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
                 .take()
                 .unwrap_or_else(|| outer.hooks.clone());
             let is_left_out = std::mem::take(&mut outer.is_left_out);
-            let kind = Kind::OptionalAsList(outer.arena.keep(within(item, outer)));
+            let kind = Expect::OptionalAsList(outer.arena.keep(within(item, outer)));
             return Plan {
                 takes_null,
                 is_optional: true,
@@ -132,25 +133,29 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
                 let null_hooks = outer.null_hooks.unwrap_or_default();
                 return Plan {
                     null_hooks,
-                    ..Plan::plain(Kind::Null)
+                    ..Plan::plain(Expect::Null)
                 };
             }
-            Value::Boolean => Kind::Boolean,
+            Value::Boolean => Expect::Boolean,
             number @ (Value::Integer { .. } | Value::Float { .. } | Value::Number) => {
-                Kind::Number(NumberRules::new(number, &outer.rules))
+                Expect::Number(NumberChecks::new(number, &outer.requirements))
             }
-            Value::String => Kind::Text(TextRules::new(None, &outer.rules, outer.is_opaque)),
-            Value::Parsed(parsed) => {
-                Kind::Text(TextRules::new(Some(parsed), &outer.rules, outer.is_opaque))
+            Value::String => {
+                Expect::Text(TextChecks::new(None, &outer.requirements, outer.is_opaque))
             }
+            Value::Parsed(parsed) => Expect::Text(TextChecks::new(
+                Some(parsed),
+                &outer.requirements,
+                outer.is_opaque,
+            )),
         },
-        schema::Kind::Labels(labels) => Kind::Labels(Labels {
+        schema::Kind::Labels(labels) => Expect::Labels(Labels {
             names: Names::new(labels.names.to_vec(), labels.aliases.to_vec()),
         }),
-        schema::Kind::List(shape) => Kind::List(list(shape, &outer)),
+        schema::Kind::List(shape) => Expect::List(list(shape, &outer)),
         schema::Kind::Object(shape) => {
-            let mut object = match outer.rules.last() {
-                Some(Rule::Cited) => cited(shape, &outer),
+            let mut object = match outer.requirements.last() {
+                Some(Requirement::Cited) => cited(shape, &outer),
                 _ => object(
                     shape.fields,
                     outer.name.map_or(Role::Other, Role::Struct),
@@ -161,14 +166,14 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
             if let Some(earlier) = outer.earlier_variants {
                 object.steering = Steering::past(earlier, shape, outer.is_within_opaque);
             }
-            Kind::Object(object)
+            Expect::Object(object)
         }
-        schema::Kind::Union(shape) => Kind::Union(union(shape, &outer)),
+        schema::Kind::Union(shape) => Expect::Union(union(shape, &outer)),
     };
     let is_optional = outer.null_hooks.is_some();
     let tie = match &kind {
-        Kind::Text(_) | Kind::Number(_) => outer.tie,
-        Kind::Object(Object {
+        Expect::Text(_) | Expect::Number(_) => outer.tie,
+        Expect::Object(Object {
             role: Role::Cited, ..
         }) => Tie::Cited,
         _ => Tie::None,
@@ -209,15 +214,15 @@ fn is_plain_option(shape: &Shape) -> bool {
 fn list(shape: &schema::List, outer: &Outer) -> List {
     let mut item = edge(shape.item, outer);
     // Choices on a list are for its strings, and code that reads the list reads them too.
-    if let schema::Kind::Scalar(_) = shape.item.innermost().kind {
-        let rules = outer
-            .rules
+    if let schema::Kind::Scalar(_) = shape.item.without_wrappers_or_options().kind {
+        let requirements = outer
+            .requirements
             .iter()
             .copied()
-            .filter(|rule| matches!(rule, Rule::Choices(_)))
+            .filter(|rule| matches!(rule, Requirement::Choices(_)))
             .collect();
         let around = Outer {
-            rules,
+            requirements,
             tie: outer.tie,
             is_opaque: outer.is_opaque,
             ..Outer::new(outer.arena)
@@ -240,7 +245,7 @@ fn list(shape: &schema::List, outer: &Outer) -> List {
     };
     List {
         item,
-        rules: ListRules::new(shape.length, &outer.rules),
+        checks: ListChecks::new(shape.length, &outer.requirements),
         traits,
     }
 }
@@ -274,17 +279,17 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
     // Which keys an untagged variant has decides which variant serde builds.
     let shows_every_key = outer.is_within_opaque || outer.earlier_variants.is_some();
     let (mut keys, mut aliases, mut hidden) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut fields, mut members, mut part_hooks) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut fields, mut members, mut flattened_hooks) = (Vec::new(), Vec::new(), Vec::new());
     for field in declared {
         let offset = fields.len();
         if field.is_flattened()
             && let Plan {
-                kind: Kind::Object(inner),
+                expects: Expect::Object(inner),
                 hooks,
                 ..
             } = Plan::placed(field.shape, outer.is_within_opaque, outer.arena)
         {
-            let part = Part {
+            let part = Flattened {
                 offset: offset as u32,
                 object: inner,
             };
@@ -302,18 +307,18 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
                 is_within_opaque: field.is_within_opaque,
                 ..edge(field.shape, outer)
             }));
-            let shifted = |&(nested, hook): &(Part, Hook)| {
+            let shifted = |&(nested, hook): &(Flattened, Hook)| {
                 (
-                    Part {
+                    Flattened {
                         offset: part.offset + nested.offset,
                         ..nested
                     },
                     hook,
                 )
             };
-            part_hooks.extend(
+            flattened_hooks.extend(
                 inner
-                    .part_hooks
+                    .flattened_hooks
                     .iter()
                     .map(shifted)
                     .chain(hooks.iter().map(|&hook| (part, hook))),
@@ -341,7 +346,7 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
         keys: Names::new(keys, aliases),
         fields,
         members,
-        part_hooks,
+        flattened_hooks,
         role,
         leaves_out: declared.iter().any(Field::is_left_out),
         branch: None,
@@ -372,15 +377,15 @@ fn union(shape: &schema::Union, outer: &Outer) -> Union {
                 ..Outer::new(outer.arena)
             },
         );
-        match (&mut plan.kind, shape.tagging) {
-            (Kind::Object(object), Tagging::Key) => {
+        match (&mut plan.expects, shape.tagging) {
+            (Expect::Object(object), Tagging::Key) => {
                 (object.role, object.branch) = (Role::KeyedVariant, Some(index))
             }
-            (Kind::Object(object), Tagging::Tag(_)) => object.branch = Some(index),
+            (Expect::Object(object), Tagging::Tag(_)) => object.branch = Some(index),
             _ => {}
         }
         let plan = outer.arena.keep(plan);
-        if let Kind::Union(nested) = &plan.kind {
+        if let Expect::Union(nested) = &plan.expects {
             key = key.or(nested.tag.as_ref().map(|tag| tag.key.text));
             branches.extend(nested.branches.iter().map(|nested| Branch {
                 plan: nested.plan,
@@ -389,7 +394,7 @@ fn union(shape: &schema::Union, outer: &Outer) -> Union {
             if plan.takes_null {
                 let null = Plan {
                     null_hooks: plan.null_hooks.clone(),
-                    ..Plan::plain(Kind::Null)
+                    ..Plan::plain(Expect::Null)
                 };
                 branches.push(Branch {
                     plan: outer.arena.keep(null),
@@ -422,7 +427,7 @@ fn union(shape: &schema::Union, outer: &Outer) -> Union {
 fn tags(union: &Union) -> Plan {
     let (mut names, mut aliases) = (Vec::new(), Vec::new());
     for (_, object) in union.objects() {
-        if let Some(Kind::Labels(own)) = object.fields.first().map(|tag| &tag.get().kind) {
+        if let Some(Expect::Labels(own)) = object.fields.first().map(|tag| &tag.get().expects) {
             aliases.extend(
                 own.names
                     .aliases()
@@ -432,7 +437,7 @@ fn tags(union: &Union) -> Plan {
             names.extend(own.names.iter());
         }
     }
-    Plan::plain(Kind::Labels(Labels {
+    Plan::plain(Expect::Labels(Labels {
         names: Names::new(names, aliases),
     }))
 }

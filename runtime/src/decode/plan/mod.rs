@@ -3,15 +3,15 @@
 //! Each plan is built on first use, and is kept in the arena of its schema.
 
 mod build;
+mod checks;
 mod names;
-mod rules;
 mod steering;
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+pub(super) use checks::{Breach, ListChecks, Number, NumberChecks, TextChecks};
 pub(super) use names::{Name, Names};
-pub(super) use rules::{Breach, ListRules, Number, NumberRules, TextRules};
 
 pub(super) use steering::Steering;
 
@@ -21,7 +21,7 @@ use crate::schema::{self, Arena, Check, Class, Handle, Hook, Noted, Purpose, Sha
 use crate::source;
 
 pub(super) struct Plan {
-    pub kind: Kind,
+    pub expects: Expect,
     /// It is an `Option`, and null is `None`.
     pub takes_null: bool,
     /// It is an `Option` in either spelling, and so may be left out.
@@ -55,13 +55,13 @@ pub(super) enum Tie {
 }
 
 #[repr(u8)]
-pub(super) enum Kind {
+pub(super) enum Expect {
     /// Whatever comes is read and dropped.
     Skipped,
     Null,
     Boolean,
-    Number(NumberRules),
-    Text(TextRules),
+    Number(NumberChecks),
+    Text(TextChecks),
     Labels(Labels),
     List(List),
     OptionalAsList(&'static Plan),
@@ -75,7 +75,7 @@ pub(super) struct Labels {
 
 pub(super) struct List {
     pub item: Edge,
-    pub rules: ListRules,
+    pub checks: ListChecks,
     pub traits: ListTraits,
 }
 
@@ -90,7 +90,7 @@ pub(super) struct Object {
     /// One for each declared field, if any is flattened.
     pub members: Vec<Member>,
     /// The hooks of flattened structs, innermost first, each with the part that it reads.
-    pub part_hooks: Vec<(Part, Hook)>,
+    pub flattened_hooks: Vec<(Flattened, Hook)>,
     pub role: Role,
     /// Some field's key is left out if it has no value. That field's node is then `Omitted`.
     pub leaves_out: bool,
@@ -102,12 +102,12 @@ pub(super) struct Object {
 #[derive(Clone, Copy)]
 pub(super) enum Member {
     Field(u32),
-    Flattened(Part),
+    Flattened(Flattened),
 }
 
 /// A flattened struct: a run of its parent's fields.
 #[derive(Clone, Copy)]
-pub(super) struct Part {
+pub(super) struct Flattened {
     pub offset: u32,
     pub object: &'static Object,
 }
@@ -163,12 +163,12 @@ pub(super) struct Root {
     pub needs_source: bool,
 }
 
-pub(super) static SKIPPED: Plan = Plan::plain(Kind::Skipped);
+pub(super) static SKIPPED: Plan = Plan::plain(Expect::Skipped);
 
 impl Plan {
-    const fn plain(kind: Kind) -> Self {
+    const fn plain(expects: Expect) -> Self {
         Self {
-            kind,
+            expects,
             takes_null: false,
             is_optional: false,
             hooks: Vec::new(),
@@ -202,15 +202,15 @@ impl Plan {
     }
 
     pub fn takes(&self) -> Class {
-        let class = match &self.kind {
-            Kind::Skipped => Class::NONE,
-            Kind::Null => Class::NULL,
-            Kind::Boolean => Class::BOOLEAN,
-            Kind::Number(_) => Class::NUMBER,
-            Kind::Text(_) | Kind::Labels(_) => Class::STRING,
-            Kind::List(_) | Kind::OptionalAsList(_) => Class::LIST,
-            Kind::Object(_) => Class::OBJECT,
-            Kind::Union(union) => union.takes,
+        let class = match &self.expects {
+            Expect::Skipped => Class::NONE,
+            Expect::Null => Class::NULL,
+            Expect::Boolean => Class::BOOLEAN,
+            Expect::Number(_) => Class::NUMBER,
+            Expect::Text(_) | Expect::Labels(_) => Class::STRING,
+            Expect::List(_) | Expect::OptionalAsList(_) => Class::LIST,
+            Expect::Object(_) => Class::OBJECT,
+            Expect::Union(union) => union.takes,
         };
         if self.takes_null {
             class.or(Class::NULL)
@@ -221,14 +221,14 @@ impl Plan {
 
     /// Whether null in place of a list of at most one item can only mean that there is none.
     pub fn reads_null_as_no_item(&self) -> bool {
-        matches!(self.kind, Kind::OptionalAsList(item) if !(self.is_left_out && item.takes().meets(Class::NULL)))
+        matches!(self.expects, Expect::OptionalAsList(item) if !(self.is_left_out && item.takes().meets(Class::NULL)))
     }
 
     /// The plan that a value of `class` has followed, where this one was expected.
     pub fn followed_by(&'static self, class: Class) -> &'static Self {
-        match &self.kind {
-            Kind::OptionalAsList(item) => item.followed_by(class),
-            Kind::Union(union) => union
+        match &self.expects {
+            Expect::OptionalAsList(item) => item.followed_by(class),
+            Expect::Union(union) => union
                 .branch_for(class)
                 .map_or(self, |branch| branch.followed_by(class)),
             _ => self,
@@ -237,19 +237,19 @@ impl Plan {
 
     /// Words for a violation.
     pub fn expected(&self) -> String {
-        let expected = match &self.kind {
-            Kind::Skipped | Kind::Null => "null".into(),
-            Kind::Boolean => "true or false".into(),
-            Kind::Number(rules) => rules.expected().into(),
-            Kind::Text(rules) => rules
+        let expected = match &self.expects {
+            Expect::Skipped | Expect::Null => "null".into(),
+            Expect::Boolean => "true or false".into(),
+            Expect::Number(checks) => checks.expected().into(),
+            Expect::Text(checks) => checks
                 .parsed
                 .map_or("a string", |parsed| parsed.expected)
                 .into(),
-            Kind::Labels(labels) => one_of(labels.names.iter()),
-            Kind::List(_) => "a list".into(),
-            Kind::OptionalAsList(_) => "a list of at most one item".into(),
-            Kind::Object(_) => "an object".into(),
-            Kind::Union(union) => {
+            Expect::Labels(labels) => one_of(labels.names.iter()),
+            Expect::List(_) => "a list".into(),
+            Expect::OptionalAsList(_) => "a list of at most one item".into(),
+            Expect::Object(_) => "an object".into(),
+            Expect::Union(union) => {
                 let mut all: Vec<String> = union
                     .branches
                     .iter()
@@ -291,8 +291,8 @@ impl Union {
     pub fn objects(&self) -> impl Iterator<Item = (&'static Plan, &'static Object)> {
         self.branches
             .iter()
-            .filter_map(|branch| match &branch.plan.kind {
-                Kind::Object(object) => Some((branch.plan, object)),
+            .filter_map(|branch| match &branch.plan.expects {
+                Expect::Object(object) => Some((branch.plan, object)),
                 _ => None,
             })
     }
@@ -340,8 +340,8 @@ impl Root {
 
     /// The plan of the value itself, without its carrier.
     pub fn value_plan(&self) -> &'static Plan {
-        match &self.plan.kind {
-            Kind::Object(carrier) if self.is_carried => carrier.fields[0].get(),
+        match &self.plan.expects {
+            Expect::Object(carrier) if self.is_carried => carrier.fields[0].get(),
             _ => self.plan,
         }
     }

@@ -33,7 +33,7 @@ impl Steering {
         );
         let takes_decoys = !is_opaque && ignores_unknown_keys(own);
         for rival in earlier {
-            match &rival.innermost().kind {
+            match &rival.without_wrappers_or_options().kind {
                 Kind::Object(rival) => steering.get_past(rival, own, &own_fields, takes_decoys),
                 // serde reads a label from `{"label": null}`, and with `serde(other)` from any lone
                 // key. It never does so from two keys, and no field's key holds a quote.
@@ -117,7 +117,7 @@ fn ignores_unknown_keys(object: &Object) -> bool {
 }
 
 fn is_opaque(shape: &'static Shape) -> bool {
-    std::iter::successors(Some(shape), |shape| shape.held()).any(|shape| {
+    std::iter::successors(Some(shape), |shape| shape.inside_wrapper_or_option()).any(|shape| {
         matches!(
             shape.kind,
             Kind::Noted(Noted {

@@ -37,7 +37,7 @@ pub(super) fn layouts(shape: &'static Shape) -> Vec<Layout> {
             ..
         }) if parsed.is_json => Layout::Free,
         Kind::Object(object) => Layout::Struct(object),
-        Kind::List(list) => match list.item.unwrapped().child(1) {
+        Kind::List(list) => match list.item.without_wrappers().child(1) {
             Some(value) if list.is_map => Layout::Map(value),
             _ => Layout::List(list.item),
         },
@@ -53,7 +53,11 @@ pub(super) fn layouts(shape: &'static Shape) -> Vec<Layout> {
                 .map(keyed)
                 .collect();
         }
-        _ => return shape.held().map_or(vec![Layout::Scalar], layouts),
+        _ => {
+            return shape
+                .inside_wrapper_or_option()
+                .map_or(vec![Layout::Scalar], layouts);
+        }
     }]
 }
 
@@ -82,7 +86,7 @@ pub(super) fn of_object(layouts: &[Layout], members: &Members<'_>) -> Option<Lay
 }
 
 fn allows_label(shape: &'static Shape, json: &RawValue) -> bool {
-    let Kind::Labels(labels) = &shape.unwrapped().kind else {
+    let Kind::Labels(labels) = &shape.without_wrappers().kind else {
         return true;
     };
     serde_json::from_str::<String>(json.get())
@@ -110,7 +114,7 @@ pub(super) fn hides(object: &'static Object, key: &str) -> bool {
 
 /// Whether every value of `shape` is a string, a number or a boolean.
 pub(super) fn is_always_leaf(shape: &'static Shape) -> bool {
-    match shape.unwrapped().kind {
+    match shape.without_wrappers().kind {
         Kind::Scalar(scalar) => !matches!(scalar.value, Value::Null),
         Kind::Labels(_) => true,
         _ => false,

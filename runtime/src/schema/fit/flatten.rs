@@ -21,7 +21,7 @@ pub const fn flatten_problem(object: &'static Shape, index: usize, how: &str) ->
         ]));
     }
     let Some(inner) = field.shape.as_object() else {
-        return Some(match field.shape.unwrapped().kind {
+        return Some(match field.shape.without_wrappers().kind {
             Kind::Optional(_) | Kind::OptionalAsList(_) => Message::of(&[
                 how,
                 " on an `Option` makes serde turn a faulty value into `None`\n",
@@ -30,7 +30,7 @@ pub const fn flatten_problem(object: &'static Shape, index: usize, how: &str) ->
             _ => Message::of(&[
                 how,
                 " needs a struct with named fields, and this is ",
-                noun(field.shape.innermost()),
+                noun(field.shape.without_wrappers_or_options()),
             ])
             .and(&["\nhelp: nest the value in a named field"]),
         });

@@ -1,32 +1,32 @@
 //! Whether a keyword suits the type that it stands on.
 
-use crate::schema::{Kind, List, Message, Named, Rule, Scalar, Shape, Value, same};
+use crate::schema::{Kind, List, Message, Named, Requirement, Scalar, Shape, Value, same};
 
 /// Why `rule`, spelled `keyword`, cannot stand on `shape`.
 ///
 /// `sent_as` is how it begins in the schema, such as `,"minItems":`, and is empty inside `check(..)`.
 /// `if_integer` and `if_float` are the errors, if any, of the targets that refuse it on such a type.
-pub const fn rule_problem(
+pub const fn requirement_problem(
     shape: &'static Shape,
-    rule: Rule,
+    rule: Requirement,
     keyword: &str,
     sent_as: &str,
     if_integer: &str,
     if_float: &str,
 ) -> Option<Message> {
     let is_sent = !sent_as.is_empty();
-    let core = shape.innermost();
+    let core = shape.without_wrappers_or_options();
     let value = match core.kind {
         Kind::Scalar(scalar) => Some(&scalar.value),
         _ => None,
     };
     let is_decimal = matches!(value, Some(Value::Parsed(parsed)) if parsed.is_decimal);
     let (fits, wanted) = match rule {
-        Rule::Minimum(_)
-        | Rule::Maximum(_)
-        | Rule::ExclusiveMinimum(_)
-        | Rule::ExclusiveMaximum(_)
-        | Rule::MultipleOf(_) => {
+        Requirement::Minimum(_)
+        | Requirement::Maximum(_)
+        | Requirement::ExclusiveMinimum(_)
+        | Requirement::ExclusiveMaximum(_)
+        | Requirement::MultipleOf(_) => {
             if is_decimal && is_sent {
                 return Some(only_as_check(keyword, "a decimal travels as a string"));
             }
@@ -35,16 +35,19 @@ pub const fn rule_problem(
                 "numbers",
             )
         }
-        Rule::MinLength(_) | Rule::MaxLength(_) | Rule::Pattern(_) | Rule::Format(_) => (
+        Requirement::MinLength(_)
+        | Requirement::MaxLength(_)
+        | Requirement::Pattern(_)
+        | Requirement::Format(_) => (
             matches!(value, Some(Value::String | Value::Parsed(_))),
             "strings",
         ),
-        Rule::MinItems(_) | Rule::MaxItems(_) | Rule::UniqueItems => {
+        Requirement::MinItems(_) | Requirement::MaxItems(_) | Requirement::UniqueItems => {
             (matches!(core.kind, Kind::List(_)), "lists")
         }
-        Rule::Verbatim => return super::verbatim::problem(shape),
-        Rule::Cited | Rule::LeftOut | Rule::Checked(_) => return None,
-        Rule::Choices(_) => (
+        Requirement::Verbatim => return super::verbatim::problem(shape),
+        Requirement::Cited | Requirement::LeftOut | Requirement::Checked(_) => return None,
+        Requirement::Choices(_) => (
             takes_choices(shape),
             "a string or a list of strings that is not `shared`",
         ),
@@ -88,10 +91,10 @@ const fn only_as_check(keyword: &str, reason: &str) -> Message {
 }
 
 const fn takes_choices(shape: &'static Shape) -> bool {
-    match &shape.written().0.kind {
+    match &shape.as_rendered().0.kind {
         Kind::OptionalAsList(inner) => takes_choices(inner),
         Kind::List(list) => matches!(
-            list.item.written().0.kind,
+            list.item.as_rendered().0.kind,
             Kind::Scalar(Scalar {
                 value: Value::String,
                 ..
@@ -121,9 +124,9 @@ pub(super) const fn noun(core: &Shape) -> &'static str {
     }
 }
 
-const fn alternative(core: &Shape, rule: Rule) -> &'static str {
+const fn alternative(core: &Shape, rule: Requirement) -> &'static str {
     match (&core.kind, rule) {
-        (_, Rule::Choices(_)) => "make the field a `String` or a `Vec<String>`",
+        (_, Requirement::Choices(_)) => "make the field a `String` or a `Vec<String>`",
         (Kind::List(_), _) => {
             "use `min_items` and `max_items` for the list, or a newtype with this keyword for its items"
         }
@@ -145,7 +148,7 @@ const fn alternative(core: &Shape, rule: Rule) -> &'static str {
     }
 }
 
-const fn excludes_every_value(core: &Shape, rule: Rule) -> bool {
+const fn excludes_every_value(core: &Shape, rule: Requirement) -> bool {
     match (&core.kind, rule) {
         (
             Kind::Scalar(Scalar {
@@ -154,10 +157,10 @@ const fn excludes_every_value(core: &Shape, rule: Rule) -> bool {
             }),
             _,
         ) => match rule {
-            Rule::Minimum(bound) => bound.nearest > *max as f64,
-            Rule::Maximum(bound) => bound.nearest < *min as f64,
-            Rule::ExclusiveMinimum(bound) => bound.nearest >= *max as f64,
-            Rule::ExclusiveMaximum(bound) => bound.nearest <= *min as f64,
+            Requirement::Minimum(bound) => bound.nearest > *max as f64,
+            Requirement::Maximum(bound) => bound.nearest < *min as f64,
+            Requirement::ExclusiveMinimum(bound) => bound.nearest >= *max as f64,
+            Requirement::ExclusiveMaximum(bound) => bound.nearest <= *min as f64,
             _ => false,
         },
         (
@@ -165,14 +168,14 @@ const fn excludes_every_value(core: &Shape, rule: Rule) -> bool {
                 length: Some(length),
                 ..
             }),
-            Rule::MinItems(least),
+            Requirement::MinItems(least),
         ) => least > *length,
         (
             Kind::List(List {
                 length: Some(length),
                 ..
             }),
-            Rule::MaxItems(most),
+            Requirement::MaxItems(most),
         ) => most < *length,
         _ => false,
     }
@@ -194,7 +197,7 @@ const fn conflict(shape: &'static Shape, sent_as: &str, keyword: &str) -> Option
         Kind::Noted(noted) => sends(noted.keywords, sent_as),
         _ => false,
     };
-    match shape.held() {
+    match shape.inside_wrapper_or_option() {
         _ if is_taken => Some(only_as_check(keyword, "the type sends its own")),
         Some(inner) => conflict(inner, sent_as, keyword),
         None => None,

@@ -8,7 +8,7 @@ mod untagged;
 mod verbatim;
 
 pub use flatten::{flatten_problem, wide_integer_problem};
-pub use keyword::rule_problem;
+pub use keyword::requirement_problem;
 pub use untagged::untagged_problem;
 
 pub(crate) use flatten::reads_key;

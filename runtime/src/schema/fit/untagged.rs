@@ -20,7 +20,7 @@ pub const fn untagged_problem(
     let Kind::Union(Union {
         branches,
         tagging: Tagging::Untagged,
-    }) = shape.unwrapped().kind
+    }) = shape.without_wrappers().kind
     else {
         return None;
     };
@@ -40,8 +40,8 @@ pub const fn untagged_problem(
         }
         if needs_distinct_first_keys
             && let (Some(first), Some(second)) = (
-                first.innermost().as_object(),
-                second.innermost().as_object(),
+                first.without_wrappers_or_options().as_object(),
+                second.without_wrappers_or_options().as_object(),
             )
             && let (Some(first), Some(second)) = (first_key(first), first_key(second))
             && same(first, second)
@@ -112,9 +112,12 @@ const fn can_take(earlier: &'static Shape, later: &'static Shape) -> bool {
         {
             return true;
         }
-        wrapper = shape.held();
+        wrapper = shape.inside_wrapper_or_option();
     }
-    match (&earlier.innermost().kind, &later.innermost().kind) {
+    match (
+        &earlier.without_wrappers_or_options().kind,
+        &later.without_wrappers_or_options().kind,
+    ) {
         (Kind::Object(earlier), Kind::Object(later)) => {
             has_all_required(earlier, later)
                 && !(earlier.denies_unknown && has_key_outside(later, earlier))
@@ -148,7 +151,7 @@ const fn may_be_absent(field: &Field) -> bool {
             ..
         })
     ) || matches!(
-        field.shape.unwrapped().kind,
+        field.shape.without_wrappers().kind,
         Kind::Optional(_) | Kind::OptionalAsList(_)
     )
 }

@@ -36,7 +36,7 @@ const fn problem_within(shape: &'static Shape, is_in_cited: bool) -> Option<Mess
             noun(shape),
             "put it on the fields that are copied from the source",
         ),
-        _ => match (&shape.kind, shape.held()) {
+        _ => match (&shape.kind, shape.inside_wrapper_or_option()) {
             (Kind::Deferred(_), _) | (_, None) => {
                 ("a recursive type", "put it on the fields that are copied")
             }

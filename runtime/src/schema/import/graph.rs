@@ -1,4 +1,4 @@
-//! A JSON Schema as nodes of rules, with references resolved and one spelling for all drafts.
+//! A JSON Schema as nodes of assertions, with references resolved and one spelling for all drafts.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::{BitAnd, BitOr};
@@ -18,7 +18,7 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     /// In draft 4, `1.0` is no integer.
     pub is_draft_4: bool,
-    /// Some node has a [`Rule::Unevaluated`], so validation has to note what it has evaluated.
+    /// Some node has a [`Assertion::Unevaluated`], so validation has to note what it has evaluated.
     pub has_unevaluated: bool,
 }
 
@@ -26,14 +26,14 @@ pub struct Graph {
 pub struct Node {
     /// Its JSON pointer.
     pub path: String,
-    pub rules: Vec<Rule>,
+    pub assertions: Vec<Assertion>,
     pub title: String,
     pub description: String,
     /// Sentences about its default, its examples and the like.
     pub hints: Vec<String>,
 }
 
-pub enum Rule {
+pub enum Assertion {
     Never,
     Types(Kinds),
     /// The values of `enum` or `const`, and their canonical texts.
@@ -69,7 +69,7 @@ pub enum Rule {
         then: Option<Id>,
         otherwise: Option<Id>,
     },
-    /// For lists or for objects. It comes after the node's other rules.
+    /// For lists or for objects. It comes after the node's other assertions.
     Unevaluated(Kinds, Id),
 }
 
@@ -96,20 +96,20 @@ pub struct Members {
 pub struct Kinds(u8);
 
 impl Graph {
-    pub fn rules(&self, id: Id) -> &[Rule] {
-        &self.nodes[id].rules
+    pub fn assertions(&self, id: Id) -> &[Assertion] {
+        &self.nodes[id].assertions
     }
 
     /// Whether the node is `false`, or `{"not": {}}` as draft 4 has to spell it.
     pub fn is_never(&self, id: Id) -> bool {
-        self.rules(id).iter().any(|rule| match rule {
-            Rule::Not(inner) => self.rules(*inner).is_empty(),
-            other => matches!(other, Rule::Never),
+        self.assertions(id).iter().any(|rule| match rule {
+            Assertion::Not(inner) => self.assertions(*inner).is_empty(),
+            other => matches!(other, Assertion::Never),
         })
     }
 }
 
-impl Rule {
+impl Assertion {
     /// The only kinds of value that it can refuse. `None` if it is about values of every kind.
     pub fn subject(&self) -> Option<Kinds> {
         match self {

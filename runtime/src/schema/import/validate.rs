@@ -1,11 +1,11 @@
-//! Holds a value to the rules of a graph, in time that is bounded by the sizes of the two.
+//! Holds a value to the assertions of a graph, in time that is bounded by the sizes of the two.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::graph::{Bound, Graph, Id, Kinds, Rule};
+use super::graph::{Assertion, Bound, Graph, Id, Kinds};
 use super::value::{canonical, compare, is_multiple, size};
 use super::{with_stack, words};
 use crate::schema::sketch::Check;
@@ -54,7 +54,7 @@ struct Run<'a> {
     /// A failure is no fault by itself, as under `not` or in one branch of `anyOf`.
     is_quiet: bool,
     faults: Vec<(String, String)>,
-    /// The positions of the items or members that rules have evaluated, for `unevaluated*`.
+    /// The positions of the items or members that assertions have evaluated, for `unevaluated*`.
     evaluated: Vec<usize>,
 }
 
@@ -104,7 +104,7 @@ impl<'a> Run<'a> {
         let start = self.evaluated.len();
         self.depth += 1;
         let is_valid = with_stack(|| {
-            self.each(self.graph.rules(id), |run, rule| {
+            self.each(self.graph.assertions(id), |run, rule| {
                 let faults_before = run.faults.len();
                 let is_valid = run.rule(rule, value, start);
                 // A fault in a part of the value says more than the rule that led to it.
@@ -156,7 +156,7 @@ impl<'a> Run<'a> {
     }
 
     /// `start` is where the positions that this node has evaluated begin.
-    fn rule(&mut self, rule: &Rule, value: &Value, start: usize) -> bool {
+    fn rule(&mut self, rule: &Assertion, value: &Value, start: usize) -> bool {
         if rule
             .subject()
             .is_some_and(|subject| !subject.meets(Kinds::of(value)))
@@ -167,36 +167,36 @@ impl<'a> Run<'a> {
             self.spend(text.len() / 16);
         }
         match (rule, value) {
-            (Rule::Never, _) => false,
-            (Rule::Types(kinds), _) if self.graph.is_draft_4 && value.is_f64() => {
+            (Assertion::Never, _) => false,
+            (Assertion::Types(kinds), _) if self.graph.is_draft_4 && value.is_f64() => {
                 kinds.meets(Kinds::FRACTION)
             }
-            (Rule::Types(kinds), _) => kinds.meets(Kinds::of(value)),
-            (Rule::Values(_, texts), _) => {
+            (Assertion::Types(kinds), _) => kinds.meets(Kinds::of(value)),
+            (Assertion::Values(_, texts), _) => {
                 self.spend(size(value));
                 texts.contains(&canonical(value))
             }
-            (Rule::Bound(bound, limit), Value::Number(number)) => match bound {
+            (Assertion::Bound(bound, limit), Value::Number(number)) => match bound {
                 Bound::Minimum => compare(number, limit).is_ge(),
                 Bound::Maximum => compare(number, limit).is_le(),
                 Bound::ExclusiveMinimum => compare(number, limit).is_gt(),
                 Bound::ExclusiveMaximum => compare(number, limit).is_lt(),
                 Bound::MultipleOf => is_multiple(number, limit),
             },
-            (Rule::Least(_, least), _) => length(value) >= *least,
-            (Rule::Most(_, most), _) => length(value) <= *most,
-            (Rule::Pattern(pattern), Value::String(text)) => pattern.matches(text),
-            (Rule::Format(format), Value::String(text)) => format.accepts(text),
-            (Rule::All(ids), _) => self.each(ids, |run, id| run.node(*id, value)),
+            (Assertion::Least(_, least), _) => length(value) >= *least,
+            (Assertion::Most(_, most), _) => length(value) <= *most,
+            (Assertion::Pattern(pattern), Value::String(text)) => pattern.matches(text),
+            (Assertion::Format(format), Value::String(text)) => format.accepts(text),
+            (Assertion::All(ids), _) => self.each(ids, |run, id| run.node(*id, value)),
             // Each branch that holds adds to what is evaluated, so none can be skipped.
-            (Rule::Any(ids), _) if self.graph.has_unevaluated => {
+            (Assertion::Any(ids), _) if self.graph.has_unevaluated => {
                 self.count(ids, value, usize::MAX) > 0
             }
-            (Rule::Any(ids), _) => self.count(ids, value, 1) == 1,
-            (Rule::One(ids), _) => self.count(ids, value, 2) == 1,
-            (Rule::Not(id), _) => self.count(&[*id], value, 1) == 0,
+            (Assertion::Any(ids), _) => self.count(ids, value, 1) == 1,
+            (Assertion::One(ids), _) => self.count(ids, value, 2) == 1,
+            (Assertion::Not(id), _) => self.count(&[*id], value, 1) == 0,
             (
-                Rule::If {
+                Assertion::If {
                     test,
                     then,
                     otherwise,
@@ -210,7 +210,7 @@ impl<'a> Run<'a> {
                 };
                 branch.is_none_or(|id| self.node(id, value))
             }
-            (Rule::Depends(key, id), _) => value.get(key).is_none() || self.node(*id, value),
+            (Assertion::Depends(key, id), _) => value.get(key).is_none() || self.node(*id, value),
             (_, Value::Array(items)) => self.list_rule(rule, items, start),
             (_, Value::Object(members)) => self.object_rule(rule, members, start),
             _ => true,
@@ -231,21 +231,21 @@ impl<'a> Run<'a> {
         self.evaluated[start..].iter().copied().collect()
     }
 
-    fn list_rule(&mut self, rule: &Rule, items: &[Value], start: usize) -> bool {
+    fn list_rule(&mut self, rule: &Assertion, items: &[Value], start: usize) -> bool {
         let indexed = items.iter().enumerate();
         match rule {
-            Rule::Items { prefix, rest } => self.each(indexed, |run, (index, item)| {
+            Assertion::Items { prefix, rest } => self.each(indexed, |run, (index, item)| {
                 prefix
                     .get(index)
                     .or(rest.as_ref())
                     .is_none_or(|id| run.item(*id, item, index))
             }),
-            Rule::Unique => {
+            Assertion::Unique => {
                 self.spend(items.iter().map(size).sum());
                 let mut seen = HashSet::new();
                 items.iter().all(|item| seen.insert(canonical(item)))
             }
-            Rule::Contains {
+            Assertion::Contains {
                 item: id,
                 least,
                 most,
@@ -257,7 +257,7 @@ impl<'a> Run<'a> {
                 });
                 count >= *least && most.is_none_or(|most| count <= most)
             }
-            Rule::Unevaluated(_, id) => {
+            Assertion::Unevaluated(_, id) => {
                 let done = self.evaluated_since(start);
                 self.each(indexed, |run, (index, item)| {
                     done.contains(&index) || run.item(*id, item, index)
@@ -268,10 +268,10 @@ impl<'a> Run<'a> {
     }
 
     /// A key that the schema does not name is the model's own, so a fault's path has `*` in its place.
-    fn object_rule(&mut self, rule: &Rule, object: &Map<String, Value>, start: usize) -> bool {
+    fn object_rule(&mut self, rule: &Assertion, object: &Map<String, Value>, start: usize) -> bool {
         let indexed = object.iter().enumerate();
         match rule {
-            Rule::Members(members) => self.each(indexed, |run, (position, (key, value))| {
+            Assertion::Members(members) => self.each(indexed, |run, (position, (key, value))| {
                 run.spend((1 + key.len() / 16) * (1 + members.patterns.len()));
                 let name = || {
                     if members.by_key.contains_key(key) {
@@ -284,7 +284,7 @@ impl<'a> Run<'a> {
                     run.part(id, value, position, name)
                 })
             }),
-            Rule::Required(keys) => self.each(keys, |run, key| {
+            Assertion::Required(keys) => self.each(keys, |run, key| {
                 let is_there = object.contains_key(key);
                 if !is_there && !run.is_quiet {
                     run.faults
@@ -292,10 +292,10 @@ impl<'a> Run<'a> {
                 }
                 is_there
             }),
-            Rule::Names(id) => {
+            Assertion::Names(id) => {
                 self.quietly(|run| object.keys().all(|key| run.node(*id, &key.as_str().into())))
             }
-            Rule::Unevaluated(_, id) => {
+            Assertion::Unevaluated(_, id) => {
                 let done = self.evaluated_since(start);
                 self.each(indexed, |run, (position, (_, value))| {
                     done.contains(&position) || run.part(*id, value, position, || "*".into())

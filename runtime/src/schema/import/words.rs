@@ -1,13 +1,13 @@
-//! Says rules in words, for descriptions and for faults. Each phrase can follow "must be" or "expected".
+//! Says assertions in words, for descriptions and for faults. Each phrase can follow "must be" or "expected".
 
-use super::graph::{Graph, Id, Kinds, Members, Rule};
+use super::graph::{Assertion, Graph, Id, Kinds, Members};
 use super::with_stack;
 
 /// References can make a phrase grow without end. Past this many bytes, what is left becomes "…".
 const MOST_BYTES: usize = 4_000;
 const MOST_DEPTH: usize = 24;
 
-pub fn of_rule(graph: &Graph, rule: &Rule) -> String {
+pub fn of_rule(graph: &Graph, rule: &Assertion) -> String {
     let mut writer = Writer {
         graph,
         text: String::new(),
@@ -24,7 +24,7 @@ pub fn of_nodes(graph: &Graph, ids: &[Id]) -> String {
         text: String::new(),
         open: Vec::new(),
     };
-    let with_rules = ids.iter().filter(|id| !graph.rules(**id).is_empty());
+    let with_rules = ids.iter().filter(|id| !graph.assertions(**id).is_empty());
     writer.join(with_rules, " and ", |writer, id| writer.node(*id));
     writer.finish()
 }
@@ -70,16 +70,16 @@ impl Writer<'_> {
     }
 
     fn node(&mut self, id: Id) {
-        let rules = self.graph.rules(id);
+        let assertions = self.graph.assertions(id);
         if self.graph.is_never(id) {
             return self.say("not allowed");
-        } else if rules.is_empty() {
+        } else if assertions.is_empty() {
             return self.say("any value");
         } else if let Some(position) = self.open.iter().position(|open| *open == id) {
             // Only references lie between the start of the phrase and that node, so it is the whole.
             let is_whole = self.open[..position]
                 .iter()
-                .all(|open| matches!(self.graph.rules(*open), [Rule::All(_)]));
+                .all(|open| matches!(self.graph.assertions(*open), [Assertion::All(_)]));
             return self.say(if is_whole {
                 "of this same form"
             } else {
@@ -89,11 +89,11 @@ impl Writer<'_> {
             return self.say("…");
         }
         // "A string and a string of at least 3 characters" would say the type twice.
-        let is_implied = |rule: &Rule| matches!(rule, Rule::Types(kinds) if *kinds != Kinds::NUMBER && rules.iter().any(|other| other.subject() == Some(*kinds)));
+        let is_implied = |rule: &Assertion| matches!(rule, Assertion::Types(kinds) if *kinds != Kinds::NUMBER && assertions.iter().any(|other| other.subject() == Some(*kinds)));
         self.open.push(id);
         with_stack(|| {
             self.join(
-                rules.iter().filter(|rule| !is_implied(rule)),
+                assertions.iter().filter(|rule| !is_implied(rule)),
                 " and ",
                 Self::rule,
             )
@@ -118,10 +118,10 @@ impl Writer<'_> {
         self.join(ids, between, |writer, id| writer.inner("", *id));
     }
 
-    fn rule(&mut self, rule: &Rule) {
+    fn rule(&mut self, rule: &Assertion) {
         match rule {
-            Rule::Never => self.say("no value"),
-            Rule::Types(kinds) => {
+            Assertion::Never => self.say("no value"),
+            Assertion::Types(kinds) => {
                 let is_named = |kind: Kinds| {
                     *kinds & kind == kind
                         && !(kind == Kinds::INTEGER && kinds.meets(Kinds::FRACTION))
@@ -129,7 +129,7 @@ impl Writer<'_> {
                 let named = Kinds::NAMED.iter().filter(|(kind, ..)| is_named(*kind));
                 self.join(named, " or ", |writer, (.., noun)| writer.say(noun));
             }
-            Rule::Values(values, _) => {
+            Assertion::Values(values, _) => {
                 self.say(if values.len() == 1 {
                     "exactly "
                 } else {
@@ -137,7 +137,7 @@ impl Writer<'_> {
                 });
                 self.join(values, ", ", |writer, value| writer.say(&value.to_string()));
             }
-            Rule::Bound(bound, number) => {
+            Assertion::Bound(bound, number) => {
                 let relation = [
                     "at least",
                     "at most",
@@ -147,15 +147,17 @@ impl Writer<'_> {
                 ][*bound as usize];
                 self.say(&format!("{relation} {number}"));
             }
-            Rule::Least(kind, count) => self.length(*kind, "at least", *count),
-            Rule::Most(kind, count) => self.length(*kind, "at most", *count),
-            Rule::Pattern(pattern) => {
+            Assertion::Least(kind, count) => self.length(*kind, "at least", *count),
+            Assertion::Most(kind, count) => self.length(*kind, "at most", *count),
+            Assertion::Pattern(pattern) => {
                 self.say(&format!("a string that matches /{}/", pattern.written))
             }
-            Rule::Format(format) => self.say(&format!("a string in the format {}", format.name)),
-            Rule::Items { prefix, rest } => self.items(prefix, *rest),
-            Rule::Unique => self.say("a list with no item twice"),
-            Rule::Contains { item, least, most } => {
+            Assertion::Format(format) => {
+                self.say(&format!("a string in the format {}", format.name))
+            }
+            Assertion::Items { prefix, rest } => self.items(prefix, *rest),
+            Assertion::Unique => self.say("a list with no item twice"),
+            Assertion::Contains { item, least, most } => {
                 let most = most
                     .map(|most| format!(" and at most {most}"))
                     .unwrap_or_default();
@@ -164,25 +166,25 @@ impl Writer<'_> {
                     *item,
                 );
             }
-            Rule::Members(members) => self.members(members),
-            Rule::Required(keys) => {
+            Assertion::Members(members) => self.members(members),
+            Assertion::Required(keys) => {
                 self.say("an object that gives ");
                 self.join(keys, ", ", |writer, key| writer.say(&format!("`{key}`")));
             }
-            Rule::Names(id) => self.inner("an object in which each key is ", *id),
-            Rule::Depends(key, id) => {
+            Assertion::Names(id) => self.inner("an object in which each key is ", *id),
+            Assertion::Depends(key, id) => {
                 self.inner(&format!("an object that, if it gives `{key}`, is "), *id)
             }
-            Rule::All(ids) => self.join(ids, " and ", |writer, id| writer.node(*id)),
-            Rule::Any(ids) => self.branches("either ", ids, " or "),
-            Rule::One(ids) => self.branches("exactly one of ", ids, ", "),
-            Rule::Not(id) => self.inner("anything but ", *id),
-            Rule::If {
+            Assertion::All(ids) => self.join(ids, " and ", |writer, id| writer.node(*id)),
+            Assertion::Any(ids) => self.branches("either ", ids, " or "),
+            Assertion::One(ids) => self.branches("exactly one of ", ids, ", "),
+            Assertion::Not(id) => self.inner("anything but ", *id),
+            Assertion::If {
                 then: None,
                 otherwise: None,
                 ..
             } => self.say("any value"),
-            Rule::If {
+            Assertion::If {
                 test,
                 then,
                 otherwise,
@@ -194,10 +196,10 @@ impl Writer<'_> {
                     writer.inner(link, *test);
                 });
             }
-            Rule::Unevaluated(Kinds::LIST, id) => {
+            Assertion::Unevaluated(Kinds::LIST, id) => {
                 self.inner("a list in which any item not described is ", *id)
             }
-            Rule::Unevaluated(_, id) => {
+            Assertion::Unevaluated(_, id) => {
                 self.inner("an object in which any key not described is ", *id)
             }
         }

@@ -351,7 +351,7 @@ impl<'a> Survey<'a> {
 
     const fn property(&mut self, shape: &'static Shape, depth: usize, path: &Path<'_>) {
         self.add(Count::Properties, 1, path);
-        let (core, is_nullable) = shape.written();
+        let (core, is_nullable) = shape.as_rendered();
         if is_nullable || matches!(core.kind, Kind::Union(_)) {
             self.add(Count::Unions, 1, path);
         }

@@ -117,8 +117,8 @@ impl Size {
             Kind::Object(object) => {
                 each!(field in object.fields => {
                     // A flattened type is written out in each place, even if it is shared.
-                    if field.is_flattened() && matches!(field.shape.written().0.kind, Kind::Named(_)) {
-                        self.add(field.shape.unwrapped());
+                    if field.is_flattened() && matches!(field.shape.as_rendered().0.kind, Kind::Named(_)) {
+                        self.add(field.shape.without_wrappers());
                     } else {
                         self.follow_references(field.shape);
                     }

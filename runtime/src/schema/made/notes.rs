@@ -3,7 +3,7 @@
 use strictly_rules::{Constraint, Numeric, Portability, VERBATIM, Value, json};
 
 use crate::schema::Arena;
-use crate::schema::shape::{Bound, Checker, Rule};
+use crate::schema::shape::{Bound, Checker, Requirement};
 use crate::schema::sketch::{Form, Sketch};
 
 /// What a sketch adds to its form. For a nullable one, it has the additions of what that holds too.
@@ -11,7 +11,7 @@ use crate::schema::sketch::{Form, Sketch};
 pub(super) struct Notes {
     pub lines: Vec<String>,
     pub keywords: String,
-    pub rules: Vec<Rule>,
+    pub requirements: Vec<Requirement>,
 }
 
 impl Notes {
@@ -43,13 +43,15 @@ impl Notes {
             } else {
                 notes.lines.push(constraint.words());
             }
-            notes.rules.push(rule(constraint, arena));
+            notes.requirements.push(requirement(constraint, arena));
         }
         let checks = layers.iter().filter_map(|layer| layer.check.clone());
         notes
-            .rules
-            .extend(checks.map(|check| Rule::Checked(Checker(&**arena.keep(check)))));
-        notes.rules.extend(is_verbatim.then_some(Rule::Verbatim));
+            .requirements
+            .extend(checks.map(|check| Requirement::Checked(Checker(&**arena.keep(check)))));
+        notes
+            .requirements
+            .extend(is_verbatim.then_some(Requirement::Verbatim));
         notes
     }
 }
@@ -68,7 +70,7 @@ fn is_portable(constraint: &Constraint, form: &Form, portability: &Portability) 
             .all(|feature| portability.refusing(feature).is_empty())
 }
 
-fn rule(constraint: &Constraint, arena: &'static Arena) -> Rule {
+fn requirement(constraint: &Constraint, arena: &'static Arena) -> Requirement {
     match (&constraint.value, constraint.keyword.name) {
         (Value::Number { digits, nearest }, name) => {
             let bound = Bound {
@@ -76,19 +78,19 @@ fn rule(constraint: &Constraint, arena: &'static Arena) -> Rule {
                 nearest: *nearest,
             };
             match name {
-                "minimum" => Rule::Minimum(bound),
-                "maximum" => Rule::Maximum(bound),
-                "exclusive_minimum" => Rule::ExclusiveMinimum(bound),
-                "exclusive_maximum" => Rule::ExclusiveMaximum(bound),
-                _ => Rule::MultipleOf(bound),
+                "minimum" => Requirement::Minimum(bound),
+                "maximum" => Requirement::Maximum(bound),
+                "exclusive_minimum" => Requirement::ExclusiveMinimum(bound),
+                "exclusive_maximum" => Requirement::ExclusiveMaximum(bound),
+                _ => Requirement::MultipleOf(bound),
             }
         }
-        (Value::Count(count), "min_length") => Rule::MinLength(*count),
-        (Value::Count(count), "max_length") => Rule::MaxLength(*count),
-        (Value::Count(count), "min_items") => Rule::MinItems(*count),
-        (Value::Count(count), _) => Rule::MaxItems(*count),
-        (Value::Pattern(pattern), _) => Rule::Pattern(arena.text(pattern.explicit.clone())),
-        (Value::Format(format), _) => Rule::Format(*format),
-        (Value::Nothing, _) => Rule::UniqueItems,
+        (Value::Count(count), "min_length") => Requirement::MinLength(*count),
+        (Value::Count(count), "max_length") => Requirement::MaxLength(*count),
+        (Value::Count(count), "min_items") => Requirement::MinItems(*count),
+        (Value::Count(count), _) => Requirement::MaxItems(*count),
+        (Value::Pattern(pattern), _) => Requirement::Pattern(arena.text(pattern.explicit.clone())),
+        (Value::Format(format), _) => Requirement::Format(*format),
+        (Value::Nothing, _) => Requirement::UniqueItems,
     }
 }

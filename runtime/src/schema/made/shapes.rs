@@ -7,7 +7,8 @@ use strictly_rules::{Portability, feature, json, label};
 use super::budget::Budget;
 use super::notes::Notes;
 use crate::schema::shape::{
-    Field, Kind, Labels, List, Noted, Object, Parsed, Rule, Scalar, Shape, Tagging, Union, Value,
+    Field, Kind, Labels, List, Noted, Object, Parsed, Requirement, Scalar, Shape, Tagging, Union,
+    Value,
 };
 use crate::schema::sketch::{Form, Property, Sketch};
 use crate::schema::standard::{list, map};
@@ -56,7 +57,7 @@ impl Maker {
     pub fn property(&mut self, sketch: &Sketch, is_optional: bool) -> &'static Shape {
         let (value, text, is_nullable) = self.without_null(sketch);
         // A union has been counted already, and null adds only a branch to it.
-        let is_union = matches!(value.unwrapped().kind, Kind::Union(_));
+        let is_union = matches!(value.without_wrappers().kind, Kind::Union(_));
         // Where null is a value, it cannot also stand for there being none.
         let has_own_null = is_optional && (is_nullable || matches!(sketch.form, Form::Null));
         let inner = if has_own_null {
@@ -70,7 +71,11 @@ impl Maker {
         };
         self.noted(Noted {
             text,
-            rules: if is_optional { &[Rule::LeftOut] } else { &[] },
+            requirements: if is_optional {
+                &[Requirement::LeftOut]
+            } else {
+                &[]
+            },
             ..Noted::around(inner)
         })
     }
@@ -94,17 +99,17 @@ impl Maker {
         let Notes {
             lines,
             keywords,
-            rules,
+            requirements,
         } = Notes::of(&layers, form, &self.portability, self.arena);
-        let rules: &[Rule] = if rules.is_empty() {
+        let requirements: &[Requirement] = if requirements.is_empty() {
             &[]
         } else {
-            self.arena.keep(rules)
+            self.arena.keep(requirements)
         };
         let inner = self.form(form);
         let shape = self.noted(Noted {
             keywords: self.arena.text(keywords),
-            rules,
+            requirements,
             ..Noted::around(inner)
         });
         (
@@ -230,7 +235,7 @@ impl Maker {
     }
 
     fn noted(&self, noted: Noted) -> &'static Shape {
-        if noted.text.is_empty() && noted.rules.is_empty() {
+        if noted.text.is_empty() && noted.requirements.is_empty() {
             noted.inner
         } else {
             self.keep(Kind::Noted(noted))

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::Lowering;
-use crate::schema::import::graph::{Graph, Id, Kinds, Members, Rule};
+use crate::schema::import::graph::{Assertion, Graph, Id, Kinds, Members};
 
 /// Unions that stand side by side multiply. Past this many cases, the value travels as JSON text.
 const MOST_CASES: usize = 1_024;
@@ -21,13 +21,13 @@ pub struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    pub fn rules(&self) -> impl Iterator<Item = &'a Rule> {
-        self.nodes.iter().flat_map(|id| self.graph.rules(*id))
+    pub fn assertions(&self) -> impl Iterator<Item = &'a Assertion> {
+        self.nodes.iter().flat_map(|id| self.graph.assertions(*id))
     }
 
     pub fn members(&self) -> impl Iterator<Item = &'a Members> {
-        self.rules().filter_map(|rule| {
-            if let Rule::Members(members) = rule {
+        self.assertions().filter_map(|rule| {
+            if let Assertion::Members(members) = rule {
                 Some(members)
             } else {
                 None
@@ -36,8 +36,8 @@ impl<'a> Case<'a> {
     }
 
     pub fn required(&self) -> impl Iterator<Item = &'a str> {
-        let lists = self.rules().filter_map(|rule| {
-            if let Rule::Required(keys) = rule {
+        let lists = self.assertions().filter_map(|rule| {
+            if let Assertion::Required(keys) = rule {
                 Some(keys)
             } else {
                 None
@@ -48,9 +48,9 @@ impl<'a> Case<'a> {
 
     /// The nodes of `propertyNames`.
     pub fn names(&self) -> Vec<Id> {
-        self.rules()
+        self.assertions()
             .filter_map(|rule| {
-                if let Rule::Names(id) = rule {
+                if let Assertion::Names(id) = rule {
                     Some(*id)
                 } else {
                     None
@@ -59,10 +59,10 @@ impl<'a> Case<'a> {
             .collect()
     }
 
-    /// The values of its first `enum` or `const`. Other rules may refuse some of them.
+    /// The values of its first `enum` or `const`. Other assertions may refuse some of them.
     pub fn values(&self) -> Option<&'a [Value]> {
-        self.rules().find_map(|rule| {
-            if let Rule::Values(values, _) = rule {
+        self.assertions().find_map(|rule| {
+            if let Assertion::Values(values, _) = rule {
                 Some(&**values)
             } else {
                 None
@@ -72,8 +72,8 @@ impl<'a> Case<'a> {
 
     /// The kinds that every `type` allows, if there is a `type`.
     pub fn declared(&self) -> Option<Kinds> {
-        let types = self.rules().filter_map(|rule| {
-            if let Rule::Types(kinds) = rule {
+        let types = self.assertions().filter_map(|rule| {
+            if let Assertion::Types(kinds) = rule {
                 Some(*kinds)
             } else {
                 None
@@ -85,19 +85,20 @@ impl<'a> Case<'a> {
     /// The kinds to ask for. Without a `type`, they are those that its keywords are about.
     pub fn kinds(&self) -> Option<Kinds> {
         self.declared().or_else(|| {
-            self.rules()
-                .filter_map(Rule::subject)
+            self.assertions()
+                .filter_map(Assertion::subject)
                 .reduce(|all, kinds| all | kinds)
         })
     }
 
     /// The nodes that describe parts of the value. When they come up again inside it, the schema is recursive.
     pub fn structure(&self) -> impl Iterator<Item = Id> {
-        let has_parts = |rule: &Rule| matches!(rule, Rule::Members(_) | Rule::Items { .. });
+        let has_parts =
+            |rule: &Assertion| matches!(rule, Assertion::Members(_) | Assertion::Items { .. });
         self.nodes
             .iter()
             .copied()
-            .filter(move |id| self.graph.rules(*id).iter().any(has_parts))
+            .filter(move |id| self.graph.assertions(*id).iter().any(has_parts))
     }
 
     fn is_possible(&self) -> bool {
@@ -125,14 +126,14 @@ impl<'a> Lowering<'a> {
         let mut waiting: Vec<Id> = ids.iter().rev().copied().collect();
         self.spend(known.len());
         while let Some(id) = waiting.pop() {
-            if !self.spend(4 + self.graph.rules(id).len()) || !known.insert(id) {
+            if !self.spend(4 + self.graph.assertions(id).len()) || !known.insert(id) {
                 continue;
             }
             case.nodes.push(id);
-            for rule in self.graph.rules(id) {
+            for rule in self.graph.assertions(id) {
                 match rule {
-                    Rule::All(ids) => waiting.extend(ids.iter().rev()),
-                    Rule::Any(ids) | Rule::One(ids) => case.undecided.push(ids),
+                    Assertion::All(ids) => waiting.extend(ids.iter().rev()),
+                    Assertion::Any(ids) | Assertion::One(ids) => case.undecided.push(ids),
                     _ => {}
                 }
             }

@@ -1,9 +1,9 @@
-//! Turns rules into the constraints that a type could have too.
+//! Turns assertions into the constraints that a type could have too.
 
 use strictly_rules::{Constraint, KEYWORDS, Value};
 
 use super::{Lowering, Obstacle, Unsaid};
-use crate::schema::import::graph::{Bound, Id, Kinds, Rule};
+use crate::schema::import::graph::{Assertion, Bound, Id, Kinds};
 use crate::schema::import::value::{compare, float};
 
 /// What it costs, in steps, to compile a pattern for one more value.
@@ -18,20 +18,20 @@ impl<'a> Lowering<'a> {
         unsaid: &mut Unsaid<'a>,
     ) -> Result<Vec<Constraint>, Obstacle> {
         let graph = self.graph;
-        let mut kept: Vec<(&Rule, Constraint)> = Vec::new();
+        let mut kept: Vec<(&Assertion, Constraint)> = Vec::new();
         for rule in nodes
             .iter()
-            .flat_map(|id| graph.rules(*id))
+            .flat_map(|id| graph.assertions(*id))
             .filter(|rule| rule.subject() == Some(kind))
         {
             match rule {
-                Rule::Items { .. } | Rule::Unique => continue,
-                Rule::Pattern(_) if !self.spend(STEPS_PER_PATTERN) => continue,
-                Rule::Format(format) => unsaid.needs_check |= format.further.is_some(),
+                Assertion::Items { .. } | Assertion::Unique => continue,
+                Assertion::Pattern(_) if !self.spend(STEPS_PER_PATTERN) => continue,
+                Assertion::Format(format) => unsaid.needs_check |= format.further.is_some(),
                 _ => {}
             }
             let Some(new) = constraint(rule) else {
-                unsaid.rules.push(rule);
+                unsaid.assertions.push(rule);
                 continue;
             };
             // A keyword can be sent only once.
@@ -43,7 +43,7 @@ impl<'a> Lowering<'a> {
                 Some(old) => match is_tighter(rule, old.0) {
                     Some(true) => *old = (rule, new),
                     Some(false) => {}
-                    None => unsaid.rules.push(rule),
+                    None => unsaid.assertions.push(rule),
                 },
             }
         }
@@ -66,31 +66,31 @@ pub fn named(json: &str, value: Value) -> Option<Constraint> {
     })
 }
 
-fn constraint(rule: &Rule) -> Option<Constraint> {
+fn constraint(rule: &Assertion) -> Option<Constraint> {
     match rule {
-        Rule::Bound(bound, number) => named(
+        Assertion::Bound(bound, number) => named(
             bound.keyword(),
             Value::Number {
                 digits: number.to_string(),
                 nearest: float(number),
             },
         ),
-        Rule::Least(Kinds::STRING, count) => named("minLength", Value::Count(*count)),
-        Rule::Most(Kinds::STRING, count) => named("maxLength", Value::Count(*count)),
-        Rule::Least(_, count) => named("minItems", Value::Count(*count)),
-        Rule::Most(_, count) => named("maxItems", Value::Count(*count)),
-        Rule::Pattern(matcher) => named("pattern", Value::Pattern(matcher.as_constraint()?)),
-        Rule::Format(format) => named("format", Value::Format(format.sent?)),
+        Assertion::Least(Kinds::STRING, count) => named("minLength", Value::Count(*count)),
+        Assertion::Most(Kinds::STRING, count) => named("maxLength", Value::Count(*count)),
+        Assertion::Least(_, count) => named("minItems", Value::Count(*count)),
+        Assertion::Most(_, count) => named("maxItems", Value::Count(*count)),
+        Assertion::Pattern(matcher) => named("pattern", Value::Pattern(matcher.as_constraint()?)),
+        Assertion::Format(format) => named("format", Value::Format(format.sent?)),
         _ => None,
     }
 }
 
-/// Compares two rules with the same keyword. `None` if neither implies the other.
-fn is_tighter(new: &Rule, old: &Rule) -> Option<bool> {
+/// Compares two assertions with the same keyword. `None` if neither implies the other.
+fn is_tighter(new: &Assertion, old: &Assertion) -> Option<bool> {
     match (new, old) {
-        (Rule::Least(_, new), Rule::Least(_, old)) => Some(new > old),
-        (Rule::Most(_, new), Rule::Most(_, old)) => Some(new < old),
-        (Rule::Bound(bound, new), Rule::Bound(_, old)) => match bound {
+        (Assertion::Least(_, new), Assertion::Least(_, old)) => Some(new > old),
+        (Assertion::Most(_, new), Assertion::Most(_, old)) => Some(new < old),
+        (Assertion::Bound(bound, new), Assertion::Bound(_, old)) => match bound {
             Bound::Minimum | Bound::ExclusiveMinimum => Some(compare(new, old).is_gt()),
             Bound::Maximum | Bound::ExclusiveMaximum => Some(compare(new, old).is_lt()),
             Bound::MultipleOf => None,

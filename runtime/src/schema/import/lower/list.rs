@@ -5,7 +5,7 @@ use strictly_rules::Value;
 use super::case::{Case, shared};
 use super::constraints::named;
 use super::{Lowering, Obstacle, Unsaid};
-use crate::schema::import::graph::{Id, Kinds, Rule};
+use crate::schema::import::graph::{Assertion, Id, Kinds};
 use crate::schema::sketch::{Form, Sketch};
 
 impl<'a> Lowering<'a> {
@@ -37,14 +37,14 @@ impl<'a> Lowering<'a> {
         let graph = self.graph;
         if let Some(unique) = nodes
             .iter()
-            .flat_map(|id| graph.rules(*id))
-            .find(|rule| matches!(rule, Rule::Unique))
+            .flat_map(|id| graph.assertions(*id))
+            .find(|rule| matches!(rule, Assertion::Unique))
         {
             match item.form {
                 Form::String | Form::Labels(_) | Form::Integer => {
                     constraints.extend(named("uniqueItems", Value::Nothing))
                 }
-                _ => unsaid.rules.push(unique),
+                _ => unsaid.assertions.push(unique),
             }
         }
         Ok(Sketch {
@@ -57,10 +57,12 @@ impl<'a> Lowering<'a> {
     /// What an item may be. A tuple travels as a list of any of its items, and a check holds each to its place.
     fn item_options(&mut self, case: &Case<'a>, unsaid: &mut Unsaid<'a>) -> Vec<Vec<Id>> {
         let mut lists = Vec::new();
-        for rule in case.rules() {
-            if let Rule::Items { prefix, rest } = rule {
+        for rule in case.assertions() {
+            if let Assertion::Items { prefix, rest } = rule {
                 lists.push((prefix, *rest));
-                unsaid.rules.extend((!prefix.is_empty()).then_some(rule));
+                unsaid
+                    .assertions
+                    .extend((!prefix.is_empty()).then_some(rule));
             }
         }
         let longest = lists

@@ -5,13 +5,14 @@ use strictly_rules::Value;
 use super::case::Case;
 use super::constraints::named;
 use super::{Lowering, Obstacle, Unsaid};
-use crate::schema::import::graph::{Id, Kinds, Rule};
+use crate::schema::import::graph::{Assertion, Id, Kinds};
 use crate::schema::sketch::{Form, Sketch};
 
 impl<'a> Lowering<'a> {
     /// Whether the schema describes the values of keys that it does not name.
     pub fn describes_other_keys(&self, case: &Case<'a>) -> bool {
-        let says_something = |id: Id| !self.graph.rules(id).is_empty() && !self.graph.is_never(id);
+        let says_something =
+            |id: Id| !self.graph.assertions(id).is_empty() && !self.graph.is_never(id);
         case.members().any(|members| {
             !members.patterns.is_empty() || members.additional.is_some_and(says_something)
         })
@@ -49,12 +50,16 @@ impl<'a> Lowering<'a> {
             );
         }
         unsaid.needs_check |= !patterns.is_empty();
-        unsaid.rules.extend(case.rules().filter(|rule| match rule {
-            // With one pattern as the key's constraint, the form says it all.
-            Rule::Members(members) => !members.patterns.is_empty() && key.constraints.is_empty(),
-            Rule::Names(_) => !matches!(key.form, Form::Labels(_)),
-            other => other.subject() == Some(Kinds::OBJECT),
-        }));
+        unsaid
+            .assertions
+            .extend(case.assertions().filter(|rule| match rule {
+                // With one pattern as the key's constraint, the form says it all.
+                Assertion::Members(members) => {
+                    !members.patterns.is_empty() && key.constraints.is_empty()
+                }
+                Assertion::Names(_) => !matches!(key.form, Form::Labels(_)),
+                other => other.subject() == Some(Kinds::OBJECT),
+            }));
         Ok(Sketch::new(Form::Map(Box::new(key), Box::new(value))))
     }
 }

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use strictly_rules::Targets;
 
-use super::graph::{Graph, Id, Kinds, ROOT, Rule};
+use super::graph::{Assertion, Graph, Id, Kinds, ROOT};
 use super::validate::{self, Nodes};
 use super::{with_stack, words};
 use crate::schema::SchemaProblem;
@@ -50,9 +50,9 @@ enum Obstacle {
 /// What the sketch of one value leaves unsaid.
 #[derive(Default)]
 struct Unsaid<'a> {
-    /// The rules to tell the model in words, and to check.
-    rules: Vec<&'a Rule>,
-    /// A check is needed even if there are no such rules.
+    /// The assertions to tell the model in words, and to check.
+    assertions: Vec<&'a Assertion>,
+    /// A check is needed even if there are no such assertions.
     needs_check: bool,
     /// Cases were merged into one form, so the unions that they came from have to be told.
     has_merged: bool,
@@ -221,23 +221,24 @@ impl<'a> Lowering<'a> {
         unsaid: Unsaid<'a>,
     ) -> Sketch {
         let Unsaid {
-            mut rules,
+            mut assertions,
             needs_check,
             has_merged,
         } = unsaid;
         let everywhere = shared(&cases.iter().collect::<Vec<_>>());
         if has_merged {
-            let all = everywhere.iter().flat_map(|id| self.graph.rules(*id));
-            rules.extend(all.filter(|rule| matches!(rule, Rule::Any(_) | Rule::One(_))));
+            let all = everywhere.iter().flat_map(|id| self.graph.assertions(*id));
+            assertions
+                .extend(all.filter(|rule| matches!(rule, Assertion::Any(_) | Assertion::One(_))));
         }
         let mut seen = HashSet::new();
-        rules.retain(|rule| seen.insert(std::ptr::from_ref(*rule)));
+        assertions.retain(|rule| seen.insert(std::ptr::from_ref(*rule)));
 
         let mut sentences = vec![
             self.notes(&everywhere, &[]),
             std::mem::take(&mut sketch.text),
         ];
-        for rule in &rules {
+        for rule in &assertions {
             let phrase = if self.steps > 0 {
                 words::of_rule(self.graph, rule)
             } else {
@@ -248,7 +249,7 @@ impl<'a> Lowering<'a> {
         }
         sketch.text = text::paragraph(sentences);
         if let [ids] = options
-            && (needs_check || has_merged || !rules.is_empty())
+            && (needs_check || has_merged || !assertions.is_empty())
         {
             sketch.check = Some(Arc::new(Nodes {
                 graph: self.graph.clone(),
@@ -263,7 +264,10 @@ impl<'a> Lowering<'a> {
         let [ids] = options else { return sketch };
         let flat = self.flat(ids);
         sketch.text = self.notes(&flat.nodes, &[]);
-        if flat.rules().any(|rule| !matches!(rule, Rule::All(_))) {
+        if flat
+            .assertions()
+            .any(|rule| !matches!(rule, Assertion::All(_)))
+        {
             let phrase = words::of_nodes(self.graph, ids);
             self.spend(phrase.len());
             sketch.text = text::paragraph([sketch.text, format!("The JSON must be {phrase}.")]);
@@ -277,12 +281,12 @@ impl<'a> Lowering<'a> {
 }
 
 impl<'a> Unsaid<'a> {
-    /// Notes the rules of `case` that no form or constraint can say.
+    /// Notes the assertions of `case` that no form or constraint can say.
     fn note_logic(&mut self, case: &Case<'a>) {
-        for rule in case.rules() {
+        for rule in case.assertions() {
             match rule {
-                Rule::Not(_) | Rule::If { .. } => self.rules.push(rule),
-                Rule::One(_) => {
+                Assertion::Not(_) | Assertion::If { .. } => self.assertions.push(rule),
+                Assertion::One(_) => {
                     self.needs_check = true;
                     // A branch without a `type` also matches the other branches' values.
                     self.has_merged |=

@@ -7,7 +7,7 @@ use strictly_rules::{Portability, feature, label};
 use super::case::{Case, shared};
 use super::text::repeats;
 use super::{Lowering, Obstacle, Unsaid};
-use crate::schema::import::graph::{Id, Kinds, Rule};
+use crate::schema::import::graph::{Assertion, Id, Kinds};
 use crate::schema::sketch::{Form, Property, Sketch};
 
 /// The keys that one case offers to the model.
@@ -52,7 +52,10 @@ impl<'a> Lowering<'a> {
             return Ok(vec![self.object(&layouts, None, said, unsaid)?]);
         }
         // The keys tell the parser which branch was meant, but the value may still match a second one.
-        let is_exclusive = |case: &&Case| case.rules().any(|rule| matches!(rule, Rule::One(_)));
+        let is_exclusive = |case: &&Case| {
+            case.assertions()
+                .any(|rule| matches!(rule, Assertion::One(_)))
+        };
         unsaid.has_merged |= key.is_none() && cases.len() > 1 && cases.iter().any(is_exclusive);
         let mut branches = Vec::new();
         let mut impossible = Vec::new();
@@ -76,9 +79,9 @@ impl<'a> Lowering<'a> {
 
     fn layout<'c>(&mut self, case: &'c Case<'a>) -> Layout<'c, 'a> {
         let conditions = case
-            .rules()
-            .filter(|rule| matches!(rule, Rule::If { .. } | Rule::Depends(..)));
-        let conditional = self.branches_below(conditions.flat_map(Rule::in_place).collect());
+            .assertions()
+            .filter(|rule| matches!(rule, Assertion::If { .. } | Assertion::Depends(..)));
+        let conditional = self.branches_below(conditions.flat_map(Assertion::in_place).collect());
         let mut keys = Vec::new();
         for part in std::iter::once(case).chain(&conditional) {
             keys.extend(
@@ -87,8 +90,8 @@ impl<'a> Lowering<'a> {
                     .map(|(key, _)| key.as_str()),
             );
             keys.extend(part.required());
-            keys.extend(part.rules().filter_map(|rule| {
-                if let Rule::Depends(key, _) = rule {
+            keys.extend(part.assertions().filter_map(|rule| {
+                if let Assertion::Depends(key, _) = rule {
                     Some(&**key)
                 } else {
                     None
@@ -116,9 +119,9 @@ impl<'a> Lowering<'a> {
             if seen.insert(id) {
                 let branch = self.flat(&[id]);
                 let inner = branch
-                    .rules()
-                    .filter(|rule| !matches!(rule, Rule::All(_) | Rule::Not(_)));
-                ids.extend(inner.flat_map(Rule::in_place));
+                    .assertions()
+                    .filter(|rule| !matches!(rule, Assertion::All(_) | Assertion::Not(_)));
+                ids.extend(inner.flat_map(Assertion::in_place));
                 branches.push(branch);
             }
         }
@@ -135,10 +138,10 @@ impl<'a> Lowering<'a> {
         // A tool without arguments has `"properties": {}` at its root.
         let takes_nothing =
             self.enclosing.len() == 1 && case.members().any(|members| members.additional.is_none());
-        let is_too_few = |rule: &Rule| matches!(rule, Rule::Least(Kinds::OBJECT, least) if *least > layout.keys.len());
+        let is_too_few = |rule: &Assertion| matches!(rule, Assertion::Least(Kinds::OBJECT, least) if *least > layout.keys.len());
         let is_free_form =
             layout.keys.is_empty() && (!takes_nothing || self.describes_other_keys(case));
-        !is_closed && (is_free_form || case.rules().any(is_too_few))
+        !is_closed && (is_free_form || case.assertions().any(is_too_few))
     }
 
     /// A key for which each case allows one string, and no two the same.
@@ -175,7 +178,7 @@ impl<'a> Lowering<'a> {
     fn nodes_of(&mut self, case: &Case<'a>, key: &str) -> Vec<Id> {
         self.spend(
             case.nodes.len()
-                + case.rules().count()
+                + case.assertions().count()
                 + case
                     .members()
                     .map(|members| members.patterns.len())
@@ -222,19 +225,23 @@ impl<'a> Lowering<'a> {
             .filter(|property| !property.is_optional)
             .count();
         let graph = self.graph;
-        for rule in nodes.iter().flat_map(|id| graph.rules(*id)) {
+        for rule in nodes.iter().flat_map(|id| graph.assertions(*id)) {
             match rule {
-                Rule::Least(Kinds::OBJECT, least) if *least > properties.len() => {
+                Assertion::Least(Kinds::OBJECT, least) if *least > properties.len() => {
                     return Err(Obstacle::Impossible(Vec::new()));
                 }
-                Rule::Most(Kinds::OBJECT, most) if *most < required => {
+                Assertion::Most(Kinds::OBJECT, most) if *most < required => {
                     return Err(Obstacle::Impossible(Vec::new()));
                 }
-                Rule::Least(Kinds::OBJECT, least) if *least > required => unsaid.rules.push(rule),
-                Rule::Most(Kinds::OBJECT, most) if *most < properties.len() => {
-                    unsaid.rules.push(rule)
+                Assertion::Least(Kinds::OBJECT, least) if *least > required => {
+                    unsaid.assertions.push(rule)
                 }
-                Rule::Depends(..) | Rule::Unevaluated(Kinds::OBJECT, _) => unsaid.rules.push(rule),
+                Assertion::Most(Kinds::OBJECT, most) if *most < properties.len() => {
+                    unsaid.assertions.push(rule)
+                }
+                Assertion::Depends(..) | Assertion::Unevaluated(Kinds::OBJECT, _) => {
+                    unsaid.assertions.push(rule)
+                }
                 _ => {}
             }
         }
@@ -295,7 +302,7 @@ impl<'a> Lowering<'a> {
     /// If only conditions describe the key, it may be what any of them says, and the object's check decides.
     fn options_of(&mut self, layout: &Layout<'_, 'a>, key: &str) -> Vec<Vec<Id>> {
         let own = self.nodes_of(layout.case, key);
-        let is_described = own.iter().any(|id| !self.graph.rules(*id).is_empty());
+        let is_described = own.iter().any(|id| !self.graph.assertions(*id).is_empty());
         if is_described || !self.spend(layout.conditional.len()) {
             return vec![own];
         }

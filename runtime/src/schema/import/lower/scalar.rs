@@ -7,14 +7,14 @@ use serde_json::Value;
 use super::case::{Case, shared};
 use super::text::paragraph;
 use super::{Lowering, Obstacle, Unsaid};
-use crate::schema::import::graph::{Id, Kinds, Rule};
+use crate::schema::import::graph::{Assertion, Id, Kinds};
 use crate::schema::sketch::{Form, Sketch};
 
 /// What one case lets the model write.
 pub struct Offer<'c, 'a> {
     pub case: &'c Case<'a>,
     pub kinds: Kinds,
-    /// The values of its `enum` or `const` that meet all its rules.
+    /// The values of its `enum` or `const` that meet all its assertions.
     pub values: Option<Vec<&'a Value>>,
 }
 
@@ -129,8 +129,8 @@ impl<'a> Lowering<'a> {
 
     /// The one string that meets `ids`, if they allow nothing else.
     pub fn only_label(&mut self, ids: &[Id]) -> Option<&'a str> {
-        self.flat(ids).rules().find_map(|rule| match rule {
-            Rule::Values(values, _) if values.len() == 1 => values[0].as_str(),
+        self.flat(ids).assertions().find_map(|rule| match rule {
+            Assertion::Values(values, _) if values.len() == 1 => values[0].as_str(),
             _ => None,
         })
     }

@@ -4,41 +4,41 @@ use super::assertions::strings;
 use super::json::{Json, child};
 use super::references::Place;
 use super::{Draft, Reader};
-use crate::schema::import::graph::{Id, Kinds, Members, Node, Rule};
+use crate::schema::import::graph::{Assertion, Id, Kinds, Members, Node};
 
 impl<'a> Reader<'a> {
-    pub fn applicators(&mut self, place: &Place<'a>, rules: &mut Vec<Rule>) {
-        rules.extend(
+    pub fn applicators(&mut self, place: &Place<'a>, assertions: &mut Vec<Assertion>) {
+        assertions.extend(
             ["$ref", "$dynamicRef", "$recursiveRef"]
                 .into_iter()
                 .filter_map(|it| self.reference(place, it)),
         );
-        rules.extend(self.members(place));
-        rules.extend(self.schema(place, "propertyNames").map(Rule::Names));
+        assertions.extend(self.members(place));
+        assertions.extend(self.schema(place, "propertyNames").map(Assertion::Names));
         for keyword in ["dependencies", "dependentRequired", "dependentSchemas"] {
             for (key, inner) in self.named(place, keyword).unwrap_or_default() {
-                rules.push(Rule::Depends(key.to_owned(), self.dependency(inner)));
+                assertions.push(Assertion::Depends(key.to_owned(), self.dependency(inner)));
             }
         }
-        rules.extend(self.items(place));
+        assertions.extend(self.items(place));
         if let Some(item) = self.schema(place, "contains") {
             let least = self.count(place, "minContains").unwrap_or(1);
-            rules.push(Rule::Contains {
+            assertions.push(Assertion::Contains {
                 item,
                 least,
                 most: self.count(place, "maxContains"),
             });
         }
-        rules.extend(
+        assertions.extend(
             self.schemas(place, "allOf")
                 .filter(|ids| !ids.is_empty())
-                .map(Rule::All),
+                .map(Assertion::All),
         );
-        rules.extend(self.schemas(place, "anyOf").map(Rule::Any));
-        rules.extend(self.schemas(place, "oneOf").map(Rule::One));
-        rules.extend(self.schema(place, "not").map(Rule::Not));
+        assertions.extend(self.schemas(place, "anyOf").map(Assertion::Any));
+        assertions.extend(self.schemas(place, "oneOf").map(Assertion::One));
+        assertions.extend(self.schema(place, "not").map(Assertion::Not));
         if let Some(test) = self.schema(place, "if") {
-            rules.push(Rule::If {
+            assertions.push(Assertion::If {
                 test,
                 then: self.schema(place, "then"),
                 otherwise: self.schema(place, "else"),
@@ -48,14 +48,14 @@ impl<'a> Reader<'a> {
             (Kinds::LIST, "unevaluatedItems"),
             (Kinds::OBJECT, "unevaluatedProperties"),
         ] {
-            rules.extend(
+            assertions.extend(
                 self.schema(place, keyword)
-                    .map(|id| Rule::Unevaluated(kind, id)),
+                    .map(|id| Assertion::Unevaluated(kind, id)),
             );
         }
     }
 
-    pub fn reference(&mut self, place: &Place<'a>, keyword: &str) -> Option<Rule> {
+    pub fn reference(&mut self, place: &Place<'a>, keyword: &str) -> Option<Assertion> {
         let reference = self.text(place, keyword)?;
         let target = if keyword != "$ref" && self.references.is_dynamic(reference) {
             Err((
@@ -68,10 +68,10 @@ impl<'a> Reader<'a> {
         let target = target
             .inspect_err(|(cause, remedy)| self.problem(place, keyword, cause, remedy))
             .ok()?;
-        Some(Rule::All(vec![self.id(target)]))
+        Some(Assertion::All(vec![self.id(target)]))
     }
 
-    fn members(&mut self, place: &Place<'a>) -> Option<Rule> {
+    fn members(&mut self, place: &Place<'a>) -> Option<Assertion> {
         let mut members = Members::default();
         for (key, inner) in self.named(place, "properties").unwrap_or_default() {
             let id = self.id(inner);
@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
         }
         members.additional = self.schema(place, "additionalProperties");
         let is_given = place.json.get("properties").is_some() || !members.patterns.is_empty();
-        (is_given || members.additional.is_some()).then_some(Rule::Members(members))
+        (is_given || members.additional.is_some()).then_some(Assertion::Members(members))
     }
 
     /// A list of keys is short for a schema that requires them.
@@ -96,20 +96,20 @@ impl<'a> Reader<'a> {
         let Some(keys) = strings(place.json) else {
             return self.id(place);
         };
-        let rules = if keys.is_empty() {
+        let assertions = if keys.is_empty() {
             Vec::new()
         } else {
-            vec![Rule::Required(keys)]
+            vec![Assertion::Required(keys)]
         };
         self.nodes.push(Node {
             path: place.path,
-            rules,
+            assertions,
             ..Node::default()
         });
         self.nodes.len() - 1
     }
 
-    fn items(&mut self, place: &Place<'a>) -> Option<Rule> {
+    fn items(&mut self, place: &Place<'a>) -> Option<Assertion> {
         // Before 2020-12, a tuple was a list under `items`.
         let is_old_tuple = place
             .json
@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
                 );
             }
         }
-        (!prefix.is_empty() || rest.is_some()).then_some(Rule::Items { prefix, rest })
+        (!prefix.is_empty() || rest.is_some()).then_some(Assertion::Items { prefix, rest })
     }
 
     fn schema(&mut self, place: &Place<'a>, keyword: &str) -> Option<Id> {

@@ -8,7 +8,7 @@ use super::json::Json;
 use super::references::Place;
 use super::{Reader, kind_named};
 use crate::schema::import::format::StringFormat;
-use crate::schema::import::graph::{Bound, Kinds, Node, Rule};
+use crate::schema::import::graph::{Assertion, Bound, Kinds, Node};
 use crate::schema::import::pattern::Matcher;
 use crate::schema::import::value::{canonical, float};
 
@@ -17,20 +17,22 @@ const TYPES: &str =
 
 impl<'a> Reader<'a> {
     pub fn assertions(&mut self, place: &Place<'a>, node: &mut Node) {
-        node.rules
-            .extend(self.keyword(place, "type", TYPES, kinds).map(Rule::Types));
-        let rules = &mut node.rules;
-        rules.extend(
+        node.assertions.extend(
+            self.keyword(place, "type", TYPES, kinds)
+                .map(Assertion::Types),
+        );
+        let assertions = &mut node.assertions;
+        assertions.extend(
             self.keyword(place, "enum", "a list", Json::items)
                 .map(values),
         );
-        rules.extend(
+        assertions.extend(
             self.keyword(place, "const", "a value", |json| {
                 Some(std::slice::from_ref(json))
             })
             .map(values),
         );
-        rules.extend(
+        assertions.extend(
             Bound::ALL
                 .into_iter()
                 .filter_map(|bound| self.bound(place, bound)),
@@ -43,33 +45,33 @@ impl<'a> Reader<'a> {
             let least = self
                 .count(place, &format!("min{unit}"))
                 .filter(|least| *least > 0);
-            rules.extend(least.map(|least| Rule::Least(kind, least)));
-            rules.extend(
+            assertions.extend(least.map(|least| Assertion::Least(kind, least)));
+            assertions.extend(
                 self.count(place, &format!("max{unit}"))
-                    .map(|most| Rule::Most(kind, most)),
+                    .map(|most| Assertion::Most(kind, most)),
             );
         }
         let pattern = self.text(place, "pattern");
-        rules.extend(
+        assertions.extend(
             pattern
                 .and_then(|written| self.matcher(place, "pattern", written))
-                .map(Rule::Pattern),
+                .map(Assertion::Pattern),
         );
-        rules.extend(
+        assertions.extend(
             self.text(place, "format")
                 .and_then(StringFormat::named)
-                .map(Rule::Format),
+                .map(Assertion::Format),
         );
         if self.keyword(place, "uniqueItems", "true or false", |json| {
             json.scalar()?.as_bool()
         }) == Some(true)
         {
-            rules.push(Rule::Unique);
+            assertions.push(Assertion::Unique);
         }
-        rules.extend(self.required(place));
+        assertions.extend(self.required(place));
     }
 
-    fn bound(&mut self, place: &Place<'a>, bound: Bound) -> Option<Rule> {
+    fn bound(&mut self, place: &Place<'a>, bound: Bound) -> Option<Assertion> {
         let keyword = bound.keyword();
         // In draft 4 and OpenAPI 3.0, `exclusiveMinimum` is a flag that changes the meaning of `minimum`.
         let is_on = |exclusive: Bound| place.json.flag(exclusive.keyword()) == Some(true);
@@ -92,10 +94,10 @@ impl<'a> Reader<'a> {
         let limit = self.keyword(place, keyword, expected, |json| {
             number(json).filter(|it| !is_step || float(it) > 0.0)
         });
-        Some(Rule::Bound(meant, limit?))
+        Some(Assertion::Bound(meant, limit?))
     }
 
-    fn required(&mut self, place: &Place<'a>) -> Option<Rule> {
+    fn required(&mut self, place: &Place<'a>) -> Option<Assertion> {
         // People still write draft 3's `"required": true` on the property itself.
         let properties = place
             .json
@@ -113,7 +115,7 @@ impl<'a> Reader<'a> {
                     .flatten(),
             );
         }
-        (!keys.is_empty()).then_some(Rule::Required(keys))
+        (!keys.is_empty()).then_some(Assertion::Required(keys))
     }
 
     pub fn count(&mut self, place: &Place<'a>, keyword: &str) -> Option<usize> {
@@ -155,10 +157,10 @@ fn kinds(json: &Json) -> Option<Kinds> {
     })
 }
 
-fn values(items: &[Json]) -> Rule {
+fn values(items: &[Json]) -> Assertion {
     let values: Vec<Value> = items.iter().map(Json::to_value).collect();
     let texts = values.iter().map(canonical).collect();
-    Rule::Values(values, texts)
+    Assertion::Values(values, texts)
 }
 
 /// `5.0` becomes `5`, which is how a bound on an integer has to be sent.

@@ -11,7 +11,7 @@ use std::collections::{HashMap, VecDeque};
 
 use serde_json::Value;
 
-use super::graph::{Graph, Id, Kinds, Node, ROOT, Rule};
+use super::graph::{Assertion, Graph, Id, Kinds, Node, ROOT};
 use super::pattern::Matchers;
 use crate::schema::SchemaProblem;
 use json::{Json, child};
@@ -115,8 +115,8 @@ pub fn document(text: &str) -> Result<(String, Graph), Vec<SchemaProblem>> {
         .to_owned();
     let has_unevaluated = nodes
         .iter()
-        .flat_map(|node| &node.rules)
-        .any(|rule| matches!(rule, Rule::Unevaluated(..)));
+        .flat_map(|node| &node.assertions)
+        .any(|rule| matches!(rule, Assertion::Unevaluated(..)));
     Ok((
         name,
         Graph {
@@ -196,14 +196,14 @@ impl<'a> Reader<'a> {
         };
         match place.json {
             Json::Scalar(Value::Bool(true)) => {}
-            Json::Scalar(Value::Bool(false)) => node.rules.push(Rule::Never),
+            Json::Scalar(Value::Bool(false)) => node.assertions.push(Assertion::Never),
             // Up to draft 7, the keywords beside a `$ref` have no effect.
             Json::Object(..) if self.draft <= Draft::Seven && place.json.get("$ref").is_some() => {
-                node.rules.extend(self.reference(place, "$ref"));
+                node.assertions.extend(self.reference(place, "$ref"));
             }
             Json::Object(..) => {
                 self.assertions(place, &mut node);
-                self.applicators(place, &mut node.rules);
+                self.applicators(place, &mut node.assertions);
             }
             _ => {
                 let remedy = r#"write an object such as {"type": "string"}"#;
@@ -272,9 +272,9 @@ fn is_under_negation(path: &str) -> bool {
 fn endless_loop(nodes: &[Node]) -> Option<SchemaProblem> {
     let successors = |id: Id| {
         nodes[id]
-            .rules
+            .assertions
             .iter()
-            .flat_map(Rule::in_place)
+            .flat_map(Assertion::in_place)
             .collect::<Vec<_>>()
     };
     let mut is_seen = vec![false; nodes.len()];

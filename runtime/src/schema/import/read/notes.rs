@@ -8,7 +8,7 @@ const MOST_EXAMPLES: usize = 3;
 /// A longer default or example costs more tokens than it is worth.
 const MOST_SAMPLE_BYTES: usize = 200;
 
-/// A node without rules.
+/// A node without assertions.
 pub fn of(json: &Json) -> Node {
     let text = |key| json.text(key).unwrap_or_default().trim().to_owned();
     let sample = |json: &Json| {

@@ -7,7 +7,7 @@ use regex::{Regex, RegexBuilder};
 
 use crate::decode::exact::{Exact, loses_digits};
 use crate::decode::tree::Node;
-use crate::schema::{Accepts, Bound, Format, Parsed, Rule, Value};
+use crate::schema::{Accepts, Bound, Format, Parsed, Requirement, Value};
 
 /// A broken constraint, in words that do not repeat the value.
 pub(in crate::decode) struct Breach {
@@ -24,7 +24,7 @@ impl Breach {
     }
 }
 
-pub(in crate::decode) struct NumberRules {
+pub(in crate::decode) struct NumberChecks {
     value: &'static Value,
     bounds: Bounds,
     /// Integers that are valid with no further look.
@@ -36,15 +36,15 @@ pub(in crate::decode) struct NumberRules {
     pub keeps_integers: bool,
 }
 
-struct Bounds(Vec<(Rule, Bound, Exact)>);
+struct Bounds(Vec<(Requirement, Bound, Exact)>);
 
-impl NumberRules {
-    pub fn new(value: &'static Value, rules: &[Rule]) -> Self {
+impl NumberChecks {
+    pub fn new(value: &'static Value, requirements: &[Requirement]) -> Self {
         // Within this, a float holds each integer, and comparing with a rounded bound is exact.
         const EXACT: f64 = (1u64 << 52) as f64;
         const NONE: (f64, f64) = (1.0, 0.0);
 
-        let bounds = Bounds::new(rules);
+        let bounds = Bounds::new(requirements);
         let (mut low, mut high) = match *value {
             Value::Integer {
                 min,
@@ -55,12 +55,12 @@ impl NumberRules {
             Value::Float { is_single: false } | Value::Number => (-EXACT, EXACT),
             _ => NONE,
         };
-        for (rule, bound, _) in &bounds.0 {
-            match rule {
-                Rule::Minimum(_) => low = low.max(bound.nearest),
-                Rule::Maximum(_) => high = high.min(bound.nearest),
-                Rule::ExclusiveMinimum(_) => low = low.max(bound.nearest.next_up()),
-                Rule::ExclusiveMaximum(_) => high = high.min(bound.nearest.next_down()),
+        for (requirement, bound, _) in &bounds.0 {
+            match requirement {
+                Requirement::Minimum(_) => low = low.max(bound.nearest),
+                Requirement::Maximum(_) => high = high.min(bound.nearest),
+                Requirement::ExclusiveMinimum(_) => low = low.max(bound.nearest.next_up()),
+                Requirement::ExclusiveMaximum(_) => high = high.min(bound.nearest.next_down()),
                 _ => (low, high) = NONE,
             }
         }
@@ -167,35 +167,39 @@ enum Delivered {
 }
 
 impl Bounds {
-    fn new(rules: &[Rule]) -> Self {
-        let bounds = rules.iter().filter_map(|&rule| match rule {
-            Rule::Minimum(bound)
-            | Rule::Maximum(bound)
-            | Rule::ExclusiveMinimum(bound)
-            | Rule::ExclusiveMaximum(bound)
-            | Rule::MultipleOf(bound) => Some((rule, bound, Exact::from_json(bound.digits)?)),
-            _ => None,
-        });
+    fn new(requirements: &[Requirement]) -> Self {
+        let bounds = requirements
+            .iter()
+            .filter_map(|&requirement| match requirement {
+                Requirement::Minimum(bound)
+                | Requirement::Maximum(bound)
+                | Requirement::ExclusiveMinimum(bound)
+                | Requirement::ExclusiveMaximum(bound)
+                | Requirement::MultipleOf(bound) => {
+                    Some((requirement, bound, Exact::from_json(bound.digits)?))
+                }
+                _ => None,
+            });
         Self(bounds.collect())
     }
 
     fn breaches(&self, number: &Exact, delivered: Option<Delivered>) -> Vec<Breach> {
-        let breaches = self.0.iter().filter_map(|(rule, bound, exact)| {
+        let breaches = self.0.iter().filter_map(|(requirement, bound, exact)| {
             let order = match delivered {
                 Some(Delivered::Single(float)) => float.partial_cmp(&bound.digits.parse().ok()?)?,
                 Some(Delivered::Double(float)) => float.partial_cmp(&bound.nearest)?,
                 None => number.cmp(exact),
             };
-            let (expected, found) = match (rule, order) {
-                (Rule::Minimum(_), Ordering::Less) => ("at least", "a smaller number"),
-                (Rule::Maximum(_), Ordering::Greater) => ("at most", "a larger number"),
-                (Rule::ExclusiveMinimum(_), Ordering::Less | Ordering::Equal) => {
+            let (expected, found) = match (requirement, order) {
+                (Requirement::Minimum(_), Ordering::Less) => ("at least", "a smaller number"),
+                (Requirement::Maximum(_), Ordering::Greater) => ("at most", "a larger number"),
+                (Requirement::ExclusiveMinimum(_), Ordering::Less | Ordering::Equal) => {
                     ("more than", "a number that is not")
                 }
-                (Rule::ExclusiveMaximum(_), Ordering::Greater | Ordering::Equal) => {
+                (Requirement::ExclusiveMaximum(_), Ordering::Greater | Ordering::Equal) => {
                     ("less than", "a number that is not")
                 }
-                (Rule::MultipleOf(_), _) if !number.is_multiple_of(exact) => {
+                (Requirement::MultipleOf(_), _) if !number.is_multiple_of(exact) => {
                     ("a multiple of", "a number that is not")
                 }
                 _ => return None,
@@ -206,7 +210,7 @@ impl Bounds {
     }
 }
 
-pub(in crate::decode) struct TextRules {
+pub(in crate::decode) struct TextChecks {
     pub parsed: Option<&'static Parsed>,
     pub respell: Option<fn(&str) -> String>,
     pub choices: Option<&'static str>,
@@ -220,22 +224,26 @@ pub(in crate::decode) struct TextRules {
     bounds: Bounds,
 }
 
-impl TextRules {
-    pub fn new(parsed: Option<&'static Parsed>, rules: &[Rule], is_opaque: bool) -> Self {
+impl TextChecks {
+    pub fn new(
+        parsed: Option<&'static Parsed>,
+        requirements: &[Requirement],
+        is_opaque: bool,
+    ) -> Self {
         let (mut least, mut most) = (0, usize::MAX);
         let (mut patterns, mut formats, mut choices) = (Vec::new(), Vec::new(), None);
-        for rule in rules {
-            match *rule {
-                Rule::MinLength(length) => least = least.max(length),
-                Rule::MaxLength(length) => most = most.min(length),
-                Rule::Pattern(pattern) => patterns.push(
+        for requirement in requirements {
+            match *requirement {
+                Requirement::MinLength(length) => least = least.max(length),
+                Requirement::MaxLength(length) => most = most.min(length),
+                Requirement::Pattern(pattern) => patterns.push(
                     RegexBuilder::new(pattern)
                         .size_limit(1 << 28)
                         .build()
                         .or(Err(pattern)),
                 ),
-                Rule::Format(format) => formats.push(format),
-                Rule::Choices(name) => choices = choices.or(Some(name)),
+                Requirement::Format(format) => formats.push(format),
+                Requirement::Choices(name) => choices = choices.or(Some(name)),
                 _ => {}
             }
         }
@@ -258,7 +266,7 @@ impl TextRules {
             lengths: least..=most,
             patterns,
             formats,
-            bounds: Bounds::new(rules),
+            bounds: Bounds::new(requirements),
         }
     }
 
@@ -317,20 +325,20 @@ fn matches(pattern: &Result<Regex, &str>, text: &str) -> bool {
     pattern.as_ref().is_ok_and(|pattern| pattern.is_match(text))
 }
 
-pub(in crate::decode) struct ListRules {
+pub(in crate::decode) struct ListChecks {
     lengths: RangeInclusive<usize>,
     pub is_unique: bool,
 }
 
-impl ListRules {
-    pub fn new(length: Option<usize>, rules: &[Rule]) -> Self {
+impl ListChecks {
+    pub fn new(length: Option<usize>, requirements: &[Requirement]) -> Self {
         let (mut least, mut most, mut is_unique) =
             (length.unwrap_or(0), length.unwrap_or(usize::MAX), false);
-        for rule in rules {
-            match *rule {
-                Rule::MinItems(count) => least = least.max(count),
-                Rule::MaxItems(count) => most = most.min(count),
-                Rule::UniqueItems => is_unique = true,
+        for requirement in requirements {
+            match *requirement {
+                Requirement::MinItems(count) => least = least.max(count),
+                Requirement::MaxItems(count) => most = most.min(count),
+                Requirement::UniqueItems => is_unique = true,
                 _ => {}
             }
         }
