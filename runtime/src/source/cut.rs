@@ -1,12 +1,13 @@
 //! Where a long text may be cut into pieces.
 
 use super::characters::{self, Category, is_attached, is_flag_half, is_invisible, kind, plain};
+use super::{address, fold, numbers};
 
 /// How many characters on either side of a cut are looked at.
 const REACH: usize = 48;
 
 /// Whether a piece of `text` may begin or end at byte `at` without splitting a word, a number (with its sign and
-/// groups), a grapheme or a hyphenated line end.
+/// groups), an address, a grapheme or a hyphenated line end.
 pub(crate) fn is_safe_cut(text: &str, at: usize) -> bool {
     let Some((before, after)) = text.split_at_checked(at) else {
         return false;
@@ -40,11 +41,23 @@ pub(crate) fn is_safe_cut(text: &str, at: usize) -> bool {
             && left.kind(1) == Category::Letter
             && right.kind(0) == Category::Letter);
     }
-    match left.spaces + right.spaces {
-        0 => !joins(&left, &right),
-        1 => !is_within_amount(&left, &right),
-        _ => true,
+    let splits_word = left.spaces + right.spaces == 0 && joins(&left, &right);
+    !splits_word && !address::is_inside_address(text, at) && !is_inside_number(text, at)
+}
+
+/// Whether byte `at` lies inside a number such as `1 250`, `12 3/4`, `-$ 5` or `6 × 10²³`. The text
+/// around it is read just as it is when a value is looked up.
+fn is_inside_number(text: &str, at: usize) -> bool {
+    let start = text.floor_char_boundary(at.saturating_sub(REACH));
+    let near = &text[start..text.ceil_char_boundary(at + REACH)];
+    if !near.contains(char::is_numeric) {
+        return false;
     }
+    let folded = fold::fold(near);
+    numbers::extents(&folded).any(|extent| {
+        let span = folded.span(near, extent, false, false).range();
+        start + span.start < at && at < start + span.end
+    })
 }
 
 /// What stands on one side of a cut, from near to far.
@@ -83,12 +96,6 @@ impl Side {
     fn kind(&self, index: usize) -> Category {
         kind(self.get(index))
     }
-
-    fn digits(&self) -> usize {
-        (0..)
-            .take_while(|&index| self.kind(index) == Category::Digit)
-            .count()
-    }
 }
 
 /// Whether the two sides, with no space between them, may be one word or number.
@@ -104,17 +111,4 @@ fn joins(left: &Side, right: &Side) -> bool {
     let ends_in_comma =
         left.get(0) == ',' && (left.kind(1) != Category::Digit || right.kind(0) != Category::Digit);
     !ends_in_comma && is_part(left.get(0)) && is_part(right.get(0))
-}
-
-/// Whether a single space between the two sides may lie inside `1 250`, `1 1/2`, `− 5` or `-$ 5`.
-fn is_within_amount(left: &Side, right: &Side) -> bool {
-    let is_fraction =
-        characters::form(right.get(0)) == characters::Form::Fraction || right.get(1) == '/';
-    if left.digits() > 0 {
-        return left.digits() <= 3 && right.digits() == 3 || is_fraction;
-    }
-    let nearest: String = (0..6).rev().map(|index| left.get(index)).collect();
-    let is_signed =
-        characters::before_currency(&nearest).is_some_and(|rest| rest.ends_with(['-', '(']));
-    right.digits() > 0 && (is_signed || left.characters.first() == Some(&'−'))
 }

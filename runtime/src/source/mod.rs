@@ -3,10 +3,12 @@
 //! The source and each quote are folded, so that spacing, case and the like make no difference, and are then
 //! compared exactly. `docs/matching.md` lists what counts as the same.
 
+mod address;
 mod characters;
 #[cfg(feature = "__client")]
 mod cut;
 mod edges;
+mod emphasis;
 mod fold;
 mod folded;
 mod grapheme;
@@ -14,7 +16,6 @@ mod index;
 mod numbers;
 mod placement;
 mod search;
-mod spelling;
 #[cfg(test)]
 mod tests;
 
@@ -129,7 +130,7 @@ impl Source {
     }
 
     fn spans_of_text(&self, quote: &str) -> Arc<[Span]> {
-        let marks = spelling::lone_marks(quote);
+        let marks = emphasis::lone_marks(quote);
         let quote = fold::fold(quote);
         if quote.text.chars().all(characters::is_punctuation) {
             return Arc::default();

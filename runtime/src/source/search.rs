@@ -4,7 +4,7 @@ use memchr::memmem::Finder;
 
 use super::folded::*;
 use super::index::Index;
-use super::{edges, spelling};
+use super::{address, edges, emphasis};
 
 /// The index takes about as long to build as this many scans.
 const SCANS_BEFORE_INDEX: usize = 128;
@@ -59,8 +59,8 @@ impl Searcher {
                     quote.has(needle.len(), DASH),
                 )
             })
-            .filter(|span| spelling::has_marks(original, span.range(), marks))
-            .filter(|span| !spelling::cuts_address(original, span.range()))
+            .filter(|span| emphasis::has_marks(original, span.range(), marks))
+            .filter(|span| !address::is_part_of_address(original, span.range()))
             .take(most)
             .collect();
         self.bytes_scanned = self

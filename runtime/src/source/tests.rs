@@ -169,6 +169,8 @@ fn a_cut_splits_no_word_number_or_grapheme() {
         "12 |34",
         "好。|5",
         "a;|b",
+        "bob@example.com;|jim@example.com",
+        "note:|b",
         "🇩🇪|🇸🇪",
     ];
     let words = [
@@ -182,10 +184,31 @@ fn a_cut_splits_no_word_number_or_grapheme() {
         "exam-|\nple",
         "a\u{200B}|b",
         "🇩|🇪",
+        "jim.bob@|example.com",
+        "jim.bob|@example.com",
+        "https:|//example.com",
+        "https://example.com/a?|b=1",
+        "https://example.com/a?b|=1",
     ];
     let numbers = [
-        "1|2", "1,|250", "1|.5", "1 |250", "1| 250", "-|5", "-$|5", "-$ |5", "− |5", "(|5.00)",
-        "5|-10", "1 |½",
+        "1|2",
+        "1,|250",
+        "1|.5",
+        "1 |250",
+        "1| 250",
+        "-|5",
+        "-$|5",
+        "-$ |5",
+        "− |5",
+        "(|5.00)",
+        "5|-10",
+        "1 |½",
+        "1| 1/2",
+        "1 |**1/2**",
+        "1 |**250**",
+        "6 |× 10²³",
+        "6×|10²³",
+        "−  |5",
     ];
     assert_eq!(safe.into_iter().find(|marked| !is_safe(marked)), None);
     assert_eq!(

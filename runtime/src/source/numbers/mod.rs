@@ -40,6 +40,20 @@ pub(super) fn protect(source: &mut Folded) {
     }
 }
 
+/// The bytes of each run of digits in `source`, with the sign or the brackets that belong to it.
+#[cfg(feature = "__client")]
+pub(super) fn extents(source: &Folded) -> impl Iterator<Item = Range<usize>> {
+    let mut reader = Reader::default();
+    std::iter::from_fn(move || {
+        let run = reader.next_run(source)?;
+        let readings = reader.readings.iter();
+        let signed = readings.filter_map(|reading| sign::places(source, reading).negative);
+        Some(signed.fold(run, |all, one| {
+            all.start.min(one.start)..all.end.max(one.end)
+        }))
+    })
+}
+
 /// Every number of a text, sorted by value and then by place.
 pub(super) struct Numbers {
     entries: Vec<(u64, Span)>,
