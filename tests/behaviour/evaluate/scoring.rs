@@ -442,6 +442,10 @@ async fn a_rule_that_could_have_no_effect_is_refused_before_any_request() {
             "is never used",
         ),
         (invoices().keep_order("number"), "needs a list"),
+        (
+            invoices().keep_order("lines").ignore("lines"),
+            "is never used",
+        ),
     ] {
         let message = refusal(evaluation).await;
         assert!(message.contains(words), "{message}");

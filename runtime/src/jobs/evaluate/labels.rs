@@ -85,15 +85,22 @@ pub(super) fn check<'l>(
             "`keep_order` needs a list, and `{path}` is not one"
         ));
     }
+    // `lines` covers `lines[].price`, but not `lines_total`.
+    let is_ignored = |path: &str| {
+        let mut rests = rules
+            .ignored
+            .iter()
+            .filter_map(|outer| path.strip_prefix(outer));
+        rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    };
+    if let Some(path) = rules.ordered.iter().find(|path| is_ignored(path)) {
+        return Err(format!(
+            "`keep_order` for `{path}` is never used, since the field is ignored"
+        ));
+    }
     for (path, test) in &rules.comparisons {
-        let is_around = |outer: &&String| {
-            path.strip_prefix(*outer)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-        };
         let problem = match (test, by_test.get(path)) {
-            _ if rules.ignored.iter().any(|ignored| is_around(&ignored)) => {
-                "is never used, since the field is ignored"
-            }
+            _ if is_ignored(path) => "is never used, since the field is ignored",
             (Test::Within(None), _) => "needs a tolerance that is finite and at least 0",
             (Test::Within(_), Some(Seen { number: false, .. })) => {
                 "is for numbers, and the labels have none there"
