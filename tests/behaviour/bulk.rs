@@ -494,3 +494,53 @@ async fn an_outage_of_every_provider_loses_no_input() {
     });
     futures_util::future::join_all(runs).await;
 }
+
+#[tokio::test]
+async fn a_server_that_only_hangs_is_an_outage() {
+    let runs = [(1, true), (8, true), (8, false)].map(|(concurrency, has_timeout)| async move {
+        let router = echoing(down_for(PATIENCE * 5, Reply::hang()));
+        let bulk = router.client().extract_many::<u32>(numbers().take(20));
+        let bulk = match has_timeout {
+            true => bulk.first_token_timeout(PATIENCE).max_attempts(2),
+            false => bulk.deadline(PATIENCE * 2),
+        };
+        let run = bulk.backoff(PATIENCE / 20).concurrency(concurrency).run();
+        let reports: Vec<_> = run
+            .map(|(_, result)| result.unwrap().report)
+            .collect()
+            .await;
+        let attempts: usize = reports.iter().map(|report| report.attempts.len()).sum();
+        assert_eq!((reports.len(), attempts), (20, router.request_count()));
+    });
+    futures_util::future::join_all(runs).await;
+}
+
+#[tokio::test]
+async fn an_input_that_hangs_while_others_are_answered_fails_alone() {
+    for concurrency in [1, 4] {
+        let router = echoing(|number, reply| if number == 1 { Reply::hang() } else { reply });
+        let bulk = router.client().extract_many::<u32>(numbers().take(9));
+        let bulk = bulk.first_token_timeout(PATIENCE).max_attempts(1);
+        let mut run = bulk.concurrency(concurrency).in_order().run();
+        let results = drain(&mut run).await;
+        assert_eq!((results[1], values(&results)), (Err(ErrorKind::Stalled), 8));
+        assert!(router.request_count() <= 11 && run.totals().stopped.is_none());
+    }
+}
+
+#[test]
+fn inputs_whose_runtime_shuts_down_get_an_error() {
+    let runtime = || {
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .unwrap()
+    };
+    let router = echoing(|_, _| Reply::hang());
+    let mut run = router.client().extract_many::<u32>(numbers().take(3)).run();
+    assert!(runtime().block_on(async { run.next().now_or_never().is_none() }));
+    assert_eq!(
+        runtime().block_on(drain(&mut run)),
+        [Err(ErrorKind::Connection); 3]
+    );
+}

@@ -25,7 +25,8 @@ use crate::jobs::pacing::rules::Rules;
 use crate::jobs::pacing::totals::Totals;
 use crate::schema::OutputSchema;
 
-type Keyed<T> = (String, Result<Extracted<T>, Error>);
+type Outcome<T> = Result<Extracted<T>, Error>;
+type Keyed<T> = (String, Outcome<T>);
 
 pub(super) type Validator<T> =
     Arc<dyn Fn(T, Input) -> BoxFuture<'static, Result<(), Objection>> + Send + Sync>;
@@ -51,7 +52,10 @@ pub struct BulkRun<'a, T> {
     work: Work<'a, T>,
     concurrency: usize,
     governor: Governor,
-    calls: JoinSet<(usize, std::thread::Result<Keyed<T>>)>,
+    /// Each gives its input's position with its result.
+    calls: JoinSet<(usize, std::thread::Result<Outcome<T>>)>,
+    /// The keys of the inputs whose calls have not ended, by position.
+    open_keys: BTreeMap<usize, String>,
     /// Results that wait for an earlier one. A call that panicked leaves `None`.
     early: BTreeMap<usize, Option<Keyed<T>>>,
     taken: usize,
@@ -66,6 +70,7 @@ impl<'a, T: DeserializeOwned + Send + 'static> BulkRun<'a, T> {
             concurrency: rules.concurrency,
             governor: Governor::new(rules),
             calls: JoinSet::new(),
+            open_keys: BTreeMap::new(),
             early: BTreeMap::new(),
             taken: 0,
             delivered: 0,
@@ -86,29 +91,42 @@ impl<'a, T: DeserializeOwned + Send + 'static> BulkRun<'a, T> {
 
     fn start(&mut self, Job { key, input }: Job) {
         let (position, governor) = (self.taken, self.governor.clone());
-        let mut request = self
-            .work
-            .client
-            .request::<T>(self.work.output.clone(), input.clone())
-            .paced_by(governor.ticket());
-        for validator in &self.work.validators {
-            let (validator, input) = (validator.clone(), input.clone());
-            request = request.validate(move |value| validator(value, input.clone()));
-        }
+        let (client, output) = (self.work.client.clone(), self.work.output.clone());
+        let validators = self.work.validators.clone();
+        let call = governor.call(move || {
+            let mut request = client.request::<T>(output.clone(), input.clone());
+            for validator in &validators {
+                let (validator, input) = (validator.clone(), input.clone());
+                request = request.validate(move |value| validator(value, input.clone()));
+            }
+            request
+        });
         self.taken += 1;
+        self.open_keys
+            .insert(position, key.unwrap_or_else(|| position.to_string()));
         self.calls.spawn(async move {
-            let result = AssertUnwindSafe(request.with_report()).catch_unwind().await;
+            let result = AssertUnwindSafe(call).catch_unwind().await;
             match &result {
                 Ok(result) => governor.finish(result.as_ref().err()),
                 Err(_) => {
                     governor.finish(Some(&Error::new(ErrorKind::GaveUp, "the call panicked")))
                 }
             }
-            (
-                position,
-                result.map(|result| (key.unwrap_or_else(|| position.to_string()), result)),
-            )
+            (position, result)
         });
+    }
+
+    /// Queues the result of the input at `position`, which is `None` if its call panicked.
+    fn receive(&mut self, position: usize, outcome: Option<Outcome<T>>) {
+        let key = self.open_keys.remove(&position).unwrap_or_default();
+        // Without an order, each result is the next to be delivered.
+        let place = if self.work.is_ordered {
+            position
+        } else {
+            self.delivered
+        };
+        self.early
+            .insert(place, outcome.map(|outcome| (key, outcome)));
     }
 }
 
@@ -138,24 +156,23 @@ impl<T: DeserializeOwned + Send + 'static> Stream for BulkRun<'_, T> {
                 }
             }
             match std::task::ready!(run.calls.poll_join_next(context)) {
-                Some(Ok((position, result))) => {
-                    let place = if run.work.is_ordered {
-                        position
-                    } else {
-                        run.delivered
-                    };
-                    match result {
-                        Ok(result) => drop(run.early.insert(place, Some(result))),
-                        Err(panic) => {
-                            // A caller that catches the panic can go on with the other inputs.
-                            run.early.insert(place, None);
-                            resume_unwind(panic)
-                        }
-                    }
+                Some(Ok((position, Ok(outcome)))) => run.receive(position, Some(outcome)),
+                Some(Ok((position, Err(panic)))) => {
+                    // A caller that catches the panic can go on with the other inputs.
+                    run.receive(position, None);
+                    resume_unwind(panic)
                 }
+                Some(Err(_)) => {}
+                // A call is lost only when its runtime shuts down. Its input still gets a result.
+                None if let Some(&position) = run.open_keys.keys().next() => {
+                    let error =
+                        Error::new(ErrorKind::Connection, "the async runtime was shut down");
+                    run.governor.finish(Some(&error));
+                    run.receive(position, Some(Err(error)));
+                }
+                // The stream of inputs is pending, and will wake this task.
                 None if run.has_more => return Poll::Pending,
-                // A call is cancelled only when the runtime shuts down.
-                Some(Err(_)) | None => return Poll::Ready(None),
+                None => return Poll::Ready(None),
             }
         }
     }

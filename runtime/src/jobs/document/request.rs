@@ -14,8 +14,8 @@ use crate::call::report::Report;
 use crate::client::handle::Client;
 use crate::client::input::Input;
 use crate::client::objection::Objection;
-use crate::client::pacer::Pacer;
 use crate::decode::DecodeOptions;
+use crate::jobs::pacing::governor::Governor;
 use crate::schema::OutputSchema;
 
 const INSTRUCTIONS: &str = "The text is a part of a longer document. List every row that it holds, in the order of \
@@ -68,20 +68,24 @@ impl<Row: DeserializeOwned + Send + 'static> Request<Row> {
         &self,
         text: &str,
         piece: &Piece,
-        pacer: Arc<dyn Pacer>,
+        governor: &Governor,
     ) -> BoxFuture<'static, Answer<Row>> {
         let (client, input) = self.question(text, piece);
         let decoding = client.settings.decoding.clone();
         let fragment_end = piece.fragment_end(text);
         let (list, validators) = (self.list.clone(), self.validators.clone());
-        let mut call = client
-            .request::<Vec<Row>>(list.clone(), input)
-            .paced_by(pacer);
-        for validator in validators.clone() {
-            call = call.validate(move |rows| check_each(rows, validator.clone()));
-        }
+        let call = governor.call({
+            let (list, validators) = (list.clone(), validators.clone());
+            move || {
+                let mut request = client.request::<Vec<Row>>(list.clone(), input.clone());
+                for validator in validators.clone() {
+                    request = request.validate(move |rows| check_each(rows, validator.clone()));
+                }
+                request
+            }
+        });
         async move {
-            let (report, error) = match call.with_report().await {
+            let (report, error) = match call.await {
                 Ok(extracted) => (extracted.report, None),
                 Err(error) => (error.report().clone(), Some(error)),
             };

@@ -210,7 +210,7 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
             return self.finish(piece.core, Stretch::Blank { end });
         }
         self.stretches.insert(uncut.start, Stretch::Sent { end });
-        let call = self.work.request.send(text, &piece, self.governor.ticket());
+        let call = self.work.request.send(text, &piece, &self.governor);
         let is_halved = self.is_halved_unsent(&piece);
         let call = async move {
             if is_halved.await {

@@ -163,12 +163,11 @@ fn ask<T: DeserializeOwned + Serialize + Send + 'static>(
     client: &Client,
     governor: Governor,
 ) -> impl Future<Output = Result<Asked, JoinError>> + use<T> {
+    let (client, schema) = (client.clone(), exam.schema.clone());
     let input = exam.examples[index].input.clone();
-    let request = client
-        .request::<T>(exam.schema.clone(), input)
-        .paced_by(governor.ticket());
+    let call = governor.call(move || client.request::<T>(schema.clone(), input.clone()));
     async move {
-        let outcome = request.with_report().await;
+        let outcome = call.await;
         governor.finish(outcome.as_ref().err());
         let report = outcome
             .as_ref()

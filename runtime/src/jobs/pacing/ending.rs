@@ -9,6 +9,8 @@ use crate::call::report::{Attempt, Outcome, Usage};
 pub(super) struct Ending {
     /// `None` if it gave the value.
     pub failure: Option<ErrorKind>,
+    /// It ran out of time before the server had sent any of an answer.
+    pub is_hang: bool,
     pub status: Option<u16>,
     pub retry_after: Option<Duration>,
     pub elapsed: Duration,
@@ -26,6 +28,7 @@ impl Ending {
                 Outcome::Accepted => None,
                 Outcome::Failed(kind) => Some(kind),
             },
+            is_hang: is_hang(attempt),
             status: attempt.status,
             retry_after: attempt.retry_after,
             elapsed: attempt.elapsed,
@@ -55,16 +58,14 @@ impl Ending {
     }
 
     pub fn is_limit_or_outage(&self) -> bool {
-        matches!(
-            self.failure,
-            Some(ErrorKind::RateLimited | ErrorKind::Unavailable | ErrorKind::Connection)
-        )
+        use ErrorKind::*;
+        self.is_hang || matches!(self.failure, Some(RateLimited | Unavailable | Connection))
     }
 
-    /// An input can crash a server into a 500 or a broken stream. A limit, a 503 or 529, or no response
-    /// at all speaks of the server itself.
+    /// An input can crash a server into a 500 or a broken stream, or keep a model silent for too long.
+    /// A limit, a 503 or 529, or a failed connection speaks of the server itself.
     pub fn may_be_inputs_fault(&self) -> bool {
-        !self.is_limit() && !matches!(self.status, None | Some(503 | 529))
+        self.is_hang || !self.is_limit() && !matches!(self.status, None | Some(503 | 529))
     }
 
     /// A generation that ends in the server's error is not billed, though its status was 200.
@@ -76,4 +77,12 @@ impl Ending {
                 Some(RateLimited | Unavailable | ProviderRejected)
             )
     }
+}
+
+fn is_hang(attempt: &Attempt) -> bool {
+    let is_timeout = matches!(
+        attempt.outcome,
+        Outcome::Failed(ErrorKind::Stalled | ErrorKind::Deadline)
+    );
+    is_timeout && attempt.reply().trim().is_empty()
 }

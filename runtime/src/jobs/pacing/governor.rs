@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use serde::de::DeserializeOwned;
 use tokio::sync::Notify;
 use tokio::time::timeout_at;
 
@@ -16,8 +17,10 @@ use super::rules::Rules;
 use super::schedule::{Admission, Schedule};
 use super::totals::Totals;
 use crate::call::error::Error;
-use crate::call::report::Attempt;
+use crate::call::kind::ErrorKind;
+use crate::call::report::{Attempt, Extracted, Report};
 use crate::call::signal::Holdup;
+use crate::client::extract::Extract;
 use crate::client::pacer::Pacer;
 
 /// Paces any number of calls, which may join at any time. Clones share one run.
@@ -33,7 +36,7 @@ struct State {
 }
 
 /// One call's part in a run. Dropping it frees whatever the call holds.
-pub(crate) struct Ticket {
+struct Ticket {
     governor: Governor,
     call: CallId,
     bell: Arc<Notify>,
@@ -50,8 +53,45 @@ impl Governor {
         })))
     }
 
+    /// Makes one call as a part of the run.
+    ///
+    /// A call cannot tell a server that hangs from a slow one, so it spends its attempts and its
+    /// deadline on it. If the run then takes the silence for an outage, the call is made again
+    /// from a new `request`, and its report keeps the earlier attempts.
+    pub fn call<T, R>(
+        &self,
+        request: R,
+    ) -> impl Future<Output = Result<Extracted<T>, Error>> + Send + use<T, R>
+    where
+        T: DeserializeOwned + Send + 'static,
+        R: Fn() -> Extract<'static, T> + Send,
+    {
+        let ticket = self.ticket();
+        async move {
+            let mut earlier = Report::default();
+            loop {
+                let call = request().paced_by(ticket.clone()).with_report();
+                match call.await {
+                    Ok(Extracted { value, report }) => {
+                        let report = report.after(earlier);
+                        return Ok(Extracted { value, report });
+                    }
+                    Err(error) if ticket.waits_out_hang(&error) => {
+                        earlier = error.report().clone().after(earlier);
+                    }
+                    Err(error) if earlier.attempts.is_empty() => return Err(error),
+                    Err(error) => {
+                        let report = error.report().clone().after(earlier);
+                        let partial = error.partial().map(str::to_owned);
+                        return Err(error.with_report(report, partial));
+                    }
+                }
+            }
+        }
+    }
+
     /// The pacer for one more call.
-    pub fn ticket(&self) -> Arc<Ticket> {
+    fn ticket(&self) -> Arc<Ticket> {
         let (mut state, bell) = (self.state(), Arc::new(Notify::new()));
         let call = state.next_call;
         state.next_call += 1;
@@ -106,6 +146,23 @@ impl Governor {
         head.and_then(|head| state.bells.get(&head))
             .inspect(|bell| bell.notify_one());
         result
+    }
+}
+
+impl Ticket {
+    /// Whether `error` comes from a server that hangs, and the run will wait for that to end.
+    fn waits_out_hang(&self, error: &Error) -> bool {
+        // An error without attempts is the run's own refusal, which may have the same kind.
+        let last = error.report().attempts.last().map(Ending::of);
+        matches!(error.kind(), ErrorKind::Stalled | ErrorKind::Deadline)
+            && last.is_some_and(|ending| ending.is_hang)
+            && self.hold_up(&Holdup {
+                kind: error.kind(),
+                retry_after: None,
+                until: now(),
+                sent: now(),
+                has_fallback: false,
+            })
     }
 }
 

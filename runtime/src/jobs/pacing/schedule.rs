@@ -245,6 +245,14 @@ impl Schedule {
         let Some((serial, ending)) = member.last_failure.take() else {
             return false;
         };
+        // The call has used up its own attempts. If the requests just before and after its last one
+        // did not fail, and a later one was answered, then the input is the cause of the silence.
+        if ending.is_hang
+            && self.last_answered > Some(serial)
+            && !self.failures.has_streak(serial, 2)
+        {
+            return false;
+        }
         // The call may have a provider left that asked for a shorter wait than the last one did.
         let hint = holdup
             .retry_after
@@ -271,6 +279,8 @@ impl Schedule {
             .first_pause()
             .saturating_mul(1 << member.holdups.min(16))
             .min(self.rules.longest_pause());
+        // A hang takes so long to show that the run's patience may be over before a call's first one ends.
+        let is_first_hang = ending.is_hang && member.holdups == 0;
         member.holdups += 1;
         let is_too_large = ending.is_limit() && member.strikes >= MOST_REFUSALS;
         // A fallback's limit need not bind the first model, which the other calls are asking.
@@ -320,6 +330,7 @@ impl Schedule {
 
         let few = u32::try_from(witnesses).unwrap_or(u32::MAX);
         let is_alone = (ending.may_be_inputs_fault() || witnesses == 0)
+            && !is_first_hang
             && lasted >= self.rules.patience_with(few);
         let mut defeat = None;
         if lasted >= self.rules.patience() && witnesses > 0 {
