@@ -288,6 +288,7 @@ async fn the_model_is_told_its_task_and_wrong_options_send_nothing() {
         request().piece_size(0),
         request().overlap(usize::MAX),
         request().concurrency(0),
+        request().decode_options(strictly::DecodeOptions::new().source("other")),
     ] {
         assert_eq!(wrong.await.unwrap_err().kind(), ErrorKind::InvalidOptions);
     }

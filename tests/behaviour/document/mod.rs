@@ -2,6 +2,7 @@
 
 mod failures;
 mod properties;
+mod rereading;
 mod seams;
 
 use serde::{Deserialize, Serialize};

@@ -4,7 +4,7 @@ use super::*;
 
 #[structured_output]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Entry {
+pub struct Entry {
     /// What comes first.
     #[strictly(verbatim)]
     head: Option<String>,
@@ -13,7 +13,7 @@ struct Entry {
     tail: Option<String>,
 }
 
-fn entry(head: Option<&str>, tail: Option<&str>) -> Value {
+pub fn entry(head: Option<&str>, tail: Option<&str>) -> Value {
     json!({"head": head, "tail": tail})
 }
 

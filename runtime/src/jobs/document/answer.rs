@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::request::Validator;
 use crate::call::kind::ErrorKind;
@@ -26,6 +27,33 @@ pub(super) struct Entry<Row> {
     pub is_withdrawn: bool,
 }
 
+/// How much of a row is filled in.
+#[derive(Default)]
+pub(super) struct Fill {
+    /// How many values it has. A `Cited` counts as one.
+    pub values: usize,
+    /// It has a null, an empty string or a list, which more of the text could add to.
+    pub has_room: bool,
+}
+
+impl Fill {
+    fn count(&mut self, value: &Value) {
+        match value {
+            Value::Null => self.has_room = true,
+            Value::String(text) if text.is_empty() => self.has_room = true,
+            Value::Array(items) => {
+                self.has_room = true;
+                items.iter().for_each(|item| self.count(item));
+            }
+            Value::Object(cited) if cited.len() == 2 && cited.contains_key("quote") => {
+                self.count(cited.get("value").unwrap_or(&Value::Null));
+            }
+            Value::Object(fields) => fields.values().for_each(|field| self.count(field)),
+            _ => self.values += 1,
+        }
+    }
+}
+
 /// The replies of one call that were whole lists of rows.
 pub(super) struct Replies<Row> {
     pub earlier: Vec<Vec<Entry<Row>>>,
@@ -36,6 +64,12 @@ pub(super) struct Replies<Row> {
 impl<Row> Entry<Row> {
     pub fn is_faulty(&self) -> bool {
         self.value.is_none()
+    }
+
+    pub fn fill(&self) -> Fill {
+        let mut fill = Fill::default();
+        fill.count(&serde_json::from_str(&self.canonical).unwrap_or_default());
+        fill
     }
 
     fn reject(&mut self, violation: Violation) {

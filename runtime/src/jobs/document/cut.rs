@@ -46,15 +46,29 @@ impl Piece {
         } else {
             text.len()
         };
-        // A byte-order mark is no part of the text.
-        let first_byte = if text.starts_with(BOM) {
-            BOM.len_utf8()
-        } else {
-            0
-        };
         Self {
             core: start..end,
-            window: window_start.max(first_byte)..window_end,
+            window: window_start.max(first_byte(text))..window_end,
+        }
+    }
+
+    /// A piece that shows `core` and nearly all of `most`, which contains it. Each edge moves
+    /// inwards by up to `slack` bytes to reach a boundary, but keeps half of its margin.
+    pub fn around(text: &str, core: Range<usize>, most: Range<usize>, slack: usize) -> Self {
+        let (start, end) = (most.start.max(first_byte(text)), most.end.min(text.len()));
+        let start_slack = slack.min(core.start.saturating_sub(start) / 2);
+        let end_slack = slack.min(end.saturating_sub(core.end) / 2);
+        let start = match start_slack < 4 || start == first_byte(text) {
+            true => text.floor_char_boundary(start),
+            false => best_cut(text, start..=start + start_slack),
+        };
+        let end = match end_slack < 4 || end == text.len() {
+            true => text.ceil_char_boundary(end),
+            false => best_cut(text, (end - end_slack..=end).rev()),
+        };
+        Self {
+            core,
+            window: start..end,
         }
     }
 
@@ -87,6 +101,20 @@ impl Piece {
     }
 }
 
+/// Where the text begins. A byte-order mark is no part of it.
+pub(super) fn first_byte(text: &str) -> usize {
+    if text.starts_with(BOM) {
+        BOM.len_utf8()
+    } else {
+        0
+    }
+}
+
+/// Whether a paragraph ends within `range`.
+pub(super) fn has_paragraph_end(text: &str, range: Range<usize>) -> bool {
+    ends_within(text, range, Boundary::Paragraph).is_some()
+}
+
 /// How wide a margin of at least `margin` bytes may grow to end at a boundary. It has room for any one character.
 pub(super) fn reach(margin: usize) -> usize {
     margin + (margin / 2).max(4)
@@ -94,18 +122,22 @@ pub(super) fn reach(margin: usize) -> usize {
 
 /// The first place within `range` at which a sentence or a line ends.
 pub(super) fn sentence_end(text: &str, range: Range<usize>) -> Option<usize> {
+    ends_within(text, range, Boundary::Sentence)
+}
+
+fn ends_within(text: &str, range: Range<usize>, least: Boundary) -> Option<usize> {
     (range.start + 1..=range.end)
-        .find(|&at| text.is_char_boundary(at) && boundary(text, at) >= Boundary::Sentence)
+        .find(|&at| text.is_char_boundary(at) && boundary(text, at) >= least)
 }
 
 /// The first of `places` that has the largest boundary. They must span at least four bytes.
 fn best_cut(text: &str, places: impl Iterator<Item = usize>) -> usize {
     let mut best: Option<(Boundary, usize)> = None;
     for at in places.filter(|&at| text.is_char_boundary(at)) {
-        let kind = boundary(text, at);
+        let found = boundary(text, at);
         // The test for safety is the dear part, so it is made only for a place that would win.
-        if best.is_none_or(|(largest, _)| kind > largest) && is_safe_cut(text, at) {
-            best = Some((kind, at));
+        if best.is_none_or(|(largest, _)| found > largest) && is_safe_cut(text, at) {
+            best = Some((found, at));
         }
         if best.get_or_insert((Boundary::Character, at)).0 == Boundary::Paragraph {
             break;

@@ -68,7 +68,8 @@ pub struct Reading<Row> {
     pub rejected: Vec<RejectedRow>,
     /// The parts that could not be read.
     pub unread: Vec<Unread>,
-    /// One for each call, in the order in which they ended. Pieces that were too long are among them.
+    /// One for each call, in the order in which they ended. Pieces that were too long, and borders that
+    /// were read again, are among them.
     pub reports: Vec<PieceReport>,
     /// The requests, tokens and cost of the whole run.
     pub totals: Totals,
@@ -91,7 +92,8 @@ pub struct Progress {
     pub total_bytes: usize,
     /// The most bytes of the next piece. It is below what was set if pieces were too long for the model.
     pub piece_size: usize,
-    /// The requests, tokens and cost so far. Its inputs are the pieces, without those that were halved.
+    /// The requests, tokens and cost so far. Its inputs are the pieces that were not halved, and the
+    /// borders that were read again.
     pub totals: Totals,
 }
 

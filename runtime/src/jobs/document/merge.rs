@@ -5,9 +5,12 @@ use std::ops::Range;
 
 use super::answer::{Entry, Replies};
 use super::cut::Piece;
+use super::doubt::{Border, Doubt, may_go_on};
 use super::findings::{Finding, Located, RejectedRow, Unread};
+use super::request::{Answer, unreadable_reply};
+use super::reread::{self, Unsettled};
 use super::seam;
-use super::sighting::{Sighting, overlaps};
+use super::sighting::{Sighting, hull};
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 
@@ -19,6 +22,14 @@ pub(super) struct Merger<Row> {
     errors: Vec<(Piece, Error)>,
     /// In the document's order. Each waits for the rows before it.
     gaps: VecDeque<Unread>,
+    /// The last piece whose rows were added.
+    previous: Option<Piece>,
+    /// Where each stretch begins that is being read again. The rows from there on have to wait.
+    unsettled: Vec<usize>,
+    /// The first byte that a piece which has not been added yet can see.
+    frontier: usize,
+    /// Where the last row ends that has been made ready.
+    released_to: usize,
     pub ready: VecDeque<Finding<Row>>,
 }
 
@@ -28,25 +39,32 @@ impl<Row> Merger<Row> {
             held: Vec::new(),
             errors: Vec::new(),
             gaps: VecDeque::new(),
+            previous: None,
+            unsettled: Vec::new(),
+            frontier: 0,
+            released_to: 0,
             ready: VecDeque::new(),
         }
     }
 
+    /// Adds the rows of the next piece. Each doubt that it returns must be given to [`Self::settle`].
     pub fn add_rows(
         &mut self,
         piece: Piece,
         replies: Replies<Row>,
         error: Option<Error>,
         text: &str,
-    ) {
+    ) -> Vec<Doubt> {
         let mut seen = Sighting::all(replies.last, &piece);
         let earlier = replies
             .earlier
             .into_iter()
             .flat_map(|entries| Sighting::all(entries, &piece));
         seen.extend(earlier.filter(|row| row.entry.is_withdrawn));
-        self.errors.extend(error.map(|error| (piece, error)));
+        self.errors
+            .extend(error.map(|error| (piece.clone(), error)));
 
+        let mut paired = Vec::new();
         let (mut keeps_old, mut keeps_new) = (vec![true; self.held.len()], vec![true; seen.len()]);
         for (old, new, likeness) in seam::pairs(&self.held, &seen, text) {
             let torn = seam::torn_quote(&self.held[old], &seen[new]);
@@ -54,14 +72,19 @@ impl<Row> Merger<Row> {
             keeps_old[old] = torn.is_none() && !is_better;
             keeps_new[new] = torn.is_none() && is_better;
             if let Some(span) = torn {
-                let message = "a row there is longer than the overlap of two pieces, so neither saw all of it. \
-                               Raise `overlap`, and `piece_size` with it.";
-                self.add_gap(span, Error::new(ErrorKind::InvalidInput, message));
+                self.add_gap(span, Unsettled::TooLong.into_error(None));
             }
             // The winner is no longer one piece's word alone, so it stands even if it lies in a margin.
             self.held[old].is_confirmed = true;
             self.held[old].seen_to = seen[new].seen_to;
             seen[new].is_confirmed = true;
+            seen[new].is_doubted = self.held[old].is_doubted;
+            // One piece saw more before the row and the other more after it. If they agree, it is whole.
+            if self.held[old].entry.canonical == seen[new].entry.canonical {
+                self.held[old].is_last = false;
+                seen[new].is_first = false;
+            }
+            paired.push(seen[new].entry.canonical.clone());
         }
         let all = std::mem::take(&mut self.held)
             .into_iter()
@@ -71,6 +94,54 @@ impl<Row> Merger<Row> {
             .filter_map(|(row, is_kept)| is_kept.then_some(row))
             .collect();
         self.held.sort_by_key(|row| row.position);
+
+        let previous = self.previous.replace(piece.clone());
+        let Some(earlier) = previous.filter(|earlier| earlier.core.end == piece.core.start) else {
+            return Vec::new();
+        };
+        let border = Border {
+            text,
+            earlier: &earlier,
+            later: &piece,
+            paired,
+            released_to: self.released_to,
+        };
+        let doubts = border.doubts(&mut self.held);
+        self.unsettled
+            .extend(doubts.iter().map(|doubt| doubt.piece.window.start));
+        doubts
+    }
+
+    /// Corrects the rows at a border by the answer to `doubt`. If that does not settle it, the rows
+    /// in doubt give way to an error.
+    pub fn settle(&mut self, doubt: &Doubt, answer: Answer<Row>, text: &str) {
+        let outcome = match answer.replies {
+            Some(replies) => {
+                let fresh = Sighting::all(replies.last, &doubt.piece);
+                reread::settle(doubt, &mut self.held, fresh, text)
+                    .map_err(|unsettled| unsettled.into_error(answer.error))
+            }
+            None => Err(answer.error.unwrap_or_else(unreadable_reply)),
+        };
+        if let Err(error) = outcome {
+            let doubted = self.held.extract_if(.., |row| reread::is_about(doubt, row));
+            let span = doubted
+                .map(|row| row.own_extent())
+                .fold(doubt.piece.core.clone(), hull);
+            self.add_gap(span, error);
+        }
+        self.held.sort_by_key(|row| row.position);
+        let start = doubt.piece.window.start;
+        if let Some(index) = self.unsettled.iter().position(|&other| other == start) {
+            self.unsettled.swap_remove(index);
+        }
+        self.release(self.frontier, text);
+    }
+
+    /// How many bytes have been added since the oldest doubt that is still open.
+    pub fn bytes_waiting(&self) -> usize {
+        let oldest = self.unsettled.iter().min();
+        oldest.map_or(0, |&start| self.frontier.saturating_sub(start))
     }
 
     pub fn add_gap(&mut self, span: Range<usize>, error: Error) {
@@ -88,12 +159,27 @@ impl<Row> Merger<Row> {
 
     /// Makes ready what ends before `frontier`, which is the first byte that a later piece can see.
     pub fn release(&mut self, frontier: usize, text: &str) {
-        let is_settled = |row: &&Sighting<Row>| row.extent().end.max(row.room.end) <= frontier;
-        let settled = self.held.iter().take_while(is_settled).count();
+        self.frontier = frontier;
+        let frontier = self.unsettled.iter().copied().fold(frontier, usize::min);
+        let is_settled = |row: &&Sighting<Row>| {
+            row.extent().end.max(row.room.end) <= frontier
+                && (self.unsettled.is_empty() || !row.is_doubted)
+        };
+        let mut settled = self.held.iter().take_while(is_settled).count();
+        if self.held[..settled]
+            .last()
+            .is_some_and(|row| self.awaits_next_piece(row, text))
+        {
+            settled -= 1;
+        }
         let later = self.held.split_off(settled);
         for row in std::mem::replace(&mut self.held, later) {
             self.release_gaps(row.position);
-            if stands(&row, text) {
+            if row.counts(text) {
+                self.released_to = row
+                    .anchor
+                    .as_ref()
+                    .map_or(self.released_to, |_| row.own_extent().end);
                 self.ready.push_back(self.finding(row));
             }
         }
@@ -104,6 +190,18 @@ impl<Row> Merger<Row> {
         );
         self.errors
             .retain(|(piece, _)| self.held.iter().any(|row| row.piece.core == piece.core));
+    }
+
+    /// Whether the next piece may put `row` in doubt, which is the last one that it cannot see.
+    fn awaits_next_piece(&self, row: &Sighting<Row>, text: &str) -> bool {
+        self.previous
+            .as_ref()
+            .is_some_and(|Piece { core, window }| {
+                let has_overlap = core.end < window.end;
+                // The frontier passes the latest piece when the text ends, or goes on with no rows.
+                self.frontier < core.end
+                    && (has_overlap || may_go_on(row, row.own_extent().end..window.end, text))
+            })
     }
 
     fn release_gaps(&mut self, before: usize) {
@@ -150,17 +248,5 @@ impl<Row> Merger<Row> {
             },
             error,
         )
-    }
-}
-
-/// Whether a sighting counts. A valid row that only a margin has is kept, since its owner may not have seen all
-/// of it. A fragment or a faulty row there is not, since its owner saw more and found no such row.
-fn stands<Row>(row: &Sighting<Row>, text: &str) -> bool {
-    match (row.is_confirmed, row.is_valid()) {
-        (true, _) => true,
-        (false, true) => !row.may_be_cut(text),
-        (false, false) => {
-            row.may_lie_in(row.piece.core.clone(), text) || overlaps(&row.extent(), &row.piece.core)
-        }
     }
 }

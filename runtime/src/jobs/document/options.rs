@@ -101,7 +101,9 @@ impl Client {
 
 impl<'a, Row: DeserializeOwned + Send + 'static> ExtractAll<'a, Row> {
     /// `list` is the schema of a list of rows.
-    fn new(client: Client, list: OutputSchema, text: Cow<'a, str>) -> Self {
+    fn new(mut client: Client, list: OutputSchema, text: Cow<'a, str>) -> Self {
+        // A source on the client is for its other calls. One that is set later is refused by `run`.
+        client.settings_mut().decoding.source = None;
         let request = Request {
             client,
             list,
@@ -131,6 +133,7 @@ impl<'a, Row: DeserializeOwned + Send + 'static> ExtractAll<'a, Row> {
 
     /// How many bytes the model also sees on either side of a piece: 500 by default, or a quarter of a small
     /// piece, and at most half of one. A row of up to twice this length is seen whole, wherever a cut falls.
+    /// Where a cut may have gone through a longer row, the text around that row is read again, which costs a request.
     pub fn overlap(self, bytes: usize) -> Self {
         Self {
             overlap: Some(bytes),
@@ -166,6 +169,10 @@ impl<'a, Row: DeserializeOwned + Send + 'static> ExtractAll<'a, Row> {
             .unwrap_or(USUAL_OVERLAP.min(self.piece_size / 4));
         if !UntypedDecoder::needs_source(&self.work.request.list.handle) {
             self.settings_mut().refuse(NO_PLACE);
+        } else if self.settings_mut().decoding.source.is_some() {
+            self.settings_mut().refuse(
+                "the source of `extract_all` is its text, so `decode_options` may not name another",
+            );
         } else if self.piece_size < SMALLEST_PIECE_SIZE {
             self.settings_mut().refuse(format!(
                 "`piece_size` must be at least {SMALLEST_PIECE_SIZE} bytes"

@@ -109,7 +109,21 @@ impl<Row: DeserializeOwned + Send + 'static> Request<Row> {
     }
 }
 
+/// The error for a call that succeeded, and whose reply still could not be split into rows.
+pub(super) fn unreadable_reply() -> Error {
+    Error::new(ErrorKind::Garbled, "the reply could not be read as rows")
+}
+
 impl<Row> Answer<Row> {
+    /// The answer of a call that did not get as far as a report.
+    pub fn failure(error: Error) -> Self {
+        Self {
+            report: Report::default(),
+            error: Some(error),
+            replies: None,
+        }
+    }
+
     pub fn is_too_long(&self) -> bool {
         use ErrorKind::*;
         self.error.as_ref().is_some_and(|error| {

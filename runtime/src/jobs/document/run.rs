@@ -14,9 +14,10 @@ use serde::de::DeserializeOwned;
 use tokio::task::JoinSet;
 
 use super::cut::{Piece, reach};
+use super::doubt::Doubt;
 use super::findings::{Finding, Located, PieceReport, Progress};
 use super::merge::Merger;
-use super::request::{Answer, Request};
+use super::request::{Answer, Request, unreadable_reply};
 use super::size::{FLOOR, Size};
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
@@ -56,6 +57,14 @@ enum Stretch<Row> {
     Read(Piece, Box<Answer<Row>>),
 }
 
+/// What a call is for.
+enum Task {
+    /// Its call gives no answer if the piece is to be halved without being sent.
+    Piece(Piece),
+    /// A key of [`DocumentRun::doubts`].
+    Doubt(usize),
+}
+
 /// The rows of a document, in its order: a `futures::Stream` of `Result<Located<Row>, Error>`.
 ///
 /// A part that could not be read, or a row that stayed faulty, gives an error in its place, and the stream goes
@@ -73,8 +82,10 @@ pub struct DocumentRun<'a, Row> {
     overlap: usize,
     /// By their first bytes.
     stretches: BTreeMap<usize, Stretch<Row>>,
-    /// A call gives `None` for a piece that is to be halved without being sent.
-    calls: JoinSet<(Piece, std::thread::Result<Option<Answer<Row>>>)>,
+    calls: JoinSet<(Task, std::thread::Result<Option<Answer<Row>>>)>,
+    /// The borders that are being read again, by the number of their task.
+    doubts: BTreeMap<usize, Doubt>,
+    doubts_raised: usize,
     merger: Merger<Row>,
     done_bytes: usize,
     hopeless_pieces: usize,
@@ -114,6 +125,8 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
             size: Size::new(piece_size),
             stretches: whole.into_iter().collect(),
             calls: JoinSet::new(),
+            doubts: BTreeMap::new(),
+            doubts_raised: 0,
             merger: Merger::new(),
             done_bytes: 0,
             hopeless_pieces: 0,
@@ -145,26 +158,28 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
                 continue;
             }
             match ready!(self.calls.poll_join_next(context)) {
-                Some(Ok((piece, Ok(Some(answer))))) => self.receive(piece, answer),
-                Some(Ok((piece, Ok(None)))) => self.halve(&piece, length(&piece) / 2),
-                Some(Ok((piece, Err(panic)))) => {
+                Some(Ok((task, Ok(Some(answer))))) => self.receive(task, answer),
+                Some(Ok((Task::Piece(piece), Ok(None)))) => self.halve(&piece, length(&piece) / 2),
+                Some(Ok((task, Err(panic)))) => {
                     // A caller that catches the panic can go on with the other pieces.
                     let error = Error::new(ErrorKind::GaveUp, "the call panicked");
-                    self.governor.finish(Some(&error));
-                    self.fail(piece.core, error);
+                    self.receive(task, Answer::failure(error));
                     resume_unwind(panic)
                 }
-                Some(Err(_)) => {}
+                Some(Ok((Task::Doubt(_), Ok(None))) | Err(_)) => {}
                 None => {
-                    // A call is lost only when its runtime shuts down. Its piece must not pass as read.
-                    let Some((&start, &Stretch::Sent { end })) = self.stretches.first_key_value()
-                    else {
+                    // A call is lost only when its runtime shuts down. Its text must not pass as read.
+                    let error =
+                        Error::new(ErrorKind::Connection, "the async runtime was shut down");
+                    if let Some(&number) = self.doubts.keys().next() {
+                        self.receive(Task::Doubt(number), Answer::failure(error));
+                    } else if let Some((&start, &Stretch::Sent { end })) =
+                        self.stretches.first_key_value()
+                    {
+                        self.fail(start..end, error);
+                    } else {
                         return Poll::Ready(None);
-                    };
-                    self.fail(
-                        start..end,
-                        Error::new(ErrorKind::Connection, "the async runtime was shut down"),
-                    );
+                    }
                 }
             }
         }
@@ -219,11 +234,26 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
                 Some(call.await)
             }
         };
-        self.calls.spawn(
-            AssertUnwindSafe(call)
-                .catch_unwind()
-                .map(|answer| (piece, answer)),
-        );
+        self.spawn(Task::Piece(piece), call);
+    }
+
+    fn read_again(&mut self, doubt: Doubt) {
+        let call = self
+            .work
+            .request
+            .send(&self.work.text, &doubt.piece, &self.governor);
+        self.doubts_raised += 1;
+        self.doubts.insert(self.doubts_raised, doubt);
+        self.spawn(Task::Doubt(self.doubts_raised), call.map(Some));
+    }
+
+    fn spawn(
+        &mut self,
+        task: Task,
+        call: impl Future<Output = Option<Answer<Row>>> + Send + 'static,
+    ) {
+        let outcome = AssertUnwindSafe(call).catch_unwind();
+        self.calls.spawn(outcome.map(|answer| (task, answer)));
     }
 
     fn first_piece(&self, uncut: Range<usize>, size: usize) -> Piece {
@@ -260,14 +290,30 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
         self.tell_observers();
     }
 
-    fn receive(&mut self, piece: Piece, mut answer: Answer<Row>) {
-        let (core, report) = (piece.core.clone(), std::mem::take(&mut answer.report));
+    fn receive(&mut self, task: Task, mut answer: Answer<Row>) {
+        let report = std::mem::take(&mut answer.report);
+        let span = match task {
+            Task::Piece(piece) => {
+                let window = piece.window.clone();
+                self.receive_piece(piece, answer);
+                window
+            }
+            Task::Doubt(number) => {
+                let Some(doubt) = self.doubts.remove(&number) else {
+                    return;
+                };
+                self.governor.finish(answer.error.as_ref());
+                self.merger.settle(&doubt, answer, &self.work.text);
+                self.tell_observers();
+                doubt.piece.window
+            }
+        };
         if let Some(reports) = &mut self.reports {
-            reports.push(PieceReport {
-                span: piece.window.clone(),
-                report,
-            });
+            reports.push(PieceReport { span, report });
         }
+    }
+
+    fn receive_piece(&mut self, piece: Piece, mut answer: Answer<Row>) {
         if answer.is_too_long() && length(&piece) > FLOOR {
             let learnt = self.size.shrink(length(&piece));
             return self.halve(
@@ -285,7 +331,7 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
         } else if answer.is_too_long() {
             answer.error = answer.error.map(|error| self.note_hopeless(error));
         }
-        self.finish(core, Stretch::Read(piece, Box::new(answer)));
+        self.finish(piece.core.clone(), Stretch::Read(piece, Box::new(answer)));
     }
 
     /// Explains the error of a piece that is too long and cannot be halved.
@@ -329,10 +375,20 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
 
     /// Merges the first stretch, and says whether it was ready for that.
     fn merge_first(&mut self) -> bool {
+        // Rows pile up behind a border that is being read again, so the run stays near it.
+        let most_waiting = self
+            .size
+            .bytes
+            .saturating_mul(self.concurrency)
+            .saturating_mul(4);
+        if self.merger.bytes_waiting() > most_waiting {
+            return false;
+        }
         let Some((start, first)) = self.stretches.pop_first() else {
             return false;
         };
         let text = &*self.work.text;
+        let mut doubts = Vec::new();
         let end = match first {
             Stretch::Uncut { .. } | Stretch::Sent { .. } => {
                 self.stretches.insert(start, first);
@@ -346,14 +402,12 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
             Stretch::Read(piece, answer) => {
                 let end = piece.core.end;
                 match answer.replies {
-                    Some(replies) => self.merger.add_rows(piece, replies, answer.error, text),
-                    None => {
-                        let unread = || {
-                            Error::new(ErrorKind::Garbled, "the reply could not be read as rows")
-                        };
-                        self.merger
-                            .add_gap(piece.core, answer.error.unwrap_or_else(unread));
+                    Some(replies) => {
+                        doubts = self.merger.add_rows(piece, replies, answer.error, text)
                     }
+                    None => self
+                        .merger
+                        .add_gap(piece.core, answer.error.unwrap_or_else(unreadable_reply)),
                 }
                 end
             }
@@ -364,6 +418,7 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
             end.saturating_sub(reach(self.overlap))
         };
         self.merger.release(frontier, text);
+        doubts.into_iter().for_each(|doubt| self.read_again(doubt));
         true
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::answer::Entry;
-use super::cut::Piece;
+use super::cut::{Piece, first_byte};
 
 /// One of a row's spans.
 pub(super) struct Mark {
@@ -34,8 +34,12 @@ pub(super) struct Sighting<Row> {
     pub is_confirmed: bool,
     /// The end of the last piece that saw the row.
     pub seen_to: usize,
-    /// No row of the piece lies further out, so the piece's edge may have cut this one.
-    is_outermost: bool,
+    /// The piece has no row before this one, so the start of the piece may have cut it.
+    pub is_first: bool,
+    /// The piece has no row after this one, so the end of the piece may have cut it.
+    pub is_last: bool,
+    /// A [`Doubt`](super::doubt::Doubt) is about this row, so reading again may replace it.
+    pub is_doubted: bool,
 }
 
 impl<Row> Sighting<Row> {
@@ -66,9 +70,11 @@ impl<Row> Sighting<Row> {
             all.iter()
                 .filter_map(|row| Some(row.anchor.as_ref()?.start))
         };
-        let outermost = [starts().min(), starts().max()];
-        all.iter_mut()
-            .for_each(|row| row.is_outermost = outermost.contains(&Some(row.position)));
+        let (first, last) = (starts().min(), starts().max());
+        for row in &mut all {
+            row.is_first = first == Some(row.position);
+            row.is_last = last == Some(row.position);
+        }
         all
     }
 
@@ -109,7 +115,9 @@ impl<Row> Sighting<Row> {
             has_twin: false,
             is_confirmed: false,
             seen_to: piece.window.end,
-            is_outermost: false,
+            is_first: false,
+            is_last: false,
+            is_doubted: false,
         }
     }
 
@@ -120,6 +128,31 @@ impl<Row> Sighting<Row> {
             .map(|mark| mark.span.clone())
             .reduce(hull)
             .unwrap_or(self.room.clone())
+    }
+
+    /// Like [`Self::extent`], but without a heading that the row shares with others.
+    pub fn own_extent(&self) -> Range<usize> {
+        let own = self
+            .marks
+            .iter()
+            .filter(|mark| !mark.is_shared && !mark.is_ambiguous);
+        own.map(|mark| mark.span.clone())
+            .chain(self.anchor.clone())
+            .reduce(hull)
+            .unwrap_or(self.room.clone())
+    }
+
+    /// Whether the sighting is given to the caller.
+    ///
+    /// A valid row that only a margin has is kept, since its owner may not have seen all of it. A
+    /// fragment or a faulty row there is not, since its owner saw more and found no such row.
+    pub fn counts(&self, text: &str) -> bool {
+        let core = &self.piece.core;
+        match (self.is_confirmed || self.is_doubted, self.is_valid()) {
+            (true, _) => true,
+            (false, true) => !self.may_be_cut(text),
+            (false, false) => self.may_lie_in(core.clone(), text) || overlaps(&self.extent(), core),
+        }
     }
 
     pub fn is_valid(&self) -> bool {
@@ -156,7 +189,9 @@ impl<Row> Sighting<Row> {
         );
         let is_near_start = has_cut_start(window, text) && extent.end <= inner.start;
         let is_near_end = window.end < text.len() && extent.start >= inner.end;
-        self.is_outermost && (is_near_start || is_near_end) && !self.may_lie_in(inner, text)
+        (self.is_first || self.is_last)
+            && (is_near_start || is_near_end)
+            && !self.may_lie_in(inner, text)
     }
 
     /// How much the piece saw on the narrower side of `row`. It is negative if the piece did not see all of it.
@@ -169,8 +204,8 @@ impl<Row> Sighting<Row> {
     }
 }
 
-fn has_cut_start(window: &Range<usize>, text: &str) -> bool {
-    !matches!(&text[..window.start], "" | "\u{feff}")
+pub(super) fn has_cut_start(window: &Range<usize>, text: &str) -> bool {
+    window.start > first_byte(text)
 }
 
 /// Confines each row whose place is in doubt to the stretch between the certain rows around it.

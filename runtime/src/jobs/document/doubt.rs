@@ -1,0 +1,293 @@
+//! Finds what the two pieces at a border have left in doubt, and picks the stretch to read again.
+//!
+//! Most borders leave no doubt: both pieces list the same rows in the overlap, so each saw where
+//! its own last row ends.
+
+use std::ops::Range;
+
+use super::cut::{Piece, has_paragraph_end, sentence_end};
+use super::sighting::{Sighting, common, has_cut_start, hull, overlaps};
+
+/// The least text that is shown on either side of a doubted row, however small the overlap is.
+const LEAST_MARGIN: usize = 16;
+/// Two occurrences of a row's words count as alike if this many bytes around them are equal too.
+const CONTEXT_BYTES: usize = 6;
+
+/// A stretch that has to be read again before the rows in it are given out.
+#[derive(Clone)]
+pub(super) struct Doubt {
+    /// Its core holds the rows that are in doubt.
+    pub piece: Piece,
+    /// What both of the neighbouring pieces saw.
+    pub overlap: Range<usize>,
+    pub question: Question,
+}
+
+#[derive(Clone)]
+pub(super) enum Question {
+    /// Does a row go on beyond what its piece saw?
+    IsWhole,
+    /// The pieces list different rows at the border. Are those the same rows, quoted in other
+    /// ways? There are at least as many as the `least` that one piece listed. They lie `between` the
+    /// rows that are not in doubt.
+    HowMany { least: usize, between: Range<usize> },
+    /// Both pieces list this row, and its words do not show where. It is one row if it lies in the
+    /// overlap, where `paired` equal rows are already known to lie.
+    IsInOverlap { canonical: String, paired: usize },
+}
+
+/// Two neighbouring pieces, whose rows have just been paired.
+pub(super) struct Border<'a> {
+    pub text: &'a str,
+    pub earlier: &'a Piece,
+    pub later: &'a Piece,
+    /// The canonical JSON of each row that both pieces listed.
+    pub paired: Vec<String>,
+    /// Where the last row ends that has been given out.
+    pub released_to: usize,
+}
+
+impl Border<'_> {
+    /// The doubts about `rows`, which are in the document's order. It marks the rows in doubt.
+    pub fn doubts<Row>(&self, rows: &mut [Sighting<Row>]) -> Vec<Doubt> {
+        // A faulty row is an error in any case, so only the valid ones can make a wrong result.
+        let mut valid: Vec<_> = rows
+            .iter_mut()
+            .filter(|row| row.is_valid() && row.counts(self.text))
+            .collect();
+        let mut doubts = self.about_equal_rows(&mut valid);
+        valid.retain(|row| row.anchor.is_some());
+        doubts.extend(self.about_different_rows(&mut valid));
+        doubts.extend(self.about_last_row(&mut valid));
+        doubts.extend(self.about_first_row(&mut valid));
+        if doubts.is_empty() {
+            doubts.extend(self.about_unlisted_row(&valid));
+        }
+        doubts
+    }
+
+    /// In "Ask Ada. [..] Ada is paid. [..] Thank Ada.", the overlap holds the one row. The earlier
+    /// piece may have put it on the first "Ada", and the later piece on the last.
+    fn about_equal_rows<Row>(&self, rows: &mut [&mut Sighting<Row>]) -> Vec<Doubt> {
+        let mut candidates: Vec<_> = rows
+            .iter_mut()
+            .filter(|row| !row.is_confirmed && self.may_be_misplaced(row))
+            .collect();
+        candidates.sort_by(|first, second| first.entry.canonical.cmp(&second.entry.canonical));
+        let mut doubts = Vec::new();
+        for equal in candidates.chunk_by_mut(|a, b| a.entry.canonical == b.entry.canonical) {
+            let canonical = equal[0].entry.canonical.clone();
+            let paired = self.paired.iter().filter(|it| **it == canonical).count();
+            let has_free_place = equal[0].anchor.clone().is_none_or(|anchor| {
+                self.text[self.overlap()]
+                    .matches(&self.text[anchor])
+                    .count()
+                    > paired
+            });
+            let from_later = equal.iter().filter(|row| self.is_later(row)).count();
+            if has_free_place && 0 < from_later && from_later < equal.len() {
+                equal.iter_mut().for_each(|row| row.is_doubted = true);
+                doubts.push(Doubt {
+                    piece: Piece {
+                        core: self.overlap(),
+                        window: self.overlap(),
+                    },
+                    overlap: self.overlap(),
+                    question: Question::IsInOverlap { canonical, paired },
+                });
+            }
+        }
+        doubts
+    }
+
+    /// Whether `row` could lie in the overlap, wherever it was put.
+    fn may_be_misplaced<Row>(&self, row: &Sighting<Row>) -> bool {
+        let (text, overlap) = (self.text, self.overlap());
+        // In a run of identical lines, the line outside the overlap is as much a row as those in it.
+        let is_like_overlap = |anchor: &Range<usize>| {
+            let start = text.floor_char_boundary(anchor.start.saturating_sub(CONTEXT_BYTES));
+            let end = text.ceil_char_boundary(anchor.end + CONTEXT_BYTES);
+            !overlaps(anchor, &overlap) && text[overlap.clone()].contains(&text[start..end])
+        };
+        row.may_lie_in(overlap.clone(), text) && !row.anchor.as_ref().is_some_and(is_like_overlap)
+    }
+
+    /// In "Rent is due. Pay it to Ada.", one piece may quote the first sentence and the other piece
+    /// the second. Then each lists a row that the other saw and does not list.
+    fn about_different_rows<Row>(&self, rows: &mut [&mut Sighting<Row>]) -> Option<Doubt> {
+        let overlap = self.overlap();
+        let is_unpaired = |row: &Sighting<Row>| !row.is_confirmed && row.is_certain;
+        let is_disputed =
+            |row: &Sighting<Row>| is_unpaired(row) && overlaps(&row.own_extent(), &overlap);
+        let before = rows.partition_point(|row| row.position < self.later.core.start);
+        let mut disputed = match rows.iter().position(|row| is_disputed(row)) {
+            Some(first) => first..rows.iter().rposition(|row| is_disputed(row))? + 1,
+            // One sentence that runs through the whole overlap may be quoted on both sides of it.
+            None if self.splits_sentence() => before..before,
+            None => return None,
+        };
+        // A long row may also have been quoted outside the overlap, by the piece that saw that part.
+        let is_from = |index: usize, is_later: bool| {
+            rows.get(index)
+                .is_some_and(|row| is_unpaired(row) && self.is_later(row) == is_later)
+        };
+        let is_near =
+            |index: usize| rows[index].position.abs_diff(self.later.core.start) <= self.width() / 2;
+        let takes_previous = disputed.start.checked_sub(1).is_some_and(|previous| {
+            is_from(previous, false) && is_from(disputed.start, true) && is_near(previous)
+        });
+        let takes_next = disputed.end.checked_sub(1).is_some_and(|last| {
+            is_from(last, false) && is_from(disputed.end, true) && is_near(disputed.end)
+        });
+        disputed.start -= usize::from(takes_previous);
+        disputed.end += usize::from(takes_next);
+
+        let unpaired = || rows[disputed.clone()].iter().filter(|row| is_unpaired(row));
+        let from_later = unpaired().filter(|row| self.is_later(row)).count();
+        let from_earlier = unpaired().count() - from_later;
+        if from_earlier == 0 || from_later == 0 {
+            return None;
+        }
+        let paired = disputed.len() - from_earlier - from_later;
+        let core = rows[disputed.clone()]
+            .iter()
+            .map(|row| row.own_extent())
+            .reduce(hull)?;
+        // The rows on either side stay out of sight, so that every row of the reply is one to count.
+        let previous_end = rows[..disputed.start]
+            .last()
+            .map_or(self.released_to, |row| row.own_extent().end);
+        let next_start = rows
+            .get(disputed.end)
+            .map_or(usize::MAX, |row| row.own_extent().start);
+        let between = hull(previous_end..next_start, core.clone());
+        let most = common(&self.with_margins(&core), &between);
+        rows[disputed]
+            .iter_mut()
+            .for_each(|row| row.is_doubted = true);
+        Some(Doubt {
+            piece: Piece::around(self.text, core, most, self.margin()),
+            overlap,
+            question: Question::HowMany {
+                least: paired + from_earlier.max(from_later),
+                between,
+            },
+        })
+    }
+
+    /// The earlier piece's last row is read again from its start, up to the next row.
+    fn about_last_row<Row>(&self, rows: &mut [&mut Sighting<Row>]) -> Option<Doubt> {
+        let index = rows
+            .iter()
+            .rposition(|row| row.is_last && !self.is_later(row))?;
+        let (core, edge) = (rows[index].own_extent(), self.earlier.window.end);
+        if edge == self.text.len() || !may_go_on(rows[index], core.end..edge, self.text) {
+            return None;
+        }
+        let mut most = self.with_margins(&core);
+        let next = rows
+            .get(index + 1)
+            .map(|row| self.with_margins(&row.own_extent()).end);
+        most.end = most
+            .end
+            .max(next.unwrap_or(usize::MAX).min(most.start + self.width()));
+        // The row stands at the start of its piece, so no piece could show more after it.
+        if most.end <= edge {
+            return None;
+        }
+        rows[index].is_doubted = true;
+        Some(self.whether_whole(core, most))
+    }
+
+    /// The later piece's first row is read again from the row before it, up to its own end.
+    fn about_first_row<Row>(&self, rows: &mut [&mut Sighting<Row>]) -> Option<Doubt> {
+        let index = rows
+            .iter()
+            .position(|row| row.is_first && self.is_later(row))?;
+        let (core, window) = (rows[index].own_extent(), &self.later.window);
+        if !has_cut_start(window, self.text)
+            || !may_go_on(rows[index], window.start..core.start, self.text)
+        {
+            return None;
+        }
+        let mut most = self.with_margins(&core);
+        let previous = rows[..index]
+            .last()
+            .map(|row| self.with_margins(&row.own_extent()).start);
+        most.start = most.start.min(
+            previous
+                .unwrap_or(0)
+                .max(most.end.saturating_sub(self.width())),
+        );
+        if most.start >= window.start {
+            return None;
+        }
+        rows[index].is_doubted = true;
+        Some(self.whether_whole(core, most))
+    }
+
+    /// A sentence that runs through the whole overlap may be a row that both pieces left out,
+    /// because each saw only a part of it.
+    fn about_unlisted_row<Row>(&self, rows: &[&mut Sighting<Row>]) -> Option<Doubt> {
+        let overlap = self.overlap();
+        if !self.splits_sentence() || rows.iter().any(|row| overlaps(&row.own_extent(), &overlap)) {
+            return None;
+        }
+        let start = self.later.core.start.saturating_sub(self.width() / 2);
+        let most = hull(start..start + self.width(), overlap.clone());
+        Some(self.whether_whole(overlap, most))
+    }
+
+    fn whether_whole(&self, core: Range<usize>, most: Range<usize>) -> Doubt {
+        Doubt {
+            piece: Piece::around(self.text, core, most, self.margin() / 2),
+            overlap: self.overlap(),
+            question: Question::IsWhole,
+        }
+    }
+
+    /// Whether no sentence and no line ends in the overlap, or at either end of it.
+    fn splits_sentence(&self) -> bool {
+        let overlap = self.overlap();
+        sentence_end(self.text, overlap.start.saturating_sub(1)..overlap.end).is_none()
+    }
+
+    fn is_later<Row>(&self, row: &Sighting<Row>) -> bool {
+        row.piece.core == self.later.core
+    }
+
+    fn overlap(&self) -> Range<usize> {
+        common(&self.earlier.window, &self.later.window)
+    }
+
+    fn margin(&self) -> usize {
+        (self.overlap().len() / 2).max(LEAST_MARGIN)
+    }
+
+    fn with_margins(&self, range: &Range<usize>) -> Range<usize> {
+        range.start.saturating_sub(self.margin())..range.end + self.margin()
+    }
+
+    /// How much text the model is known to take.
+    fn width(&self) -> usize {
+        self.earlier.window.len().max(self.later.window.len())
+    }
+}
+
+/// Whether `row` may have more parts beyond `rest`, which is the text from it to its piece's edge.
+pub(super) fn may_go_on<Row>(row: &Sighting<Row>, rest: Range<usize>, text: &str) -> bool {
+    let fill = row.entry.fill();
+    // A value that is not tied to the text may be a guess about the part that was cut off.
+    let may_have_guess = fill.values > row.marks.len() && !has_paragraph_end(text, rest.clone());
+    fill.has_room
+        || may_have_guess
+        || has_no_words(rest, text)
+        || row.piece.cuts_sentence_of(&row.own_extent(), text)
+}
+
+/// Whether `range` holds nothing that would show that a quote beside it ended of its own accord.
+pub(super) fn has_no_words(range: Range<usize>, text: &str) -> bool {
+    !text
+        .get(range)
+        .is_some_and(|between| between.contains(char::is_alphanumeric))
+}

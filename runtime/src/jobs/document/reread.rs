@@ -1,0 +1,251 @@
+//! Corrects the rows at a border by what the model says when it reads that stretch again.
+
+use std::ops::Range;
+
+use super::cut::Piece;
+use super::doubt::{Doubt, Question, has_no_words};
+use super::sighting::{Mark, Sighting, common, has_cut_start, hull, overlaps};
+use crate::call::error::Error;
+use crate::call::kind::ErrorKind;
+
+/// Why the rows in doubt still cannot be given out.
+pub(super) enum Unsettled {
+    TooLong,
+    /// The new reading has too few rows to tell which of the earlier ones are the same.
+    Disagreement,
+    /// The row is faulty when it is seen whole.
+    Faulty,
+}
+
+impl Unsettled {
+    /// `of_call` is the error of the call that read the stretch again, if it had one.
+    pub fn into_error(self, of_call: Option<Error>) -> Error {
+        match self {
+            Self::TooLong => Error::new(
+                ErrorKind::InvalidInput,
+                "a row there is longer than the overlap of two pieces, so neither saw all of it. \
+                 Raise `overlap`, and `piece_size` with it.",
+            ),
+            Self::Faulty if let Some(error) = of_call => error,
+            Self::Disagreement | Self::Faulty => Error::new(
+                ErrorKind::WrongValues,
+                "two pieces list different rows at their border, and reading it again did not show \
+                 which are the same. Describe which words each field should quote, or raise `overlap`.",
+            ),
+        }
+    }
+}
+
+/// Answers `doubt` with the `fresh` rows of its piece, and corrects the rows that are `held`.
+pub(super) fn settle<Row>(
+    doubt: &Doubt,
+    held: &mut Vec<Sighting<Row>>,
+    mut fresh: Vec<Sighting<Row>>,
+    text: &str,
+) -> Result<(), Unsettled> {
+    match &doubt.question {
+        Question::IsInOverlap { canonical, paired } => {
+            fresh.retain(|row| row.is_valid() && row.entry.canonical == *canonical);
+            for row in fresh.into_iter().skip(*paired) {
+                merge_equal(doubt, held, row);
+            }
+        }
+        Question::IsWhole => {
+            let rest = complete(doubt, held, fresh, text)?;
+            add_unlisted(doubt, held, rest, text)?;
+        }
+        Question::HowMany { least, between } => {
+            fresh.retain(|row| row.is_valid() && row.anchor.is_some());
+            // What lies nearer to a neighbouring row than to those in doubt is likely that row's rest.
+            let core = &doubt.piece.core;
+            let near = between.start.midpoint(core.start)..core.end.midpoint(between.end);
+            let is_near = |row: &Sighting<Row>| overlaps(&row.own_extent(), &near);
+            if fresh.iter().filter(|row| is_near(row)).count() >= *least {
+                fresh.retain(is_near);
+            }
+            if fresh.len() < *least {
+                return Err(Unsettled::Disagreement);
+            } else if fresh.len() < held.iter().filter(|old| is_about(doubt, old)).count() {
+                keep_one_of_each(doubt, held, fresh);
+            } else {
+                add_unlisted(doubt, held, fresh, text)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Whether `row` is one of those that `doubt` is about.
+pub(super) fn is_about<Row>(doubt: &Doubt, row: &Sighting<Row>) -> bool {
+    row.is_doubted
+        && match &doubt.question {
+            Question::IsInOverlap { canonical, .. } => {
+                row.entry.canonical == *canonical && overlaps(&row.room, &doubt.piece.core)
+            }
+            _ => row.anchor.is_some() && overlaps(&row.own_extent(), &doubt.piece.core),
+        }
+}
+
+/// Puts `row`, which lies in the overlap, in the place of the equal row of each of the two pieces.
+fn merge_equal<Row>(doubt: &Doubt, held: &mut Vec<Sighting<Row>>, row: Sighting<Row>) {
+    let is_earlier = |old: &Sighting<Row>| old.piece.window.end <= doubt.piece.window.end;
+    let is_candidate = |old: &Sighting<Row>| is_about(doubt, old) && !old.is_confirmed;
+    // Of several equal rows, those nearest to the border are the ones that both pieces saw.
+    let earlier = held
+        .iter()
+        .rposition(|old| is_candidate(old) && is_earlier(old));
+    let later = held
+        .iter()
+        .position(|old| is_candidate(old) && !is_earlier(old));
+    if let (Some(earlier), Some(later)) = (earlier, later) {
+        held[earlier] = confirmed(row);
+        held.remove(later);
+    }
+}
+
+/// Replaces each row in doubt by a fresh row that holds all of it. It returns the other fresh rows.
+fn complete<Row>(
+    doubt: &Doubt,
+    held: &mut Vec<Sighting<Row>>,
+    mut fresh: Vec<Sighting<Row>>,
+    text: &str,
+) -> Result<Vec<Sighting<Row>>, Unsettled> {
+    let Some(old) = held.iter().find(|old| is_about(doubt, old)) else {
+        return Ok(fresh);
+    };
+    if fresh
+        .iter()
+        .any(|row| row.entry.canonical == old.entry.canonical && share_place(old, row))
+    {
+        return Ok(fresh);
+    }
+    let reaches_further = |row: &Sighting<Row>| !contains(&old.piece.window, &row.own_extent());
+    let Some(index) = fresh.iter().position(|row| includes(row, old)) else {
+        // The row does go on, and yet this piece lacks a part that the first one had.
+        return match fresh
+            .iter()
+            .any(|row| share_place(old, row) && reaches_further(row))
+        {
+            true => Err(Unsettled::TooLong),
+            false => Ok(fresh),
+        };
+    };
+    let mut whole = fresh.remove(index);
+    if reaches_further(&whole) {
+        check_whole(&whole, text)?;
+    } else if !whole.is_valid() || whole.entry.fill().values < old.entry.fill().values {
+        // It quotes nothing new, and has lost a value for which the first piece had the context.
+        return Ok(fresh);
+    }
+    // The other piece may have listed the rest of the row as a row of its own.
+    let parts: Vec<_> = held
+        .extract_if(.., |old| old.is_valid() && includes(&whole, old))
+        .collect();
+    for part in parts {
+        stand_in_for(&mut whole, &part);
+    }
+    held.push(whole);
+    Ok(fresh)
+}
+
+/// Adds the fresh rows of which neither piece saw both ends, and which both left out.
+fn add_unlisted<Row>(
+    doubt: &Doubt,
+    held: &mut Vec<Sighting<Row>>,
+    fresh: Vec<Sighting<Row>>,
+    text: &str,
+) -> Result<(), Unsettled> {
+    for row in fresh.into_iter().filter(|row| row.is_certain) {
+        let extent = row.own_extent();
+        let is_listed = held
+            .iter()
+            .any(|old| old.is_valid() && share_place(old, &row));
+        if extent.start < doubt.overlap.start && doubt.overlap.end < extent.end && !is_listed {
+            check_whole(&row, text)?;
+            held.push(confirmed(row));
+        }
+    }
+    Ok(())
+}
+
+/// Keeps one row for each `fresh` row, of all those that `doubt` is about.
+fn keep_one_of_each<Row>(doubt: &Doubt, held: &mut Vec<Sighting<Row>>, fresh: Vec<Sighting<Row>>) {
+    let mut doubted: Vec<_> = held.extract_if(.., |old| is_about(doubt, old)).collect();
+    let mut kept = Vec::new();
+    for row in fresh {
+        // A first sighting is better if it says as much, since it may also have seen a heading.
+        let is_as_full = |old: &Sighting<Row>| {
+            share_place(old, &row) && old.entry.fill().values >= row.entry.fill().values
+        };
+        kept.push(match doubted.iter().position(is_as_full) {
+            Some(index) => doubted.remove(index),
+            None => row,
+        });
+    }
+    if let Some(last) = kept.iter_mut().max_by_key(|row| row.position) {
+        doubted
+            .iter()
+            .for_each(|dropped| stand_in_for(last, dropped));
+    }
+    held.extend(kept.into_iter().map(|row| Sighting {
+        is_doubted: true,
+        ..confirmed(row)
+    }));
+}
+
+/// Lets `row` take the place of `replaced`, also at the next border and in other open doubts.
+fn stand_in_for<Row>(row: &mut Sighting<Row>, replaced: &Sighting<Row>) {
+    row.piece.window = hull(row.piece.window.clone(), replaced.piece.window.clone());
+    row.seen_to = row.seen_to.max(replaced.seen_to);
+    row.is_last = replaced.is_last;
+    row.is_confirmed = true;
+    row.is_doubted = true;
+}
+
+fn confirmed<Row>(row: Sighting<Row>) -> Sighting<Row> {
+    Sighting {
+        is_confirmed: true,
+        ..row
+    }
+}
+
+/// Fails if a fresh row is faulty, or if a quote of it runs up to an edge of its piece.
+fn check_whole<Row>(row: &Sighting<Row>, text: &str) -> Result<(), Unsettled> {
+    let (extent, Piece { core, window }) = (row.own_extent(), &row.piece);
+    let is_cut_before = has_cut_start(window, text)
+        && extent.start < core.start
+        && has_no_words(window.start..extent.start, text);
+    let is_cut_after = window.end < text.len()
+        && extent.end > core.end
+        && has_no_words(extent.end..window.end, text);
+    match row.is_valid() {
+        true if is_cut_before || is_cut_after => Err(Unsettled::TooLong),
+        true => Ok(()),
+        false => Err(Unsettled::Faulty),
+    }
+}
+
+/// Whether the two rows have a field whose spans overlap, other than a heading.
+fn share_place<Row>(old: &Sighting<Row>, new: &Sighting<Row>) -> bool {
+    let is_at = |ours: &Mark, theirs: &Mark| {
+        ours.field == theirs.field && !theirs.is_shared && overlaps(&ours.span, &theirs.span)
+    };
+    let mut own = old.marks.iter().filter(|mark| !mark.is_shared);
+    own.any(|ours| new.marks.iter().any(|theirs| is_at(ours, theirs)))
+}
+
+/// Whether `whole` is at the place of `part`, and quotes all that `part` does.
+fn includes<Row>(whole: &Sighting<Row>, part: &Sighting<Row>) -> bool {
+    // Words that occur several times may have been put on another occurrence.
+    let has = |ours: &Mark| {
+        whole.marks.iter().any(|theirs| {
+            ours.field == theirs.field
+                && (contains(&theirs.span, &ours.span) || ours.is_ambiguous || theirs.is_ambiguous)
+        })
+    };
+    share_place(part, whole) && part.marks.iter().all(has)
+}
+
+fn contains(outer: &Range<usize>, inner: &Range<usize>) -> bool {
+    common(outer, inner) == *inner
+}
