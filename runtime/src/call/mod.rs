@@ -15,6 +15,7 @@ pub(crate) mod memory;
 pub(crate) mod mending;
 pub(crate) mod piece;
 mod planner;
+mod record;
 pub(crate) mod redact;
 mod repetition;
 pub(crate) mod report;

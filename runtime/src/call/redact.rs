@@ -4,15 +4,18 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
+use memchr::memmem;
 use regex::bytes::{Captures, Regex};
 
 use super::failure::Failure;
 use crate::schema::printable;
 
 const MOST_CHARACTERS: usize = 400;
-const MARK: &str = "[…]";
+pub(super) const MARK: &str = "[…]";
 /// A part of the key is hidden from this length on. Shorter ones, such as `sk-or-v1-`, only say whose key it is.
 const KEY_PART_BYTES: usize = 12;
+/// A shorter word in a name, such as `gen` or `08`, is in too many prompts by chance.
+const LEAST_NAME_WORD_BYTES: usize = 4;
 
 /// A run of escaped bytes, as in `%C3%AB` and `\xc3\xab`, or of escaped UTF-16 units, as in `\u00eb`.
 static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
@@ -41,13 +44,7 @@ impl Secrets {
         let Some(reason) = &failure.reason else {
             return failure.cause.clone();
         };
-        let private: Vec<&str> = self
-            .texts
-            .iter()
-            .map(|text| &**text)
-            .chain(replies)
-            .chain(failure.echo.as_deref())
-            .collect();
+        let private = self.private_texts(replies.chain(failure.echo.as_deref()));
         let reason = self.without_key(&unescaped(reason));
         // Cut first, since each word is searched for. The margin keeps a quotation's last words together.
         let reason = without_quotations(
@@ -60,6 +57,40 @@ impl Secrets {
             failure.cause,
             printable(reason.trim(), MOST_CHARACTERS)
         )
+    }
+
+    /// The texts of the prompt, followed by `replies`.
+    pub fn private_texts<'a>(&'a self, replies: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+        let prompt = self.texts.iter().map(|text| &**text);
+        prompt.chain(replies).collect()
+    }
+
+    /// Whether `name`, which a server gave as its provider, model or ID, repeats any of `private`.
+    /// Words of the schema and of `model`, the name that the user asked for, do not count.
+    pub fn is_quotation(&self, name: &str, model: &str, private: &[&str]) -> bool {
+        if name.strip_prefix(model).is_some_and(is_date_or_empty) {
+            return false;
+        }
+        // This runs for successful calls too, and they should not have to compile the pattern.
+        let name = if name.contains(['%', '\\']) {
+            unescaped(name)
+        } else {
+            name.to_owned()
+        };
+        let is_private = |word: &str| {
+            private.iter().any(|text| has_word(text, word))
+                && !has_word(&self.schema, word)
+                && !model.to_lowercase().contains(&word.to_lowercase())
+        };
+        let has_private_word = words(&name)
+            .into_iter()
+            .any(|word| word.len() >= LEAST_NAME_WORD_BYTES && is_private(&name[word]));
+        // `HX-447` has no long word, so the name is also looked for as a whole.
+        if has_private_word || (name.len() > 2 && is_private(&name)) {
+            return true;
+        }
+        // Few real names have a space, so few pay for the search that ignores letter case.
+        name.contains(' ') && without_quotations(&name, private, &self.schema) != name
     }
 
     /// A server may quote the key without its prefix or its end, so every long part of it is hidden.
@@ -90,6 +121,16 @@ impl Secrets {
         }
         shown + &text[end..]
     }
+}
+
+/// Whether `suffix` is what a server adds to a model's name, such as `-2024-08-06` or `-20250514`.
+fn is_date_or_empty(suffix: &str) -> bool {
+    let is_date = suffix.starts_with("-20")
+        && suffix.len() <= "-2024-08-06".len()
+        && suffix
+            .bytes()
+            .all(|byte| byte == b'-' || byte.is_ascii_digit());
+    suffix.is_empty() || is_date
 }
 
 /// A quotation is recognised only with the characters that were sent, and not with their escapes.
@@ -168,10 +209,9 @@ fn words(text: &str) -> Vec<Range<usize>> {
 /// A longer word counts wherever it stands, since a quotation may begin or end inside one.
 fn has_word(text: &str, word: &str) -> bool {
     let is_part = |character: char| character.is_ascii_alphanumeric();
+    let mut places = memmem::find_iter(text.as_bytes(), word);
     if word.len() > 4 {
-        return text.contains(word);
+        return places.next().is_some();
     }
-    text.match_indices(word).any(|(at, _)| {
-        !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part)
-    })
+    places.any(|at| !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part))
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Serialize, Serializer};
 
 use super::kind::ErrorKind;
+use super::redact::MARK;
 use crate::decode::{Change, Repair, SourceSpan, Violation};
 
 /// A valid value, with how it was got.
@@ -84,6 +85,26 @@ pub struct Attempt {
     /// The reply was JSON, of whatever shape.
     #[serde(skip)]
     pub(crate) is_json: bool,
+    #[serde(skip)]
+    pub(super) quoting: QuotingNames,
+}
+
+/// Which of the names that a server gave repeat the prompt or a reply, and so must stay out of logs.
+///
+/// The public fields keep such a name, because it may be the true one: a prompt can mention Google
+/// while Google serves it.
+#[derive(Clone, Copy)]
+pub(super) struct QuotingNames {
+    pub served_model: bool,
+    pub provider: bool,
+    pub generation_id: bool,
+}
+
+/// The names that a server gave, with a mark in place of any that repeats the prompt or a reply.
+pub(crate) struct LoggableNames<'a> {
+    pub served_model: Option<&'a str>,
+    pub provider: Option<&'a str>,
+    pub generation_id: Option<&'a str>,
 }
 
 /// What the call that made a stored reply took, over all its attempts.
@@ -148,10 +169,11 @@ pub enum Outcome {
 /// Leaves out the reply, and the violations, whose safe form is in `problem`.
 impl fmt::Debug for Attempt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = self.loggable_names();
         f.debug_struct("Attempt")
             .field("model", &self.model)
-            .field("provider", &self.provider)
-            .field("generation_id", &self.generation_id)
+            .field("provider", &names.provider)
+            .field("generation_id", &names.generation_id)
             .field("status", &self.status)
             .field("outcome", &self.outcome)
             .field("problem", &self.problem)
@@ -172,6 +194,18 @@ impl Attempt {
     /// The model's text as it came, or the body of an error.
     pub fn reply(&self) -> &str {
         &self.reply
+    }
+
+    /// The names in the form that messages, `Debug` and traces show.
+    pub(crate) fn loggable_names(&self) -> LoggableNames<'_> {
+        fn loggable(name: Option<&str>, is_quoting: bool) -> Option<&str> {
+            name.map(|name| if is_quoting { MARK } else { name })
+        }
+        LoggableNames {
+            served_model: loggable(self.served_model.as_deref(), self.quoting.served_model),
+            provider: loggable(self.provider.as_deref(), self.quoting.provider),
+            generation_id: loggable(self.generation_id.as_deref(), self.quoting.generation_id),
+        }
     }
 
     /// The text that the attempt's verdict is about.

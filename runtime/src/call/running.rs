@@ -7,13 +7,11 @@ use super::failure::Failure;
 use super::kind::ErrorKind;
 use super::piece::Piece;
 use super::repetition::Repetition;
-use super::report::{Attempt, Outcome};
 use super::route::{Roster, Route};
-use super::setup::{LONGEST_SILENCE, Limits, Model, Setup};
+use super::setup::{LONGEST_SILENCE, Limits, Model};
 use super::signal::AttemptId;
 use super::timing::{CLOSE_TIMEOUT, PAUSE_RACE_DELAY, USAGE_TIMEOUT, later};
 use super::transcript::Transcript;
-use crate::decode::DecodeErrorKind;
 
 pub(super) struct Running {
     pub id: AttemptId,
@@ -172,60 +170,5 @@ impl Running {
     pub fn overdue_at(&self) -> Option<Instant> {
         let is_ending = self.transcript.finish_reason.is_some() || self.transcript.has_end_mark;
         (!is_ending).then(|| self.too_silent_at().min(self.half_time))
-    }
-
-    /// Its entry in the report, which so far holds `earlier`.
-    pub fn record(
-        &self,
-        failure: Option<&Failure>,
-        setup: &Setup,
-        model: &Model,
-        earlier: &[Attempt],
-        now: Instant,
-    ) -> Attempt {
-        let transcript = &self.transcript;
-        let decode_error = failure.and_then(|failure| failure.decode_error.as_ref());
-        let replies = earlier
-            .iter()
-            .filter(|attempt| attempt.is_from_model)
-            .map(Attempt::reply)
-            .chain(transcript.reply());
-        let without_key =
-            |name: &Option<String>| name.as_deref().map(|name| setup.secrets.without_key(name));
-        Attempt {
-            model: model.name.clone(),
-            served_model: without_key(&transcript.model),
-            provider: without_key(&transcript.provider).or_else(|| self.route.pinned.clone()),
-            generation_id: without_key(&transcript.id),
-            status: transcript.status,
-            outcome: failure.map_or(Outcome::Accepted, |failure| Outcome::Failed(failure.kind)),
-            problem: failure.map(|failure| setup.secrets.describe(failure, replies)),
-            violations: decode_error
-                .map(|error| error.violations().to_vec())
-                .unwrap_or_default(),
-            repairs: transcript.decoder.repairs().to_vec(),
-            elapsed: now.saturating_duration_since(self.sent),
-            usage: transcript.usage,
-            cost: transcript.cost,
-            stored: None,
-            reply: transcript.reply().map_or_else(
-                || setup.secrets.without_key(transcript.error_body()),
-                str::to_owned,
-            ),
-            is_from_model: transcript.reply().is_some(),
-            finish_reason: transcript.finish_reason.clone(),
-            retry_after: failure.and_then(|failure| failure.retry_after),
-            judged: transcript
-                .corrections
-                .is_some()
-                .then(|| transcript.decoder.reply().to_owned()),
-            is_json: failure.is_none()
-                || decode_error.is_some_and(|error| {
-                    matches!(
-                        error.kind(),
-                        DecodeErrorKind::WrongValues | DecodeErrorKind::OtherSchema
-                    )
-                }),
-        }
     }
 }

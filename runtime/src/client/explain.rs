@@ -68,7 +68,7 @@ fn message(kind: ErrorKind, attempt: &Attempt, context: &Context<'_>) -> String 
         problem.trim_end_matches(['.', ' ']),
         printable(&attempt.model, 120)
     );
-    if let Some(provider) = &attempt.provider {
+    if let Some(provider) = attempt.loggable_names().provider {
         message += &format!(", provider {provider}");
     }
     if let attempts @ 2.. = context.report.attempts.len() {

@@ -81,8 +81,9 @@ pub(super) fn attempt(call: &Span, client: &Client, model: &str) -> Span {
 }
 
 pub(super) fn record(span: &Span, attempt: &Attempt) {
-    span.record("gen_ai.response.id", attempt.generation_id.as_deref());
-    span.record("gen_ai.response.model", attempt.served_model.as_deref());
+    let names = attempt.loggable_names();
+    span.record("gen_ai.response.id", names.generation_id);
+    span.record("gen_ai.response.model", names.served_model);
     if let Some(reason) = &attempt.finish_reason {
         // `tracing` has no lists, so this one is written as JSON.
         span.record(
@@ -100,7 +101,7 @@ pub(super) fn record(span: &Span, attempt: &Attempt) {
         "gen_ai.usage.output_tokens",
         attempt.usage.map(|usage| signed(usage.completion_tokens)),
     );
-    span.record("strictly.provider", attempt.provider.as_deref());
+    span.record("strictly.provider", names.provider);
     span.record("strictly.cost", attempt.cost);
     if let Outcome::Failed(kind) = attempt.outcome {
         span.record("error.type", tracing::field::debug(kind));
@@ -108,7 +109,7 @@ pub(super) fn record(span: &Span, attempt: &Attempt) {
             "otel.status_code",
             (kind != ErrorKind::Cancelled).then_some("ERROR"),
         );
-        tracing::warn!(parent: span, ?kind, provider = attempt.provider.as_deref(), "an attempt failed");
+        tracing::warn!(parent: span, ?kind, provider = names.provider, "an attempt failed");
     }
 }
 

@@ -10,7 +10,7 @@ use strictly::{Client, ErrorKind, Objection};
 use strictly_tests::Shipment;
 use tracing_subscriber::fmt::format::FmtSpan;
 
-use crate::support::{NOTE, good};
+use crate::support::{GOOD, NOTE, good};
 
 const PROMPT: &str =
     "Patient Zebulon has code HX-4471 and takes the yellow tablets.\nMail zeb@clinic.example";
@@ -42,6 +42,13 @@ fn is_isolated(test: &str, variables: &[(&str, &str)]) -> bool {
     let printed = String::from_utf8_lossy(&output.stdout);
     assert!(printed.contains("1 passed"), "{printed}");
     false
+}
+
+/// A reply that has `name` in every field in which a server names something.
+fn named(name: &str, content: &str) -> Reply {
+    let choice = json!({"message": {"content": content}, "finish_reason": name});
+    let body = json!({"id": name, "model": name, "provider": name, "choices": [choice]});
+    Reply::http(200, "application/json", body.to_string())
 }
 
 #[derive(Clone, Default)]
@@ -107,6 +114,15 @@ async fn errors_and_traces_hold_no_key_prompt_or_reply_even_where_a_provider_ech
             json!(null),
         ),
         Reply::http(500, "text/html", format!("<p>{PROMPT}</p>")),
+        named(PROMPT, "No."),
+        named("Zebulon", "No."),
+        named("gen-HX-4471", "No."),
+        named("the%20yellow%20tablets", "No."),
+        named("REPLYVALUE", "It is REPLYVALUE."),
+        Reply::error(400, "No.", json!({"provider_name": PROMPT})),
+        Reply::text("No.")
+            .header("x-generation-id", "Zebulon")
+            .finish_reason(FakeRouter::KEY, "stop"),
     ];
     let mut shown = String::new();
     for reply in replies {
@@ -122,6 +138,9 @@ async fn errors_and_traces_hold_no_key_prompt_or_reply_even_where_a_provider_ech
     }
     let router = FakeRouter::replying([good()]);
     router.client().extract::<Shipment>(PROMPT).await.unwrap();
+    let router = FakeRouter::replying([named(PROMPT, GOOD)]);
+    let request = router.client().extract::<Shipment>(PROMPT);
+    shown += &format!("{:?}", request.with_report().await.unwrap().report);
 
     let traces = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
     for secret in SECRETS.into_iter().chain(["\u{1b}", "1Z999"]) {
@@ -172,6 +191,22 @@ async fn a_quotation_is_hidden_when_it_is_escaped_or_in_another_case_and_so_is_a
             !shown.contains(secret) && (shown.contains("[…]") || shown.contains("[key]")),
             "{shown}"
         );
+    }
+}
+
+#[tokio::test]
+async fn a_provider_that_the_prompt_mentions_is_hidden_only_from_logs() {
+    let router = FakeRouter::replying([named("Google", "No.")]);
+    for (model, prompt, shown) in [
+        ("a/m", NOTE, "provider Google"),
+        ("a/m", "Google ships it.", "provider […]"),
+        // The model's name gives the provider away already.
+        ("google/m", "Google ships it.", "provider Google"),
+    ] {
+        let request = router.client().extract::<Shipment>(prompt).model(model);
+        let error = request.max_attempts(1).await.unwrap_err();
+        assert!(error.to_string().contains(shown), "{error}");
+        assert_eq!(error.report().provider(), Some("Google"));
     }
 }
 
