@@ -73,15 +73,6 @@ impl<'a> Sink<'a> {
         });
     }
 
-    /// Reasoning that the user asked not to see is still progress.
-    pub fn reasoning(&mut self, text: &str, is_hidden: bool) {
-        self.put(if is_hidden {
-            Piece::OtherOutput(text)
-        } else {
-            Piece::Reasoning(text)
-        });
-    }
-
     pub fn fail(&mut self, failure: Failure) {
         self.put(Piece::Failed {
             failure,

@@ -62,6 +62,8 @@ pub(crate) struct Setup {
     pub needs_finish_reason: bool,
     /// Someone watches the value grow, and wants to hear of each piece.
     pub is_watched: bool,
+    /// The user has asked not to see the reasoning, so a watcher gets none even if the server sends it.
+    pub hides_reasoning: bool,
     /// The call is one of many, and each attempt has to be admitted.
     pub is_paced: bool,
     /// Another client takes over if the call fails.

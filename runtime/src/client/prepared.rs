@@ -149,6 +149,7 @@ impl Prepared {
             tool: (parameters.mode == Mode::Tool).then(|| self.schema.name().to_owned()),
             needs_finish_reason: parameters.heals,
             is_watched,
+            hides_reasoning: parameters.hides_reasoning(),
             is_paced,
             has_successor: settings.fallback_client.is_some(),
             secrets: Secrets {

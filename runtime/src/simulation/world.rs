@@ -128,6 +128,7 @@ impl World {
             tool: None,
             needs_finish_reason: false,
             is_watched: true,
+            hides_reasoning: false,
             is_paced: false,
             has_successor: false,
             secrets: Default::default(),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use strictly::testing::FakeRouter;
 use strictly::{
-    Api, Attachment, ClientBuilder, Effort, ErrorKind, Input, Mode, PdfEngine, Reasoning,
+    Api, Attachment, ClientBuilder, Effort, ErrorKind, Event, Input, Mode, PdfEngine, Reasoning,
 };
 use strictly_tests::Shipment;
 
@@ -130,5 +130,20 @@ async fn openrouter_caches_the_system_prompt_and_the_examples_and_not_the_input(
             &sent(api, |builder| builder.example(NOTE, shipment()), NOTE).await,
             "cache_control"
         ));
+    }
+}
+
+#[tokio::test]
+async fn hidden_reasoning_is_not_shown_even_if_the_server_sends_it() {
+    let low = Reasoning::effort(Effort::Low);
+    for api in ALL {
+        for (reasoning, is_shown) in [(low, true), (low.hidden(), false)] {
+            let router = FakeRouter::replying([good().reasoning("Hm.")]);
+            let builder = router.builder().api(api).http_client(shared_http());
+            let client = builder.reasoning(reasoning).build().unwrap();
+            let mut stream = client.extract::<Shipment>(NOTE).stream();
+            let first = stream.next().await.unwrap().unwrap();
+            assert_eq!(matches!(first, Event::Reasoning(_)), is_shown, "{api:?}");
+        }
     }
 }

@@ -20,7 +20,6 @@ const MOST_OPEN_BLOCKS: usize = 256;
 
 #[derive(Default)]
 pub(super) struct AnthropicReply {
-    hides_reasoning: bool,
     /// The blocks other than text that have begun and not ended, by their index.
     open: BTreeMap<usize, Open>,
     has_answer: bool,
@@ -136,13 +135,6 @@ impl Dialect for AnthropicReply {
 
 /// The methods that give a `bool` give `false` for content that cannot be read.
 impl AnthropicReply {
-    pub fn new(hides_reasoning: bool) -> Self {
-        Self {
-            hides_reasoning,
-            ..Self::default()
-        }
-    }
-
     fn read_message(&mut self, message: &Envelope<'_>, sink: &mut Sink<'_>) -> bool {
         message.id.text().inspect(|id| sink.put(Piece::Id(id)));
         message
@@ -246,7 +238,7 @@ impl AnthropicReply {
     /// Reasoning, its signature, and whatever else is no part of the answer.
     fn read_other(&self, block: &Block<'_>, json: Lazy<'_>, sink: &mut Sink<'_>) {
         match block.thinking.text() {
-            Some(text) => sink.reasoning(&text, self.hides_reasoning),
+            Some(text) => sink.put(Piece::Reasoning(&text)),
             // An empty text is no progress.
             None if block.thinking.json().is_some() => {}
             None => sink.put(Piece::OtherOutput(json.json().unwrap_or_default())),

@@ -156,7 +156,7 @@ pub(super) fn write(request: &Request<'_>) -> Written {
         possible: possible
             .and_if(request.streams(), Adaptations::NO_STREAM)
             .and_if(is_forced, Adaptations::NO_FORCED_TOOL),
-        dialect: Box::new(AnthropicReply::new(parameters.hides_reasoning())),
+        dialect: Box::new(AnthropicReply::default()),
         vision_check: None,
     }
 }

@@ -13,7 +13,6 @@ use crate::call::report::Usage;
 
 #[derive(Default)]
 pub(super) struct GeminiReply {
-    hides_reasoning: bool,
     /// How many tool calls have come. Each comes whole.
     calls: usize,
     text: Joiner,
@@ -126,13 +125,6 @@ impl Dialect for GeminiReply {
 
 /// The methods that give a `bool` give `false` for content that cannot be read.
 impl GeminiReply {
-    pub fn new(hides_reasoning: bool) -> Self {
-        Self {
-            hides_reasoning,
-            ..Self::default()
-        }
-    }
-
     fn read_candidate(&mut self, candidate: &Candidate<'_>, sink: &mut Sink<'_>) -> bool {
         let (parts, mut is_read) = (candidate.content.field("parts"), true);
         let is_list = parts.each_item(|part| is_read &= self.read_part(part, sink));
@@ -157,7 +149,7 @@ impl GeminiReply {
             Some(_) if !part.thought.is_blank() => {
                 part.text
                     .text()
-                    .inspect(|text| sink.reasoning(text, self.hides_reasoning));
+                    .inspect(|text| sink.put(Piece::Reasoning(text)));
             }
             Some(_) => match self.text.text(part.text) {
                 Some(text) => sink.put(Piece::Text(&text)),

@@ -126,7 +126,7 @@ pub(super) fn write(request: &Request<'_>) -> Written {
             .and_if(instruction.is_some(), Adaptations::NO_SYSTEM_ROLE)
             .and_if(is_forced, Adaptations::NO_FORCED_TOOL)
             .and_if(fields.has_level(), Adaptations::REASONING_AS_BUDGET),
-        dialect: Box::new(GeminiReply::new(parameters.hides_reasoning())),
+        dialect: Box::new(GeminiReply::default()),
         vision_check: None,
     }
 }

@@ -17,7 +17,6 @@ use crate::call::report::Usage;
 
 pub(super) struct OllamaReply {
     token_cap: Option<u64>,
-    hides_reasoning: bool,
     /// How many tool calls have come. Each comes whole.
     calls: usize,
     /// Reads what is not in Ollama's form: errors, and chat completions from a gateway that has only those.
@@ -107,12 +106,7 @@ fn advise_or_go_back(failure: &mut Failure, status: u16, is_json: bool) {
 }
 
 impl OllamaReply {
-    pub fn new(
-        token_cap: Option<u64>,
-        hides_reasoning: bool,
-        sent: Sent,
-        way_back: Adaptations,
-    ) -> Self {
+    pub fn new(token_cap: Option<u64>, sent: Sent, way_back: Adaptations) -> Self {
         let other = CheckedReply {
             reply: Box::new(ChatReply::default()),
             front: Front::Chat,
@@ -121,7 +115,6 @@ impl OllamaReply {
         };
         Self {
             token_cap,
-            hides_reasoning,
             calls: 0,
             other,
             way_back,
@@ -131,7 +124,7 @@ impl OllamaReply {
     /// `false` if a part of it cannot be read.
     fn read_turn(&mut self, turn: &Turn<'_>, sink: &mut Sink<'_>) -> bool {
         if let Some(text) = turn.thinking.text() {
-            sink.reasoning(&text, self.hides_reasoning);
+            sink.put(Piece::Reasoning(&text));
         }
         let mut is_read = true;
         match turn.content.text() {

@@ -88,12 +88,7 @@ pub(super) fn write(request: &Request<'_>, way_back: Adaptations) -> Result<Writ
         headers: HeaderMap::new(),
         body: request.body(&body),
         possible: Adaptations::NONE.and_if(request.streams(), Adaptations::NO_STREAM),
-        dialect: Box::new(OllamaReply::new(
-            token_cap,
-            parameters.hides_reasoning(),
-            Sent::of(request),
-            way_back,
-        )),
+        dialect: Box::new(OllamaReply::new(token_cap, Sent::of(request), way_back)),
     })
 }
 

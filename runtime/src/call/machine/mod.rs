@@ -176,7 +176,9 @@ impl Call {
             return;
         };
         let reasoning = match piece {
-            Piece::Reasoning(text) if self.setup.is_watched => Some(text.to_owned()),
+            Piece::Reasoning(text) if self.setup.is_watched && !self.setup.hides_reasoning => {
+                Some(text.to_owned())
+            }
             _ => None,
         };
         let length_before = attempt.transcript.decoder.reply().len();
