@@ -65,6 +65,12 @@ impl Protocol for OpenAi {
                 "reasoning other than an effort is among OpenRouter's options, and this client is for {SERVER}"
             ));
         }
+        // The body would have the field twice, and the server would read only one.
+        if parameters.reasoning.is_some() && parameters.fields.contains_key("reasoning_effort") {
+            return Err(
+                "`reasoning_effort` is set twice, by `reasoning` and by `extra_field`".into(),
+            );
+        }
         Ok(())
     }
 

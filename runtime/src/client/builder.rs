@@ -65,7 +65,7 @@ impl Client {
 impl ClientBuilder {
     /// The protocol, with its usual address and the variable that holds its key. It is OpenRouter's by default.
     pub fn api(mut self, api: Api) -> Self {
-        self.server.api = api;
+        self.server.api = Some(api);
         self
     }
 
@@ -89,22 +89,25 @@ impl ClientBuilder {
         self.api(Api::OpenAi).base_url(base_url)
     }
 
-    /// A [back end of your own](crate::backend), which answers in place of a server.
-    pub fn backend(self, backend: impl Backend) -> Self {
-        // No request goes to this address. It only stands for a server that is its own one provider.
-        Self {
-            backend: Some(erase(backend)),
-            ..self.openai_compatible("http://localhost")
-        }
+    /// Has a [back end of your own](crate::backend) answer in place of a server.
+    ///
+    /// The options that concern a server are then errors: `api`, `base_url`, `http_client`, keys,
+    /// headers, `cache_prompt`, `stream_on_wire(false)`, `Mode::Tool` and those of OpenRouter.
+    pub fn backend(mut self, backend: impl Backend) -> Self {
+        self.backend = Some(erase(backend));
+        self
     }
 
-    /// Gives the client no key from the environment, so that each request has to bring its own with
-    /// `api_key`. A service then cannot bill one tenant's call to itself by mistake.
-    pub fn key_for_each_request(self) -> Self {
-        Self {
-            keys: Keys::EachRequest,
-            ..self
-        }
+    /// Gives the client no key, so that each request has to bring its own with `api_key`. A service
+    /// then cannot bill one tenant's call to itself by mistake.
+    ///
+    /// A request without a key fails with [`MissingKey`](crate::ErrorKind::MissingKey). This takes
+    /// the place of a key that the builder was given earlier, and [`Self::build`] refuses a later one.
+    pub fn key_for_each_request(mut self) -> Self {
+        self.keys = Keys::EachRequest;
+        self.settings.key = None;
+        self.settings.is_key_given = false;
+        self
     }
 
     /// Your own HTTP client, such as for a proxy.
@@ -131,9 +134,15 @@ impl ClientBuilder {
             server,
             backend,
             mut settings,
-            keys,
+            mut keys,
         } = self;
-        let server = Server::new(server)?;
+        let server = if backend.is_some() {
+            let options = placeholder_server(&server, keys)?;
+            keys = Keys::Nowhere;
+            Server::new(options)?
+        } else {
+            Server::new(server)?
+        };
         // What is given in the vendor's own key header is the key, and is guarded as one.
         if !settings.is_key_given
             && let Some(key) = server
@@ -142,6 +151,11 @@ impl ClientBuilder {
                 .and_then(|header| settings.headers.remove(header.name))
         {
             settings.set_key(&String::from_utf8_lossy(key.as_bytes()));
+        }
+        if keys == Keys::EachRequest && settings.key.is_some() {
+            settings.refuse(
+                "with `key_for_each_request`, give the key to each request and not to the client",
+            );
         }
         if keys == Keys::Environment && !settings.is_key_given {
             server
@@ -153,6 +167,7 @@ impl ClientBuilder {
         let shared = Shared {
             server,
             backend,
+            needs_key_per_request: keys == Keys::EachRequest,
             memory: Arc::default(),
             catalogue: Default::default(),
         };
@@ -173,6 +188,25 @@ impl ClientBuilder {
     fn settings_mut(&mut self) -> &mut Settings {
         &mut self.settings
     }
+}
+
+/// The server of a client with a back end. No request goes to it: it only makes the call treat the
+/// back end as a server that is its own one provider.
+fn placeholder_server(given: &ServerOptions, keys: Keys) -> Result<ServerOptions, Error> {
+    if given.api.is_some()
+        || given.url.is_some()
+        || given.http.is_some()
+        || keys == Keys::EachRequest
+    {
+        return Err(Error::invalid_options(
+            "a back end of your own takes no `api`, `base_url`, `http_client` or `key_for_each_request`",
+        ));
+    }
+    Ok(ServerOptions {
+        api: Some(Api::OpenAi),
+        url: Some("http://localhost".into()),
+        http: None,
+    })
 }
 
 impl fmt::Debug for ClientBuilder {

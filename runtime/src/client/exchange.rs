@@ -7,7 +7,7 @@ use std::time::{Instant, SystemTime};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use http_body::Body as _;
-use reqwest::header::{CONTENT_TYPE, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Body, Method};
 use tracing::Span;
 
@@ -49,14 +49,7 @@ impl Exchange {
             vision_check,
         } = written;
         let (settings, shared) = (&prepared.client.settings, &prepared.client.shared);
-        let mut all_headers = settings.headers.clone();
-        all_headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        // A version that the user has chosen stands. A list such as `x-anthropic-beta` needs both values.
-        let is_chosen =
-            |name: &str| name.ends_with("-version") && settings.headers.contains_key(name);
-        for (name, value) in headers.iter().filter(|(name, _)| !is_chosen(name.as_str())) {
-            all_headers.append(name, value.clone());
-        }
+        let all_headers = merged_headers(&settings.headers, &headers);
         let request = shared
             .server
             .request(Method::POST, url, settings.key.as_ref())
@@ -183,4 +176,23 @@ impl Exchange {
         }
         Poll::Ready(())
     }
+}
+
+/// The user's headers, together with those that the protocol has written.
+fn merged_headers(users: &HeaderMap, protocols: &HeaderMap) -> HeaderMap {
+    let mut merged = users.clone();
+    merged
+        .entry(CONTENT_TYPE)
+        .or_insert(HeaderValue::from_static("application/json"));
+    for (name, value) in protocols {
+        if name.as_str().ends_with("-beta") {
+            // `x-anthropic-beta` is a list, which needs both values.
+            merged.append(name, value.clone());
+        } else if !(name.as_str().ends_with("-version") && users.contains_key(name)) {
+            // A version that the user has chosen stands. Otherwise ours wins, so that a retry gets
+            // past OpenRouter's cache even if the user has turned that on.
+            merged.insert(name, value.clone());
+        }
+    }
+    merged
 }

@@ -8,8 +8,6 @@ use super::catalogue::Catalogue;
 use super::server::Server;
 use super::settings::Settings;
 use crate::api::choice::Api;
-use crate::api::options::Mode;
-use crate::call::error::Error;
 use crate::call::memory::Memory;
 
 /// Asks models for typed values. Clones are cheap, and share connections and what has been
@@ -32,6 +30,8 @@ pub(super) struct Shared {
     pub server: Server,
     /// If there is one, it answers in place of the server, which is then never reached.
     pub backend: Option<Generate>,
+    /// The client has no key, and refuses a request that brings none.
+    pub needs_key_per_request: bool,
     pub memory: Arc<Memory>,
     pub catalogue: Catalogue,
 }
@@ -39,51 +39,6 @@ pub(super) struct Shared {
 impl Client {
     pub(crate) fn is_router(&self) -> bool {
         self.shared.server.api == Api::OpenRouter
-    }
-
-    /// Refuses an option that this client, or one that it falls back on, cannot honour.
-    pub(super) fn check_options(&self) -> Result<(), Error> {
-        let (settings, parameters) = (&self.settings, &self.settings.parameters);
-        settings.check(|model| match &self.shared.backend {
-            None if self
-                .shared
-                .server
-                .home
-                .key_header
-                .is_some_and(|header| settings.headers.contains_key(header.name)) =>
-            {
-                Err("give the key with `api_key`, not as a header".into())
-            }
-            None => self.shared.server.protocol().check(model, parameters),
-            Some(_)
-                if self.shared.server.api != Api::OpenAi
-                    || settings.key.is_some()
-                    || !settings.headers.is_empty() =>
-            {
-                Err(
-                    "a back end of your own takes no protocol, key or header from the client"
-                        .into(),
-                )
-            }
-            Some(_) if parameters.mode == Mode::Tool => {
-                Err("a back end of your own has no `Mode::Tool`".into())
-            }
-            Some(_) => parameters.refuse_router_options("a back end of your own"),
-        })?;
-        let Some(next) = self.successor() else {
-            return Ok(());
-        };
-        if next.settings.store.as_ref().is_some_and(|theirs| {
-            !settings
-                .store
-                .as_ref()
-                .is_some_and(|own| own.is_same_as(theirs))
-        }) {
-            return Err(Error::invalid_options(
-                "a fallback client's own store would not be used: set it on the first client, which keeps the replies of both",
-            ));
-        }
-        next.check_options()
     }
 
     /// The key, and the other places in which a gateway may take one: headers and the address's query.

@@ -7,6 +7,7 @@ pub mod backend;
 pub mod blocking;
 pub(crate) mod builder;
 mod catalogue;
+mod checks;
 mod clock;
 pub(crate) mod conversation;
 mod driver;

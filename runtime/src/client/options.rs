@@ -32,7 +32,10 @@ macro_rules! request_options {
             /// only for its form, and that is sent again in another, does not count.
             fn max_attempts(attempts: usize) { settings.limits.max_attempts = attempts }
             /// With `false`, the first reply with wrong values ends the call, and the error holds it.
-            fn ask_again(enabled: bool) { settings.limits.asks_again = enabled }
+            fn ask_again(enabled: bool) {
+                settings.whole_call_options.insert("ask_again");
+                settings.limits.asks_again = enabled
+            }
             /// Whether a silence starts a rival attempt while the first stays open. It is on by default.
             /// Rivals that lose are paid for, and are held to about one for every ten calls.
             fn race_on_silence(enabled: bool) { settings.limits.races = enabled }
@@ -68,7 +71,10 @@ macro_rules! attempt_options {
             fn conversation(turns: impl IntoIterator<Item = $crate::Turn>) { settings.add_turns(turns) }
             /// With `true`, the model is not told to report what the source says and never to invent a value.
             /// It is for tasks that generate rather than extract.
-            fn allow_invention(allowed: bool) { settings.may_invent = allowed }
+            fn allow_invention(allowed: bool) {
+                settings.whole_call_options.insert("allow_invention");
+                settings.may_invent = allowed
+            }
             /// Adds a worked example. Its answer is checked against the type before anything is sent.
             fn example(input: impl Into<$crate::Input>, answer: impl serde::Serialize) {
                 settings.add_example(input.into(), answer)
@@ -84,6 +90,7 @@ macro_rules! attempt_options {
             fn choices(choices: &$crate::Choices) { settings.decoding.choices.extend(choices) }
             /// The limits on a reply, and whether it may be repaired.
             fn decode_options(options: $crate::DecodeOptions) {
+                settings.whole_call_options.insert("decode_options");
                 let mut choices = settings.choices().clone();
                 choices.extend(&options.choices);
                 settings.decoding = options.choices(&choices)
@@ -146,7 +153,10 @@ macro_rules! attempt_options {
             /// Ends an attempt after this long a silence once the answer has begun: 180 s by default.
             fn stall_timeout(limit: std::time::Duration) { settings.limits.stall_timeout = limit }
             /// The longest time for one call, with all its attempts: 10 minutes by default.
-            fn deadline(limit: std::time::Duration) { settings.limits.deadline = limit }
+            fn deadline(limit: std::time::Duration) {
+                settings.whole_call_options.insert("deadline");
+                settings.limits.deadline = limit
+            }
             /// The longest first pause after a passing failure: 500 ms by default. It doubles each time.
             fn backoff(first: std::time::Duration) { settings.limits.backoff = first }
 

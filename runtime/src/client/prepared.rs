@@ -38,7 +38,7 @@ impl Prepared {
         let (settings, server) = (&client.settings, &client.shared.server);
         client.check_options()?;
         if settings.may_send() {
-            server.check_key(settings.key.as_ref())?;
+            client.check_key()?;
         }
         let mut identity = DefaultHasher::new();
         (output.schema(), settings.parameters.mode).hash(&mut identity);

@@ -23,7 +23,7 @@ const STALE_WITHIN: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Default)]
 pub(super) struct ServerOptions {
-    pub api: Api,
+    pub api: Option<Api>,
     pub url: Option<String>,
     pub http: Option<reqwest::Client>,
 }
@@ -48,7 +48,9 @@ pub(super) struct Server {
 
 impl Server {
     pub fn new(ServerOptions { api, url, http }: ServerOptions) -> Result<Self, Error> {
-        let (protocol, home) = (api.protocol(), api.protocol().home());
+        let api = api.unwrap_or_default();
+        let protocol = api.protocol();
+        let home = protocol.home();
         let from_environment = home
             .url_variable
             .and_then(|name| Some(base_url(&variable(name)?, name, protocol)));

@@ -1,5 +1,6 @@
 //! The options of a call, as they are kept.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
@@ -39,6 +40,8 @@ pub(crate) struct Settings {
     pub limits: Limits,
     pub store: Option<Store>,
     pub observers: Vec<Observer>,
+    /// The names of the options that were set and that hold for a whole call, whichever client answers.
+    pub whole_call_options: BTreeSet<&'static str>,
     /// The first mistake in an option. Setters chain, so it is reported at the end.
     pub problem: Option<String>,
 }

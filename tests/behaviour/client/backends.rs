@@ -6,11 +6,11 @@ use std::time::Duration;
 use futures_util::{StreamExt, TryStreamExt};
 use strictly::backend::{Backend, Ending, Failure, Output, Part, Request, Role};
 use strictly::{
-    Attachment, Cited, Client, ClientBuilder, ErrorKind, Event, Input, Mode, Routing, Usage,
+    Api, Attachment, Cited, Client, ClientBuilder, ErrorKind, Event, Input, Mode, Routing, Usage,
 };
 use strictly_tests::Shipment;
 
-use crate::support::{GOOD, NOTE, WRONG, eventually, shipment};
+use crate::support::{GOOD, NOTE, WRONG, eventually, shared_http, shipment};
 
 type Requests = Arc<Mutex<Vec<Request>>>;
 
@@ -216,6 +216,16 @@ fn options_for_a_server_are_refused() {
         builder().routing(Routing::new().pin("a")),
         builder().api_key("key"),
         builder().header("a", "b"),
+        builder().cache_prompt(true),
+        builder().stream_on_wire(false),
+        builder().api(Api::OpenAi),
+        builder().base_url("http://localhost:1"),
+        builder().http_client(shared_http()),
+        builder().key_for_each_request(),
+        // The order of the options makes no difference.
+        Client::builder("own")
+            .api(Api::Gemini)
+            .backend(Scripted(Requests::default(), |_, _| Ok(Ending::Complete))),
     ];
     for builder in refused {
         let error = builder.build().unwrap_err();

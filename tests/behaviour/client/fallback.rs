@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use futures_util::StreamExt;
 use serde_json::json;
 use strictly::testing::{FakeRouter, Reply};
-use strictly::{ErrorKind, Event, Restart, Routing};
+use strictly::{DecodeOptions, ErrorKind, Event, Restart, Routing};
 use strictly_tests::Shipment;
 
 use crate::support::{GOOD, NOTE, PATIENCE, WRONG, good, shipment};
@@ -162,4 +162,28 @@ async fn a_bulk_run_carries_on_through_an_outage_or_a_bad_key_of_the_first() {
             20
         );
     }
+}
+
+#[tokio::test]
+async fn an_option_that_the_fallback_would_ignore_is_refused_unless_the_first_client_sets_it_too() {
+    let router = FakeRouter::replying([good()]);
+    let options: [fn(strictly::ClientBuilder) -> strictly::ClientBuilder; 4] = [
+        |builder| builder.deadline(PATIENCE),
+        |builder| builder.ask_again(false),
+        |builder| builder.allow_invention(true),
+        |builder| builder.decode_options(DecodeOptions::new().repairs(false)),
+    ];
+    for option in options {
+        let fallback = option(router.builder()).build().unwrap();
+        let first = router.builder().fallback_client(fallback);
+        let error = first.clone().build().unwrap_err();
+        assert!(error.to_string().contains("would not be used"), "{error}");
+        option(first).build().unwrap();
+    }
+
+    let keyless = router.builder().key_for_each_request().build().unwrap();
+    let request = router.client().extract::<Shipment>(NOTE);
+    let error = request.fallback_client(keyless).await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::InvalidOptions);
+    assert_eq!(router.request_count(), 0);
 }

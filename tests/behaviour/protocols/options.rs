@@ -1,9 +1,10 @@
 //! Holds the table of options in `docs/servers.md` to what is sent.
 
 use serde_json::{Value, json};
-use strictly::testing::FakeRouter;
+use strictly::testing::{FakeRouter, Reply};
 use strictly::{
-    Api, Attachment, ClientBuilder, Effort, ErrorKind, Event, Input, Mode, PdfEngine, Reasoning,
+    Api, Attachment, ClientBuilder, Effort, ErrorKind, Event, Input, Mode, PdfEngine, Percentile,
+    Reasoning, Routing,
 };
 use strictly_tests::Shipment;
 
@@ -145,5 +146,53 @@ async fn hidden_reasoning_is_not_shown_even_if_the_server_sends_it() {
             let first = stream.next().await.unwrap().unwrap();
             assert_eq!(matches!(first, Event::Reasoning(_)), is_shown, "{api:?}");
         }
+    }
+}
+
+#[test]
+fn options_that_contradict_each_other_or_cannot_be_sent_are_refused() {
+    let router = FakeRouter::replying([good()]);
+    let with_effort = router
+        .builder()
+        .api(Api::OpenAi)
+        .reasoning(Reasoning::effort(Effort::Low));
+    let endless_speed = Routing::new().prefer_throughput(Percentile::P50, f64::INFINITY);
+    for builder in [
+        with_effort.extra_field("reasoning_effort", "high"),
+        router.builder().routing(endless_speed),
+        router.builder().key_for_each_request().api_key("own-key"),
+    ] {
+        assert_eq!(
+            builder.build().unwrap_err().kind(),
+            ErrorKind::InvalidOptions
+        );
+    }
+}
+
+#[tokio::test]
+async fn key_for_each_request_holds_at_any_address() {
+    let router = FakeRouter::replying([good()]);
+    let client = router.builder().key_for_each_request().build().unwrap();
+    let request = || client.extract::<Shipment>(NOTE);
+    assert_eq!(request().await.unwrap_err().kind(), ErrorKind::MissingKey);
+    assert_eq!(router.request_count(), 0);
+    assert_eq!(
+        request().api_key(FakeRouter::KEY).await.unwrap(),
+        shipment()
+    );
+}
+
+#[tokio::test]
+async fn the_users_headers_are_sent_but_a_retry_gets_past_the_cache() {
+    const CONTENT_TYPE: &str = "application/json; charset=utf-8";
+    let router = FakeRouter::replying([Reply::empty(), good()]);
+    let request = router
+        .client()
+        .extract::<Shipment>(NOTE)
+        .header("content-type", CONTENT_TYPE);
+    request.header("x-openrouter-cache", "true").await.unwrap();
+    for (sent, cache) in router.requests().iter().zip(["true", "false"]) {
+        assert_eq!(sent.headers["content-type"], CONTENT_TYPE);
+        assert_eq!(sent.headers["x-openrouter-cache"], cache);
     }
 }

@@ -304,6 +304,13 @@ impl Routing {
             Err("`Routing::only` names no provider")
         } else if !self.max_price.values().all(is_price) {
             Err("`max_price` needs a finite price of at least 0")
+        } else if !self
+            .preferred_min_throughput
+            .values()
+            .all(|speed| speed.is_finite())
+        {
+            // JSON has no such numbers, so the request would carry a null.
+            Err("`prefer_throughput` needs a finite speed")
         } else {
             Ok(())
         }

@@ -131,7 +131,9 @@ impl Store {
 
     /// Whether both have the same entries, and use them in the same way.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
-        (self.identity(), self.usage) == (other.identity(), other.usage)
+        self.identity() == other.identity()
+            && self.usage == other.usage
+            && self.ignores_address == other.ignores_address
     }
 
     /// The same for all stores in this process that have the same entries.
