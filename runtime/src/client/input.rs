@@ -47,15 +47,19 @@ enum Source {
 }
 
 impl Input {
-    /// Adds more after what there is.
+    /// Adds more text or another attachment at the end. If both inputs have a
+    /// [source](Self::with_source), the two are joined with a line break.
     #[must_use]
     pub fn and(mut self, more: impl Into<Self>) -> Self {
         let mut more = more.into();
         self.pieces.append(&mut more.pieces);
-        Self {
-            source: more.source.or(self.source),
-            ..self
-        }
+        self.source = match (self.source, more.source) {
+            (Some(first), Some(second)) if first != second => {
+                Some(format!("{first}\n{second}").into())
+            }
+            (first, second) => first.or(second),
+        };
+        self
     }
 
     /// The text in which `verbatim` values and quotes must be, such as the text of an attached PDF. It is not

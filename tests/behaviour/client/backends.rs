@@ -90,6 +90,7 @@ async fn it_gets_the_request_and_is_asked_again_like_a_server() {
         second.messages[0].parts[1],
         Part::File {
             media_type: "application/pdf",
+            name: Some(_),
             ..
         }
     ));
@@ -234,4 +235,18 @@ fn options_for_a_server_are_refused() {
             "{error}"
         );
     }
+}
+
+#[tokio::test]
+async fn two_attachments_keep_both_their_sources() {
+    let (builder, _) = scripted(|_, output| {
+        say(
+            &output,
+            r#"{"value": [{"quote": "3 days", "value": 3}, {"quote": "5 days", "value": 5}]}"#,
+        )
+    });
+    let pdf = |text| Input::from(Attachment::bytes(&b"%PDF-1.7"[..])).with_source(text);
+    let input = pdf("in 3 days").and(pdf("in 5 days"));
+    let days: Vec<Cited<u8>> = builder.build().unwrap().extract(input).await.unwrap();
+    assert_eq!([&days[0].span, &days[1].span], [&(3..9), &(13..19)]);
 }

@@ -42,6 +42,7 @@ pub struct Message {
 
 /// Who speaks in a [`Message`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Role {
     /// The user.
     User,
@@ -56,7 +57,10 @@ pub enum Part {
     /// Text.
     Text(Arc<str>),
     /// An image or a PDF.
+    #[non_exhaustive]
     File {
+        /// A PDF's file name, which servers show to the model too. An image has none.
+        name: Option<Arc<str>>,
         /// Such as `image/png` or `application/pdf`.
         media_type: &'static str,
         /// Its content.
@@ -102,11 +106,19 @@ impl Message {
                 location: Location::Url(url),
                 ..
             } => Part::PdfUrl(url),
-            message::Part::Image(Location::Inline { media_type, bytes })
-            | message::Part::Pdf {
+            message::Part::Image(Location::Inline { media_type, bytes }) => Part::File {
+                name: None,
+                media_type,
+                bytes,
+            },
+            message::Part::Pdf {
+                name,
                 location: Location::Inline { media_type, bytes },
-                ..
-            } => Part::File { media_type, bytes },
+            } => Part::File {
+                name: Some(name),
+                media_type,
+                bytes,
+            },
         });
         let role = if message.role == message::Role::User {
             Role::User
