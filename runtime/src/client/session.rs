@@ -241,8 +241,9 @@ async fn begin<'a>(question: Arc<Question<'a>>, is_watched: bool) -> Result<Begu
     let prepared = prepare(&question, question.client.clone(), started).await?;
     let (visit, stored) = match prepared.client.settings.store.clone() {
         Some(store) => {
+            let opening = Box::pin(Visit::begin(store, prepared.clone(), is_watched));
             let (visit, stored) =
-                Box::pin(Visit::begin(store, prepared.clone(), is_watched)).await?;
+                before_deadline(&prepared.client, started, "its store was read", opening).await?;
             (Some(Box::new(visit)), stored)
         }
         None => (None, None),
@@ -265,16 +266,22 @@ async fn prepare(
     client: Client,
     started: Instant,
 ) -> Result<Arc<Prepared>, Error> {
-    let deadline = later(started, client.settings.limits.deadline);
-    let too_late = |_| {
-        Error::new(
-            ErrorKind::Deadline,
-            "the call's deadline passed while its files were read",
-        )
-    };
-    let preparing = Prepared::new(client, question.output.clone(), &question.input);
-    timeout_at(deadline.into(), preparing)
+    let preparing = Prepared::new(client.clone(), question.output.clone(), &question.input);
+    before_deadline(&client, started, "its files were read", preparing)
         .await
-        .map_err(too_late)?
         .map(Arc::new)
+}
+
+/// Waits for `work` until the call's deadline. `doing` completes "the call's deadline passed while".
+async fn before_deadline<T>(
+    client: &Client,
+    started: Instant,
+    doing: &str,
+    work: impl Future<Output = Result<T, Error>>,
+) -> Result<T, Error> {
+    let deadline = later(started, client.settings.limits.deadline);
+    timeout_at(deadline.into(), work).await.unwrap_or_else(|_| {
+        let message = format!("the call's deadline passed while {doing}");
+        Err(Error::new(ErrorKind::Deadline, message))
+    })
 }

@@ -183,3 +183,32 @@ async fn workers_share_a_storage_of_their_own() {
         (1, 1)
     );
 }
+
+#[tokio::test]
+async fn a_storage_that_hangs_does_not_hold_a_call_past_its_deadline() {
+    struct Hung;
+
+    impl strictly::Storage for Hung {
+        async fn get(&self, _: &str) -> Result<Option<String>, strictly::StorageError> {
+            std::future::pending().await
+        }
+
+        async fn put(&self, _: &str, _: &str) -> Result<(), strictly::StorageError> {
+            Ok(())
+        }
+    }
+
+    let deadline = std::time::Duration::from_millis(50);
+    let router = FakeRouter::replying([good()]);
+    let request = router
+        .client()
+        .extract::<Shipment>(NOTE)
+        .store(Store::new(Hung));
+    let error = request.deadline(deadline).await.unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .contains("deadline passed while its store was read"),
+        "{error}"
+    );
+}

@@ -87,7 +87,8 @@ impl Shared {
         let (mut waiting, started) = (pin!(self.turn.clone().lock_owned()), Instant::now());
         loop {
             let beats = self.beats.load(Ordering::Relaxed);
-            if let Ok(turn) = timeout(LONGEST_NEGLECT.min(patience), &mut waiting).await {
+            let left = patience.saturating_sub(started.elapsed());
+            if let Ok(turn) = timeout(LONGEST_NEGLECT.min(left), &mut waiting).await {
                 return Some(turn);
             }
             let is_neglected = beats != ANSWERED && beats == self.beats.load(Ordering::Relaxed);
