@@ -36,7 +36,7 @@ impl Running {
         let without_key =
             |name: &Option<String>| name.as_deref().map(|name| secrets.without_key(name));
         let finish_reason = match &transcript.finish_reason {
-            Some(word) if !is_keyword(word) && is_quoting(&transcript.finish_reason) => {
+            Some(word) if !is_usual(word) && is_quoting(&transcript.finish_reason) => {
                 Some(MARK.into())
             }
             word => without_key(word),
@@ -82,10 +82,20 @@ impl Running {
     }
 }
 
-/// Whether a finish reason is spelled like `stop` or `MAX_TOKENS`. A prompt may well have such a
-/// word too, and the server has then not quoted it.
-fn is_keyword(word: &str) -> bool {
-    let letters = || word.bytes().filter(|byte| *byte != b'_');
-    letters().all(|byte| byte.is_ascii_lowercase())
-        || letters().all(|byte| byte.is_ascii_uppercase())
+/// Whether `reason` is one of the usual finish reasons. Many prompts have the word "stop" too, and
+/// the server has then not quoted them.
+fn is_usual(reason: &str) -> bool {
+    [
+        "stop",
+        "length",
+        "error",
+        "refusal",
+        "tool_calls",
+        "tool_use",
+        "end_turn",
+        "max_tokens",
+        "content_filter",
+    ]
+    .iter()
+    .any(|usual| usual.eq_ignore_ascii_case(reason))
 }

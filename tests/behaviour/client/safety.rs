@@ -13,11 +13,11 @@ use tracing_subscriber::fmt::format::FmtSpan;
 use crate::support::{GOOD, NOTE, good};
 
 const PROMPT: &str =
-    "Patient Zebulon has code HX-4471 and takes the yellow tablets.\nMail zeb@clinic.example";
+    "Patient Zebulon has code HX-4471930265 and takes the yellow tablets.\nMail zeb@clinic.example";
 const SECRETS: [&str; 7] = [
     FakeRouter::KEY,
     "Zebulon",
-    "4471",
+    "4471930265",
     "yellow tablets",
     "zeb@",
     "REPLYVALUE",
@@ -106,7 +106,7 @@ async fn errors_and_traces_hold_no_key_prompt_or_reply_even_where_a_provider_ech
         Reply::provider_error(400, &format!("Cannot process {PROMPT:?}\n\u{1b}[2J")),
         Reply::provider_error(
             400,
-            "Bad token HX-4471, name Zebulon, and words yellow tablets",
+            "Bad token HX-4471930265, name Zebulon, and words yellow tablets",
         ),
         Reply::error(
             401,
@@ -116,7 +116,7 @@ async fn errors_and_traces_hold_no_key_prompt_or_reply_even_where_a_provider_ech
         Reply::http(500, "text/html", format!("<p>{PROMPT}</p>")),
         named(PROMPT, "No."),
         named("Zebulon", "No."),
-        named("gen-HX-4471", "No."),
+        named("gen-HX-4471930265", "No."),
         named("the%20yellow%20tablets", "No."),
         named("REPLYVALUE", "It is REPLYVALUE."),
         Reply::error(400, "No.", json!({"provider_name": PROMPT})),
