@@ -2,7 +2,8 @@
 
 use reqwest::Url;
 
-use super::protocol::{Home, KeyHeader, joined, without_end};
+use super::home::{Home, KeyHeader};
+use super::url::{joined, without_end};
 
 pub(super) const HOME: Home = Home {
     vendor: "Azure",

@@ -7,11 +7,12 @@ use serde_json::{Value, json};
 
 use super::azure;
 use super::chat::request::ChatRequest;
+use super::home::Home;
 use super::ollama::compatible;
 use super::ollama::front::Front;
 use super::options::Effort;
 use super::parameters::Parameters;
-use super::protocol::{Habits, Home, Protocol, Request, Written};
+use super::protocol::{Habits, Protocol, Request, Written};
 use crate::call::adaptation::Adaptations;
 
 pub(crate) struct OpenAi;

@@ -4,11 +4,13 @@ use reqwest::Url;
 use reqwest::header::HeaderMap;
 use serde::Serialize;
 
+use super::circumstances::Revise;
+use super::home::Home;
 use super::message::{Message, Part};
 use super::ollama::vision::VisionCheck;
 use super::openrouter::catalogue::Endpoint;
 use super::parameters::Parameters;
-use super::sink::{Revise, Sink};
+use super::sink::Sink;
 use crate::call::adaptation::Adaptations;
 use crate::call::route::Route;
 use crate::schema::OutputSchema;
@@ -42,36 +44,6 @@ pub(crate) trait Protocol: Sync {
     }
 
     fn write(&self, request: &Request<'_>) -> Written;
-}
-
-/// Where a protocol is usually served, and where its key is found.
-pub(crate) struct Home {
-    /// The vendor, as a message names it.
-    pub vendor: &'static str,
-    pub url: &'static str,
-    /// The variable that holds another address, if there is one. That address gets the key as well.
-    pub url_variable: Option<&'static str>,
-    /// The first of these variables that is set holds the key.
-    pub key_variables: &'static [&'static str],
-    /// The key from the environment goes only to these hosts and their subdomains, which demand one.
-    pub domains: &'static [&'static str],
-    /// `None` if the key goes in `Authorization`.
-    pub key_header: Option<KeyHeader>,
-}
-
-/// A vendor's own header for the key.
-#[derive(Clone, Copy)]
-pub(crate) struct KeyHeader {
-    pub name: &'static str,
-    /// The vendor does not take the key in `Authorization` instead.
-    pub is_required: bool,
-}
-
-impl Home {
-    /// Whether `url` is at one of the vendor's own hosts.
-    pub fn has(&self, url: &Url) -> bool {
-        self.domains.iter().any(|domain| is_within(url, domain))
-    }
 }
 
 /// What is known of how a server treats a model.
@@ -144,32 +116,4 @@ pub(crate) trait Dialect: Send {
     fn revise(&self) -> Revise {
         |_, _, _| {}
     }
-}
-
-/// `base` with more segments. Each is escaped, so that no name can reach another path.
-pub(crate) fn joined<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url {
-    let mut url = base.clone();
-    if let Ok(mut path) = url.path_segments_mut() {
-        path.pop_if_empty().extend(segments);
-    }
-    url
-}
-
-/// `base` without the first of `ends` in which its path ends.
-pub(crate) fn without_end(base: &Url, ends: &[&str]) -> Url {
-    let path = base.path().trim_end_matches('/');
-    let mut root = base.clone();
-    root.set_path(
-        ends.iter()
-            .find_map(|end| path.strip_suffix(end))
-            .unwrap_or(path),
-    );
-    root
-}
-
-/// Whether `url` is at `domain` or one of its subdomains.
-pub(crate) fn is_within(url: &Url, domain: &str) -> bool {
-    url.host_str()
-        .and_then(|host| host.strip_suffix(domain))
-        .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }

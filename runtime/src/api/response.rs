@@ -5,10 +5,11 @@ use std::time::SystemTime;
 
 use reqwest::header::HeaderMap;
 
+use super::circumstances::Circumstances;
 use super::framing::{Frame, Framing};
 use super::json::Lazy;
 use super::protocol::Dialect;
-use super::sink::{Circumstances, Sink};
+use super::sink::Sink;
 use crate::call::adaptation::Adaptations;
 use crate::call::failure::Failure;
 use crate::call::kind::ErrorKind;

@@ -1,34 +1,12 @@
 //! Where a dialect puts what it has read.
 
-use std::sync::Arc;
-use std::time::SystemTime;
-
-use reqwest::header::HeaderMap;
-
+use super::circumstances::Circumstances;
 use super::json::Lazy;
 use super::server_error::ServerError;
 use super::{errors, finish};
-use crate::call::adaptation::Adaptations;
 use crate::call::failure::Failure;
+use crate::call::kind::ErrorKind;
 use crate::call::piece::Piece;
-
-/// Changes the failure that an error stands for, given the response's status and whether the error is JSON.
-pub(crate) type Revise = fn(&mut Failure, u16, bool);
-
-/// What it takes to judge an error, besides its body.
-pub(crate) struct Circumstances {
-    /// The response's own status, which is 200 for an error inside a stream.
-    pub status: u16,
-    pub headers: HeaderMap,
-    /// When the response came. A server may give its wait as a date.
-    pub received: SystemTime,
-    pub is_router: bool,
-    /// The changes that can still be made to the request.
-    pub possible: Adaptations,
-    pub revise: Revise,
-    /// The texts of the prompt, which an error may repeat.
-    pub prompt: Vec<Arc<str>>,
-}
 
 pub(crate) struct Sink<'a> {
     circumstances: &'a Circumstances,
@@ -78,6 +56,14 @@ impl<'a> Sink<'a> {
             failure,
             body: self.message.trim(),
         });
+    }
+
+    /// Fails the attempt for a part that cannot be read. To pass over it would change the answer.
+    pub fn fail_on_unreadable_content(&mut self) {
+        self.fail(Failure::new(
+            ErrorKind::Garbled,
+            "a part of the reply's content cannot be read",
+        ));
     }
 
     /// Passes on an error of the server's, which is `text`: JSON of any shape, or plain words.

@@ -8,11 +8,11 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::handle::Client;
 use super::server::describe;
+use crate::api::circumstances::Circumstances;
 use crate::api::errors;
 use crate::api::openrouter::catalogue::{Endpoint, Generation, read_endpoints, read_generation};
-use crate::api::protocol::joined;
 use crate::api::server_error::ServerError;
-use crate::api::sink::Circumstances;
+use crate::api::url::joined;
 use crate::call::adaptation::Adaptations;
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;

@@ -6,7 +6,8 @@ use tracing::field::Empty;
 use tracing::{Span, info_span};
 
 use super::handle::Client;
-use crate::api::protocol::{Home, is_within};
+use crate::api::home::Home;
+use crate::api::url::is_within;
 use crate::call::kind::ErrorKind;
 use crate::call::report::{Attempt, Outcome};
 

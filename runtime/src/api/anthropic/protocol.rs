@@ -3,12 +3,13 @@
 use reqwest::Url;
 
 use super::{fields, request};
+use crate::api::home::{Home, KeyHeader};
 use crate::api::message::Part;
 use crate::api::ollama::compatible;
 use crate::api::ollama::front::Front;
 use crate::api::options::Mode;
 use crate::api::parameters::Parameters;
-use crate::api::protocol::{Habits, Home, KeyHeader, Protocol, Request, Written};
+use crate::api::protocol::{Habits, Protocol, Request, Written};
 
 pub(crate) struct Anthropic;
 

@@ -7,11 +7,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::api::finish;
-use crate::api::json::{Joiner, Lazy};
+use crate::api::joiner::Joiner;
+use crate::api::json::{Lazy, read_object};
 use crate::api::protocol::Dialect;
 use crate::api::sink::Sink;
-use crate::call::failure::Failure;
-use crate::call::kind::ErrorKind;
 use crate::call::piece::Piece;
 use crate::call::report::Usage;
 
@@ -80,10 +79,7 @@ struct Block<'a> {
 
 impl Dialect for AnthropicReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
-        let Some(event) = serde_json::from_str::<Envelope<'_>>(json)
-            .ok()
-            .filter(|_| json.starts_with('{'))
-        else {
+        let Some(event) = read_object::<Envelope<'_>>(json) else {
             return false;
         };
         let (kind, index) = (event.r#type.text(), event.index.parse().unwrap_or(0));
@@ -114,12 +110,8 @@ impl Dialect for AnthropicReply {
             is_read = self.read_message(&event, sink);
             sink.put(Piece::EndMark);
         }
-        // To pass over a part that cannot be read would change the answer.
         if !is_read {
-            sink.fail(Failure::new(
-                ErrorKind::Garbled,
-                "a part of the reply's content cannot be read",
-            ));
+            sink.fail_on_unreadable_content();
         }
         match kind.as_deref() {
             Some("content_block_stop") => self.end_block(index, sink),

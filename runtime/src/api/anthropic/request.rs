@@ -11,7 +11,8 @@ use crate::api::json::Lazy;
 use crate::api::message::{Base64, CacheMark, File, Location, Part, Role, turns};
 use crate::api::options::{Effort, Mode};
 use crate::api::prompt;
-use crate::api::protocol::{Request, Written, joined, without_end};
+use crate::api::protocol::{Request, Written};
+use crate::api::url::{joined, without_end};
 use crate::call::adaptation::Adaptations;
 
 /// The version of 2026-10-21 refuses every sampling option, even for the models that have them.

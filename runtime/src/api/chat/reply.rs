@@ -4,11 +4,10 @@ use std::borrow::Cow;
 
 use super::envelope::{Choice, Chunk, Envelope, MOST_OTHERS, ToolCall, Turn};
 use super::usage::read_usage;
-use crate::api::json::{Joiner, Lazy};
+use crate::api::joiner::Joiner;
+use crate::api::json::{Lazy, read_object};
 use crate::api::protocol::Dialect;
 use crate::api::sink::Sink;
-use crate::call::failure::Failure;
-use crate::call::kind::ErrorKind;
 use crate::call::piece::Piece;
 
 #[derive(Default)]
@@ -47,11 +46,7 @@ impl Dialect for ChatReply {
             self.put_more(&text, sink);
             return true;
         }
-        // serde would also read a struct from a list.
-        let Some(envelope) = serde_json::from_str::<Envelope<'_>>(json)
-            .ok()
-            .filter(|_| json.starts_with('{'))
-        else {
+        let Some(envelope) = read_object::<Envelope<'_>>(json) else {
             return false;
         };
         // The template's buffers are used again, since some servers change a field in every event.
@@ -177,12 +172,8 @@ impl ChatReply {
                 sink,
             );
         }
-        // To pass over a part that cannot be read would change the answer.
         if !is_read {
-            sink.fail(Failure::new(
-                ErrorKind::Garbled,
-                "the reply's content is not text",
-            ));
+            sink.fail_on_unreadable_content();
         }
     }
 

@@ -11,7 +11,8 @@ use crate::api::json::Lazy;
 use crate::api::message::{CacheMark, Location, Message, Part, Role};
 use crate::api::options::Mode;
 use crate::api::prompt;
-use crate::api::protocol::{Request, Written, joined};
+use crate::api::protocol::{Request, Written};
+use crate::api::url::joined;
 use crate::call::adaptation::Adaptations;
 
 /// The two names of the token cap: the one that most servers know, and the one that OpenAI has moved to.

@@ -11,8 +11,8 @@ use regex::bytes::{RegexSet, RegexSetBuilder, SetMatches};
 
 use self::meaning::Meaning;
 use self::table::{COUNTS_CAP, CURES, Cure, ERRORS, FINISHES, LACKS_SUPPORT, Row, Sign};
+use super::circumstances::Circumstances;
 use super::server_error::ServerError;
-use super::sink::Circumstances;
 use crate::call::adaptation::Adaptations;
 use crate::call::failure::{Blame, Failure};
 use crate::call::kind::ErrorKind;

@@ -5,8 +5,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use regex::bytes::Regex;
 
+use crate::api::circumstances::Circumstances;
 use crate::api::server_error::ServerError;
-use crate::api::sink::Circumstances;
 
 /// OpenAI's and Groq's "try again in 1m6.2s", Gemini's "retry in 48.9s" and Azure's "retry after 6 seconds".
 static IN_WORDS: LazyLock<Regex> = LazyLock::new(|| {

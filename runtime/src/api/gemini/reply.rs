@@ -2,12 +2,12 @@
 
 use serde::Deserialize;
 
-use crate::api::json::{Joiner, Lazy};
+use crate::api::joiner::Joiner;
+use crate::api::json::{Lazy, read_object};
 use crate::api::protocol::Dialect;
 use crate::api::sink::Sink;
 use crate::api::{errors, rounding};
 use crate::call::failure::Failure;
-use crate::call::kind::ErrorKind;
 use crate::call::piece::Piece;
 use crate::call::report::Usage;
 
@@ -71,10 +71,7 @@ struct Counts {
 
 impl Dialect for GeminiReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
-        let Some(envelope) = serde_json::from_str::<Envelope<'_>>(json)
-            .ok()
-            .filter(|_| json.starts_with('{'))
-        else {
+        let Some(envelope) = read_object::<Envelope<'_>>(json) else {
             return false;
         };
         envelope
@@ -112,12 +109,8 @@ impl Dialect for GeminiReply {
                     }
                     None => is_read = false,
                 });
-        // To pass over a part that cannot be read would change the answer.
         if !is_read || !(is_list || envelope.candidates.is_blank()) {
-            sink.fail(Failure::new(
-                ErrorKind::Garbled,
-                "a part of the reply's content cannot be read",
-            ));
+            sink.fail_on_unreadable_content();
         }
         true
     }

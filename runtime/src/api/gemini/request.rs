@@ -11,7 +11,8 @@ use crate::api::json::Lazy;
 use crate::api::message::{Base64, File, Location, Message, Part, Role, turns};
 use crate::api::options::Mode;
 use crate::api::prompt;
-use crate::api::protocol::{Request, Written, joined, without_end};
+use crate::api::protocol::{Request, Written};
+use crate::api::url::{joined, without_end};
 use crate::call::adaptation::Adaptations;
 
 const VERSION: &str = "v1beta";

@@ -4,7 +4,7 @@ use std::net::Ipv6Addr;
 
 use reqwest::Url;
 
-use crate::api::protocol::{joined, without_end};
+use crate::api::url::{joined, without_end};
 
 const PORT: u16 = 11434;
 pub(super) const CLOUD: &str = "ollama.com";

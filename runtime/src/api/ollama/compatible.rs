@@ -6,7 +6,6 @@
 
 use super::fit::{CheckedReply, Sent, WAY_BACK};
 use super::front::Front;
-use super::vision::VisionCheck;
 use super::{fields, request};
 use crate::api::message::{Message, Part, Role};
 use crate::api::protocol::{Dialect, Request, Written};
@@ -79,7 +78,7 @@ fn checked(
     };
     Written {
         dialect: Box::new(dialect),
-        vision_check: VisionCheck::of(&request),
+        vision_check: request::vision_check(&request),
         ..written
     }
 }

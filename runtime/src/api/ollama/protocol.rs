@@ -4,10 +4,11 @@ use reqwest::Url;
 
 use super::request;
 use super::{address, fields};
+use crate::api::home::Home;
 use crate::api::message::Part;
 use crate::api::options::Mode;
 use crate::api::parameters::Parameters;
-use crate::api::protocol::{Habits, Home, Protocol, Request, Written};
+use crate::api::protocol::{Habits, Protocol, Request, Written};
 use crate::call::adaptation::Adaptations;
 
 pub(crate) struct Ollama;

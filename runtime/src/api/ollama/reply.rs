@@ -5,10 +5,11 @@ use serde::Deserialize;
 use super::fit::{CheckedReply, Sent};
 use super::front::Front;
 use crate::api::chat::reply::ChatReply;
-use crate::api::json::Lazy;
+use crate::api::circumstances::Revise;
+use crate::api::json::{Lazy, read_object};
 use crate::api::protocol::Dialect;
 use crate::api::rounding;
-use crate::api::sink::{Revise, Sink};
+use crate::api::sink::Sink;
 use crate::call::adaptation::Adaptations;
 use crate::call::failure::Failure;
 use crate::call::kind::ErrorKind;
@@ -46,10 +47,7 @@ struct Turn<'a> {
 
 impl Dialect for OllamaReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
-        let Some(envelope) = serde_json::from_str::<Envelope<'_>>(json)
-            .ok()
-            .filter(|_| json.starts_with('{'))
-        else {
+        let Some(envelope) = read_object::<Envelope<'_>>(json) else {
             return false;
         };
         let turn = envelope.message.parse::<Turn<'_>>();
@@ -63,14 +61,10 @@ impl Dialect for OllamaReply {
         if !envelope.error.is_blank() {
             sink.error(json);
         }
-        // To pass over a part that cannot be read would change the answer.
         if !turn.map_or(envelope.message.is_blank(), |turn| {
             self.read_turn(&turn, sink)
         }) {
-            sink.fail(Failure::new(
-                ErrorKind::Garbled,
-                "the reply's content is not text",
-            ));
+            sink.fail_on_unreadable_content();
         }
         if envelope.done.parse() == Some(true) {
             self.read_ending(&envelope, sink);

@@ -84,11 +84,21 @@ pub(super) fn write(request: &Request<'_>, way_back: Adaptations) -> Result<Writ
         .and_then(|options| options["num_predict"].as_u64());
     Ok(Written {
         url: url_of(request.base, "chat"),
-        vision_check: VisionCheck::of(request),
+        vision_check: vision_check(request),
         headers: HeaderMap::new(),
         body: request.body(&body),
         possible: Adaptations::NONE.and_if(request.streams(), Adaptations::NO_STREAM),
         dialect: Box::new(OllamaReply::new(token_cap, Sent::of(request), way_back)),
+    })
+}
+
+/// What has to be asked before `request` is sent, if it has an image.
+pub(super) fn vision_check(request: &Request<'_>) -> Option<VisionCheck> {
+    let mut parts = request.messages.iter().flat_map(|message| &message.parts);
+    let has_image = parts.any(|part| matches!(part, Part::Image(_)));
+    has_image.then(|| VisionCheck {
+        url: url_of(request.base, "show"),
+        model: request.model.to_owned(),
     })
 }
 

@@ -3,10 +3,7 @@
 use reqwest::Url;
 use serde_json::json;
 
-use super::address::url_of;
 use crate::api::json::Lazy;
-use crate::api::message::Part;
-use crate::api::protocol::Request;
 use crate::call::failure::{Blame, Failure};
 use crate::call::kind::ErrorKind;
 
@@ -17,19 +14,6 @@ pub(crate) struct VisionCheck {
 }
 
 impl VisionCheck {
-    /// `None` if the request has no image.
-    pub(super) fn of(request: &Request<'_>) -> Option<Self> {
-        let has_image = request
-            .messages
-            .iter()
-            .flat_map(|message| &message.parts)
-            .any(|part| matches!(part, Part::Image(_)));
-        has_image.then(|| Self {
-            url: url_of(request.base, "show"),
-            model: request.model.to_owned(),
-        })
-    }
-
     pub fn body(&self) -> String {
         json!({"model": self.model}).to_string()
     }

@@ -4,7 +4,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::routing::slug_like;
 use crate::api::json::Lazy;
 
 /// One provider's deployment of a model.
@@ -142,26 +141,4 @@ fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
     deserializer: D,
 ) -> Result<T, D::Error> {
     Ok(T::deserialize(Value::deserialize(deserializer)?).unwrap_or_default())
-}
-
-/// The providers whose slug does not follow from their name, for when the catalogue cannot be had.
-const IRREGULAR_SLUGS: [(&str, &str); 10] = [
-    ("Google", "google-vertex"),
-    ("Moonshot AI", "moonshotai"),
-    ("Z.AI", "z-ai"),
-    ("Mancer 2", "mancer"),
-    ("AtlasCloud", "atlas-cloud"),
-    ("InferenceNet", "inference-net"),
-    ("OpenInference", "open-inference"),
-    ("AionLabs", "aion-labs"),
-    ("Claude Platform on AWS", "claude-on-aws"),
-    ("ParetoAlpha", "pareto-alpha"),
-];
-
-/// Replies name a provider for display, and routing wants its slug.
-pub(crate) fn guess_slug(provider_name: &str) -> String {
-    let irregular = IRREGULAR_SLUGS
-        .iter()
-        .find(|(name, _)| *name == provider_name);
-    irregular.map_or_else(|| slug_like(provider_name), |(_, slug)| (*slug).to_owned())
 }

@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 use super::roster::{capable, is_preset};
 use super::routing::Routing;
 use crate::api::chat::request::ChatRequest;
+use crate::api::home::Home;
 use crate::api::openai::reasons_by_default;
 use crate::api::options::{Mode, PdfEngine, Reasoning};
 use crate::api::parameters::Parameters;
-use crate::api::protocol::{Habits, Home, Protocol, Request, Written};
+use crate::api::protocol::{Habits, Protocol, Request, Written};
 
 pub(crate) struct OpenRouter;
 

@@ -1,7 +1,7 @@
 //! Which of a model's endpoints can serve a request.
 
-use super::catalogue::{Endpoint, guess_slug};
-use super::routing::slug_of_tag;
+use super::catalogue::Endpoint;
+use super::slug::{guess_slug, slug_of_tag};
 use crate::api::chat::request::TOKEN_CAPS;
 use crate::api::options::Mode;
 use crate::api::parameters::Parameters;
