@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::backend::Backend;
 use super::backend::generation::{Generate, erase};
-use super::handle::{Client, Shared};
+use super::handle::Client;
 use super::options::request_options;
 use super::server::{Server, ServerOptions};
 use super::settings::Settings;
+use super::shared::Shared;
 use crate::api::choice::Api;
 use crate::call::error::Error;
 
@@ -170,6 +171,7 @@ impl ClientBuilder {
             needs_key_per_request: keys == Keys::EachRequest,
             memory: Arc::default(),
             catalogue: Default::default(),
+            vision: Default::default(),
         };
         let client = Client {
             shared: Arc::new(shared),

@@ -11,8 +11,9 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Body, Method};
 use tracing::Span;
 
+use super::http::describe;
 use super::prepared::Prepared;
-use super::server::describe;
+use super::shared::Shared;
 use super::vision::Obstacle;
 use crate::api::protocol::Written;
 use crate::api::response::{Expectation, Read, Response};
@@ -65,12 +66,16 @@ impl Exchange {
         };
         let client = prepared.client.clone();
         let sending = async move {
+            let Shared { server, vision, .. } = &*client.shared;
+            let key = client.settings.key.as_ref();
             if let Some(check) = vision_check
-                && let Some(trouble) = client.check_vision(check).await?
+                && let Some(trouble) = vision
+                    .check(server, key, &client.settings.headers, check)
+                    .await?
             {
                 return Ok(trouble);
             }
-            Ok(client.shared.server.send(request).await?)
+            Ok(server.send(request).await?)
         };
         let transport = Transport::Sending(sending.boxed());
         Self {

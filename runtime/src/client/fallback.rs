@@ -1,13 +1,16 @@
 //! Hands a call that has failed to another client.
 
 use super::handle::Client;
+use super::settings::FallbackClient;
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 
 impl Client {
     /// The fallback client, with those options of this one that belong to the question and not to a server.
     pub(super) fn successor(&self) -> Option<Self> {
-        let (own, mut next) = (&self.settings, self.settings.fallback_client.clone()?);
+        let own = &self.settings;
+        let FallbackClient { shared, settings } = own.fallback_client.clone()?;
+        let mut next = Self { shared, settings };
         let theirs = next.settings_mut();
         theirs.system = own.system.clone().or(theirs.system.take());
         if !own.earlier_turns.is_empty() {

@@ -1,14 +1,11 @@
-//! The client itself: a server, what has been learnt about it, and the options of its calls.
+//! The client itself, which pairs a server with the options of its calls.
 
 use std::fmt;
 use std::sync::Arc;
 
-use super::backend::generation::Generate;
-use super::catalogue::Catalogue;
-use super::server::Server;
-use super::settings::Settings;
+use super::settings::{FallbackClient, Settings};
+use super::shared::Shared;
 use crate::api::choice::Api;
-use crate::call::memory::Memory;
 
 /// Asks models for typed values. Clones are cheap, and share connections and what has been
 /// learnt about providers.
@@ -24,16 +21,6 @@ use crate::call::memory::Memory;
 pub struct Client {
     pub(super) shared: Arc<Shared>,
     pub(crate) settings: Arc<Settings>,
-}
-
-pub(super) struct Shared {
-    pub server: Server,
-    /// If there is one, it answers in place of the server, which is then never reached.
-    pub backend: Option<Generate>,
-    /// The client has no key, and refuses a request that brings none.
-    pub needs_key_per_request: bool,
-    pub memory: Arc<Memory>,
-    pub catalogue: Catalogue,
 }
 
 impl Client {
@@ -69,6 +56,12 @@ impl Client {
 
     pub(crate) fn settings_mut(&mut self) -> &mut Settings {
         Arc::make_mut(&mut self.settings)
+    }
+}
+
+impl From<Client> for FallbackClient {
+    fn from(Client { shared, settings }: Client) -> Self {
+        Self { shared, settings }
     }
 }
 

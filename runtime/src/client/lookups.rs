@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use reqwest::{Method, Response, Url};
+use reqwest::{Method, Url};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::handle::Client;
-use super::server::describe;
+use super::http::{describe, read_body};
 use crate::api::circumstances::Circumstances;
 use crate::api::errors;
 use crate::api::openrouter::catalogue::{Endpoint, Generation, read_endpoints, read_generation};
@@ -18,7 +18,6 @@ use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 use crate::call::redact::Secrets;
 
-const MOST_BYTES: usize = 8 << 20;
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// A retry goes on without the catalogue rather than wait longer.
 const TIMEOUT_IN_A_CALL: Duration = Duration::from_secs(3);
@@ -147,16 +146,4 @@ impl Client {
                 .with_retry_after(failure.retry_after),
         )
     }
-}
-
-/// The answer to a lookup, unless it is too long.
-pub(super) async fn read_body(response: &mut Response) -> reqwest::Result<Option<String>> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        body.extend_from_slice(&chunk);
-        if body.len() > MOST_BYTES {
-            return Ok(None);
-        }
-    }
-    Ok(Some(String::from_utf8_lossy(&body).into_owned()))
 }

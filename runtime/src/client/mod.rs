@@ -2,6 +2,7 @@
 //!
 //! The driver moves bytes and keeps the time. What to send is decided in `call`, and how in `api`.
 
+pub(crate) mod attachment;
 pub mod backend;
 #[cfg(feature = "blocking")]
 pub mod blocking;
@@ -18,6 +19,7 @@ pub(crate) mod extract;
 mod fallback;
 mod feed;
 pub(crate) mod handle;
+mod http;
 pub(crate) mod input;
 pub(crate) mod key;
 mod lookups;
@@ -29,6 +31,7 @@ mod question;
 mod server;
 mod session;
 pub(crate) mod settings;
+mod shared;
 pub(crate) mod store;
 pub(crate) mod stream;
 mod telemetry;

@@ -23,7 +23,7 @@ macro_rules! request_options {
             /// A client that takes over once this one's models have failed, such as one for another vendor.
             ///
             /// It gets the same question within the same deadline, and keeps its own key, models and mode.
-            fn fallback_client(client: $crate::Client) { settings.fallback_client = Some(client) }
+            fn fallback_client(client: $crate::Client) { settings.fallback_client = Some(client.into()) }
             /// Models that take over, in order, once one has used up its attempts or providers.
             fn fallback_models(models: impl IntoIterator<Item = impl Into<String>>) {
                 settings.fallback_models = models.into_iter().map(Into::into).collect()

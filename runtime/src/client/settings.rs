@@ -8,9 +8,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::conversation::{Said, Turn};
-use super::handle::Client;
 use super::input::Input;
 use super::key::Key;
+use super::shared::Shared;
 use super::store::options::Store;
 use crate::api::parameters::{Parameters, RESERVED, controlled};
 use crate::call::error::Error;
@@ -23,7 +23,7 @@ use crate::schema::Choices;
 pub(crate) struct Settings {
     pub model: String,
     pub fallback_models: Vec<String>,
-    pub fallback_client: Option<Client>,
+    pub fallback_client: Option<FallbackClient>,
     pub key: Option<Key>,
     /// The user has given a key, if only a blank one, so none comes from the environment.
     pub is_key_given: bool,
@@ -44,6 +44,13 @@ pub(crate) struct Settings {
     pub whole_call_options: BTreeSet<&'static str>,
     /// The first mistake in an option. Setters chain, so it is reported at the end.
     pub problem: Option<String>,
+}
+
+/// The parts of the client that takes over when a call has failed.
+#[derive(Clone)]
+pub(crate) struct FallbackClient {
+    pub(super) shared: Arc<Shared>,
+    pub(super) settings: Arc<Settings>,
 }
 
 pub(crate) type Observer = Arc<dyn Fn(&Attempt) + Send + Sync>;

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use reqwest::header::{CONTENT_TYPE, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, Response, StatusCode};
 use tokio::time::Instant;
 
-use super::handle::Client;
-use super::lookups::read_body;
+use super::http::read_body;
+use super::key::Key;
+use super::server::Server;
 use crate::api::ollama::vision::VisionCheck;
 use crate::call::failure::Failure;
 
@@ -32,16 +33,16 @@ impl Vision {
         known.retain(|_, (_, stale_at)| *stale_at > Instant::now());
         known
     }
-}
 
-impl Client {
     /// Refuses a model without vision. If the server is in trouble, this gives its response, which
     /// then stands for that of the request.
-    pub(super) async fn check_vision(
+    pub(super) async fn check(
         &self,
+        server: &Server,
+        key: Option<&Key>,
+        headers: &HeaderMap,
         check: VisionCheck,
     ) -> Result<Option<Response>, Obstacle> {
-        let server = &self.shared.server;
         let verdict = |has_vision| {
             if has_vision {
                 Ok(None)
@@ -49,13 +50,13 @@ impl Client {
                 Err(Obstacle::Refused(VisionCheck::failure().into()))
             }
         };
-        if let Some(&(has_vision, _)) = server.vision.fresh().get(&check.model) {
+        if let Some(&(has_vision, _)) = self.fresh().get(&check.model) {
             return verdict(has_vision);
         }
-        let mut headers = self.settings.headers.clone();
+        let mut headers = headers.clone();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         let request = server
-            .request(Method::POST, check.url.clone(), self.settings.key.as_ref())
+            .request(Method::POST, check.url.clone(), key)
             .headers(headers);
         let mut response = server.send(request.body(check.body())).await?;
         let status = response.status();
@@ -74,9 +75,7 @@ impl Client {
         else {
             return Ok(None);
         };
-        server
-            .vision
-            .fresh()
+        self.fresh()
             .insert(check.model, (has_vision, Instant::now() + FRESH_FOR));
         verdict(has_vision)
     }

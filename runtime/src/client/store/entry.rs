@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::hash::sha256;
 use super::request::Asked;
 use crate::call::report::{Report, Stored, Usage};
 
@@ -126,13 +127,4 @@ pub(super) fn without_mark(json: &str) -> &str {
 
 fn checksum(key: &str, reply: &str) -> String {
     sha256(&[key.as_bytes(), reply.as_bytes()].concat())
-}
-
-pub(super) fn sha256(bytes: &[u8]) -> String {
-    let digits = hmac_sha256::Hash::hash(bytes)
-        .into_iter()
-        .flat_map(|byte| [byte >> 4, byte & 15]);
-    digits
-        .filter_map(|digit| char::from_digit(digit.into(), 16))
-        .collect()
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tokio::task::spawn_blocking;
 
-use super::options::{Storage, StorageError};
+use super::storage::{Storage, StorageError};
 use crate::call::error::Error;
 
 #[derive(Clone)]

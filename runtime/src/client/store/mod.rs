@@ -3,8 +3,10 @@
 pub(super) mod entry;
 mod flight;
 mod folder;
+mod hash;
 mod nearest;
 pub(crate) mod options;
 pub(super) mod replay;
 mod request;
+pub(crate) mod storage;
 pub(super) mod visit;

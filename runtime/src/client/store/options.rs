@@ -4,46 +4,9 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
-
 use super::folder::Folder;
+use super::storage::{Shelf, Storage};
 use crate::call::error::Error;
-
-/// Why a [`Storage`] could not read or write. Its message goes in the call's report.
-pub type StorageError = Box<dyn std::error::Error + Send + Sync>;
-
-/// A place for a [`Store`]'s entries, such as a table in the database that your workers share.
-///
-/// A key is 64 hexadecimal digits, and an entry is JSON text. Entries hold your users' documents.
-pub trait Storage: Send + Sync + 'static {
-    /// The entry that was last put under `key`, if there is one.
-    fn get(&self, key: &str) -> impl Future<Output = Result<Option<String>, StorageError>> + Send;
-
-    /// Keeps `entry` under `key`, in place of any earlier one.
-    fn put(&self, key: &str, entry: &str) -> impl Future<Output = Result<(), StorageError>> + Send;
-}
-
-/// A [`Storage`] without its type.
-pub(super) trait Shelf: Send + Sync {
-    fn read<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<String>, StorageError>>;
-    fn write<'a>(&'a self, key: &'a str, entry: &'a str)
-    -> BoxFuture<'a, Result<(), StorageError>>;
-}
-
-impl<S: Storage> Shelf for S {
-    fn read<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<String>, StorageError>> {
-        self.get(key).boxed()
-    }
-
-    fn write<'a>(
-        &'a self,
-        key: &'a str,
-        entry: &'a str,
-    ) -> BoxFuture<'a, Result<(), StorageError>> {
-        self.put(key, entry).boxed()
-    }
-}
 
 /// Accepted replies, each kept under a hash of what was asked. Give it to a client or a request with `store`.
 ///

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::entry::sha256;
+use super::hash::sha256;
 use crate::api::message::{Location, Part, Role};
 use crate::api::options::Mode;
 use crate::client::handle::Client;

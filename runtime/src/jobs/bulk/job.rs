@@ -1,6 +1,7 @@
 //! An input with its key.
 
-use crate::client::input::{Attachment, Input};
+use crate::client::attachment::Attachment;
+use crate::client::input::Input;
 
 /// One input of a bulk run: made from `(key, input)`, or from an input alone, whose key is then
 /// its position.
