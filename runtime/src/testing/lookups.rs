@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::body::{Origin, Script};
-use super::{FakeEndpoint, Received, Reply, State};
+use super::body::Origin;
+use super::script::Script;
+use super::state::State;
+use super::{FakeEndpoint, Received, Reply};
 
 impl State {
     pub(super) fn look_up(&mut self, request: Received) -> Script {

@@ -22,25 +22,30 @@
 //! ```
 
 mod body;
+mod chat;
 mod endpoint;
 mod forms;
 mod lookups;
+mod received;
 mod reply;
 mod routing;
+mod script;
 mod server;
+mod state;
 mod vendors;
-mod wire;
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
 pub use endpoint::FakeEndpoint;
+pub use received::Received;
 pub use reply::{ErrorPlace, Reply};
 
+use self::state::{Shared, State};
 use crate::{Client, ClientBuilder};
 
 /// A running fake. It has a thread of its own, and stops when dropped.
@@ -48,43 +53,6 @@ pub struct FakeRouter {
     url: String,
     shared: Arc<Shared>,
     _stop: tokio::sync::oneshot::Sender<()>,
-}
-
-/// A request that a [`FakeRouter`] got.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Received {
-    /// The path and the query.
-    pub path: String,
-    /// The headers, by their names in lower case.
-    pub headers: HashMap<String, String>,
-    /// The body as it came.
-    pub text: String,
-    /// The body, or null if it is not JSON.
-    pub body: Value,
-    /// The provider that it was routed to.
-    pub provider: Option<String>,
-}
-
-struct Shared {
-    state: Mutex<State>,
-    open_replies: AtomicUsize,
-    connections: AtomicUsize,
-}
-
-struct State {
-    endpoints: Vec<FakeEndpoint>,
-    random: fastrand::Rng,
-    /// The endpoint that each session last got, if routing is sticky.
-    sessions: Option<HashMap<String, usize>>,
-    /// Given in place of the catalogue and of generation records.
-    lookup_reply: Option<Reply>,
-    keeps_records: bool,
-    chats: Vec<Received>,
-    lookups: Vec<Received>,
-    chat_count: usize,
-    /// Each record, with whether it has been asked for yet.
-    generations: HashMap<String, (Value, bool)>,
 }
 
 impl FakeRouter {
@@ -224,31 +192,6 @@ impl FakeRouter {
     /// How many replies are still being sent.
     pub fn open_replies(&self) -> usize {
         self.shared.open_replies.load(Ordering::SeqCst)
-    }
-}
-
-impl Received {
-    /// The text of the last message. For Anthropic and Gemini, the user's messages in a row are one.
-    pub fn last_message(&self) -> String {
-        match self
-            .turns()
-            .last()
-            .and_then(|turn| turn.get("content").or(turn.get("parts")))
-        {
-            Some(Value::String(text)) => text.clone(),
-            Some(Value::Array(parts)) => parts
-                .iter()
-                .filter_map(|part| part["text"].as_str())
-                .collect::<Vec<_>>()
-                .join("\n"),
-            _ => String::new(),
-        }
-    }
-}
-
-impl Shared {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

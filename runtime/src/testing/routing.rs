@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::body::{Origin, Script};
-use super::{FakeEndpoint, FakeRouter, Received, Reply, State};
+use super::body::Origin;
+use super::script::Script;
+use super::state::State;
+use super::{FakeEndpoint, FakeRouter, Received, Reply};
 
 /// The fields that `require_parameters` filters on, under their own names.
 const FILTERED: [&str; 17] = [

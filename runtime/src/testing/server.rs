@@ -17,9 +17,10 @@ use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::oneshot;
 
-use super::body::{Script, Tail};
-use super::wire::Wire;
-use super::{Received, Shared};
+use super::body::Tail;
+use super::received::{Received, Wire};
+use super::script::Script;
+use super::state::Shared;
 
 const MOST_REQUEST_BYTES: usize = 256 << 20;
 

@@ -1,8 +1,24 @@
-//! The protocols that the fake answers in, and where each has the parts of a request.
+//! A request that the fake got, and where each protocol has its parts.
+
+use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::Received;
+/// A request that a [`FakeRouter`](super::FakeRouter) got.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Received {
+    /// The path and the query.
+    pub path: String,
+    /// The headers, by their names in lower case.
+    pub headers: HashMap<String, String>,
+    /// The body as it came.
+    pub text: String,
+    /// The body, or null if it is not JSON.
+    pub body: Value,
+    /// The provider that it was routed to.
+    pub provider: Option<String>,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Wire {
@@ -30,6 +46,23 @@ impl Wire {
 }
 
 impl Received {
+    /// The text of the last message. For Anthropic and Gemini, the user's messages in a row are one.
+    pub fn last_message(&self) -> String {
+        match self
+            .turns()
+            .last()
+            .and_then(|turn| turn.get("content").or(turn.get("parts")))
+        {
+            Some(Value::String(text)) => text.clone(),
+            Some(Value::Array(parts)) => parts
+                .iter()
+                .filter_map(|part| part["text"].as_str())
+                .collect::<Vec<_>>()
+                .join("\n"),
+            _ => String::new(),
+        }
+    }
+
     pub(super) fn wire(&self) -> Wire {
         Wire::at(&self.path).unwrap_or(Wire::Chat)
     }
