@@ -3,8 +3,7 @@
 use std::time::Instant;
 
 use super::failure::Failure;
-use super::redact::MARK;
-use super::report::{Attempt, Outcome, QuotingNames};
+use super::report::{Attempt, MARK, Outcome, QuotingNames};
 use super::running::Running;
 use super::setup::{Model, Setup};
 use crate::decode::{DecodeError, DecodeErrorKind};

@@ -8,10 +8,10 @@ use memchr::memmem;
 use regex::bytes::{Captures, Regex};
 
 use super::failure::Failure;
+use super::report::MARK;
 use crate::schema::printable;
 
 const MOST_CHARACTERS: usize = 400;
-pub(super) const MARK: &str = "[…]";
 /// A part of the key is hidden from this length on. Shorter ones, such as `sk-or-v1-`, only say whose key it is.
 const KEY_PART_BYTES: usize = 12;
 /// A shorter word in a name, such as `gen` or `08`, is in too many prompts by chance.

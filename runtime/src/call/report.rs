@@ -6,8 +6,10 @@ use std::time::Duration;
 use serde::{Serialize, Serializer};
 
 use super::kind::ErrorKind;
-use super::redact::MARK;
 use crate::decode::{Change, Repair, SourceSpan, Violation};
+
+/// What logs show in place of text from the prompt or a reply.
+pub(super) const MARK: &str = "[…]";
 
 /// A valid value, with how it was got.
 #[derive(Clone, Debug, Serialize)]
