@@ -323,7 +323,7 @@ async fn a_bad_ending_fails_even_a_whole_answer() {
             lines([piece(json!({"content": 1})), last(GOOD, "stop")]),
             99,
             Garbled,
-            "not text",
+            "cannot be read",
         ),
         (lines([last("", "load")]), 99, EmptyReply, ""),
         (too_long(), 99, ContextTooLong, "exceeds the context length"),
