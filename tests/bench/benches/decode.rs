@@ -4,6 +4,7 @@ mod common;
 
 use std::hint::black_box;
 
+use common::checked::Bookings;
 use common::{Article, Invoice, Ledger, SIZES, Series, Workload, pieces, race, shown, shuffled};
 use fastrand::Rng;
 use serde_json::Value;
@@ -17,15 +18,16 @@ fn main() {
         "`Value` + serde"
     };
     println!(
-        "| Reply | Size | serde_json | `parse` | {peer} | `Decoder` | jsonmodem | jiter, re-parsing |"
+        "| Reply | Size | serde_json | `parse` | sonic-rs | {peer} | `Decoder` | jsonmodem | jiter, re-parsing |"
     );
-    println!("|---|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|---|");
     for layout in ["compact", "pretty", "shuffled"] {
         rows::<Invoice>("Invoice", layout, seed);
         rows::<Series>("Numbers", layout, seed);
         rows::<Ledger>("Tagged enums", layout, seed);
     }
     rows::<Article>("Long text", "compact", seed);
+    rows::<Bookings>("Validators", "compact", seed);
     hostile_prose();
 }
 
@@ -60,7 +62,7 @@ fn rows<T: Workload>(name: &str, layout: &str, seed: u64) {
         let prefixes: Vec<&[u8]> = (0..20)
             .map(|step| &reply.as_bytes()[..reply.len() * (2 * step + 1) / 40])
             .collect();
-        let [plain, ours, validated, streamed, events, sampled] = race(
+        let [plain, ours, sonic, validated, streamed, events, sampled] = race(
             15,
             [
                 &mut || {
@@ -69,6 +71,11 @@ fn rows<T: Workload>(name: &str, layout: &str, seed: u64) {
                     ))
                 },
                 &mut || drop(black_box(parse::<T>(black_box(reply)).unwrap())),
+                &mut || {
+                    drop(black_box(
+                        sonic_rs::from_str::<T>(black_box(reply)).unwrap(),
+                    ))
+                },
                 &mut || {
                     let value: Value = serde_json::from_str(black_box(reply)).unwrap();
                     #[cfg(feature = "validator")]
@@ -101,11 +108,11 @@ fn rows<T: Workload>(name: &str, layout: &str, seed: u64) {
             ],
         );
         let reparsed = sampled / prefixes.len() as f64 * pieces.len() as f64;
-        let [ours, validated, streamed, events, reparsed] =
-            [ours, validated, streamed, events, reparsed].map(|time| time / plain);
+        let [ours, sonic, validated, streamed, events, reparsed] =
+            [ours, sonic, validated, streamed, events, reparsed].map(|time| time / plain);
         println!(
-            "| {name}, {layout} | {size} | {} | {ours:.2} | {validated:.2} | {streamed:.1} | {events:.0} | \
-             {reparsed:.0} |",
+            "| {name}, {layout} | {size} | {} | {ours:.2} | {sonic:.2} | {validated:.2} | \
+             {streamed:.1} | {events:.0} | {reparsed:.0} |",
             shown(plain)
         );
     }

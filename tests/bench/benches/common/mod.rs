@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each benchmark uses a part")]
 
+pub mod checked;
 pub mod process;
 
 use std::time::{Duration, Instant};
