@@ -44,7 +44,7 @@ pub fn hold<T: StructuredOutput + PartialEq + Debug>(
             match whole.as_ref().map_err(DecodeError::kind) {
                 Ok(_) => assert!(json.is_ok(), "accepted what is not JSON: {reply:?}"),
                 Err(DecodeErrorKind::WrongValues) => {
-                    assert!(is_json, "not JSON, yet judged by its values: {reply:?}")
+                    assert!(is_json, "not JSON, yet judged by its values: {reply:?}");
                 }
                 Err(
                     DecodeErrorKind::NotJson | DecodeErrorKind::CutOff | DecodeErrorKind::Empty,

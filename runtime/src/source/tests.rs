@@ -312,7 +312,7 @@ fn the_index_finds_what_a_scan_finds() {
                 &text,
                 source.folded(),
                 &folded,
-                &super::spelling::lone_marks(&quote),
+                &super::emphasis::lone_marks(&quote),
                 usize::MAX >> 8,
             );
             assert!(
