@@ -22,13 +22,19 @@ const ENTRY: &Shape = &Shape::new(Kind::Object(Object::with_keys(
 impl Tree {
     /// The node for `json`, or else words for what was found instead.
     pub(super) fn graft(&mut self, json: &str) -> Result<Node, &'static str> {
-        if has_wide_integer(json) {
+        // Without its escaped backslashes and quotes, every second piece between quotes is a string.
+        let unescaped = json.replace(r"\\", "").replace(r#"\""#, "");
+        // serde_json would round such an integer to a float without a word.
+        if numbers(&unescaped).any(loses_digits) {
             return Err("an integer that does not fit 64 bits");
         }
         let (mut reader, open_slots) = (serde_json::Deserializer::from_str(json), self.slots.len());
-        let node = Graft(self)
-            .deserialize(&mut reader)
-            .and_then(|node| reader.end().map(|()| node));
+        let node = Graft {
+            tree: self,
+            numbers: &mut numbers(&unescaped),
+        }
+        .deserialize(&mut reader)
+        .and_then(|node| reader.end().map(|()| node));
         self.slots.truncate(open_slots);
         // Only a repeated key is an error of the data, and not of its syntax.
         node.map_err(|error| {
@@ -53,22 +59,33 @@ impl Tree {
     }
 }
 
-/// serde_json would round such an integer to a float without a word.
-fn has_wide_integer(json: &str) -> bool {
-    // Without its escaped backslashes and quotes, every second piece between quotes is a string.
-    let plain = json.replace(r"\\", "").replace(r#"\""#, "");
+/// The numbers of JSON that has no escaped quotes, in order and as they are written.
+fn numbers(json: &str) -> impl Iterator<Item = &str> {
     let is_separator =
         |character: char| !matches!(character, '0'..='9' | '.' | 'e' | 'E' | '+' | '-');
-    plain
-        .split('"')
+    json.split('"')
         .step_by(2)
-        .flat_map(|piece| piece.split(is_separator))
-        .any(loses_digits)
+        .flat_map(move |outside_strings| outside_strings.split(is_separator))
+        // The `e` is the end of `true` or `false`.
+        .filter(|word| !matches!(*word, "" | "e"))
 }
 
-struct Graft<'a>(&'a mut Tree);
+struct Graft<'a, 'j> {
+    tree: &'a mut Tree,
+    /// The numbers that are still to come.
+    numbers: &'a mut dyn Iterator<Item = &'j str>,
+}
 
-impl<'de> DeserializeSeed<'de> for Graft<'_> {
+impl<'j> Graft<'_, 'j> {
+    fn again(&mut self) -> Graft<'_, 'j> {
+        Graft {
+            tree: self.tree,
+            numbers: self.numbers,
+        }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Graft<'_, '_> {
     type Value = Node;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
@@ -76,7 +93,7 @@ impl<'de> DeserializeSeed<'de> for Graft<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Graft<'_> {
+impl<'de> Visitor<'de> for Graft<'_, '_> {
     type Value = Node;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -92,53 +109,57 @@ impl<'de> Visitor<'de> for Graft<'_> {
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<Node, E> {
+        self.numbers.next();
         Ok(Node::U64(value))
     }
 
     fn visit_i64<E>(self, value: i64) -> Result<Node, E> {
+        self.numbers.next();
         Ok(Node::I64(value))
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<Node, E> {
-        Ok(Node::F64(value))
+        // serde_json can be wrong in a float's last bit, so the digits are read again.
+        let exact = self.numbers.next().and_then(|digits| digits.parse().ok());
+        Ok(Node::F64(exact.unwrap_or(value)))
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Node, E> {
-        Ok(Node::Text(self.0.copy(text), Status::Valid))
+        Ok(Node::Text(self.tree.copy(text), Status::Valid))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
-        let first = self.0.slots.len();
-        while let Some(item) = items.next_element_seed(Graft(self.0))? {
-            self.0.slots.push(item);
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Node, A::Error> {
+        let first = self.tree.slots.len();
+        while let Some(item) = items.next_element_seed(self.again())? {
+            self.tree.slots.push(item);
         }
         Ok(self
-            .0
+            .tree
             .finish_list(first, ListTraits::new(false, false, false)))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Node, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Node, A::Error> {
         let plan::Expect::Object(object) = &Plan::of(ENTRY).expects else {
             unreachable!("an entry is an object")
         };
-        let (first, mut keys) = (self.0.slots.len(), HashSet::new());
+        let (first, mut keys) = (self.tree.slots.len(), HashSet::new());
         while let Some(key) = entries.next_key::<String>()? {
             let entry = [
-                Node::Text(self.0.copy(&key), Status::Valid),
-                entries.next_value_seed(Graft(self.0))?,
+                Node::Text(self.tree.copy(&key), Status::Valid),
+                entries.next_value_seed(self.again())?,
             ];
             if !keys.insert(key) {
                 return Err(de::Error::custom("a key comes twice"));
             }
-            let first = self.0.finished.len() as u32;
-            self.0.finished.extend(entry);
-            self.0.slots.push(Node::Object {
+            let first = self.tree.finished.len() as u32;
+            self.tree.finished.extend(entry);
+            self.tree.slots.push(Node::Object {
                 object,
                 first,
                 status: Status::Valid,
                 packing: Packing::NONE,
             });
         }
-        Ok(self.0.finish_list(first, ListTraits::JSON_OBJECT))
+        Ok(self.tree.finish_list(first, ListTraits::JSON_OBJECT))
     }
 }

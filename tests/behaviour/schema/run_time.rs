@@ -311,3 +311,16 @@ async fn a_long_text_is_read_with_a_schema_for_its_rows() {
         .unwrap_err();
     assert!(error.to_string().contains("`verbatim`"), "{error}");
 }
+
+#[test]
+fn a_float_inside_json_text_is_read_exactly() {
+    let any = r#"{"type":"object","properties":{"data":{}},"required":["data"]}"#;
+    let schema = OutputSchema::from_json(any).unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..200 {
+        let float = random.f64() * 1e-9;
+        let data = json!([true, -1, {"7.5 \"8\" \\": 2}, "3.5", float]);
+        let reply = json!({"data": data.to_string()}).to_string();
+        assert_eq!(schema.parse(&reply).unwrap(), json!({"data": data}));
+    }
+}
