@@ -3,7 +3,7 @@
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::effort::Effort;
-use super::plan::{Expect, Flattened, Member, Plan};
+use super::plan::{Expect, Flattened, Member, Object, Plan};
 use super::reader::{Reader, Source};
 use super::tree::{Node, Packing, Span, Status, Tree, float};
 use super::written::Written;
@@ -24,7 +24,6 @@ impl<'a> Cursor<'a> {
     }
 
     /// The field or item number `index`, where the fields of flattened structs are counted in.
-    #[inline]
     pub(super) fn child(self, index: usize) -> Self {
         let children = self.tree.children(&self.node);
         let node = match self.node {
@@ -73,15 +72,31 @@ impl<'a> Cursor<'a> {
     }
 
     /// A struct's field, by its place in the declaration.
-    #[inline]
+    ///
+    /// A view asks for every field. The common case cannot panic and calls nothing, so that the compiler
+    /// drops the fields which the user does not read.
+    #[inline(always)]
     pub fn member(self, index: usize) -> Self {
-        let Node::Object { object, .. } = self.node else {
-            return self.missing();
+        let node = match self.node {
+            Node::Object {
+                object,
+                first,
+                status,
+                packing: Packing::NONE,
+            } if object.members.is_empty() => self.tree.child(first, status, index),
+            Node::Object { object, .. } => self.displaced_member(object, index),
+            _ => Node::Missing,
         };
+        Self { node, ..self }
+    }
+
+    /// A field of an object that is packed, or that has flattened structs in it.
+    #[cold]
+    fn displaced_member(self, object: &Object, index: usize) -> Node {
         match object.members.get(index) {
-            None => self.child(index),
-            Some(Member::Field(offset)) => self.child(*offset as usize),
-            Some(Member::Flattened(part)) => self.flattened(*part),
+            None => self.child(index).node,
+            Some(Member::Field(offset)) => self.child(*offset as usize).node,
+            Some(Member::Flattened(flattened)) => self.flattened(*flattened).node,
         }
     }
 
@@ -151,25 +166,33 @@ impl<'a> Cursor<'a> {
     }
 
     /// How many items have something to show.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn len(self) -> usize {
         match self.node {
             Node::List {
                 len: len @ 1..,
                 status: Status::Open,
                 ..
-            } => len as usize - usize::from(!self.child(len as usize - 1).is_started()),
+            } => len as usize - usize::from(!self.item(len as usize - 1).is_started()),
             Node::List { len, .. } => len as usize,
             _ => 0,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn item(self, index: usize) -> Self {
-        match self.node {
-            Node::List { .. } => self.child(index),
-            _ => self.missing(),
-        }
+        let node = match self.node {
+            Node::List { len, .. } if index >= len as usize => Node::Missing,
+            Node::List {
+                first,
+                status,
+                long_list: 0,
+                ..
+            } => self.tree.child(first, status, index),
+            Node::List { .. } => self.child(index).node,
+            _ => Node::Missing,
+        };
+        Self { node, ..self }
     }
 
     #[inline]

@@ -35,9 +35,7 @@ use crate::schema::{Handle, root_problem};
 /// # Ok::<(), strictly::DecodeError>(())
 /// ```
 pub fn parse<T: StructuredOutput>(reply: &str) -> Result<T, DecodeError> {
-    read_whole(checked_shape::<T>(), reply, DecodeOptions::new())?
-        .cursor(reply)
-        .build()
+    built(checked_shape::<T>(), reply, DecodeOptions::new())
 }
 
 /// Like [`parse`], with options, and with a record of the repairs and the spans.
@@ -49,8 +47,7 @@ pub fn parse_with<T: StructuredOutput>(
     reply: &str,
     options: &DecodeOptions,
 ) -> Result<Decoded<T>, DecodeError> {
-    let engine = read_whole(checked_shape::<T>(), reply, options.clone())?;
-    engine.decoded(reply)
+    decoded(checked_shape::<T>(), reply, options.clone())
 }
 
 /// A value, with what was mended to get it.
@@ -66,28 +63,54 @@ pub struct Decoded<T> {
 }
 
 impl Engine {
-    pub(super) fn decoded<T: DeserializeOwned>(
-        self,
-        reply: &str,
-    ) -> Result<Decoded<T>, DecodeError> {
+    fn decoded<T: DeserializeOwned>(&mut self, reply: &str) -> Result<Decoded<T>, DecodeError> {
         Ok(Decoded {
             value: self.cursor(reply).build()?,
             repairs: self.repairs().to_vec(),
-            spans: self.spans,
+            spans: std::mem::take(&mut self.spans),
         })
     }
 }
 
-pub(super) fn read_whole(
+/// The value of a whole reply.
+pub(super) fn built<T: DeserializeOwned>(
     handle: Handle,
     reply: &str,
     options: DecodeOptions,
-) -> Result<Engine, DecodeError> {
+) -> Result<T, DecodeError> {
+    let mut value = None;
+    read_whole(handle, reply, options, &mut |engine| {
+        value = Some(engine.cursor(reply).build());
+    })?;
+    value.expect("a valid reply is built")
+}
+
+/// The value of a whole reply, with its repairs and spans.
+pub(super) fn decoded<T: DeserializeOwned>(
+    handle: Handle,
+    reply: &str,
+    options: DecodeOptions,
+) -> Result<Decoded<T>, DecodeError> {
+    let mut value = None;
+    read_whole(handle, reply, options, &mut |engine| {
+        value = Some(engine.decoded(reply));
+    })?;
+    value.expect("a valid reply is built")
+}
+
+/// Calls `build` if the reply is valid. The engine is only lent, because it is too large to move cheaply.
+fn read_whole(
+    handle: Handle,
+    reply: &str,
+    options: DecodeOptions,
+    build: &mut dyn FnMut(&mut Engine),
+) -> Result<(), DecodeError> {
     let mut engine = Engine::new(handle, options, reply.len());
     engine.admit(reply.len())?;
     engine.advance(reply)?;
     engine.finish(reply)?;
-    Ok(engine)
+    build(&mut engine);
+    Ok(())
 }
 
 /// Stops the build for a root that breaks a whole-schema rule, without the cost of rendering it.
@@ -181,8 +204,9 @@ impl<T: DeserializeOwned> Decoder<T> {
     /// # Errors
     ///
     /// As for [`parse`], on all the pieces together.
-    pub fn finish(self) -> Result<T, DecodeError> {
-        self.finish_with_repairs().map(|decoded| decoded.value)
+    pub fn finish(mut self) -> Result<T, DecodeError> {
+        self.untyped.finish()?;
+        self.untyped.cursor().build()
     }
 
     /// Like [`Self::finish`], with a record of the repairs and the spans.
@@ -219,7 +243,8 @@ pub(crate) struct UntypedDecoder {
 impl UntypedDecoder {
     pub fn new(handle: &Handle, options: &DecodeOptions) -> Self {
         Self {
-            reply: String::new(),
+            // Most replies fit, and so are never moved as they grow.
+            reply: String::with_capacity(1 << 10),
             engine: Engine::new(handle.clone(), options.clone(), 0),
         }
     }
@@ -246,7 +271,7 @@ impl UntypedDecoder {
         self.engine.finish(&self.reply)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cursor(&self) -> Cursor<'_> {
         self.engine.cursor(&self.reply)
     }

@@ -56,6 +56,7 @@ enum Phase {
 }
 
 impl Engine {
+    #[inline(always)]
     pub fn new(handle: Handle, options: DecodeOptions, bytes: usize) -> Self {
         let root = Root::of(&handle);
         let phase = root
@@ -497,12 +498,12 @@ impl Engine {
         unknown_keys.count > 0 && (unknown_keys.echo_schema || self.known_keys().0 == 0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cursor<'a>(&'a self, reply: &'a str) -> Cursor<'a> {
         self.root_in(reply, self.answer)
     }
 
-    #[inline]
+    #[inline(always)]
     fn root_in<'a>(&'a self, reply: &'a str, value: Option<Value>) -> Cursor<'a> {
         let outermost = self.parser.cursor(reply, value.map(|value| value.slot));
         let is_carried = self.root.is_carried && !value.is_some_and(|value| value.is_bare_list);

@@ -55,7 +55,13 @@ impl<'a, 'n> Reader<'a, 'n> {
     #[inline]
     fn text(self) -> Option<&'a str> {
         match *self.node {
-            Node::Text(span, _) => Some(self.spanned(span)),
+            Node::Text(span, _) => span.get(self.source.reply, &self.source.tree.copied),
+            _ => self.other_text(),
+        }
+    }
+
+    fn other_text(self) -> Option<&'a str> {
+        match *self.node {
             Node::Label(labels, index) => Some(labels.names.get(index as usize)),
             Node::Respelled { written, len } => Some(self.spanned(written.followed_by(len))),
             _ => None,

@@ -180,12 +180,16 @@ impl Span {
 
     #[inline(always)]
     pub fn of<'a>(self, reply: &'a str, copied: &'a str) -> &'a str {
+        self.get(reply, copied).expect("a span lies in its text")
+    }
+
+    /// Like [`Self::of`]. It has no code for a panic, and so is small enough to be inlined for each field.
+    #[inline(always)]
+    pub fn get<'a>(self, reply: &'a str, copied: &'a str) -> Option<&'a str> {
         let start = (self.start & !Self::COPIED) as usize;
-        &(if self.start & Self::COPIED == 0 {
-            reply
-        } else {
-            copied
-        })[start..start + self.len()]
+        let is_copied = self.start & Self::COPIED != 0;
+        let text = if is_copied { copied } else { reply };
+        text.get(start..start + self.len())
     }
 }
 
@@ -207,7 +211,9 @@ pub(super) struct Tree {
 }
 
 /// From this many nodes on, memory matters more than the cost of growing often.
-const MANY_NODES: usize = 1 << 12;
+pub(super) const MANY_NODES: usize = 1 << 12;
+
+const FEW_SLOTS: usize = 8;
 
 impl Tree {
     pub fn copy(&mut self, text: &str) -> Span {
@@ -220,8 +226,16 @@ impl Tree {
     #[inline(always)]
     pub fn add_slots(&mut self, count: usize) -> u32 {
         let first = self.slots.len();
-        make_room(&mut self.slots, count);
-        self.slots.extend((0..count).map(|_| Node::Missing));
+        make_room(&mut self.slots, count.max(FEW_SLOTS));
+        if count == 1 {
+            self.slots.push(Node::Missing);
+        } else if count <= FEW_SLOTS {
+            // Writing a fixed number is quicker than a loop, even if some are then dropped.
+            self.slots.extend_from_slice(&[Node::Missing; FEW_SLOTS]);
+            self.slots.truncate(first + count);
+        } else {
+            self.slots.resize(first + count, Node::Missing);
+        }
         first as u32
     }
 
@@ -288,6 +302,17 @@ impl Tree {
         (start as u32, self.long_lists.len() as u32)
     }
 
+    /// Field or item number `index` of a parent with this `status`, unless that is packed or a long list.
+    #[inline(always)]
+    pub fn child(&self, first: u32, status: Status, index: usize) -> Node {
+        let nodes = match status {
+            Status::Open => &self.slots,
+            Status::Valid | Status::Faulty => &self.finished,
+        };
+        let node = nodes.get((first as usize).wrapping_add(index));
+        node.copied().unwrap_or(Node::Missing)
+    }
+
     /// The nodes from the first field or item of `parent` on. A list's end with its last item.
     #[inline(always)]
     pub fn children(&self, parent: &Node) -> &[Node] {
@@ -318,7 +343,7 @@ impl Tree {
 }
 
 #[inline(always)]
-fn make_room(nodes: &mut Vec<Node>, count: usize) {
+pub(super) fn make_room(nodes: &mut Vec<Node>, count: usize) {
     #[cold]
     fn grow(nodes: &mut Vec<Node>, count: usize) {
         let len = nodes.len();

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::decoder::read_whole;
+use super::decoder::{built, decoded};
 use super::lowering::as_reply;
 use super::{
     DecodeError, DecodeErrorKind, DecodeOptions, Decoded, Decoder, HasItems, HasText, Partial,
@@ -17,13 +17,8 @@ impl OutputSchema {
     ///
     /// If the reply is not valid, with every violation and its path.
     pub fn parse(&self, reply: &str) -> Result<Value, DecodeError> {
-        read_whole(
-            self.handle.clone(),
-            reply,
-            DecodeOptions::new().choices(&self.choices),
-        )?
-        .cursor(reply)
-        .build()
+        let options = DecodeOptions::new().choices(&self.choices);
+        built(self.handle.clone(), reply, options)
     }
 
     /// Like [`parse_with`](crate::parse_with).
@@ -36,7 +31,7 @@ impl OutputSchema {
         reply: &str,
         options: &DecodeOptions,
     ) -> Result<Decoded<Value>, DecodeError> {
-        read_whole(self.handle.clone(), reply, self.with_own_choices(options))?.decoded(reply)
+        decoded(self.handle.clone(), reply, self.with_own_choices(options))
     }
 
     /// A decoder for a reply that arrives in pieces.

@@ -4,6 +4,7 @@ mod limits;
 mod partials;
 mod properties;
 mod repairs;
+mod shortcuts;
 mod surroundings;
 mod ties;
 mod verdicts;

@@ -65,7 +65,7 @@ impl Parser {
             // The item stands in the list's own slot, so that serde sees a plain `Option`.
             FrameKind::OptionalAsList(item) if is_first => {
                 self.top.count = 1;
-                (self.plan, self.slot) = (item, self.top.slot);
+                self.expect_next(item, self.top.slot);
             }
             FrameKind::OptionalAsList(_) => {
                 self.breach(&Breach::new("a list of at most one item", "more"));

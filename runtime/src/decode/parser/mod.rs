@@ -10,6 +10,7 @@ mod lists;
 mod numbers;
 mod objects;
 mod omissions;
+mod plain;
 mod scan;
 mod strings;
 mod swallowed;
@@ -123,8 +124,7 @@ pub(super) struct Parser {
     copy_start: Option<usize>,
     /// The current string has an escape that may have been meant as a backslash.
     has_doubtful_escape: bool,
-    /// The end and the length of the last run of whitespace that reached the end of the text.
-    blanks: (usize, usize),
+    blanks: Blanks,
     /// How many strings deep the text is. Such text is not the reply, so nothing may point into it.
     embedding: u8,
     is_probing: bool,
@@ -137,6 +137,17 @@ pub(super) struct Parser {
     wrapper_key: Option<String>,
     /// Where the last value was found in the source. The next one is likely to follow it.
     last_found: Range<usize>,
+}
+
+/// The last run of whitespace that reached the end of the text. The next piece may continue it.
+#[derive(Clone, Copy)]
+struct Blanks {
+    end: usize,
+    len: usize,
+}
+
+impl Blanks {
+    const NONE: Self = Self { end: 0, len: 0 };
 }
 
 /// The unknown keys of the outermost object.
@@ -161,6 +172,7 @@ impl Parser {
     };
 
     /// `bytes` is the length of the text, if that is known.
+    #[inline(always)]
     pub fn new(options: DecodeOptions, bytes: usize) -> Self {
         // Enough for most replies, so that the tree is not moved as it grows.
         let finished = Vec::with_capacity((bytes.min(1 << 20) / 8).max(32));
@@ -187,7 +199,7 @@ impl Parser {
             token_start: 0,
             copy_start: None,
             has_doubtful_escape: false,
-            blanks: (0, 0),
+            blanks: Blanks::NONE,
             embedding: 0,
             is_probing: false,
             candidates: Vec::new(),
@@ -203,7 +215,9 @@ impl Parser {
         let slot = self.tree.slots.len().max(SCRATCH as usize + 1);
         self.tree.slots.resize(slot + 1, Node::Missing);
         self.tree.is_recursive |= plan.is_recursive;
-        (self.plan, self.slot, self.at, self.state) = (plan, slot as u32, at, State::Value);
+        self.expect_next(plan, slot as u32);
+        self.at = at;
+        self.state = State::Value;
         slot
     }
 
@@ -270,7 +284,8 @@ impl Parser {
     pub fn run(&mut self, text: &str) -> Stop {
         let (mut at, mut state) = (self.at, self.state);
         let Err(stop) = self.steps(text, &mut at, &mut state);
-        (self.at, self.state) = (at, state);
+        self.at = at;
+        self.state = state;
         stop
     }
 
@@ -314,18 +329,14 @@ impl Parser {
             Some(&byte) if byte > b' ' => Ok(byte),
             Some(_) => {
                 let end = scan::whitespace(text.as_bytes(), *at);
-                let run = end - *at
-                    + if self.blanks.0 == *at {
-                        self.blanks.1
-                    } else {
-                        0
-                    };
+                let is_continued = self.blanks.end == *at;
+                let run = end - *at + if is_continued { self.blanks.len } else { 0 };
                 if run > self.options.max_whitespace {
                     return Err(Stop::EndlessWhitespace);
                 }
                 *at = end;
                 text.as_bytes().get(end).copied().ok_or_else(|| {
-                    self.blanks = (end, run);
+                    self.blanks = Blanks { end, len: run };
                     Stop::Starved
                 })
             }
@@ -333,9 +344,26 @@ impl Parser {
         }
     }
 
+    /// The shortcuts for `text`. JSON that was inside a string has none, because its strings must be copied.
+    #[inline(always)]
+    fn plain<'a>(&self, text: &'a str) -> Option<plain::Text<'a>> {
+        (self.embedding == 0).then_some(plain::Text {
+            text,
+            max_whitespace: self.options.max_whitespace,
+        })
+    }
+
     #[inline(always)]
     fn value(&mut self, text: &str, at: &mut usize) -> Next {
         let first = self.peek(text, at)?;
+        if let Some(plain) = self.plain(text)
+            && let slot = &mut self.tree.slots[self.slot as usize]
+            && let Some(end) = plain.scalar(self.plan, first, *at, slot)
+        {
+            *at = end;
+            self.check(text, self.plan, self.slot);
+            return Ok(State::AfterValue);
+        }
         // A string may hold the list as JSON text, so it is judged once it has been read.
         if let Expect::OptionalAsList(item) = self.plan.expects
             && !matches!(first, b'[' | b'"' | b'n')
@@ -344,11 +372,19 @@ impl Parser {
             self.plan = item;
         }
         match first {
-            b'"' => self.string(text, at),
-            b'0'..=b'9' | b'-' => self.number(text, at),
+            b'"' => {
+                *at += 1;
+                self.plan = self.plan_for(Class::STRING);
+                self.begin_string(*at);
+                Ok(State::InString)
+            }
+            b'0'..=b'9' | b'-' => {
+                self.token_start = *at;
+                Ok(State::InNumber)
+            }
             b'{' => {
                 *at += 1;
-                self.open_object(text, *at)
+                self.open_object(text, at)
             }
             b'[' => {
                 *at += 1;
@@ -375,9 +411,9 @@ impl Parser {
                 (b']', State::Item)
             }
             FrameKind::Probe(union) if self.top.current != NO_FIELD => {
-                let (step, resume_at) = self.after_tag(union, *at);
+                let (next, resume_at) = self.after_tag(union, *at);
                 *at = resume_at;
-                return step;
+                return next;
             }
             FrameKind::Probe(_) => (b'}', State::Key),
             FrameKind::Outside => return Err(Stop::Closed),
@@ -409,9 +445,9 @@ impl Parser {
             FrameKind::Object(object) => self.close_object(text, object),
             FrameKind::List(list) => self.close_list(text, list, *at),
             FrameKind::Probe(union) => {
-                let (step, resume_at) = self.close_probe(union, *at);
+                let (next, resume_at) = self.close_probe(union, *at);
                 *at = resume_at;
-                return step;
+                return next;
             }
             FrameKind::OptionalAsList(_) => self.close_optional(text),
             FrameKind::Wrapper => {
@@ -456,9 +492,16 @@ impl Parser {
         }
     }
 
+    /// Says how the next value is to be read, and where it goes.
+    #[inline(always)]
+    fn expect_next(&mut self, plan: &'static Plan, slot: u32) {
+        self.plan = plan;
+        self.slot = slot;
+    }
+
     #[inline(always)]
     fn skip_next(&mut self) {
-        (self.plan, self.slot) = (&SKIPPED, SCRATCH);
+        self.expect_next(&SKIPPED, SCRATCH);
     }
 
     #[inline(always)]
@@ -470,6 +513,12 @@ impl Parser {
     #[inline(always)]
     fn keep(&mut self, text: &str, plan: &Plan, slot: u32, node: Node) {
         self.set(slot, node);
+        self.check(text, plan, slot);
+    }
+
+    /// Like [`Self::keep`], for a value that is in its slot already.
+    #[inline(always)]
+    fn check(&mut self, text: &str, plan: &Plan, slot: u32) {
         if plan.has_checks {
             self.run_checks(text, plan, slot);
         }
@@ -504,14 +553,7 @@ impl Parser {
 
     #[inline(always)]
     fn keep_null(&mut self, text: &str, plan: &Plan, slot: u32) {
-        self.set(
-            slot,
-            if plan.is_left_out {
-                Node::Omitted(1)
-            } else {
-                Node::Null
-            },
-        );
+        self.set(slot, plan.null());
         if !plan.null_hooks.is_empty() {
             self.run_hooks(text, &plan.null_hooks, slot);
         }

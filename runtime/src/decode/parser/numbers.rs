@@ -1,29 +1,16 @@
 //! Numbers.
 
-use super::{Next, Parser, State, Stop};
+use super::{Next, Parser, State, Stop, plain};
 use crate::decode::RepairKind;
 use crate::decode::exact::Exact;
-use crate::decode::plan::{Breach, Expect, Number, NumberChecks, Tie};
+use crate::decode::plan::{Breach, Expect, Number, Tie};
 use crate::decode::tree::Node;
 use crate::schema::Class;
 
 impl Parser {
     #[inline(always)]
-    pub(super) fn number(&mut self, text: &str, at: &mut usize) -> Next {
-        if let Expect::Number(checks) = &self.plan.expects
-            && let Some((node, end)) = short_number(text.as_bytes(), *at, checks)
-        {
-            *at = end;
-            self.keep(text, self.plan, self.slot, node);
-            return Ok(State::AfterValue);
-        }
-        self.token_start = *at;
-        Ok(State::InNumber)
-    }
-
-    #[inline(always)]
     pub(super) fn rest_of_number(&mut self, text: &str, at: &mut usize) -> Next {
-        while continues_number(*text.as_bytes().get(*at).ok_or(Stop::Starved)?) {
+        while plain::continues_number(*text.as_bytes().get(*at).ok_or(Stop::Starved)?) {
             *at += 1;
         }
         self.finish_number(text, *at)
@@ -32,10 +19,11 @@ impl Parser {
     #[inline(never)]
     fn finish_number(&mut self, text: &str, end: usize) -> Next {
         let plan = self.plan_for(Class::NUMBER);
+        let slot = &mut self.tree.slots[self.slot as usize];
         if let Expect::Number(checks) = &plan.expects
-            && let Some((node, _)) = short_number(text.as_bytes(), self.token_start, checks)
+            && plain::number(text.as_bytes(), self.token_start, checks, slot).is_some()
         {
-            self.keep(text, plan, self.slot, node);
+            self.check(text, plan, self.slot);
         } else {
             let digits = &text[self.token_start..end];
             let number = Exact::from_json(digits).ok_or(Stop::Syntax)?;
@@ -92,60 +80,5 @@ impl Parser {
             }
             _ => self.mismatch("a number", digits),
         }
-    }
-}
-
-#[inline(always)]
-fn continues_number(byte: u8) -> bool {
-    matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-')
-}
-
-/// The number at `start` and its end, if it is complete, plainly valid, and short enough for a
-/// float to hold its digits exactly. One division then rounds correctly.
-#[inline(always)]
-fn short_number(bytes: &[u8], start: usize, checks: &NumberChecks) -> Option<(Node, usize)> {
-    const POWERS: [f64; 15] = [
-        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,
-    ];
-
-    let is_negative = *bytes.get(start)? == b'-';
-    let first = start + usize::from(is_negative);
-    let (mut at, mut digits) = (first, 0i64);
-    let mut read_digits = |at: &mut usize| loop {
-        match *bytes.get(*at)? {
-            byte @ b'0'..=b'9' => {
-                digits = digits.wrapping_mul(10).wrapping_add(i64::from(byte - b'0'))
-            }
-            other => return Some(other),
-        }
-        *at += 1;
-    };
-
-    let mut next = read_digits(&mut at)?;
-    if at == first || (at > first + 1 && bytes[first] == b'0') {
-        return None;
-    }
-    let mut decimals = 0;
-    if next == b'.' && checks.is_float {
-        let point = at;
-        at += 1;
-        next = read_digits(&mut at)?;
-        decimals = (at - point - 1 > 0).then_some(at - point - 1)?;
-    }
-    if at - first > 15 || continues_number(next) {
-        return None;
-    }
-
-    if checks.is_float && (decimals > 0 || !checks.keeps_integers) {
-        let magnitude = digits as f64 / POWERS.get(decimals)?;
-        let value = if is_negative { -magnitude } else { magnitude };
-        checks
-            .sure_floats
-            .contains(&value)
-            .then_some((Node::F64(value), at))
-    } else {
-        let value = if is_negative { -digits } else { digits };
-        let node = u64::try_from(value).map_or(Node::I64(value), Node::U64);
-        checks.sure_integers.contains(&value).then_some((node, at))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::findings::path;
 use super::omissions::each_suspect;
+use super::plain::Progress;
 use super::{FrameKind, NO_FIELD, Next, Parser, State, Stop, swallowed};
 use crate::decode::plan::{Expect, Object, Plan, Role};
 use crate::decode::tree::{Node, Packing, Span, Status};
@@ -9,55 +10,127 @@ use crate::decode::{Cursor, RepairKind};
 use crate::schema::{Class, ROOT_KEY};
 
 impl Parser {
-    /// `content_at` is just past the brace.
+    /// `at` is just past the brace.
     #[inline(always)]
-    pub(super) fn open_object(&mut self, text: &str, content_at: usize) -> Next {
-        match &self.plan.expects {
-            Expect::Object(object) => self.enter_object(self.plan, object),
+    pub(super) fn open_object(&mut self, text: &str, at: &mut usize) -> Next {
+        let (plan, object) = match &self.plan.expects {
+            Expect::Object(object) => (self.plan, object),
             Expect::Union(union) if union.takes.meets(Class::OBJECT) => {
-                self.open_variant(text, union, content_at)
+                match self.evident_variant(text, union, *at) {
+                    Some(variant) => variant,
+                    None => return self.begin_probe(union, *at),
+                }
             }
             _ => {
                 self.mismatch("an object", "");
-                self.push(FrameKind::SkippedObject, self.plan, 0)
-                    .map(|()| State::FirstKey)
+                self.push(FrameKind::SkippedObject, self.plan, 0)?;
+                return Ok(State::FirstKey);
             }
+        };
+        let first = self.tree.add_slots(object.fields.len());
+        let finished_before = self.tree.finished.len() as u32;
+        let depth = self.parents.len() + 1;
+        let mut progress = Progress::start(*at);
+        self.plain_fields(text, object, first, depth, &mut progress);
+        // A row of plain values is finished at once, and never needs a frame.
+        if progress.state == State::AfterValue
+            && progress.count as usize == object.fields.len()
+            && object.flattened_hooks.is_empty()
+            && depth <= self.options.max_depth
+            && let Some(plain) = self.plain(text)
+            && let Some((b'}', brace)) = plain.token(progress.at)
+        {
+            *at = brace + 1;
+            let node = Node::Object {
+                object,
+                first: self.tree.finish_slots(first),
+                status: Status::Valid,
+                packing: Packing::NONE,
+            };
+            self.keep(text, plan, self.slot, node);
+            return Ok(State::AfterValue);
         }
+        self.enter_object(plan, object, first)?;
+        // The items of its plain lists were finished before it had a frame.
+        self.top.finished_before = finished_before;
+        Ok(self.go_on_from(&progress, object, at))
     }
 
+    /// Opens a frame for an object whose fields have the slots from `first` on.
     #[inline(always)]
-    pub(super) fn enter_object(&mut self, plan: &'static Plan, object: &'static Object) -> Next {
-        let first = self.tree.add_slots(object.fields.len());
+    pub(super) fn enter_object(
+        &mut self,
+        plan: &'static Plan,
+        object: &'static Object,
+        first: u32,
+    ) -> Result<(), Stop> {
         self.push(FrameKind::Object(object), plan, first)?;
-        self.set(
-            self.slot,
-            Node::Object {
-                object,
-                first,
-                status: Status::Open,
-                packing: Packing::NONE,
-            },
+        let node = Node::Object {
+            object,
+            first,
+            status: Status::Open,
+            packing: Packing::NONE,
+        };
+        self.set(self.slot, node);
+        Ok(())
+    }
+
+    /// Reads on through the plain fields of an object that is `depth` levels deep.
+    #[inline(always)]
+    fn plain_fields(
+        &mut self,
+        text: &str,
+        object: &'static Object,
+        first: u32,
+        depth: usize,
+        progress: &mut Progress,
+    ) {
+        // In a stream, the key has seldom arrived yet.
+        let Some(text) = self.plain(text).filter(|_| progress.at + 16 < text.len()) else {
+            return;
+        };
+        let finished = (depth < self.options.max_depth).then_some(&mut self.tree.finished);
+        text.fields(
+            object,
+            &mut self.tree.slots[first as usize..],
+            finished,
+            progress,
         );
-        Ok(State::FirstKey)
+    }
+
+    /// Takes over where the plain fields of the innermost object have ended.
+    #[inline(always)]
+    fn go_on_from(&mut self, progress: &Progress, object: &Object, at: &mut usize) -> State {
+        *at = progress.at;
+        self.top.current = progress.current;
+        self.top.count = progress.count;
+        if let Some(field) = object.fields.get(progress.current as usize) {
+            self.expect_next(field.get(), self.top.first + progress.current);
+        }
+        progress.state
     }
 
     #[inline(always)]
     pub(super) fn key(&mut self, text: &str, at: &mut usize, is_first: bool) -> Next {
         match self.peek(text, at)? {
-            b'"' => *at += 1,
+            b'"' => {}
             b'}' => return self.close_early(text, at, is_first),
             _ => return Err(Stop::Syntax),
         }
-        if let FrameKind::Object(object) = self.top.kind
-            && let Some((index, len)) = object.keys.recognise(
-                &text.as_bytes()[*at..],
-                self.top.current.wrapping_add(1) as usize,
-            )
-        {
-            *at += len;
-            self.enter_field(object, index);
-            return Ok(State::Colon);
+        if let FrameKind::Object(object) = self.top.kind {
+            let mut progress = Progress {
+                at: *at,
+                state: State::Key,
+                current: self.top.current,
+                count: self.top.count,
+            };
+            let depth = self.parents.len();
+            self.plain_fields(text, object, self.top.first, depth, &mut progress);
+            if progress.count > self.top.count {
+                return Ok(self.go_on_from(&progress, object, at));
+            }
         }
+        *at += 1;
         self.begin_string(*at);
         Ok(State::InKey)
     }
@@ -76,10 +149,10 @@ impl Parser {
                 }
             }
             FrameKind::Probe(union) => {
-                let (step, resume_at) = self.probe_key(text, union, key, *at);
+                let (next, resume_at) = self.probe_key(text, union, key, *at);
                 self.forget_string();
                 *at = resume_at;
-                return step;
+                return next;
             }
             FrameKind::Wrapper => {
                 let key = self.spanned(text, key).to_owned();
@@ -110,7 +183,7 @@ impl Parser {
         self.top.current = index as u32;
         if let Node::Missing = self.tree.slots[slot as usize] {
             self.top.count += 1;
-            (self.plan, self.slot) = (object.fields[index].get(), slot);
+            self.expect_next(object.fields[index].get(), slot);
         } else {
             self.violation(|| "expected each key once, found a duplicate".into());
             self.skip_next();
@@ -167,7 +240,7 @@ impl Parser {
         if holds_object {
             self.repair_here(RepairKind::Unwrapped);
             self.top.kind = FrameKind::Wrapper;
-            (self.plan, self.slot) = (self.top.plan, self.top.slot);
+            self.expect_next(self.top.plan, self.top.slot);
         } else {
             self.unknown_key(&key, at);
         }

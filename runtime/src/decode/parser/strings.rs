@@ -50,6 +50,10 @@ impl Parser {
     fn copy_content(&mut self, text: &str, mut at: usize) -> (Result<(), Stop>, usize) {
         if self.copy_start.is_none() {
             self.copy_start = Some(self.tree.copied.len());
+            if self.tree.copied.is_empty() {
+                // The copies are seldom longer than the rest of the text, so they are then never moved.
+                self.tree.copied.reserve(text.len() - self.token_start);
+            }
             self.tree.copied.push_str(&text[self.token_start..at]);
         }
         let bytes = text.as_bytes();

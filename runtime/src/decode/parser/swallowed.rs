@@ -16,7 +16,7 @@ pub(super) fn holds_rest_of_call(text: &str, key: &str) -> bool {
         "</tool_call",
         "</parameter",
     ];
-    if !text.contains("</") {
+    if memchr::memchr(b'<', text.as_bytes()).is_none() || !text.contains("</") {
         return false;
     }
     [key, "parameter", "arg_value"].into_iter().any(|name| {

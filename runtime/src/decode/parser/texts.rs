@@ -1,6 +1,6 @@
 //! What a string stands for: text, a label, or a value that should not have been in quotes.
 
-use super::{FrameKind, Next, Parser, State, Stop, Suspects, escapes, scan, swallowed};
+use super::{Blanks, FrameKind, Next, Parser, State, Stop, Suspects, escapes, scan, swallowed};
 use crate::decode::RepairKind;
 use crate::decode::exact::Exact;
 use crate::decode::plan::{Breach, Expect, Labels, Plan, TextChecks, one_of};
@@ -11,38 +11,6 @@ use crate::schema::Class;
 const MOST_EMBEDDINGS: u8 = 4;
 
 impl Parser {
-    #[inline(always)]
-    pub(super) fn string(&mut self, text: &str, at: &mut usize) -> Next {
-        *at += 1;
-        let (start, bytes) = (*at, text.as_bytes());
-        self.plan = self.plan_for(Class::STRING);
-        match &self.plan.expects {
-            Expect::Text(checks) if self.embedding == 0 => {
-                *at = scan::plain_text(bytes, start);
-                if bytes.get(*at) == Some(&b'"') {
-                    self.text(text, checks, Span::in_reply(start, *at));
-                    *at += 1;
-                    return Ok(State::AfterValue);
-                }
-            }
-            Expect::Labels(labels) => {
-                if let Some((index, len)) = labels.names.recognise(&bytes[start..], usize::MAX) {
-                    *at += len;
-                    self.keep(
-                        text,
-                        self.plan,
-                        self.slot,
-                        Node::Label(labels, index as u32),
-                    );
-                    return Ok(State::AfterValue);
-                }
-            }
-            _ => {}
-        }
-        self.begin_string(start);
-        Ok(State::InString)
-    }
-
     #[inline(always)]
     pub(super) fn rest_of_string(&mut self, text: &str, at: &mut usize) -> Next {
         let content = self.string_content(text, at);
@@ -122,7 +90,7 @@ impl Parser {
 
     #[inline(always)]
     fn text(&mut self, text: &str, checks: &TextChecks, content: Span) {
-        if checks.is_sure(content.len(), || self.spanned(text, content)) {
+        if checks.is_sure(self.spanned(text, content), 0..content.len()) {
             self.keep(
                 text,
                 self.plan,
@@ -269,7 +237,9 @@ impl Parser {
         let (faults, described) = (self.faults, self.violations.len());
         self.repair(RepairKind::JsonInString);
         self.push(FrameKind::Outside, plan, 0)?;
-        (self.at, self.state, self.blanks) = (0, State::Value, (0, 0));
+        self.at = 0;
+        self.state = State::Value;
+        self.blanks = Blanks::NONE;
         self.embedding += 1;
         // The strings so far point into the outer text, which is out of reach in there.
         let suspects = std::mem::replace(&mut self.suspects, Suspects::after(&self.tree));
@@ -285,13 +255,11 @@ impl Parser {
         self.parents.truncate(depth + 1);
         self.tree.slots.truncate(open_slots);
         self.pop();
-        (
-            self.plan,
-            self.slot,
-            self.blanks,
-            self.is_probing,
-            self.wrapper_key,
-        ) = (plan, slot, (0, 0), false, None);
+        self.expect_next(plan, slot);
+        // A broken text may have stopped in the middle of anything.
+        self.blanks = Blanks::NONE;
+        self.is_probing = false;
+        self.wrapper_key = None;
         if !is_whole {
             self.faults = faults;
             self.violations.truncate(described);

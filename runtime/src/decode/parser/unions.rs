@@ -3,29 +3,31 @@
 //! A probe passes over the object until its tag, or its keys, leave one variant. The parser then
 //! goes back to the brace and reads it as that variant. Each step gives the place to go on from.
 
-use super::{FrameKind, NO_FIELD, Next, Parser, SCRATCH, State, scan};
+use super::{Blanks, FrameKind, NO_FIELD, Next, Parser, SCRATCH, State, scan};
 use crate::decode::plan::{Breach, Expect, Object, Plan, Role, Tag, Union, one_of};
 use crate::decode::tree::{Node, Span};
 
 impl Parser {
+    /// The variant of the object whose content begins at `content_at`, if no probe is needed to tell.
     #[inline(never)]
-    pub(super) fn open_variant(
+    pub(super) fn evident_variant(
         &mut self,
         text: &str,
         union: &'static Union,
         content_at: usize,
-    ) -> Next {
+    ) -> Option<(&'static Plan, &'static Object)> {
         if let Some(tag) = &union.tag {
-            if let Some((plan, object)) = glimpse_tag(text.as_bytes(), content_at, tag) {
-                return self.enter_object(plan, object);
-            }
-        } else {
-            self.candidates.clear();
-            self.candidates.extend(union.objects());
-            if let [(plan, object)] = self.candidates[..] {
-                return self.enter_object(plan, object);
-            }
+            return glimpse_tag(text.as_bytes(), content_at, tag);
         }
+        self.candidates.clear();
+        self.candidates.extend(union.objects());
+        match self.candidates[..] {
+            [only] => Some(only),
+            _ => None,
+        }
+    }
+
+    pub(super) fn begin_probe(&mut self, union: &'static Union, content_at: usize) -> Next {
         self.push(FrameKind::Probe(union), self.plan, content_at as u32)?;
         self.is_probing = true;
         Ok(State::FirstKey)
@@ -43,7 +45,8 @@ impl Parser {
         let key = key.of(text, &self.tree.copied);
         if let Some(tag) = &union.tag {
             if key == tag.key.text {
-                (self.plan, self.top.current) = (tag.labels, 0);
+                self.plan = tag.labels;
+                self.top.current = 0;
             }
             return (Ok(State::Colon), at);
         }
@@ -109,8 +112,12 @@ impl Parser {
 
     fn reread_as(&mut self, (plan, object): (&'static Plan, &'static Object)) -> (Next, usize) {
         let probe = self.pop();
-        (self.slot, self.is_probing, self.blanks) = (probe.slot, false, (0, 0));
-        (self.enter_object(plan, object), probe.first as usize)
+        self.slot = probe.slot;
+        self.is_probing = false;
+        self.blanks = Blanks::NONE;
+        let first = self.tree.add_slots(object.fields.len());
+        let entered = self.enter_object(plan, object, first);
+        (entered.map(|()| State::FirstKey), probe.first as usize)
     }
 
     #[cold]
@@ -129,8 +136,9 @@ impl Parser {
 
     fn abandon_probe(&mut self) {
         self.set(self.top.slot, Node::Invalid(Span::EMPTY));
-        (self.top.kind, self.top.current, self.is_probing) =
-            (FrameKind::SkippedObject, NO_FIELD, false);
+        self.top.kind = FrameKind::SkippedObject;
+        self.top.current = NO_FIELD;
+        self.is_probing = false;
     }
 }
 
@@ -143,10 +151,9 @@ fn glimpse_tag(bytes: &[u8], mut at: usize, tag: &Tag) -> Option<(&'static Plan,
     loop {
         at = past(bytes, at, b'"')?;
         if let Some(len) = tag.key.begins(bytes[at..].first_chunk()?, &bytes[at..]) {
-            let (index, _) = labels.names.recognise(
-                &bytes[past(bytes, past(bytes, at + len, b':')?, b'"')?..],
-                usize::MAX,
-            )?;
+            let (index, _) = labels
+                .names
+                .recognise(&bytes[past(bytes, past(bytes, at + len, b':')?, b'"')?..])?;
             return tag.variants.get(index).copied();
         }
         at = past(bytes, past(bytes, scan::plain_text(bytes, at), b'"')?, b':')?;

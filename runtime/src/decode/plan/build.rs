@@ -342,6 +342,7 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
     }
     Object {
         built_keys: keys.clone(),
+        leads: keys.iter().copied().map(Name::lead).collect(),
         hidden,
         keys: Names::new(keys, aliases),
         fields,
@@ -379,7 +380,8 @@ fn union(shape: &schema::Union, outer: &Outer) -> Union {
         );
         match (&mut plan.expects, shape.tagging) {
             (Expect::Object(object), Tagging::Key) => {
-                (object.role, object.branch) = (Role::KeyedVariant, Some(index))
+                object.role = Role::KeyedVariant;
+                object.branch = Some(index);
             }
             (Expect::Object(object), Tagging::Tag(_)) => object.branch = Some(index),
             _ => {}

@@ -1,10 +1,9 @@
 //! The constraints on numbers, strings and lists.
 
 use std::cmp::Ordering;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
-use regex::{Regex, RegexBuilder};
-
+use super::pattern::Pattern;
 use crate::decode::exact::{Exact, loses_digits};
 use crate::decode::tree::Node;
 use crate::schema::{Accepts, Bound, Format, Parsed, Requirement, Value};
@@ -28,9 +27,9 @@ pub(in crate::decode) struct NumberChecks {
     value: &'static Value,
     bounds: Bounds,
     /// Integers that are valid with no further look.
-    pub sure_integers: RangeInclusive<i64>,
+    sure_integers: RangeInclusive<i64>,
     /// The same for `f64`.
-    pub sure_floats: RangeInclusive<f64>,
+    sure_floats: RangeInclusive<f64>,
     pub is_float: bool,
     /// A number that is written as an integer is given as one, although a fraction is valid too.
     pub keeps_integers: bool,
@@ -73,6 +72,16 @@ impl NumberChecks {
             is_float,
             keeps_integers: matches!(value, Value::Number),
         }
+    }
+
+    #[inline(always)]
+    pub fn is_sure_integer(&self, value: i64) -> bool {
+        is_within(value, &self.sure_integers)
+    }
+
+    #[inline(always)]
+    pub fn is_sure_float(&self, value: f64) -> bool {
+        is_within(value, &self.sure_floats)
     }
 
     pub fn expected(&self) -> &'static str {
@@ -219,7 +228,7 @@ pub(in crate::decode) struct TextChecks {
     /// Lengths in bytes at which only the patterns are left to check.
     sure_lengths: RangeInclusive<usize>,
     lengths: RangeInclusive<usize>,
-    patterns: Vec<Result<Regex, &'static str>>,
+    patterns: Vec<Pattern>,
     formats: Vec<Format>,
     bounds: Bounds,
 }
@@ -236,12 +245,7 @@ impl TextChecks {
             match *requirement {
                 Requirement::MinLength(length) => least = least.max(length),
                 Requirement::MaxLength(length) => most = most.min(length),
-                Requirement::Pattern(pattern) => patterns.push(
-                    RegexBuilder::new(pattern)
-                        .size_limit(1 << 28)
-                        .build()
-                        .or(Err(pattern)),
-                ),
+                Requirement::Pattern(pattern) => patterns.push(Pattern::new(pattern)),
                 Requirement::Format(format) => formats.push(format),
                 Requirement::Choices(name) => choices = choices.or(Some(name)),
                 _ => {}
@@ -270,14 +274,17 @@ impl TextChecks {
         }
     }
 
-    /// Whether a string of `len` bytes is valid and needs no change. `false` only means that
-    /// [`Self::breaches`] has to look.
+    /// Whether `text[content]` is valid and needs no change. `false` only means that [`Self::breaches`]
+    /// has to look.
     #[inline(always)]
-    pub fn is_sure<'a>(&self, len: usize, text: impl Fn() -> &'a str) -> bool {
-        len >= *self.sure_lengths.start()
-            && len <= *self.sure_lengths.end()
-            && (self.patterns.is_empty()
-                || self.patterns.iter().all(|pattern| matches(pattern, text())))
+    pub fn is_sure(&self, text: &str, content: Range<usize>) -> bool {
+        is_within(content.end - content.start, &self.sure_lengths)
+            && (self.patterns.is_empty() || self.matches_patterns(&text[content]))
+    }
+
+    #[inline(never)]
+    fn matches_patterns(&self, text: &str) -> bool {
+        self.patterns.iter().all(|pattern| pattern.matches(text))
     }
 
     pub fn breaches(&self, text: &str) -> Vec<Breach> {
@@ -307,22 +314,11 @@ impl TextChecks {
         breaches.extend(
             self.patterns
                 .iter()
-                .filter(|pattern| !matches(pattern, text))
-                .map(|pattern| match pattern {
-                    Ok(pattern) => other(&format!("a string that matches {pattern}")),
-                    Err(pattern) => Breach::new(
-                        format!("a string that matches {pattern}"),
-                        "that the pattern is too large to run",
-                    ),
-                }),
+                .filter(|pattern| !pattern.matches(text))
+                .map(Pattern::breach),
         );
         breaches
     }
-}
-
-#[inline]
-fn matches(pattern: &Result<Regex, &str>, text: &str) -> bool {
-    pattern.as_ref().is_ok_and(|pattern| pattern.is_match(text))
 }
 
 pub(in crate::decode) struct ListChecks {
@@ -348,6 +344,12 @@ impl ListChecks {
         }
     }
 
+    /// Whether a list of `len` valid items is valid with no further look.
+    #[inline]
+    pub fn is_sure(&self, len: usize) -> bool {
+        self.lengths.contains(&len) && (!self.is_unique || len < 2)
+    }
+
     #[inline]
     pub fn breach(&self, len: usize) -> Option<Breach> {
         if self.lengths.contains(&len) {
@@ -356,6 +358,12 @@ impl ListChecks {
             count_breach(&self.lengths, len, "item")
         }
     }
+}
+
+/// `contains` would also test whether the range has been used up as an iterator.
+#[inline(always)]
+fn is_within<T: PartialOrd>(value: T, range: &RangeInclusive<T>) -> bool {
+    *range.start() <= value && value <= *range.end()
 }
 
 fn count_breach(allowed: &RangeInclusive<usize>, count: usize, unit: &str) -> Option<Breach> {

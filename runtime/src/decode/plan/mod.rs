@@ -5,8 +5,10 @@
 mod build;
 mod checks;
 mod names;
+mod pattern;
 mod steering;
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
@@ -15,7 +17,7 @@ pub(super) use names::{Name, Names};
 
 pub(super) use steering::Steering;
 
-use super::tree::ListTraits;
+use super::tree::{ListTraits, Node};
 use super::{DecodeError, DecodeErrorKind, DecodeOptions};
 use crate::schema::{self, Arena, Check, Class, Handle, Hook, Noted, Purpose, Shape};
 use crate::source;
@@ -81,6 +83,8 @@ pub(super) struct List {
 
 pub(super) struct Object {
     pub keys: Names,
+    /// For each key, the text that leads up to its value, such as `"name":`.
+    pub leads: Vec<Name>,
     /// The keys that serde is shown. A `Cited` has `span` too, which the model does not write.
     pub built_keys: Vec<&'static str>,
     /// The keys that serde reads and the model is not shown.
@@ -219,6 +223,16 @@ impl Plan {
         }
     }
 
+    /// The node for a null, or for an optional field that did not come.
+    #[inline(always)]
+    pub fn null(&self) -> Node {
+        if self.is_left_out {
+            Node::Omitted(1)
+        } else {
+            Node::Null
+        }
+    }
+
     /// Whether null in place of a list of at most one item can only mean that there is none.
     pub fn reads_null_as_no_item(&self) -> bool {
         matches!(self.expects, Expect::OptionalAsList(item) if !(self.is_left_out && item.takes().meets(Class::NULL)))
@@ -319,7 +333,33 @@ impl Edge {
 
 impl Root {
     /// It may be used for as long as `handle`, or a clone of it, exists.
+    #[inline]
     pub fn of(handle: &Handle) -> &'static Self {
+        thread_local! {
+            /// The roots of the types that this thread used last, each with the address of its shape.
+            static RECENT: [Cell<Option<(usize, &'static Root)>>; 8] =
+                const { [const { Cell::new(None) }; 8] };
+        }
+        // A run-time schema can be freed, and its address then used again, so it is never remembered here.
+        if !handle.is_of_type() {
+            return Self::from_arena(handle);
+        }
+        // The arena takes a lock that all threads share, which is a large part of the time for a short reply.
+        let address = std::ptr::from_ref(handle.shape()).addr();
+        RECENT.with(|recent| {
+            let entry = &recent[address / size_of::<Shape>() % recent.len()];
+            match entry.get() {
+                Some((known, root)) if known == address => root,
+                _ => {
+                    let root = Self::from_arena(handle);
+                    entry.set(Some((address, root)));
+                    root
+                }
+            }
+        })
+    }
+
+    fn from_arena(handle: &Handle) -> &'static Self {
         let (shape, arena) = (handle.shape(), handle.arena());
         arena.derived(shape, Purpose::Root, || {
             let is_carried = shape.as_object().is_none();

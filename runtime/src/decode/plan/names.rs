@@ -18,7 +18,7 @@ pub(in crate::decode) struct Names {
 
 pub(in crate::decode) struct Name {
     pub text: &'static str,
-    /// As it stands in JSON after the opening quote.
+    /// As it stands in JSON. Unless it is a lead, that is from just after the opening quote.
     written: Box<[u8]>,
     head: u8x16,
     /// A bit for each byte of `head` that is padding.
@@ -85,15 +85,8 @@ impl Names {
     /// The name with which `rest`, the text after an opening quote, plainly begins, and its length
     /// with the closing quote. `None` only means that the string has to be read in full.
     #[inline(always)]
-    pub fn recognise(&self, rest: &[u8], likely: usize) -> Option<(usize, usize)> {
+    pub fn recognise(&self, rest: &[u8]) -> Option<(usize, usize)> {
         let window = rest.first_chunk::<16>()?;
-        if let Some(len) = self
-            .names
-            .get(likely)
-            .and_then(|name| name.begins(window, rest))
-        {
-            return Some((likely, len));
-        }
         let guess = usize::from(
             *self
                 .guesses
@@ -132,7 +125,7 @@ impl Names {
 }
 
 impl Name {
-    /// Its length with the closing quote, if `rest` begins with it. `window` is the start of `rest`.
+    /// Its length as it is written, if `rest` begins with it. `window` is the start of `rest`.
     #[inline(always)]
     pub fn begins(&self, window: &[u8; 16], rest: &[u8]) -> Option<usize> {
         let agrees =
@@ -142,7 +135,16 @@ impl Name {
     }
 
     pub fn new(text: &'static str) -> Self {
-        let written: Box<[u8]> = serde_json::Value::from(text).to_string().as_bytes()[1..].into();
+        Self::written_as(text, &serde_json::Value::from(text).to_string()[1..])
+    }
+
+    /// A key with both its quotes and its colon, as compact JSON has it.
+    pub fn lead(key: &'static str) -> Self {
+        Self::written_as(key, &format!("{}:", serde_json::Value::from(key)))
+    }
+
+    fn written_as(text: &'static str, written: &str) -> Self {
+        let written: Box<[u8]> = written.as_bytes().into();
         let len = written.len().min(16);
         let mut head = [0; 16];
         head[..len].copy_from_slice(&written[..len]);
