@@ -37,6 +37,27 @@ impl<'a, 'n> Reader<'a, 'n> {
         T::deserialize(self)
     }
 
+    /// Whether a short list surely has no string or integer twice. Of a map, the keys are compared.
+    pub(crate) fn has_distinct_scalars(self) -> bool {
+        // Each item is compared with all before it, which is quick only for a few.
+        const MOST_ITEMS: usize = 16;
+        let is_map = matches!(self.node, Node::List { traits, .. } if traits.is_map());
+        let scalar = |item: &'a Node| match self.source.tree.children(item) {
+            [key, ..] if is_map => key,
+            _ => item,
+        };
+        let differ = |one: &'a Node, other: &'a Node| match (*scalar(one), *scalar(other)) {
+            (Node::Text(one, _), Node::Text(other, _)) => {
+                one.len() != other.len() || self.spanned(one) != self.spanned(other)
+            }
+            (Node::U64(one), Node::U64(other)) => one != other,
+            _ => false,
+        };
+        let items = self.children();
+        items.len() <= MOST_ITEMS
+            && (1..items.len()).all(|end| items[..end].iter().all(|item| differ(item, &items[end])))
+    }
+
     /// How many items a list has.
     pub(crate) fn len(self) -> usize {
         self.children().len()

@@ -83,6 +83,10 @@ pub trait StructuredOutput: DeserializeOwned {
     #[doc(hidden)]
     const SHAPE: &'static Shape;
 
+    /// Two values are equal only if their JSON reads as the same string or integer.
+    #[doc(hidden)]
+    const IS_COMPARED_AS_WRITTEN: bool = false;
+
     /// The JSON Schema as it is sent, when this type is the whole reply.
     const SCHEMA: &'static str = render::generic_schema::<Self>();
 }

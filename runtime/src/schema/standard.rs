@@ -16,8 +16,9 @@ use super::{Format, StructuredOutput};
 use crate::decode::{BuildError, Reader};
 
 macro_rules! scalar {
-    ($type:ty, $json:literal, $value:expr $(, $text:literal)?) => {
+    ($type:ty, $json:literal, $value:expr $(, $text:literal)? $(; compared_as_written: $is:literal)?) => {
         impl StructuredOutput for $type {
+            $(const IS_COMPARED_AS_WRITTEN: bool = $is;)?
             const SHAPE: &'static Shape = &Shape::new(Kind::Scalar(&Scalar {
                 value: $value,
                 keywords: concat!(r#""type":""#, $json, "\""),
@@ -32,19 +33,21 @@ scalar!((), "null", Value::Null);
 scalar!(bool, "boolean", Value::Boolean);
 scalar!(f32, "number", Value::Float { is_single: true });
 scalar!(f64, "number", Value::Float { is_single: false });
-scalar!(String, "string", Value::String);
+// `a/b` and `a//b` are the same path.
 scalar!(PathBuf, "string", Value::String);
-scalar!(Box<str>, "string", Value::String);
-scalar!(Rc<str>, "string", Value::String);
-scalar!(Arc<str>, "string", Value::String);
-scalar!(Cow<'_, str>, "string", Value::String);
+scalar!(String, "string", Value::String; compared_as_written: true);
+scalar!(Box<str>, "string", Value::String; compared_as_written: true);
+scalar!(Rc<str>, "string", Value::String; compared_as_written: true);
+scalar!(Arc<str>, "string", Value::String; compared_as_written: true);
+scalar!(Cow<'_, str>, "string", Value::String; compared_as_written: true);
 
 macro_rules! integers {
     ($($type:ty),+) => {$(
         scalar!(
             $type,
             "integer",
-            Value::Integer { min: <$type>::MIN as i128, max: <$type>::MAX as u128, takes_zero: true }
+            Value::Integer { min: <$type>::MIN as i128, max: <$type>::MAX as u128, takes_zero: true };
+            compared_as_written: true
         );
         scalar!(
             NonZero<$type>,
@@ -179,10 +182,15 @@ const fn distinct(inner: &'static Shape, text: &'static str, hook: Hook) -> Shap
     }))
 }
 
-fn keeps_every_item<C: DeserializeOwned + IntoIterator>(
+/// `K` is what the collection `C` compares: a set's item, or a map's key.
+fn keeps_every_item<C: DeserializeOwned + IntoIterator, K: StructuredOutput>(
     reader: Reader<'_, '_>,
     complaint: &str,
 ) -> Result<(), BuildError> {
+    // This spares building the collection, which is built once more for the value.
+    if K::IS_COMPARED_AS_WRITTEN && reader.has_distinct_scalars() {
+        return Ok(());
+    }
     let kept = reader.build::<C>()?.into_iter().count();
     if kept == reader.len() {
         Ok(())
@@ -191,9 +199,11 @@ fn keeps_every_item<C: DeserializeOwned + IntoIterator>(
     }
 }
 
-const fn set<C: DeserializeOwned + IntoIterator>(list: &'static Shape) -> Shape {
+const fn set<C: DeserializeOwned + IntoIterator, K: StructuredOutput>(
+    list: &'static Shape,
+) -> Shape {
     distinct(list, "No item twice.", |reader| {
-        keeps_every_item::<C>(reader, "expected no item twice, found a duplicate")
+        keeps_every_item::<C, K>(reader, "expected no item twice, found a duplicate")
     })
 }
 
@@ -210,8 +220,8 @@ holders! {
     for Rc<[T]> => Vec::<T>::SHAPE;
     for Arc<[T]> => Vec::<T>::SHAPE;
     [const N: usize] for [T; N] => &list(T::SHAPE, Some(N));
-    for BTreeSet<T> => &set::<Self>(&unordered(T::SHAPE));
-    [S] for HashSet<T, S> => &set::<Self>(&unordered(T::SHAPE));
+    for BTreeSet<T> => &set::<Self, T>(&unordered(T::SHAPE));
+    [S] for HashSet<T, S> => &set::<Self, T>(&unordered(T::SHAPE));
 }
 
 impl<T: StructuredOutput + Clone> StructuredOutput for Cow<'_, T> {
@@ -247,9 +257,11 @@ impl<K: StructuredOutput, V: StructuredOutput> Entry<K, V> {
     }));
 }
 
-pub(super) const fn map<C: DeserializeOwned + IntoIterator>(list: &'static Shape) -> Shape {
+pub(super) const fn map<C: DeserializeOwned + IntoIterator, K: StructuredOutput>(
+    list: &'static Shape,
+) -> Shape {
     distinct(list, "No key twice.", |reader| {
-        keeps_every_item::<C>(reader, "expected no key twice, found a duplicate")
+        keeps_every_item::<C, K>(reader, "expected no key twice, found a duplicate")
     })
 }
 
@@ -257,14 +269,14 @@ impl<K: StructuredOutput, V: StructuredOutput> Entries for BTreeMap<K, V>
 where
     Self: DeserializeOwned,
 {
-    const SHAPE: &'static Shape = &map::<Self>(Entry::<K, V>::LIST);
+    const SHAPE: &'static Shape = &map::<Self, K>(Entry::<K, V>::LIST);
 }
 
 impl<K: StructuredOutput, V: StructuredOutput, S> Entries for HashMap<K, V, S>
 where
     Self: DeserializeOwned,
 {
-    const SHAPE: &'static Shape = &map::<Self>(Entry::<K, V>::LIST);
+    const SHAPE: &'static Shape = &map::<Self, K>(Entry::<K, V>::LIST);
 }
 
 #[diagnostic::do_not_recommend]

@@ -1,8 +1,11 @@
 //! Plain values are read by shortcuts, but only once they have arrived whole. So a reply that comes a
 //! character at a time takes the general way, and both ways must agree.
 
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
+
 use serde::Deserialize;
-use strictly::{DecodeErrorKind, DecodeOptions, Decoder, parse_with, structured_output};
+use strictly::{DecodeErrorKind, DecodeOptions, Decoder, parse, parse_with, structured_output};
 
 #[structured_output]
 #[derive(Debug, PartialEq, Deserialize)]
@@ -106,4 +109,18 @@ fn shortcuts_keep_to_every_limit() {
         let verdict = readings(&row, &options());
         assert_eq!(verdict, expected.ok_or(DecodeErrorKind::WrongValues));
     }
+}
+
+#[test]
+fn a_set_that_is_not_built_twice_still_drops_no_item() {
+    let carried = |items: &str| format!(r#"{{"value":[{items}]}}"#);
+    let strings = |items| parse::<HashSet<String>>(&carried(items)).map(|set| set.len());
+    assert_eq!(strings(r#""a","b","ab""#), Ok(3));
+    assert!(strings(r#""a","b","\u0061""#).is_err());
+    let integers = |items| parse::<BTreeSet<i8>>(&carried(items)).map(|set| set.len());
+    assert_eq!(integers("1,-1,0"), Ok(3));
+    for twice in ["1,2,1.0", "0,-0", "-1,-1", r#"1,"1""#] {
+        assert!(integers(twice).is_err(), "{twice}");
+    }
+    assert!(parse::<BTreeSet<PathBuf>>(&carried(r#""a/b","a//b""#)).is_err());
 }

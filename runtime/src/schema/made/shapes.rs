@@ -143,7 +143,9 @@ impl Maker {
                     is_unordered: true,
                 }));
                 self.arena
-                    .keep(map::<serde_json::Map<String, serde_json::Value>>(entries))
+                    .keep(map::<serde_json::Map<String, serde_json::Value>, String>(
+                        entries,
+                    ))
             }
             Form::Object(properties) => {
                 let fields = properties.iter().map(
