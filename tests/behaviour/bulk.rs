@@ -309,6 +309,7 @@ async fn an_outage_or_a_limit_takes_neither_attempts_nor_deadline() {
             .deadline(PATIENCE * 2)
             .build()
             .unwrap();
+        crate::support::let_the_others_set_up().await;
         let results = drain(
             &mut client
                 .extract_many::<u32>(numbers().take(20))
@@ -500,6 +501,7 @@ async fn a_server_that_only_hangs_is_an_outage() {
     let runs = [(1, true), (8, true), (8, false)].map(|(concurrency, has_timeout)| async move {
         let router = echoing(down_for(PATIENCE * 5, Reply::hang()));
         let bulk = router.client().extract_many::<u32>(numbers().take(20));
+        crate::support::let_the_others_set_up().await;
         let bulk = match has_timeout {
             true => bulk.first_token_timeout(PATIENCE).max_attempts(2),
             false => bulk.deadline(PATIENCE * 2),

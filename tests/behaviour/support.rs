@@ -14,6 +14,12 @@ pub const WRONG: &str = r#"{"tracking_number":"1Z999AA1","carrier":"UPS","eta_da
 /// Long enough that a healthy reply on a busy machine is never taken for a stall.
 pub const PATIENCE: Duration = Duration::from_millis(600);
 
+/// For cases that run side by side on one thread. Making a client blocks that thread, so each case waits here
+/// until all have made theirs, and only then starts its clocks.
+pub async fn let_the_others_set_up() {
+    tokio::task::yield_now().await;
+}
+
 pub fn shipment() -> Shipment {
     Shipment {
         tracking_number: "1Z999AA1".into(),

@@ -257,6 +257,7 @@ async fn new_output_in_any_field_is_progress_and_a_repeated_label_is_not() {
             .max_attempts(1)
             .build()
             .unwrap();
+        crate::support::let_the_others_set_up().await;
         client
             .extract::<Shipment>(NOTE)
             .await

@@ -27,8 +27,8 @@ const CASES: [(&str, &str); 20] = [
         "The flight is BA117.",
     ),
     (
-        r#"{"type":"array","items":{"type":"integer"},"minItems":1}"#,
-        "The numbers are 3 and 5.",
+        r#"{"type":"array","items":{"type":"string"},"minItems":1}"#,
+        "The guests are Ann and Bob.",
     ),
     (
         r#"{"items":{"enum":["tea","milk"]},"uniqueItems":true}"#,
@@ -79,7 +79,8 @@ async fn twenty_imported_schemas_get_valid_values() {
             .extract_with(&import(&original), text)
             .max_tokens(80)
             .await;
-        let Ok(value) = result.inspect_err(|error| failures.push(format!("{property}: {error}")))
+        let Ok(value) = result
+            .inspect_err(|error| failures.push(format!("{property}: {error} {:?}", error.reply())))
         else {
             continue;
         };

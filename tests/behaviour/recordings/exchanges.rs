@@ -81,9 +81,9 @@ async fn check(name: String, exchange: Value, seed: u64) {
     if let Some(limit) = options["deadline_ms"].as_u64() {
         builder = builder.deadline(Duration::from_millis(limit));
     }
-    match builder
-        .build()
-        .unwrap()
+    let client = builder.build().unwrap();
+    crate::support::let_the_others_set_up().await;
+    match client
         .extract::<Crate>("A crate of 40 kilos for Bergen.")
         .await
     {
