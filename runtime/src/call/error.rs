@@ -51,6 +51,8 @@ impl Error {
     }
 
     pub(crate) fn with_report(mut self, report: Report, partial: Option<String>) -> Self {
+        // The last attempt may have failed in another way, such as by a timeout. The violations of
+        // an earlier one are then still what the user has to look at.
         let judged = report
             .attempts
             .iter()
@@ -108,13 +110,13 @@ impl Error {
         self.0.span.clone()
     }
 
-    /// The cause, to match on.
+    /// The kind of the failure that decided the call.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
-    /// How long the server asked to be left alone, if that is why the call ended. A service can pass
-    /// it on as its own `Retry-After`.
+    /// How long the server asked the client to wait, if that is why the call ended. A service can
+    /// pass it on as its own `Retry-After`.
     pub fn retry_after(&self) -> Option<Duration> {
         self.0.retry_after
     }
@@ -129,7 +131,8 @@ impl Error {
         &self.0.violations
     }
 
-    /// The last text from the model, for a person to review, or else the last error's body.
+    /// The last text from the model, for a person to review. If the model said nothing, it is the
+    /// body of the server's last error. It may hold text from the prompt.
     pub fn reply(&self) -> Option<&str> {
         let replies = || {
             self.0

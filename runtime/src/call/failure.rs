@@ -17,9 +17,11 @@ pub(crate) enum Blame {
     Sample,
     /// The provider would refuse again, so only another is tried.
     Provider,
-    /// The provider, or the server if none is named, is down. Whichever it is gets a rest.
+    /// The provider is down, or the server is if no provider is named. The call waits before it
+    /// asks the same one again.
     Outage,
-    /// The provider, or the account if none is named, is over a limit. Whichever it is gets a rest.
+    /// The provider is over a limit, or the account is if no provider is named. The call waits
+    /// before it asks the same one again.
     Limit,
     /// No provider meets the routing rules. If the client narrowed them, it asks for less.
     Routing,
@@ -50,7 +52,8 @@ pub(crate) struct Failure {
     pub source: Option<Source>,
 }
 
-/// A longer reply that is not even the right JSON costs more to send back than it can help.
+/// A reply that is not the right JSON is sent back to the model only up to this length. Beyond it,
+/// the tokens cost more than the follow-up can help.
 const MOST_BYTES_TO_SHOW: usize = 64 << 10;
 
 impl Failure {
@@ -79,11 +82,13 @@ impl Failure {
             decode_error: None,
             retry_after: None,
             adaptation: Adaptations::NONE,
+            // A rate limit counts one key's requests, so other tenants need not avoid the provider.
             is_for_one_account: kind == RateLimited,
             source: None,
         }
     }
 
+    /// The failure of a reply that came whole and was refused by the decoder or by a validator.
     pub fn of_reply(error: DecodeError) -> Self {
         let failure = Self::new(error.kind().into(), error.to_string());
         Self {
@@ -100,6 +105,7 @@ impl Failure {
         )
     }
 
+    /// Whether the same request may succeed in another form.
     pub fn is_adaptable(&self) -> bool {
         self.adaptation != Adaptations::NONE
     }

@@ -13,6 +13,7 @@ use super::route::{Roster, Route};
 use super::signal::AttemptId;
 use crate::decode::{DecodeError, UntypedDecoder};
 
+/// An attempt that gave no value, with all that the choice of the next one depends on.
 pub(super) struct Tried {
     pub id: AttemptId,
     /// Its place in the report.
@@ -30,7 +31,8 @@ pub(super) struct Tried {
     pub rejection: Option<Rejection>,
     /// The model was asked again, and gave the same wrong answer.
     pub is_repeat: bool,
-    /// Whether the run that the call is a part of took the failure on itself. `None` until it is asked.
+    /// Whether the bulk run waits in the call's place, so that this attempt is not counted. It is
+    /// `None` until the run has been asked.
     pub is_excused: Option<bool>,
 }
 
@@ -51,7 +53,7 @@ impl Tried {
         !self.failure.is_adaptable() && !is_void_pin && self.is_excused != Some(true)
     }
 
-    /// No provider was left because of the client's own exclusions.
+    /// Whether the server found no provider only because the client had pinned or excluded some.
     pub fn is_too_narrow(&self) -> bool {
         self.failure.blame == Blame::Routing
             && (self.route.pinned.is_some() || !self.route.ignored.is_empty())
@@ -63,8 +65,10 @@ impl Tried {
 
     fn may_be_providers_fault(&self) -> bool {
         match self.failure.blame {
+            // The request's form was at fault, so the same provider may take the next one.
             _ if self.failure.is_adaptable() => false,
             Blame::Sample | Blame::Provider => true,
+            // Without a response, the request may never have reached a provider.
             Blame::Outage => self.was_answered,
             // A limit that names no provider is the account's.
             Blame::Limit => self.provider.is_some(),
@@ -72,7 +76,8 @@ impl Tried {
         }
     }
 
-    /// A provider may have failed, and only pinning one at a time can tell which.
+    /// Whether a provider may have failed without being named. Only pinning one provider at a time
+    /// can then tell which.
     pub fn has_unknown_culprit(&self) -> bool {
         self.may_be_providers_fault() && self.provider.is_none() && self.route.pinned.is_none()
     }
@@ -94,7 +99,8 @@ impl History {
         self.0.iter().filter(|tried| tried.is_spent()).count()
     }
 
-    /// The last failure that was not of the client's own making.
+    /// The failure that decides what happens next, and that the user is told of. It is the last one
+    /// that the client did not cause itself, or else simply the last.
     pub fn decisive(&self) -> Option<&Tried> {
         let is_our_doing = |tried: &Tried| {
             tried.is_too_narrow() || tried.was_cancelled() || tried.failure.is_adaptable()
@@ -127,7 +133,8 @@ impl History {
             .collect()
     }
 
-    /// Once attempt `id` has been answered on `route`, those who failed the very same request were at fault.
+    /// What later calls can learn now that attempt `id` has been answered on `route`. The providers
+    /// that failed the very same request were at fault, since `healthy` could serve it.
     pub fn lesson(
         &self,
         id: AttemptId,
@@ -141,18 +148,21 @@ impl History {
             self.0
                 .iter()
                 .filter(is_evidence)
+                // A follow-up is another request, so its success says nothing of the first one.
                 .filter(|tried| tried.route.rejected == route.rejected)
         };
         // An outage that names nobody may have been the server's, whatever was pinned.
         let is_certain = |tried: &&Tried| tried.provider.is_some() || !tried.failure.needs_rest();
         let blamed =
             |tried: &Tried| Some((tried.culprit(roster)?, tried.failure.is_for_one_account));
+        // A cap that was lowered for this call's long prompt must not hold for shorter prompts.
         let found = self.adaptations().without(Adaptations::ROOM_FOR_PROMPT);
         Lesson {
             healthy: healthy.filter(|_| !self.0.is_empty()),
             faulty: failed().filter(is_certain).filter_map(blamed).collect(),
             prefers_healthy: failed().filter(is_certain).any(Tried::has_unknown_culprit),
             is_rescue: failed().any(Tried::was_cancelled),
+            // What the catalogue calls for is left out, because each call works that out anew.
             adaptations: (found != Adaptations::NONE).then(|| {
                 route
                     .adaptations

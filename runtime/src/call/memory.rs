@@ -15,7 +15,8 @@ const WAITS_KEPT: usize = 32;
 /// A service may have a schema for each customer, so the older half is forgotten at this many.
 const MOST_TOPICS: usize = 1_024;
 
-/// The budget for rivals that lose is kept in tenths of one, and each call adds a tenth.
+/// The cost of one rival that loses. Each call adds 1 to the budget, so ten calls pay for one such
+/// rival.
 const RIVAL: i32 = 10;
 const FIRST_BUDGET: i32 = 2 * RIVAL;
 const FULL_BUDGET: i32 = 10 * RIVAL;
@@ -41,7 +42,8 @@ pub(super) struct Subject<'a> {
 
 struct Record {
     faults: Vec<Fault>,
-    /// One that answered after a failure that named nobody, and until when it goes first.
+    /// The provider that answered after an unnamed one had failed, and until when it is tried
+    /// first.
     preferred: Option<(String, Instant)>,
     /// When a rival last saved a call from a silent provider.
     rescued_at: Option<Instant>,
@@ -65,17 +67,19 @@ pub(super) struct Advice {
     pub adaptations: Adaptations,
 }
 
-/// What an attempt that was answered shows.
+/// What an answer shows about the providers and the request's form.
 #[derive(Default)]
 pub(super) struct Lesson {
     /// The provider that answered, if it is known and others failed.
     pub healthy: Option<String>,
     /// The providers that failed the same request, each with whether it did so for this account only.
     pub faulty: Vec<(String, bool)>,
-    /// A provider that was not named failed, so there is nobody to avoid and `healthy` goes first.
+    /// The provider that failed was not named, so it cannot be avoided. Later calls try `healthy`
+    /// first instead.
     pub prefers_healthy: bool,
     /// How long `faulty` and the preference hold.
     pub lasts: Duration,
+    /// The answer came while an earlier attempt was still silent.
     pub is_rescue: bool,
     pub first_wait: Option<Duration>,
     /// The form of the request, if this call had to find it.
@@ -160,6 +164,7 @@ impl Memory {
                 .values()
                 .map(|record| record.used_at)
                 .collect();
+            // Dropping half at once makes this search rare.
             let median = *times.select_nth_unstable(MOST_TOPICS / 2).1;
             state.records.retain(|_, record| record.used_at > median);
         }
@@ -187,6 +192,7 @@ impl Memory {
     pub(super) fn take_stake(&self) -> bool {
         let mut state = self.state();
         let has_budget = state.budget >= RIVAL;
+        // This may leave the budget below zero. `settle_race` returns what the race did not use.
         if has_budget {
             state.budget -= STAKE;
         }
@@ -210,14 +216,17 @@ impl Record {
         self.used_at = now;
         self.rescued_at = lesson.is_rescue.then_some(now).or(self.rescued_at);
         if let Some(wait) = lesson.first_wait {
+            // The newest wait is at the front, so this drops the oldest.
             self.waits.truncate(WAITS_KEPT - 1);
             self.waits.push_front(wait);
         }
+        // A provider is blamed only if another one is known to have served the same request.
         let Some(healthy) = lesson.healthy else {
             return;
         };
         let until = later(now, lesson.lasts);
         for (slug, is_for_one_account) in lesson.faulty {
+            // A fault for one account leaves the preference alone, since others still gain by it.
             let account = is_for_one_account.then_some(account);
             self.preferred
                 .take_if(|(preferred, _)| *preferred == slug && account.is_none());
@@ -229,6 +238,7 @@ impl Record {
                 account,
             });
         }
+        // The provider has just answered, so what was held against it no longer holds.
         let is_disproved = |fault: &Fault| {
             fault.slug == healthy && fault.account.is_none_or(|other| other == account)
         };

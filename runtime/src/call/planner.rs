@@ -39,22 +39,27 @@ impl Planner<'_> {
         let plan = self.plan(ignored, pinned);
         let would_refuse_again =
             |last: &Tried| last.failure.blame == Blame::Provider && !last.failure.is_adaptable();
+        // A provider that has refused the request would refuse it again.
         let is_hopeless = self.history.decisive().is_some_and(|last| would_refuse_again(last) && !self.avoids(&plan.route, last))
             // The very request that found no provider would find none again.
             || self.history.0.iter().any(|tried| tried.failure.blame == Blame::Routing && tried.route == plan.route);
         (!is_hopeless).then_some(plan)
     }
 
-    /// An attempt on another provider than those that are `busy` with open ones, where `None` is one
-    /// that has not been named. `takes_second_turn` allows providers that were only closed as too slow.
+    /// Plans an attempt on a provider that is not `busy` with an open attempt. A `None` in `busy`
+    /// is a provider that has not been named. `takes_second_turn` allows the providers whose
+    /// attempts were only closed for being slow.
     pub fn rival(&self, busy: &[Option<String>], takes_second_turn: bool) -> Option<Plan> {
         let mut avoided = self.history.culprits(self.roster, |tried| {
             !(takes_second_turn && tried.was_cancelled())
         });
         avoided.extend(busy.iter().flatten().cloned());
+        // An unnamed provider cannot be excluded, so the rival is pinned to one that is likely to
+        // differ.
         if busy.contains(&None) {
             return Some(self.plan(Slugs::new(), Some(self.untried(&avoided)?)));
         }
+        // The providers that earlier calls found faulty are avoided too, if that leaves any.
         let ignored = [&avoided | &self.advice.faulty, avoided]
             .into_iter()
             .find(|slugs| self.leaves_a_provider(slugs))?;
@@ -72,6 +77,7 @@ impl Planner<'_> {
                 route.ignored.contains(&slug)
                     || route.pinned.as_ref().is_some_and(|pinned| *pinned != slug)
             }
+            // After a failure that named nobody, a pin is the only way to go elsewhere.
             None => route.pinned.is_some() && tried.has_unknown_culprit(),
         }
     }
@@ -104,7 +110,9 @@ impl Planner<'_> {
             {
                 None
             }
+            // The same provider is shown its reply and what was wrong with it.
             Some(last) if last.rejection.is_some() && self.asks_again => Some(last.record),
+            // The last request never got an answer, so it is repeated, even if it was a follow-up.
             last => last.and_then(|last| last.route.rejected),
         };
         // A provider's wait binds only that provider. One that names nobody binds every request.
@@ -147,6 +155,7 @@ impl Planner<'_> {
                 .filter(|tried| tried.culprit(self.roster).as_ref() == Some(slug));
             own.map(|tried| tried.rested_at).max()
         };
+        // Of the providers that have to be waited for, this one is free first.
         let soonest = (&resting - &refusing).into_iter().min_by_key(rested_at);
         let is_soon = soonest
             .as_ref()
@@ -154,12 +163,19 @@ impl Planner<'_> {
             .is_some_and(|at| at < self.deadline.min(self.now + LONGEST_BACKOFF));
         let all_but_soonest = &failed - &Slugs::from_iter(soonest);
 
+        // The sets go from the strictest to the most lenient, and the first that leaves a provider
+        // is taken. Say that A garbled a reply and B asked for a wait: B is asked again if its wait
+        // is short, and otherwise A is.
         let choices = [
             Some(&failed | &self.advice.faulty),
             Some(failed.clone()),
+            // Allows those that were only closed for being slow.
             Some(&failed - &only_slow),
+            // Allows the one whose short wait ends first.
             is_soon.then(|| all_but_soonest.clone()),
+            // Allows those that only gave a bad reply.
             Some(&refusing | &resting),
+            // Accepts a long wait.
             Some(all_but_soonest),
             Some(refusing),
         ];
@@ -180,12 +196,14 @@ impl Planner<'_> {
         let slugs = &self.roster.slugs;
         self.roster.can_choose
             && !self.history.0.iter().any(found_none)
+            // Without a catalogue, the client has to assume that another provider exists.
             && (slugs.is_empty()
                 || slugs
                     .iter()
                     .any(|slug| !ignored.contains(slug) && !self.is_unroutable(slug)))
     }
 
+    /// Whether a request that was pinned to `slug` found no endpoint.
     fn is_unroutable(&self, slug: &str) -> bool {
         self.history
             .0
@@ -213,6 +231,7 @@ impl Planner<'_> {
                 .chain(self.open_routes.iter().copied())
                 .any(|route| route.pinned.is_none() && route.preferred.as_ref() == Some(slug))
         };
+        // The least tuple wins, and `false` is less than `true`. Ties keep the catalogue's order.
         let doubt = |slug: &&String| {
             (
                 went_first(slug),

@@ -103,6 +103,7 @@ impl Secrets {
         keys.fold(text.to_owned(), |text, key| Self::without(key, &text))
     }
 
+    /// `text` with `[key]` in place of every run of bytes that is also in `key` and is long enough.
     fn without(key: &str, text: &str) -> String {
         let length = key.len().min(KEY_PART_BYTES);
         let parts: HashSet<&[u8]> = key.as_bytes().windows(length).collect();
@@ -148,6 +149,8 @@ fn unescaped(text: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
+/// `reason` with a mark in place of each run of words that it takes from `private`. With the prompt
+/// "Patient Zebulon has gout", `Cannot read "Zebulon has gout"` becomes `Cannot read "[…]"`.
 fn without_quotations(reason: &str, private: &[&str], schema: &str) -> String {
     let words = words(reason);
     let is_private = |text: &str| {
@@ -161,6 +164,7 @@ fn without_quotations(reason: &str, private: &[&str], schema: &str) -> String {
     };
     let is_pair = |first: usize| match (words.get(first), words.get(first.wrapping_add(1))) {
         (Some(left), Some(right)) => {
+            // Short pairs such as "is not" are in any text.
             left.len() + right.len() > 6 && is_phrase(&reason[left.start..right.end])
         }
         _ => false,
@@ -176,12 +180,15 @@ fn without_quotations(reason: &str, private: &[&str], schema: &str) -> String {
             .skip(usize::from(index == 0))
             .all(char::is_lowercase)
             && text.len() < 16;
+        // Even an ordinary word is a quotation if it follows a quote, a colon or the like.
         let is_set_off = gap.ends_with(['\'', '"', '`', '@']) || gap.contains([':', '=']);
+        // No language has such words. It is base64 or the like, which could not be compared.
         let is_encoded = text.len() >= 40;
         let hides = is_in_phrase
             || is_encoded
             || ((!is_ordinary || is_set_off || is_hiding) && is_private(text));
         match (hides, is_hiding) {
+            // One mark stands for the whole run.
             (true, true) => {}
             (true, false) => shown.extend([gap, MARK]),
             (false, _) => shown.extend([gap, text]),

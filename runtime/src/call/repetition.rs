@@ -21,6 +21,7 @@ pub(super) struct Repetition {
 impl Repetition {
     /// Adds `output`, and says whether it counts as new.
     pub fn is_new(&mut self, output: &str, now: Instant) -> bool {
+        // Trimming only at twice the size keeps the copying rare.
         if self.recent.len() > 2 * RECENT_BYTES {
             self.recent.drain(..self.recent.len() - RECENT_BYTES);
         }
@@ -35,6 +36,7 @@ impl Repetition {
             self.is_looping = memmem::find_iter(earlier, window).nth(1).is_some();
             self.searched_at = Some(now);
         }
+        // Between two searches, the last verdict stands.
         !self.is_looping
     }
 }

@@ -11,7 +11,7 @@ use crate::decode::{Change, Repair, SourceSpan, Violation};
 /// What logs show in place of text from the prompt or a reply.
 pub(super) const MARK: &str = "[…]";
 
-/// A valid value, with how it was got.
+/// A valid value, together with the record of the attempts that it took.
 #[derive(Clone, Debug, Serialize)]
 pub struct Extracted<T> {
     /// The value.
@@ -49,9 +49,12 @@ pub struct Attempt {
     pub model: String,
     /// The model that ran, which may have a dated name.
     pub served_model: Option<String>,
-    /// The provider's display name, or the slug that was pinned if the reply named none.
+    /// The provider's display name, or the slug that was pinned if the reply named none. Like the
+    /// served model and the ID, it is what the server sent. `Debug` hides any of the three that
+    /// repeats the prompt or a reply.
     pub provider: Option<String>,
-    /// For [`Client::generation`](crate::Client::generation).
+    /// The server's ID for this attempt, which [`Client::generation`](crate::Client::generation)
+    /// takes.
     pub generation_id: Option<String>,
     /// The HTTP status, if one came.
     pub status: Option<u16>,
@@ -61,14 +64,15 @@ pub struct Attempt {
     pub problem: Option<String>,
     /// Where the reply broke the schema.
     pub violations: Vec<Violation>,
-    /// What was mended in the reply.
+    /// The repairs that the decoder made to the reply.
     pub repairs: Vec<Repair>,
-    /// From sending to the end. Serialised as seconds.
+    /// The time from sending the request to the attempt's end. It is serialised as seconds.
     #[serde(serialize_with = "seconds")]
     pub elapsed: Duration,
     /// The tokens, if the server said.
     pub usage: Option<Usage>,
-    /// US dollars. `None` is unknown, not free: a stream that is closed early never gives its cost.
+    /// The cost in US dollars. `None` means that it is unknown, and not that the attempt was free:
+    /// a stream that is closed early never gives its cost.
     pub cost: Option<f64>,
     /// It is set if the reply came from a store. Nothing was sent then, so `cost` is zero and `usage` is `None`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -117,7 +121,7 @@ pub struct Stored {
     pub cost: Option<f64>,
     /// The tokens.
     pub usage: Usage,
-    /// Serialised as seconds.
+    /// The time that the attempts took. It is serialised as seconds.
     #[serde(serialize_with = "seconds")]
     pub elapsed: Duration,
 }
@@ -164,7 +168,7 @@ impl Usage {
 pub enum Outcome {
     /// It gave the value.
     Accepted,
-    /// It did not.
+    /// It gave no value, for this cause.
     Failed(ErrorKind),
 }
 
@@ -271,7 +275,7 @@ impl Report {
             .try_fold(0.0, |sum, attempt| Some(sum + attempt.cost?))
     }
 
-    /// US dollars for the attempts whose cost is known: a lower bound.
+    /// The US dollars of the attempts whose cost is known. The call has cost at least this much.
     pub fn known_cost(&self) -> f64 {
         self.attempts
             .iter()

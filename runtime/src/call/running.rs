@@ -49,6 +49,7 @@ impl Running {
         model: &Model,
         clocks: &Clocks,
     ) -> Self {
+        // If nothing comes until the answer is whole, no length of silence shows a hang.
         let is_silent = model.is_silent || route.adaptations.has(Adaptations::NO_STREAM);
         let default_timeout = if is_silent {
             Duration::MAX
@@ -73,6 +74,7 @@ impl Running {
 
     pub fn absorb(&mut self, piece: Piece<'_>, now: Instant) {
         let is_progress = match &piece {
+            // A call's first piece may bring only its name, which is then the output.
             Piece::ToolCall {
                 name: Some(output),
                 arguments: "",
@@ -85,6 +87,7 @@ impl Running {
             | Piece::Reasoning(output)
             | Piece::OtherOutput(output)
             | Piece::Refusal(output) => {
+                // A model that loops, or writes only whitespace, is as stuck as a silent one.
                 !output.trim_start().is_empty() && self.repetition.is_new(output, now)
             }
             // A server may repeat these for ever, so only the first counts.
@@ -123,6 +126,7 @@ impl Running {
             .or_else(|| self.route.pinned.clone())
     }
 
+    /// How long the present silence may last, which depends on how far the reply has come.
     fn allowed_silence(&self) -> Duration {
         match &self.transcript {
             Transcript {
@@ -144,6 +148,7 @@ impl Running {
         later(self.silent_since, self.allowed_silence())
     }
 
+    /// The failure of an attempt that has been silent for too long.
     pub fn expiry(&self) -> Failure {
         let limit = self.allowed_silence();
         let cause = if self.transcript.has_content {
@@ -166,7 +171,8 @@ impl Running {
         )
     }
 
-    /// When it calls for a rival, by its silence or by taking so long. `None` if it has all but ended.
+    /// When a rival is due, because the attempt is silent or has used half of the time. `None` if
+    /// the model has finished, and only the end of the body is still to come.
     pub fn overdue_at(&self) -> Option<Instant> {
         let is_ending = self.transcript.finish_reason.is_some() || self.transcript.has_end_mark;
         (!is_ending).then(|| self.too_silent_at().min(self.half_time))

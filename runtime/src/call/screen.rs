@@ -15,6 +15,7 @@ pub(super) struct Screen {
 struct Shown {
     id: AttemptId,
     progress: Progress,
+    /// How many drafts the decoder had dropped when the caller last saw it.
     drafts: usize,
 }
 
@@ -62,7 +63,7 @@ impl Screen {
         true
     }
 
-    /// Puts `attempt` on the screen, and says whether it was not there before.
+    /// Makes `attempt` the one that the caller sees, and says whether it was not that before.
     pub fn show(&mut self, attempt: &Running, tell: &mut impl FnMut(News)) -> bool {
         if self.shown() == Some(attempt.id) {
             return false;
@@ -72,6 +73,7 @@ impl Screen {
             .as_ref()
             .is_some_and(|shown| shown.progress > Progress::Nothing)
         {
+            // The attempt that was shown is still open, and has been overtaken.
             self.owed_restart = Some(ErrorKind::Stalled);
         }
         self.restart(tell);
@@ -86,6 +88,8 @@ impl Screen {
 
     /// Takes note that attempt `id` has failed. `is_alone` says that no other is open.
     pub fn fail(&mut self, id: AttemptId, kind: ErrorKind, is_alone: bool) {
+        // A rival that the caller never saw fails without a restart, unless it was the last one
+        // open.
         if self.shown.take_if(|shown| shown.id == id).is_some()
             || (is_alone && self.shown.is_none())
         {

@@ -104,6 +104,7 @@ impl Transcript {
         match piece {
             Piece::Text(text) => match &mut self.calls {
                 None => self.decode(text),
+                // In tool mode, text is held back until it is known whether a call comes.
                 Some(calls) => {
                     calls.aside += text;
                     self.keep(text.len());
@@ -133,6 +134,7 @@ impl Transcript {
             }
             Piece::ParsedFile(json) => {
                 self.parsed_files.push(json.to_owned());
+                // The overhead counts too, so that endless tiny files also reach the limit.
                 self.keep(json.len() + size_of::<String>());
             }
             Piece::Usage(usage) => self.usage = Some(usage),
@@ -147,6 +149,7 @@ impl Transcript {
             }
             Piece::EndMark => self.has_end_mark = true,
             Piece::Failed { failure, body } => {
+                // The first failure is the one that is reported, so its body is the one to keep.
                 if self.failure.is_none() {
                     body.clone_into(&mut self.error_body);
                 }
@@ -168,11 +171,14 @@ impl Transcript {
         if arguments.is_empty() {
             return;
         }
+        // Pieces of several calls may be interleaved, so later calls wait until the end.
         if !is_first {
             *calls.later.entry(index).or_default() += arguments;
             self.keep(arguments.len() + size_of::<String>());
             return;
         }
+        // Some servers send `{}`, then `{"a":1}`, then `{}`. A `{}` is therefore held back until
+        // the next piece shows whether it belongs to the answer, as in `{"a":`, `{}`, `}`.
         let is_placeholder = if self.has_content {
             arguments == "{}"
         } else {
@@ -194,6 +200,7 @@ impl Transcript {
         }
     }
 
+    /// Counts bytes that are kept outside the decoder against the limit on a reply.
     fn keep(&mut self, bytes: usize) {
         match self.room.checked_sub(bytes) {
             Some(room) => self.room = room,
@@ -230,6 +237,7 @@ impl Transcript {
         interruption: Option<Failure>,
         setup: &Setup,
     ) -> Result<(), Failure> {
+        // A refusal often comes with a plain `stop`, and outweighs whatever else was said.
         if !self.refusal.is_empty()
             && self
                 .failure
@@ -259,6 +267,7 @@ impl Transcript {
         }
         // Once the server has said that the reply is over, an interruption loses only the usage.
         if self.finish_reason.is_none() && (setup.needs_finish_reason || !self.has_end_mark) {
+            // Text without any sign of its end may be whole JSON and still lack the rest.
             let unmarked = self
                 .reply()
                 .map(|_| Failure::cut_off("no finish reason came"));
@@ -287,6 +296,7 @@ impl Transcript {
         if let (None, Err(error)) = (&mended, &verdict)
             && error.kind() == DecodeErrorKind::OtherSchema
         {
+            // The decoder's own words would be about the whole answer, which was not asked for.
             let summary = "the reply is neither corrections to the rows that were asked for, nor a whole answer";
             return Err(DecodeError::new(DecodeErrorKind::OtherSchema, summary));
         }
@@ -303,6 +313,7 @@ impl Transcript {
         let Some(calls) = &self.calls else {
             return self.decoder.finish();
         };
+        // The model has answered in text. With only a `{}`, that was its whole answer.
         if calls.first.is_none() {
             self.decoder.push(&calls.aside)?;
         } else if calls.has_placeholder && !self.has_content && calls.later.is_empty() {

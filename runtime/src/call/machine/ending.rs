@@ -32,6 +32,7 @@ impl Call {
             return self.fail(attempt, failure, now);
         }
         self.close_where(|_| true, OUTRUN, now);
+        // The attempt has won, so a watcher must be looking at it before it is judged.
         if self.setup.is_watched {
             let mut tell = |news| self.actions.push_back(Action::Show(news));
             // A rival's value, or one that has been mended, is seen only now.
@@ -53,6 +54,8 @@ impl Call {
         if let Some(before) = &self.first_rejected {
             self.report.changes = changes(before.cursor(), attempt.transcript.decoder.cursor());
         }
+        // The attempt's own reply holds only the corrected rows, and a store needs the whole
+        // answer.
         let whole = || attempt.transcript.decoder.reply().to_owned();
         self.report.mended = attempt.transcript.corrections.is_some().then(whole);
         self.report.spans = attempt.transcript.decoder.spans().to_vec();
@@ -74,13 +77,16 @@ impl Call {
     pub fn cancel(&mut self, now: Instant) {
         if !matches!(self.stage, Stage::Over(_)) {
             let candidate = self.take_candidate();
+            // A reply that was being judged has been paid for, so it is recorded like an open
+            // attempt.
             self.open.extend(candidate.map(|attempt| *attempt));
             self.close_where(|_| true, "because the call was dropped", now);
             self.finish(None);
         }
     }
 
-    /// Ends the call without a value. Unless `is_decided`, it was only the deadline that stopped it.
+    /// Ends the call without a value. `is_decided` says that a failure ended it. Otherwise the
+    /// deadline passed while there was still something to try.
     pub(super) fn give_up(&mut self, is_decided: bool) {
         let decisive = self.model.history.decisive().filter(|_| is_decided);
         self.actions.push_back(Action::Fail(Box::new(Defeat {
@@ -153,10 +159,13 @@ impl Call {
         record
     }
 
+    /// Tells the client's memory what an answer shows about the providers that failed before it.
     fn learn(&self, answered: &Running, now: Instant) {
         let unneeded = Roster::single();
         let roster = self.model.roster.as_ref().unwrap_or(&unneeded);
         let lasts = self.setup.limits.avoids_for;
+        // Without a healthy provider, the memory records no faults. That is how a zero turns it
+        // off.
         let healthy = answered.slug(roster).filter(|_| !lasts.is_zero());
         let lesson = self
             .model
@@ -173,6 +182,7 @@ impl Call {
         );
     }
 
+    /// Records a failed attempt, and adds it to the history from which the next one is planned.
     fn fail(&mut self, mut attempt: Running, mut failure: Failure, now: Instant) {
         // Corrections that could not be used are no value of the caller's type.
         let is_value = attempt.transcript.mending.is_none();
@@ -189,15 +199,18 @@ impl Call {
             failure.kind,
             self.open.is_empty() && !failure.is_adaptable(),
         );
+        // Every attempt has the same files, so the first copy serves all retries.
         if self.parsed_files.is_empty() {
             self.parsed_files = std::mem::take(&mut attempt.transcript.parsed_files);
         }
 
+        // The pause doubles with each wait that the call has made itself, and not with the run's.
         let is_own_rest =
             |tried: &&Tried| tried.failure.needs_rest() && tried.is_excused != Some(true);
         let earlier_rests = self.model.history.0.iter().filter(is_own_rest).count();
         let rest = backoff(self.setup.limits.backoff, earlier_rests, self.random.f64());
         let reply = Arc::new(attempt.transcript.decoder);
+        // This compares with `last_rejected`, so it has to come before that is replaced.
         let is_repeat = self.is_repeat(attempt.route.rejected, &failure, &reply);
         if failure.kind == ErrorKind::WrongValues {
             self.first_rejected.get_or_insert_with(|| reply.clone());
@@ -216,6 +229,7 @@ impl Call {
             is_excused: None,
             failure,
         };
+        // `Error::partial` should show the reply that failed, and not a rival that we closed.
         if is_value && !tried.was_cancelled() && !tried.is_too_narrow() {
             self.last_failed = Some(reply);
         }
@@ -243,6 +257,7 @@ impl Call {
         }
     }
 
+    /// What the model is shown if it is asked again. `None` if that could not help.
     fn rejection_of(&self, reply: &Arc<UntypedDecoder>, failure: &Failure) -> Option<Rejection> {
         let error = failure
             .decode_error

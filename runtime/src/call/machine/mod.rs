@@ -131,6 +131,7 @@ impl Call {
     fn decide(&mut self, now: Instant) -> Option<Instant> {
         let is_late = now >= self.deadline;
         match self.stage {
+            // No timer is needed: the deadline stands still while a run holds the call back.
             Stage::Over(_) | Stage::Admitting { .. } => return None,
             Stage::Judging(_) if is_late => {
                 self.reject(
@@ -145,6 +146,7 @@ impl Call {
             Stage::Judging(_) => return Some(self.deadline),
             Stage::Asking => {}
         }
+        // Attempts are ended one at a time, since each ending queues actions for the driver.
         if let Some(expired) = self
             .open
             .iter()
@@ -181,6 +183,8 @@ impl Call {
             }
             _ => None,
         };
+        // Text can also come in a tool's call or be held back, so only the decoder knows if it
+        // grew.
         let length_before = attempt.transcript.decoder.reply().len();
         attempt.absorb(piece, now);
         let has_text = attempt.transcript.decoder.reply().len() > length_before;
@@ -205,6 +209,7 @@ impl Call {
     }
 
     pub fn handle_roster(&mut self, model: usize, roster: Roster) {
+        // A slow lookup may end after the call has moved on to a fallback model.
         if model == self.model.index {
             self.model.roster = Some(roster);
         }
@@ -221,16 +226,19 @@ impl Call {
     pub fn handle_admission(&mut self, is_admitted: bool, now: Instant) {
         match std::mem::replace(&mut self.stage, Stage::Asking) {
             Stage::Admitting { launch, since } if is_admitted => {
+                // The time that the run held the call back is added to its deadline.
                 self.started = later(self.started, now.saturating_duration_since(since));
                 self.deadline = later(self.started, self.setup.limits.deadline);
                 self.send(launch, now);
             }
+            // Only a rival is ever turned down. Any other attempt waits until it is admitted.
             Stage::Admitting { .. } => self.postpone_rival(now),
             other => self.stage = other,
         }
     }
 
-    /// The value that the caller sees, as far as it has come.
+    /// The value that the caller sees, as far as it has come. There is none while the model is
+    /// correcting rows, because those corrections do not have the caller's type.
     pub fn value(&self) -> Option<Cursor<'_>> {
         let attempt = match &self.stage {
             Stage::Judging(attempt) | Stage::Over(Some(attempt)) => attempt,
@@ -295,6 +303,7 @@ impl Call {
         }
     }
 
+    /// Asks the driver who can serve the model, once for each model.
     fn look_up(&mut self) {
         if !std::mem::replace(&mut self.model.is_looking_up, true) {
             self.actions.push_back(Action::LookUp {
@@ -303,6 +312,7 @@ impl Call {
         }
     }
 
+    /// Sends an attempt, after asking the run for admission if the call is part of one.
     fn launch(&mut self, launch: Launch, now: Instant) {
         if self.setup.is_paced {
             self.actions.push_back(Action::Admit {

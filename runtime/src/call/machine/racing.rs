@@ -28,6 +28,7 @@ impl Call {
         if due_at > now {
             return Some(due_at);
         }
+        // An earlier rival has failed in a way that rules out any further request to this model.
         if self.outlook() != Outlook::SameModel {
             return None;
         }
@@ -55,6 +56,7 @@ impl Call {
             .is_some_and(|rescued_at| rescued_at >= self.open[0].sent);
         // Nor may an empty budget leave the whole deadline to reasoning that never ends.
         let is_free = is_likely_hung || self.open[0].has_only_reasoned_for(LONGEST_SILENCE, now);
+        // One reservation covers all rivals of a call.
         self.race.has_stake = self.race.has_stake || (!is_free && self.setup.memory.take_stake());
         if self.race.has_stake || is_free {
             self.launch(
@@ -80,6 +82,7 @@ impl Call {
         let is_silent = |attempt: &Running| now >= attempt.too_silent_at();
         match &self.open[..] {
             [only] => {
+                // A provider that has not had a turn comes first, and then one that was only slow.
                 let is_paused = only.transcript.has_content && is_silent(only);
                 let elsewhere = planner
                     .rival(&[slug(only)], false)
@@ -90,6 +93,7 @@ impl Call {
                     None,
                 ))
             }
+            // Only two attempts may be open, so a third has to replace one of them.
             [oldest, newest] => {
                 if let Some(plan) = planner.rival(&[slug(oldest), slug(newest)], false) {
                     // An attempt that has begun to answer is the better one to keep. Of two that have
@@ -119,6 +123,7 @@ impl Call {
     }
 }
 
+/// Until this time, the oldest attempt is not closed to make room for a rival.
 fn kept_until(attempt: &Running) -> Instant {
     later(attempt.silent_since, OLDEST_IS_KEPT_FOR)
 }

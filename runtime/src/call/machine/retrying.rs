@@ -10,7 +10,7 @@ use crate::call::planner::Plan;
 use crate::call::route::Roster;
 use crate::call::signal::{Action, Holdup};
 
-/// What the last failure leaves to be tried.
+/// What is still worth trying after the last failure.
 #[derive(PartialEq)]
 pub(super) enum Outlook {
     SameModel,
@@ -34,11 +34,14 @@ impl Call {
                     self.model = ModelState::new(&self.setup, self.model.index + 1);
                     continue;
                 }
+                // This comes before the deadline, so that the user hears of the failure itself.
                 Next::GiveUp(_) => self.give_up(true),
                 _ if now >= self.deadline => self.give_up(false),
                 Next::LookUp => self.look_up(),
                 Next::TellRun(holdup) => self.actions.push_back(Action::HeldUp(holdup)),
                 Next::Send(Plan { route, not_before }) => {
+                    // A watcher hears of the restart before the pause, and does not look at a dead
+                    // value during it.
                     if self.setup.is_watched {
                         self.screen
                             .restart(&mut |news| self.actions.push_back(Action::Show(news)));
@@ -59,8 +62,8 @@ impl Call {
         }
     }
 
-    /// Answers [`Action::HeldUp`]. If the run takes the failure on itself, the attempt is not spent,
-    /// and the wait for admission stands in for the call's own pause.
+    /// Answers [`Action::HeldUp`]. If the run waits in the call's place, the attempt does not count
+    /// against `max_attempts`, and the call makes no pause of its own.
     pub fn handle_excuse(&mut self, holdup: &Holdup, is_excused: bool, now: Instant) {
         let history = &mut self.model.history.0;
         if let Some(last) = history.last_mut() {
@@ -134,6 +137,7 @@ impl Call {
         }
 
         let advice = self.setup.memory.recall(self.subject(), now);
+        // Most calls never need to choose a provider, and so are spared the lookup.
         let needs_roster = self.setup.models[self.model.index].needs_roster
             || history.needs_roster()
             || !advice.faulty.is_empty()
@@ -152,6 +156,8 @@ impl Call {
             return Next::GiveUp(Outlook::NextModel);
         };
 
+        // The run is told only if the call cannot simply go to another provider at once. One
+        // provider's rate limit must not slow down the calls that others can serve.
         if let Some(last) = untold
             && (is_spent
                 || plan.not_before > now
@@ -166,6 +172,7 @@ impl Call {
                 has_fallback: self.has_fallback() || self.setup.has_successor,
             });
         }
+        // A wait that ends after the deadline is of no use, but a fallback model may be.
         if is_spent || (plan.not_before > now && plan.not_before >= self.deadline) {
             return Next::GiveUp(Outlook::NextModel);
         }
