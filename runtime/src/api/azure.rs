@@ -42,6 +42,8 @@ pub(super) fn root(base: &Url, model: &str) -> Url {
     let is_bare = path.is_empty() || path.ends_with("/openai");
     // `/openai/v1` has versions too, but they are `v1` and `preview`.
     let is_dated = version(&base).is_some_and(|version| version.starts_with(char::is_numeric));
+    // A dated version belongs to the older form, which has the deployment in its path. A path that
+    // the user wrote in full is kept.
     let mut root = if path.ends_with(DEPLOYMENTS) || (is_bare && is_dated) {
         joined(&resource, ["openai", "deployments", model])
     } else if is_bare {

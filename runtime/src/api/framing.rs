@@ -85,6 +85,7 @@ impl Framing {
             self.find_form();
         }
         match self.form {
+            // A line that never ends would otherwise grow without limit.
             _ if self.buffer.len() - self.lines_end.max(self.taken) > self.most_bytes => {
                 Frame::TooLarge
             }
@@ -104,6 +105,7 @@ impl Framing {
             .trim_ascii_start();
         // Keep-alives of whitespace can go on for ever, and are not kept.
         self.taken = self.buffer.len() - rest.len();
+        // So far there may be only `da`, which could still become `data:`.
         let is_undecided = EVENT_STARTS
             .iter()
             .chain([&BYTE_ORDER_MARK])
@@ -120,6 +122,7 @@ impl Framing {
                     is_after_return: false,
                 }))
             }
+            // Such as a list, an HTML page or plain words.
             _ => Form::Whole,
         };
     }
@@ -153,6 +156,7 @@ impl Framing {
                     return message(&self.buffer[line]);
                 }
                 _ => {
+                    // The line is not an object by itself, so the rest of the body is one value.
                     self.form = Form::Whole;
                     return self.whole();
                 }

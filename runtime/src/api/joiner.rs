@@ -29,6 +29,8 @@ impl Joiner {
                 .ok()
                 .map(Cow::Owned)
         };
+        // If the whole cannot be read, its last escape may be a first half. That is kept for the
+        // next string, and the text before it is given now.
         unescape(&joined).or_else(|| {
             let (text, half) =
                 joined.split_at_checked(joined.len().checked_sub(r"\ud83d".len())?)?;

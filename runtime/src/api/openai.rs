@@ -95,6 +95,7 @@ impl Protocol for OpenAi {
         if self.home_at(request.base).has(request.base) {
             plain(request)
         } else {
+            // Any other server may turn out to be Ollama, which cuts prompts in this protocol.
             compatible::write(request, Front::Chat, plain)
         }
     }

@@ -45,7 +45,8 @@ impl Reasoning {
         exclude: false,
     };
 
-    /// On with the model's defaults, or off.
+    /// Turns reasoning on with the model's defaults, or off. For OpenAI's protocol it is an error,
+    /// so give an effort there.
     pub fn enabled(enabled: bool) -> Self {
         Self {
             enabled: Some(enabled),
@@ -53,7 +54,8 @@ impl Reasoning {
         }
     }
 
-    /// A level of effort.
+    /// Asks for a level of effort. Anthropic, Gemini and Ollama each lack a level or two, which is
+    /// then an error.
     pub fn effort(effort: Effort) -> Self {
         Self {
             effort: Some(effort),
@@ -61,7 +63,8 @@ impl Reasoning {
         }
     }
 
-    /// A budget in tokens.
+    /// Lets the model reason for this many tokens. It is an error for OpenAI's protocol and for
+    /// Ollama.
     pub fn budget(tokens: u32) -> Self {
         Self {
             max_tokens: Some(tokens),

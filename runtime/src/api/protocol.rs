@@ -1,4 +1,5 @@
-//! The seam behind which each protocol lies.
+//! What each protocol has to provide: checks on the options, the request, and a reader for the
+//! reply.
 
 use reqwest::Url;
 use reqwest::header::HeaderMap;
@@ -18,7 +19,7 @@ use crate::schema::OutputSchema;
 pub(crate) trait Protocol: Sync {
     fn home(&self) -> &'static Home;
 
-    /// The home of whoever serves `base`, where more than one vendor speaks the protocol.
+    /// The vendor that serves `base`, for a protocol that more than one vendor speaks.
     fn home_at(&self, _base: &Url) -> &'static Home {
         self.home()
     }

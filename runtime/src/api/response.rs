@@ -129,6 +129,7 @@ impl Response {
             _ if self.bytes_left == 0 => return Read::Over(Some(too_large())),
             Frame::TooLarge => return Read::Over(Some(too_large())),
             Frame::NeedsMore => return Read::NeedsMore,
+            // The body says nothing that can be read, so the status alone gives the error its kind.
             Frame::End | Frame::NotUtf8 if is_error => {
                 Sink::new(circumstances, "", out).error("");
                 return Read::Over(None);
@@ -161,6 +162,7 @@ impl Response {
                     sink.error(if is_worded_as_error(json) { json } else { "" })
                 }
                 false if is_worded_as_error(json) => sink.error(json),
+                // The body has ended in the middle of this message.
                 _ if is_last => {
                     return Read::Over(Some(Failure::cut_off("its last message is incomplete")));
                 }

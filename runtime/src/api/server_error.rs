@@ -142,6 +142,7 @@ impl ServerError {
         let statuses = ["code", "http_status", "status_code", "status"]
             .iter()
             .filter_map(status);
+        // The outermost status counts. Many servers use `code` for numbers of their own.
         self.code = self
             .code
             .or_else(|| { statuses }.find(|code| (400..600).contains(code)));
@@ -176,6 +177,7 @@ impl ServerError {
         if let Some(delay) = object["retryDelay"].as_str() {
             self.retry_delay = Some(name(delay));
         }
+        // OpenRouter puts these words around every error of a provider's.
         self.is_wrapped |= object["message"] == "Provider returned error";
 
         // Every one is read for its classes. The first with a message gives it.
@@ -210,6 +212,8 @@ impl ServerError {
         if text.is_empty() || text.starts_with('<') || opening.to_lowercase().contains("<html") {
             return None;
         }
+        // A gateway may put the error that it got after words of its own, as in `Error code: 400 -
+        // {'error': ..}`.
         let structure = ["{\"", "{'", "{\n", "{\r", "{ ", "[{"]
             .iter()
             .filter_map(|mark| opening.find(mark))
@@ -241,6 +245,8 @@ impl ServerError {
                 .any(|word| lead_in.to_lowercase().contains(word));
         if structure.is_some() && !introduces_echo && depth < MOST_NESTED_TEXTS {
             let nested = Lazy::at_start_of(rest).sketch();
+            // What is not JSON may be a dictionary that Python has printed, or JSON that was cut
+            // short.
             let message = if nested.is_null() {
                 self.gather_printed(rest)
             } else {

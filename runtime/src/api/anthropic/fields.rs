@@ -110,10 +110,12 @@ impl Allowance {
                 thinking: Some(Thinking::Disabled),
                 ..plain
             },
+            // A budget that the user gave is sent as it is, which every model that reasons takes.
             Some(budget) => Self {
                 thinking: with_budget(budget),
                 ..plain
             },
+            // The model has refused adaptive thinking, so the effort becomes a share of the cap.
             None if made.has(Adaptations::REASONING_AS_BUDGET) && max_tokens > LEAST_BUDGET => {
                 Self {
                     thinking: with_budget(reasoning.share_of(max_tokens).max(LEAST_BUDGET)),
@@ -133,6 +135,7 @@ impl Allowance {
 
 /// Our own cap, and the changes that would lower it.
 fn default_cap(made: Adaptations) -> (u32, Adaptations) {
+    // Either of the two changes leads straight to the lowest cap.
     if made.has(Adaptations::LOWEST_CAP.and(Adaptations::ROOM_FOR_PROMPT)) {
         (LOWEST_CAP, Adaptations::NONE)
     } else if made.has(Adaptations::LOWER_CAP) {

@@ -66,6 +66,7 @@ impl Protocol for Anthropic {
         if HOME.has(request.base) {
             request::write(request)
         } else {
+            // Any other server may turn out to be Ollama, which cuts prompts in this protocol.
             compatible::write(request, Front::Messages, request::write)
         }
     }

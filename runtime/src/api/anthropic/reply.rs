@@ -93,6 +93,8 @@ impl Dialect for AnthropicReply {
         self.read_usage(event.usage, sink);
 
         let mut is_read = true;
+        // The four branches are a delta, the start of a block, `message_start`, and a whole message
+        // that was not streamed.
         if event.delta.json().is_some() {
             is_read = self.read_delta(index, event.delta, sink);
         } else if event.content_block.json().is_some() {
@@ -139,6 +141,7 @@ impl AnthropicReply {
             self.end_block(index, sink);
             index += 1;
         });
+        // The content may be a plain string in place of a list of blocks.
         is_read &= is_list || self.read_text(message.content, sink);
         self.read_stop(message.stop_reason, message.stop_details, sink);
         is_read
@@ -149,6 +152,7 @@ impl AnthropicReply {
             return false;
         };
         self.end_block(index, sink);
+        // A new block has ended any earlier one with its index. Text needs no state of its own.
         let open = match block.r#type.text().as_deref() {
             Some("text") | None => return self.read_text(block.text, sink),
             Some("tool_use") => {
@@ -213,6 +217,7 @@ impl AnthropicReply {
         let Some(arguments) = self.arguments.text(more) else {
             return false;
         };
+        // Real arguments are coming, so the `input` with which the block began was a placeholder.
         if !arguments.is_empty() {
             self.has_answer = true;
             self.open
@@ -237,6 +242,7 @@ impl AnthropicReply {
         }
     }
 
+    /// If no arguments followed a call's start, the input with which it began is the whole call.
     fn end_block(&mut self, index: usize, sink: &mut Sink<'_>) {
         if let Some(Open::Call {
             input: Some(arguments),
@@ -295,6 +301,7 @@ impl AnthropicReply {
             // Some servers write 0 for a count that they gave earlier.
             *count = given.parse().filter(|given| *given > 0).unwrap_or(*count);
         }
+        // Anthropic's `input_tokens` leaves out the cached tokens, and our count includes them.
         sink.put(Piece::Usage(Usage {
             prompt_tokens: counts
                 .uncached

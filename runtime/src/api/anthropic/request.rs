@@ -176,6 +176,8 @@ fn conversation<'a>(request: &Request<'a>) -> Vec<Turn<'a>> {
         .iter()
         .flat_map(|message| message.filled_parts())
         .count();
+    // Messages in a row are merged into one turn, so the end of the stable prefix is found by
+    // counting parts.
     let mut position = 0;
     let mut block = |part| {
         position += 1;

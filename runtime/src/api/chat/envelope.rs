@@ -115,6 +115,7 @@ impl<'de: 'a, 'a> Visitor<'de> for FirstChoice<'a> {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut choices: A) -> Result<Self, A::Error> {
         while let Some(choice) = choices.next_element::<Option<Choice<'a>>>()? {
+            // Some servers leave the index out, or write it as a string.
             let is_first = |choice: &Choice<'_>| {
                 choice
                     .index

@@ -38,6 +38,7 @@ struct Template {
 
 impl Dialect for ChatReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
+        // The fast path: an event that differs from the last one only in its content is not parsed.
         let content = self
             .template
             .as_ref()
@@ -66,6 +67,7 @@ impl Dialect for ChatReply {
             .text()
             .inspect(|provider| sink.provider(provider));
         read_usage(envelope.usage.or(|| envelope.x_groq.field("usage")), sink);
+        // A gateway's own error may be a bare `{"message": ..}` or `{"detail": ..}`.
         let is_flat_error = envelope.choices.is_none()
             && !(envelope.message.is_blank() && envelope.detail.is_blank());
         if !envelope.error.says_nothing() || is_flat_error {
@@ -103,6 +105,7 @@ impl ChatReply {
             word.filter(|word| !matches!(&**word, "null" | "none" | "None"))
                 .inspect(|word| sink.finish(word));
         }
+        // A reply that was not streamed is whole, even if it has no finish reason.
         if choice.delta.is_none() && message.is_some() {
             sink.put(Piece::EndMark);
         }
@@ -131,6 +134,7 @@ impl ChatReply {
     }
 
     fn read_turn(&mut self, turn: &Turn<'_>, is_whole: bool, sink: &mut Sink<'_>) {
+        // OpenRouter sends the same reasoning as text and as details, so the details come last.
         match turn.reasoning.text() {
             Some(text) => sink.put(Piece::Reasoning(&text)),
             None if !turn.reasoning.says_nothing() => read_reasoning(turn.reasoning, sink),
@@ -162,6 +166,7 @@ impl ChatReply {
             position += 1;
         });
         is_read &= is_list || turn.tool_calls.is_blank();
+        // The older form counts only without `tool_calls`, or one call could be read twice.
         if let Some(function) = turn.function_call.parse().filter(|_| position == 0) {
             is_read &= self.read_call(
                 ToolCall {
@@ -203,6 +208,7 @@ impl ChatReply {
     fn put_whole(&mut self, text: &str, sink: &mut Sink<'_>) {
         match text.strip_prefix(&self.streamed) {
             _ if self.streamed.is_empty() => sink.put(Piece::Text(text)),
+            // After the deltas `{"a"` and `:1`, the message `{"a":1}` adds only the brace.
             Some(rest) => self.put_more(rest, sink),
             // The server has only taken off what stood before the answer.
             None if self.streamed.ends_with(text) => {}
@@ -223,6 +229,7 @@ impl ChatReply {
             *latest_number += usize::from(latest_id.is_some());
             *latest_id = Some(id.into_owned());
         }
+        // Without an index, the place in the list tells calls apart, or else the count of IDs does.
         let index = call.index.parse().unwrap_or(if position > 0 {
             position
         } else {
@@ -324,6 +331,7 @@ impl Template {
                 .chain(&of_turn)
                 .all(|field| field.is_blank())
         })?;
+        // `content` is a slice of `json`, so their addresses give its place.
         let start = content.as_ptr().addr() - json.as_ptr().addr();
         json[..start].clone_into(&mut spare.before);
         json[start + content.len()..].clone_into(&mut spare.after);

@@ -74,6 +74,7 @@ impl<E: Serialize> ChatRequest<'_, E> {
                 Adaptations::OTHER_TOKEN_CAP,
             );
 
+        // The adaptation swaps the name, whichever of the two was tried first.
         let token_cap =
             TOKEN_CAPS[usize::from(prefers_newer_cap != made.has(Adaptations::OTHER_TOKEN_CAP))];
         let shared = Shared {
@@ -181,6 +182,7 @@ impl Serialize for Messages<'_> {
         }
         if self.marks_cache {
             let stable = turns.len() - (messages.len() - earlier);
+            // `any` stops at the last stable turn that has text to carry the mark.
             turns[..stable].iter_mut().rev().any(Turn::mark_for_cache);
             // The system prompt has its own mark, for calls whose earlier turns differ.
             turns
@@ -196,6 +198,7 @@ impl Serialize for Messages<'_> {
 fn with_preface(preface: &str, first: &Message) -> Vec<Message> {
     let mut parts = first.parts.clone();
     match (first.role, &mut parts[..]) {
+        // The conversation opens with the model, so a turn of the user's fits in before it.
         (Role::Assistant, _) => {
             return vec![
                 Message::user(vec![Part::Text(preface.into())]),

@@ -1,4 +1,5 @@
-//! Tells a server's own words from what it only repeats. A prompt about a low credit balance must not stop a run.
+//! Tells a server's own words from what it only repeats. If an error quotes a prompt about a low
+//! credit balance, it must not be taken for an empty account and stop a run.
 
 use std::sync::LazyLock;
 
@@ -37,6 +38,7 @@ pub(in crate::api) fn evenly_spaced(text: &str) -> String {
 pub(in crate::api) fn without(text: &str, echoes: &[&str]) -> String {
     let words: Vec<&str> = text.split_whitespace().collect();
     let mut is_own = vec![true; words.len()];
+    // Quotations go first: `Cannot read "no credit left"` becomes `Cannot read … … …`.
     let mut next = 0;
     while next < words.len() {
         let length = quotation_length(&words, next);
@@ -105,6 +107,7 @@ fn quotation_length(words: &[&str], start: usize) -> usize {
         .last()
         .map_or("error".to_owned(), |word| word.to_lowercase());
     let wrappers = ["error", "exception", "said", "returned", "reason", "detail"];
+    // A word that closes its own quote, such as `'model'`, opens nothing.
     if opened.contains(QUOTES) && !opened.ends_with(char::is_alphanumeric)
         || wrappers.iter().any(|word| lead_in.contains(word))
     {

@@ -66,6 +66,7 @@ pub(crate) fn failure(error: &ServerError, circumstances: &Circumstances) -> Fai
         .iter()
         .find(fits)
         .map_or(&meaning::OUTAGE, |row| row.2);
+    // A provider's own 401 does not mean that the user's key for the router is bad.
     let meaning = direct
         .relayed
         .filter(|_| error.is_relayed(circumstances.is_router))
@@ -87,9 +88,11 @@ pub(crate) fn failure(error: &ServerError, circumstances: &Circumstances) -> Fai
         .chain(generation)
         .collect();
     failure.echo = (!echoes.is_empty()).then(|| echoes.join("\n"));
+    // The account has brought its own key for this provider, so other accounts are not affected.
     failure.is_for_one_account |= error.metadata["is_byok"] == true;
     failure.adaptation =
         adaptation(error, &words, direct).first_shared_with(circumstances.possible);
+    // If a request exceeds a rate limit by itself, no wait helps, whatever the server asks for.
     if failure.kind != ErrorKind::RateLimited || failure.blame == Blame::Limit {
         failure.retry_after =
             wait::asked_for(error, &words, circumstances, failure.blame == Blame::Limit);
@@ -123,6 +126,7 @@ pub(super) fn letters(name: &str) -> impl Iterator<Item = char> {
         .map(|letter| letter.to_ascii_lowercase())
 }
 
+/// Whether `error` meets `condition`. `found` has the patterns that are in its own words.
 fn shows(sign: &Sign, error: &ServerError, found: &Found, circumstances: &Circumstances) -> bool {
     let is_router = circumstances.is_router;
     match *sign {
@@ -163,6 +167,7 @@ fn adaptation(error: &ServerError, words: &str, meaning: &Meaning) -> Adaptation
     use meaning::{
         BAD_REQUEST, FORBIDDEN, LASTING_FAILURE, NO_ENDPOINT, NOT_JSON, OUTAGE, REJECTED, TOO_LONG,
     };
+    // A lower token cap helps only if the server counts the cap towards the length.
     if *meaning == TOO_LONG {
         return Adaptations::NONE.and_if(
             Found::in_text(words).has(COUNTS_CAP),

@@ -15,6 +15,7 @@ const REFUSALS: Statuses = &[200..=299, 400..=499];
 const UNSTATED: Statuses = &[200..=299];
 const NOT_FOUND: Statuses = &[404..=404, 410..=410];
 
+/// An error with one of these statuses that meets the condition has this meaning.
 pub(super) struct Row(pub Statuses, pub Sign, pub &'static Meaning);
 
 pub(super) enum Sign {
@@ -44,7 +45,8 @@ pub(super) enum Sign {
 
 use Sign::*;
 
-/// The first row that fits decides. So a narrow sign comes before a wide one, and a bare status comes last.
+/// The first row that fits decides. So a narrow condition comes before a wide one, and a bare
+/// status comes last.
 #[rustfmt::skip]
 pub(super) const ERRORS: &[Row] = &[
     Row(&[300..=399], Always, &REDIRECT),

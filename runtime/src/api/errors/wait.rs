@@ -108,6 +108,7 @@ fn date(text: &str, now: SystemTime) -> Option<Duration> {
 /// OpenRouter gives milliseconds since 1970, some servers seconds since then, and Together and OpenAI a length.
 fn reset(text: &str, now: SystemTime) -> Option<Duration> {
     let since_1970 = match text.parse::<f64>() {
+        // Either bound is a date in 2001, and no wait is that long.
         Ok(milliseconds @ 1e12..) => seconds(milliseconds / 1e3)?,
         Ok(number @ 1e9..) => seconds(number)?,
         _ => return length(text),

@@ -139,6 +139,7 @@ impl GeminiReply {
         let has_call = part.function_call.json().is_some();
         match part.text.json() {
             Some("\"\"") => {}
+            // Reasoning comes in `text` too, and only this flag tells it from the answer.
             Some(_) if !part.thought.is_blank() => {
                 part.text
                     .text()
@@ -152,6 +153,7 @@ impl GeminiReply {
             // Such as the signature of reasoning.
             None => sink.put(Piece::OtherOutput(json.json().unwrap_or_default())),
         }
+        // A call inside the reasoning is a draft, and is passed over.
         !has_call || !part.thought.is_blank() || self.read_call(part.function_call, sink)
     }
 
@@ -183,6 +185,8 @@ fn read_feedback(envelope: &Envelope<'_>, sink: &mut Sink<'_>) {
     else {
         return;
     };
+    // An unspecified reason beside real candidates is only a default that a gateway has written
+    // out.
     if envelope.candidates.is_blank() || !word.ends_with("UNSPECIFIED") {
         let reason = feedback
             .field("blockReasonMessage")

@@ -34,6 +34,7 @@ pub(crate) fn write(
         request::write(request, WAY_BACK)
             .unwrap_or_else(|problem| checked(request, front, plain, &problem))
     } else {
+        // Nothing is known of the server yet. Any other server's reply is read as usual.
         let cause = "the server is Ollama, which may cut a prompt here, so the request moves to its /api/chat";
         let failure = Failure {
             adaptation: Adaptations::NATIVE_OLLAMA,

@@ -64,6 +64,7 @@ impl Sent {
             ));
         }
         match counts {
+            // It fits the smallest context, whatever the counts say.
             _ if self.is_short => None,
             _ if self.has_several_parts => {
                 Some("the prompt has several parts, of which it may drop some".into())
@@ -80,6 +81,7 @@ impl Sent {
 /// A size that a context may have, and that the prompt fills or the reply runs into.
 fn context_reached(prompt: u64, completion: u64) -> Option<u64> {
     let least = prompt.saturating_sub(MARGIN).max(SMALLEST_CONTEXT);
+    // A prompt of 4,000 tokens with a reply of 200 passes 4,096, which may have been the context.
     let usual =
         Some(least.next_power_of_two()).filter(|size| *size <= prompt + completion.max(MARGIN));
     // Other round sizes lie too close together to rule out every reply that passes one.

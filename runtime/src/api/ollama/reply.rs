@@ -51,6 +51,7 @@ impl Dialect for OllamaReply {
             return false;
         };
         let turn = envelope.message.parse::<Turn<'_>>();
+        // Every message of Ollama's own has one of the two.
         if turn.is_none() && envelope.done.json().is_none() {
             return self.other.read(json, sink);
         }

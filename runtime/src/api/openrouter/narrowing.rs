@@ -13,6 +13,7 @@ const SERVICE_TIERS: [&str; 5] = ["flex", "priority", "fast", "scale", "ultrafas
 impl Routing {
     /// The lists that an endpoint has to be on.
     pub(crate) fn allow_lists(&self) -> impl Iterator<Item = &[String]> {
+        // `order` is only a preference, unless fallbacks are off.
         let order = self
             .order
             .as_deref()
@@ -53,6 +54,8 @@ impl Routing {
 
     /// What is sent for an attempt: the user's rules, less what `route` rules out.
     pub(crate) fn narrowed(&self, route: &Route, catalogue: &[Endpoint]) -> Self {
+        // A slug does not cover its service tiers, so ignoring `openai` must name `openai/flex`
+        // too.
         let ignored_tiers = self.named().filter(|name| {
             is_service_tier(name, catalogue) && route.ignored.contains(&slug_of_tag(name))
         });
@@ -60,6 +63,7 @@ impl Routing {
             .clone()
             .ignore(&route.ignored)
             .ignore(ignored_tiers.collect::<BTreeSet<_>>());
+        // Without this, the router may choose an endpoint that drops the schema.
         routing.require_parameters.get_or_insert(true);
         if let Some(slug) = &route.pinned {
             return routing.only(self.names_within(slug, catalogue));
@@ -69,6 +73,8 @@ impl Routing {
             .as_ref()
             .map(|slug| self.names_within(slug, catalogue))
         {
+            // The preferred provider goes before the user's own order, if the user allows it at
+            // all.
             Some(first) if !first.is_empty() => {
                 let usual = self
                     .order
@@ -100,6 +106,7 @@ fn is_service_tier(tag: &str, catalogue: &[Endpoint]) -> bool {
 /// Whether `name`, a slug or a tag, selects the endpoint `tag`.
 fn selects(name: &str, tag: &str, is_tier: bool) -> bool {
     let (name, tag) = (slug_like(name), slug_like(tag));
+    // `deepinfra` selects `deepinfra/fp4`, but neither `deepinfra-eu` nor a service tier.
     tag.strip_prefix(&name)
         .is_some_and(|rest| rest.is_empty() || (rest.starts_with('/') && !is_tier))
 }

@@ -130,6 +130,8 @@ impl Protocol for OpenRouter {
                     .as_ref()
                     .is_none_or(|routing| routing.allows(&endpoint.tag, catalogue))
             });
+            // Forcing the call would rule out the endpoints that cannot do it, so all must be able
+            // to.
             if !candidates.is_empty()
                 && candidates
                     .iter()

@@ -65,6 +65,7 @@ pub(crate) fn capable<'a>(catalogue: &'a [Endpoint], parameters: &Parameters) ->
 
 /// Routing treats the two names of the token cap as separate capabilities.
 fn needs_newer_cap(catalogue: &[Endpoint], parameters: &Parameters) -> bool {
+    // The newer name is used only if the older one leaves no endpoint and the newer one does.
     TOKEN_CAPS.map(|cap| capable_with(cap, catalogue, parameters).is_empty()) == [true, false]
 }
 
@@ -109,6 +110,8 @@ pub(crate) fn roster(model: &str, catalogue: &[Endpoint], parameters: &Parameter
             slugs.push(slug);
         }
     }
+    // Without a list, `allow_fallbacks(false)` allows only the router's own first choice. Excluding
+    // that provider would widen the rule to another one.
     let wants_first_choice_only =
         routing.allow_fallbacks == Some(false) && routing.allow_lists().next().is_none();
     Roster {

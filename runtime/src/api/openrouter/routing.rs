@@ -129,7 +129,7 @@ impl Routing {
         Self::default()
     }
 
-    /// Only this provider or endpoint.
+    /// Allows only this provider or endpoint.
     pub fn pin(self, provider: impl Into<String>) -> Self {
         let provider = [provider.into()];
         self.order(provider.clone())
@@ -145,7 +145,7 @@ impl Routing {
         }
     }
 
-    /// Only these.
+    /// Allows only these providers. An empty list is an error.
     pub fn only(self, providers: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self {
             only: Some(names(providers)),
@@ -153,13 +153,14 @@ impl Routing {
         }
     }
 
-    /// Never these, nor those ignored before.
+    /// Rules out these providers, in addition to those that were ruled out before.
     pub fn ignore(mut self, providers: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.ignore.extend(names(providers));
         self
     }
 
-    /// With `false`, only those in [`Self::order`], or else only the first choice.
+    /// With `false`, allows only the providers in [`Self::order`], or without an order only
+    /// OpenRouter's first choice.
     pub fn allow_fallbacks(self, allow: bool) -> Self {
         Self {
             allow_fallbacks: Some(allow),
@@ -167,7 +168,8 @@ impl Routing {
         }
     }
 
-    /// With `false`, also endpoints that would drop the schema or another parameter. On by default.
+    /// With `false`, also allows endpoints that would drop the schema or another parameter. It is
+    /// `true` by default.
     pub fn require_parameters(self, require: bool) -> Self {
         Self {
             require_parameters: Some(require),
@@ -175,7 +177,7 @@ impl Routing {
         }
     }
 
-    /// With `false`, no provider that stores data.
+    /// With `false`, rules out the providers that store data.
     pub fn allow_data_collection(self, allow: bool) -> Self {
         Self {
             data_collection: Some(if allow { "allow" } else { "deny" }),
@@ -183,7 +185,7 @@ impl Routing {
         }
     }
 
-    /// Only endpoints that retain nothing.
+    /// With `true`, allows only endpoints that retain no data.
     pub fn zero_data_retention(self, only: bool) -> Self {
         Self {
             zdr: Some(only),
@@ -191,7 +193,7 @@ impl Routing {
         }
     }
 
-    /// Only endpoints that run in a trusted enclave.
+    /// With `true`, allows only endpoints that run in a trusted enclave.
     pub fn trusted_enclave(self, only: bool) -> Self {
         Self {
             tee: Some(only),
@@ -199,7 +201,7 @@ impl Routing {
         }
     }
 
-    /// Only models whose text may be used for distillation.
+    /// With `true`, allows only models whose text may be used for distillation.
     pub fn distillable(self, only: bool) -> Self {
         Self {
             enforce_distillable_text: Some(only),
@@ -207,7 +209,7 @@ impl Routing {
         }
     }
 
-    /// Only endpoints with one of these precisions.
+    /// Allows only endpoints with one of these precisions.
     pub fn quantizations(self, allowed: impl IntoIterator<Item = Quantization>) -> Self {
         Self {
             quantizations: Some(allowed.into_iter().collect()),
@@ -223,7 +225,8 @@ impl Routing {
         }
     }
 
-    /// No endpoint that charges more US dollars than this.
+    /// Rules out endpoints that charge more US dollars than this. A price that is negative or not
+    /// finite is an error.
     pub fn max_price(mut self, of: Price, dollars: f64) -> Self {
         self.max_price.insert(of, dollars.to_string());
         self
@@ -241,7 +244,7 @@ impl Routing {
         self
     }
 
-    /// Options in one provider's own terms.
+    /// Passes options to one provider, in that provider's own terms.
     pub fn provider_options(mut self, slug: impl Into<String>, options: Value) -> Self {
         self.options.insert(slug.into(), options);
         self
