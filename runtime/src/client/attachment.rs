@@ -26,12 +26,15 @@ enum Source {
 }
 
 impl Attachment {
-    /// A file's content, which also says what kind it is.
+    /// Attaches a file's content. Its first bytes tell what type of file it is. If that is none of
+    /// the five, the call fails with [`ErrorKind::InvalidInput`].
     pub fn bytes(bytes: impl Into<Vec<u8>>) -> Self {
         Self(Source::Bytes(Arc::new(bytes.into())))
     }
 
-    /// A file, which is read when the call begins. A PDF's name is sent too, without its folder.
+    /// Attaches a file, which is read when the call begins. The call fails with
+    /// [`ErrorKind::InvalidInput`] if it cannot be read. A PDF's name is sent too, without its
+    /// folder.
     pub fn path(path: impl Into<PathBuf>) -> Self {
         Self(Source::Path(path.into()))
     }
@@ -76,6 +79,7 @@ impl Attachment {
 async fn read(path: &Path) -> std::io::Result<Vec<u8>> {
     let file = tokio::fs::File::open(path).await?;
     let most = MOST_BYTES as u64 + 1;
+    // The length is only a hint, since a pipe has none and a file may grow.
     let mut bytes = Vec::with_capacity(file.metadata().await?.len().min(most) as usize);
     file.take(most).read_to_end(&mut bytes).await?;
     Ok(bytes)

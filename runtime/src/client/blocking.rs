@@ -32,7 +32,8 @@ pub struct Client {
     background: Handle,
 }
 
-/// The server keeps it, so that it lasts as long as any async clone of the client.
+/// The runtime that drives the connections. The server owns it, so that it lasts as long as any
+/// async clone of the client.
 struct Background {
     runtime: Option<Runtime>,
     handle: Handle,
@@ -46,11 +47,11 @@ thread_local! {
 }
 
 impl Client {
-    /// Like [`crate::Client::new`].
+    /// Makes a client for `model` on OpenRouter, like [`crate::Client::new`].
     ///
     /// # Errors
     ///
-    /// As there, and if the thread cannot be started.
+    /// Fails as [`ClientBuilder::build`] does, and also if the background thread cannot be started.
     pub fn new(model: impl Into<String>) -> Result<Self, Error> {
         AsyncClient::builder(model).build_blocking()
     }
@@ -78,7 +79,7 @@ impl Client {
         self.wait(self.inner.extract_with(schema, input))
     }
 
-    /// Makes the requests that [`Self::wait`] and [`Self::iter`] run.
+    /// Gives the async client, which makes the requests that [`Self::wait`] and [`Self::iter`] run.
     pub fn as_async(&self) -> &AsyncClient {
         &self.inner
     }
@@ -88,6 +89,7 @@ impl Client {
     pub fn wait<F: IntoFuture>(&self, request: F) -> F::Output {
         let wait = || {
             let _context = self.background.enter();
+            // Inside a task that has used up tokio's budget, every poll would be pending for ever.
             block_on(tokio::task::unconstrained(request.into_future()))
         };
         // A bulk run's validators run on the thread that drives the connections, so another must take over.

@@ -43,7 +43,8 @@ enum Keys {
 }
 
 impl Client {
-    /// A client for `model` on OpenRouter, from `OPENROUTER_API_KEY` and, if it is set, `OPENROUTER_BASE_URL`.
+    /// Makes a client for `model` on OpenRouter. The key comes from `OPENROUTER_API_KEY`, and the
+    /// address from `OPENROUTER_BASE_URL` if that is set.
     ///
     /// # Errors
     ///
@@ -52,7 +53,8 @@ impl Client {
         Self::builder(model).build()
     }
 
-    /// A client with options.
+    /// Begins to set up a client for `model`. A mistake in an option is reported by
+    /// [`ClientBuilder::build`].
     pub fn builder(model: impl Into<String>) -> ClientBuilder {
         ClientBuilder {
             server: ServerOptions::default(),
@@ -64,13 +66,14 @@ impl Client {
 }
 
 impl ClientBuilder {
-    /// The protocol, with its usual address and the variable that holds its key. It is OpenRouter's by default.
+    /// Chooses the protocol, and with it the usual address and the variable that holds the key. The
+    /// default is OpenRouter's.
     pub fn api(mut self, api: Api) -> Self {
         self.server.api = Some(api);
         self
     }
 
-    /// Another address for the protocol.
+    /// Sends requests to `url` in place of the protocol's usual address.
     ///
     /// It gets the key from the environment only if it is one of the vendor's own hosts, or the one
     /// that a variable such as `OPENROUTER_BASE_URL` names.
@@ -79,7 +82,8 @@ impl ClientBuilder {
         self
     }
 
-    /// A plain OpenAI-compatible server, such as llama.cpp, vLLM, Ollama or OpenAI itself.
+    /// Sends requests to a plain OpenAI-compatible server, such as llama.cpp, vLLM, Ollama or
+    /// OpenAI itself.
     ///
     /// It gets none of OpenRouter's fields, and no key but one given with [`Self::api_key`]. If it turns
     /// out to be Ollama, requests move to [`Api::Ollama`]'s protocol, in which no prompt is cut.
@@ -111,7 +115,7 @@ impl ClientBuilder {
         self
     }
 
-    /// Your own HTTP client, such as for a proxy.
+    /// Sends requests through your own HTTP client, such as one with a proxy.
     ///
     /// Build it with `redirect(Policy::none())`, as ours is. Otherwise reqwest repeats a request
     /// wherever the server points, and keeps only `Authorization` from other origins. The key then goes
@@ -163,6 +167,8 @@ impl ClientBuilder {
                 .key_from_environment()
                 .inspect(|key| settings.set_key(key));
         }
+        // A client that takes no key from the environment may still get one with each request, so
+        // its lack is an error only then. A key that it does have is checked now.
         let needs_key =
             settings.may_send() && (keys == Keys::Environment || settings.key.is_some());
         let shared = Shared {

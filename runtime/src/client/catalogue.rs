@@ -10,6 +10,7 @@ use tokio::time::Instant;
 use crate::api::openrouter::catalogue::Endpoint;
 
 const FRESH_FOR: Duration = Duration::from_secs(600);
+/// After a lookup has failed, calls go without the catalogue for this long.
 const MISSED_FOR: Duration = Duration::from_secs(60);
 
 /// Each model's endpoints, and when they go stale. Concurrent calls share one fetch.
@@ -43,6 +44,7 @@ impl Catalogue {
             self.0.lock().unwrap_or_else(PoisonError::into_inner),
             Instant::now(),
         );
+        // An entry without a value is still being fetched, and others may be waiting for it.
         entries.retain(|_, entry| entry.get().is_none_or(|(_, stale_at)| *stale_at > now));
         entries.entry(model.to_owned()).or_default().clone()
     }

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use futures_util::FutureExt;
 use tokio::time::{Sleep, sleep_until};
 
-/// A timer that is noticed this late shows that nobody was polling. The provider may have gone on
-/// meanwhile, so it gets this long again for its bytes to come through.
+/// If a timer is noticed later than this, nobody was polling the call. The provider may have gone
+/// on meanwhile, so its bytes get this long again to come through.
 const GRACE: Duration = Duration::from_millis(250);
 
 pub(super) struct Clock {
@@ -16,7 +16,7 @@ pub(super) struct Clock {
     pub now: Instant,
     timer: Option<Pin<Box<Sleep>>>,
     pub wake_at: Option<Instant>,
-    /// A step has been handed to the caller since `now`.
+    /// The caller has been given an update since `now`.
     pub has_yielded: bool,
     /// The last wake-up was late. Only one in a row is forgiven, or a busy machine would never time out.
     was_late: bool,
@@ -36,6 +36,7 @@ impl Clock {
     /// Reads the time, and says how much of what has passed was the caller's and not the provider's.
     pub fn advance(&mut self) -> Duration {
         let before = std::mem::replace(&mut self.now, now());
+        // The driver has not run since it gave an update, so all of the time was the caller's.
         if std::mem::take(&mut self.has_yielded) {
             return self.now.saturating_duration_since(before);
         }

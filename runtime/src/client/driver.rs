@@ -28,6 +28,7 @@ use crate::call::report::{Report, Stored};
 use crate::call::route::Roster;
 use crate::call::signal::{Action, AttemptId, News};
 
+/// What a driver has to tell its caller.
 pub(super) enum Step {
     News(News),
     /// A reply is valid. The caller builds it, and then calls `accept` or `reject`.
@@ -69,6 +70,7 @@ impl<'a> Driver<'a> {
         is_watched: bool,
         started: Instant,
     ) -> Self {
+        // A stored reply sends nothing, so the run need not admit it.
         let pacer = question.pacer.clone().filter(|_| stored.is_none());
         let setup = match &stored {
             Some(entry) => prepared.replay_setup(&entry.model, is_watched),
@@ -128,6 +130,9 @@ impl<'a> Driver<'a> {
 
     pub fn poll_step(&mut self, context: &mut Context<'_>) -> Poll<Result<Step, Error>> {
         loop {
+            // Actions that are due come first, so that the caller sees each piece before the next
+            // is read. Messages that have arrived come before the clock, so that they are never
+            // taken for a silence.
             let action = match self.call.take_action() {
                 Some(action) => action,
                 None if self
@@ -171,6 +176,7 @@ impl<'a> Driver<'a> {
                 route,
             } => {
                 let model = self.prepared.model(index);
+                // The endpoints of the model before a fallback say nothing of this one.
                 let catalogue = if self.catalogue.0 == index {
                     &self.catalogue.1[..]
                 } else {
@@ -203,6 +209,7 @@ impl<'a> Driver<'a> {
                 self.feeds.push(Feed { id, span, origin });
             }
             Action::Close { id, record } => self.close(id, record),
+            // Only OpenRouter has providers to choose among.
             Action::LookUp { model } if !client.is_router() => {
                 self.call.handle_roster(model, Roster::single())
             }
@@ -213,6 +220,7 @@ impl<'a> Driver<'a> {
                     async move { client.cached_endpoints(&name).await }.boxed(),
                 ));
             }
+            // A rival cannot wait for admission, since the open attempt must go on being read.
             Action::Admit { is_rival: true } => {
                 self.call.handle_admission(
                     self.pacer.as_ref().is_none_or(|pacer| pacer.admit_rival()),
@@ -270,6 +278,7 @@ impl<'a> Driver<'a> {
             Some(Errand::Admission(admission)) => {
                 let admission = ready!(admission.poll_unpin(context));
                 self.errand = None;
+                // The run has stopped. Its error takes the attempts that this call has paid for.
                 admission.map_err(|stop| stop.with_report(self.call.take_report(), None))?;
                 self.call.handle_admission(true, now);
                 return Poll::Ready(Ok(None));
@@ -288,6 +297,7 @@ impl<'a> Driver<'a> {
         }
 
         let mut has_news = false;
+        // Every feed is polled, so that a fast one cannot starve its rival.
         for feed in &mut self.feeds {
             has_news |= feed.poll(context, &mut self.call, now).is_ready();
         }
@@ -316,6 +326,7 @@ impl<'a> Driver<'a> {
             telemetry::record(&feed.span, attempt);
         }
         self.pacer.iter().for_each(|pacer| pacer.settle(attempt));
+        // Observers meter costs, and a stored reply has none.
         if self.stored.is_none() {
             self.prepared
                 .client

@@ -73,6 +73,8 @@ impl Exchange {
                     .check(server, key, &client.settings.headers, check)
                     .await?
             {
+                // The check met a rate limit or an outage, which is handled as if the request had
+                // met it.
                 return Ok(trouble);
             }
             Ok(server.send(request).await?)
@@ -125,6 +127,7 @@ impl Exchange {
                         .handle_head(status, headers, SystemTime::now(), &mut out);
                     self.transport = Transport::Receiving(response.into());
                 }
+                // The request itself was never sent, so it is known to be free.
                 Err(Obstacle::Refused(failure)) => {
                     self.transport = Transport::Closed;
                     call.handle_piece(self.id, Piece::Cost(0.0), now);

@@ -88,6 +88,7 @@ fn message(kind: ErrorKind, attempt: &Attempt, context: &Context<'_>) -> String 
 
 fn remedy(kind: ErrorKind, attempt: &Attempt, context: &Context<'_>) -> String {
     let fixed = match kind {
+        // Some causes have advice of their own, because that of their kind would mislead.
         _ if let Some(remedy) = attempt.problem.as_deref().and_then(errors::remedy) => remedy,
         ErrorKind::NoEndpoint => return no_endpoint(context),
         ErrorKind::ProviderRejected => return rejected_schema(attempt, context.handle),
@@ -140,6 +141,7 @@ fn remedy(kind: ErrorKind, attempt: &Attempt, context: &Context<'_>) -> String {
 
 fn rejected_schema(attempt: &Attempt, handle: &Handle) -> String {
     let shape = handle.shape();
+    // A schema that was made at run time has no attributes to change.
     if !handle.is_of_type() {
         let targets = shape.totals.targets;
         return format!(
@@ -201,11 +203,13 @@ fn no_endpoint(
          the account"
             .to_owned()
     } else {
+        // The parameters are applied in turn, and the one that removes the last endpoint is blamed.
         let culprit = sent.iter().find(|parameter| {
             left.retain(|endpoint| endpoint.supports(parameter));
             left.is_empty()
         });
         match culprit {
+            // The first parameter comes from the mode, so the user cannot simply leave it out.
             Some(&culprit) if parameters.mode != Mode::Prompt && culprit == sent[0] => {
                 format!(
                     "No allowed endpoint supports `{culprit}`: choose another model, or another `mode`"

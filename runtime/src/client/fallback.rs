@@ -6,7 +6,8 @@ use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 
 impl Client {
-    /// The fallback client, with those options of this one that belong to the question and not to a server.
+    /// The fallback client, ready to take over. It gets the options that describe the question from
+    /// this client, and keeps its own for the server and the model.
     pub(super) fn successor(&self) -> Option<Self> {
         let own = &self.settings;
         let FallbackClient { shared, settings } = own.fallback_client.clone()?;
@@ -42,6 +43,7 @@ impl Client {
     pub(super) fn falls_back_on(&self, error: &Error) -> bool {
         use ErrorKind::*;
         match error.kind() {
+            // These are the user's to fix or to decide, and a refusal is not to be got round.
             InvalidOptions | InvalidInput | GaveUp | Deadline | SpendCap | Refusal | Blocked
             | TokenLimit => false,
             WrongValues => self.settings.limits.asks_again,

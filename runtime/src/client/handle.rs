@@ -30,6 +30,7 @@ impl Client {
 
     /// The key, and the other places in which a gateway may take one: headers and the address's query.
     pub(super) fn credentials(&self) -> Vec<Arc<str>> {
+        // Any other header or query value may be a credential, and is hidden like the key.
         const PUBLIC: [&str; 5] = ["referer", "title", "beta", "version", "user-agent"];
         let is_private = |name: &str| !PUBLIC.iter().any(|public| name.ends_with(public));
         let headers = self

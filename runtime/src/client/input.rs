@@ -62,6 +62,7 @@ impl Input {
     /// Its own text, unless the model is given more to read than that.
     pub(super) fn implied_source(&self) -> Option<Arc<str>> {
         match &self.pieces[..] {
+            // The usual input is shared and not copied.
             [Piece::Text(text)] => Some(text.clone()),
             pieces => pieces
                 .iter()

@@ -23,11 +23,12 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 const TIMEOUT_IN_A_CALL: Duration = Duration::from_secs(3);
 
 impl Client {
-    /// The endpoints of `model`, each with what it supports.
+    /// Asks OpenRouter for the endpoints of `model`, each with what it supports.
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::UnknownModel`] if there is no such model, and the usual failures of a request.
+    /// [`ErrorKind::UnknownModel`] if there is no such model, and [`ErrorKind::InvalidOptions`] if
+    /// the client is not for OpenRouter. It can also fail as any request does.
     pub async fn endpoints(&self, model: &str) -> Result<Vec<Endpoint>, Error> {
         // These suffixes only choose how to sort; `:free` has a list of its own.
         let id = [":nitro", ":floor", ":exacto"]
@@ -126,6 +127,7 @@ impl Client {
             ..300 if let Some(found) = read(&body) => return Ok(Some(found)),
             _ => {}
         }
+        // Anything else is an error, even a 200 whose body is not the expected answer.
         let headers = std::mem::take(response.headers_mut());
         let circumstances = Circumstances {
             status,

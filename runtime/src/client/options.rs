@@ -20,11 +20,15 @@ macro_rules! request_options {
         $crate::client::options::setters! { settings;
             /// Keeps each accepted reply, and gives it again for the same request without sending anything.
             fn store(store: $crate::Store) { settings.store = Some(store) }
-            /// A client that takes over once this one's models have failed, such as one for another vendor.
+            /// Names a client that takes over once this one's models have failed, such as one for
+            /// another vendor.
             ///
-            /// It gets the same question within the same deadline, and keeps its own key, models and mode.
+            /// It gets the same question within the same deadline, and keeps its own key, models
+            /// and mode. `deadline`, `ask_again`, `allow_invention`, `decode_options` and `store`
+            /// hold for the whole call, so it is an error to set one of them only on the fallback.
             fn fallback_client(client: $crate::Client) { settings.fallback_client = Some(client.into()) }
-            /// Models that take over, in order, once one has used up its attempts or providers.
+            /// Names the models that take over, in order, once a model has used up its attempts or
+            /// providers.
             fn fallback_models(models: impl IntoIterator<Item = impl Into<String>>) {
                 settings.fallback_models = models.into_iter().map(Into::into).collect()
             }
@@ -51,13 +55,14 @@ pub(crate) use request_options;
 macro_rules! attempt_options {
     () => {
         $crate::client::options::setters! { settings;
-            /// The key, in place of the one from the environment or the client's. Requests with different
-            /// keys share connections and what is known of providers, but never one account's limits.
+            /// Sets the key, in place of the client's or the one from the environment. Requests
+            /// with different keys share connections and what is known of providers, but never one
+            /// account's limits.
             fn api_key(key: impl Into<String>) { settings.set_key(&key.into()) }
             /// The model to ask first.
             fn model(model: impl Into<String>) { settings.model = model.into() }
 
-            /// Your own instructions, which go before ours in the system prompt.
+            /// Sets your own instructions, which go before the client's in the system prompt.
             fn system(prompt: impl Into<String>) { settings.system = Some(prompt.into()) }
             /// Adds an earlier message from the user.
             fn user_message(input: impl Into<$crate::Input>) {
@@ -86,7 +91,8 @@ macro_rules! attempt_options {
             fn field_list(include: bool) { settings.lists_fields = Some(include) }
             /// How the model is told the schema. The client never changes it by itself.
             fn mode(mode: $crate::Mode) { settings.parameters.mode = mode }
-            /// The labels for fields with `#[strictly(choices = "..")]`.
+            /// Gives the labels for fields with `#[strictly(choices = "..")]`. A list replaces an
+            /// earlier one of the same name.
             fn choices(choices: &$crate::Choices) { settings.decoding.choices.extend(choices) }
             /// The limits on a reply, and whether it may be repaired.
             fn decode_options(options: $crate::DecodeOptions) {
@@ -96,9 +102,11 @@ macro_rules! attempt_options {
                 settings.decoding = options.choices(&choices)
             }
 
-            /// Which providers may serve. What `routing` leaves unset stays as it was.
+            /// Sets which of OpenRouter's providers may serve the request. What `routing` leaves
+            /// unset stays as it was. It is an error for any other server.
             fn routing(routing: $crate::Routing) { settings.parameters.routing.overlay(routing) }
-            /// Only this provider (`deepinfra`) or endpoint (`deepinfra/fp4`).
+            /// Allows only this provider (`deepinfra`) or endpoint (`deepinfra/fp4`) of
+            /// OpenRouter's. It is an error for any other server.
             fn pin(provider: impl Into<String>) { settings.parameters.routing.overlay($crate::Routing::new().pin(provider)) }
 
             /// The sampling temperature, from 0 to 2. Like every parameter, it rules out endpoints that lack it.
@@ -119,28 +127,29 @@ macro_rules! attempt_options {
             fn seed(seed: i64) { settings.set_field("seed", seed) }
             /// The most tokens of output, with reasoning. It is sent under the name that the endpoints know.
             fn max_tokens(tokens: u32) { settings.parameters.max_tokens = Some(tokens) }
-            /// How much the model reasons.
+            /// Sets how much the model reasons. A form that the protocol does not have is an error.
             fn reasoning(reasoning: $crate::Reasoning) { settings.parameters.reasoning = Some(reasoning) }
             /// Asks Anthropic and OpenRouter to cache what comes before the input: the system prompt, worked
             /// examples and earlier turns. It is off by default, since writing to the cache costs extra. The other
             /// protocols cache by themselves, whatever this is. `Usage::cached_tokens` shows the effect.
             fn cache_prompt(enabled: bool) { settings.parameters.caches_prompt = enabled }
-            /// Any other field of the request's body. Those that the client controls are refused.
+            /// Sets any other field of the request's body. A field that the client controls is an
+            /// error.
             fn extra_field(name: &str, value: impl serde::Serialize) { settings.set_field(name, value) }
 
-            /// What reads PDFs.
+            /// Chooses how OpenRouter reads PDFs. It is an error for any other server.
             fn pdf_engine(engine: $crate::PdfEngine) { settings.parameters.pdf_engine = Some(engine) }
             /// Lets OpenRouter mend broken JSON, which turns streaming off. Off by default, because
             /// it can close a reply that was cut off.
             fn response_healing(enabled: bool) { settings.parameters.heals = enabled }
             /// Lets OpenRouter drop the middle of a prompt that is too long. Off by default.
             fn context_compression(enabled: bool) { settings.parameters.compresses = enabled }
-            /// Credits your app in OpenRouter's rankings.
+            /// Sends the two headers that credit your app in OpenRouter's rankings.
             fn attribution(url: &str, title: &str) {
                 settings.set_header("http-referer", url);
                 settings.set_header("x-openrouter-title", title)
             }
-            /// Any other header. Those that carry a key are refused: see `api_key`.
+            /// Sends any other header. One that carries a key is an error: use `api_key` for that.
             fn header(name: &str, value: &str) { settings.set_header(name, value) }
 
             /// Whether replies are streamed on the wire, even for a plain `.await`. On by default,
@@ -157,7 +166,8 @@ macro_rules! attempt_options {
                 settings.whole_call_options.insert("deadline");
                 settings.limits.deadline = limit
             }
-            /// The longest first pause after a passing failure: 500 ms by default. It doubles each time.
+            /// Sets the longest pause after the first rate limit or outage: 500 ms by default. It
+            /// doubles with each further one, up to 30 s.
             fn backoff(first: std::time::Duration) { settings.limits.backoff = first }
 
             /// Calls `observe` with each attempt as it ends, such as to meter costs. It also hears of

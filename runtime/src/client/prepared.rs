@@ -25,7 +25,9 @@ pub(crate) struct Prepared {
     pub client: Client,
     /// The schema with its run-time labels.
     pub schema: OutputSchema,
-    /// Tells the schema from others, whatever its labels are. Else a provider's faults would be learnt for each list.
+    /// A hash of the schema and the mode, under which the client remembers providers' faults. It
+    /// leaves out run-time labels, or each new list of labels would have to find the same faults
+    /// again.
     identity: u64,
     pub decoding: DecodeOptions,
     /// The earlier turns, and the input.
@@ -43,6 +45,7 @@ impl Prepared {
         let mut identity = DefaultHasher::new();
         (output.schema(), settings.parameters.mode).hash(&mut identity);
         let schema = output.with_labels(settings.choices())?;
+        // In a follow-up such as "Now only the overdue ones", values come from the first input.
         let first_input = settings.earlier_turns.iter().find_map(|turn| match turn {
             Said::Answered(input, _) => Some(input),
             _ => None,
@@ -129,6 +132,7 @@ impl Prepared {
                 && (parameters.mode == Mode::Tool
                     || (parameters.max_tokens.is_some() && shared.catalogue.knows(name))),
         };
+        // A long number in the input shows whether the server has cut one short in the reply.
         let users_texts = self
             .messages
             .iter()
@@ -197,6 +201,7 @@ impl Prepared {
         let (mode, rejection) = (settings.parameters.mode, call.rejection(route));
         let mending = rejection.and_then(|rejection| rejection.mending.as_deref());
         let output = mending.map_or(&self.schema, |mending| &mending.schema);
+        // These two modes send no schema, so the list is all that the model has to go by.
         let lists_fields = matches!(mode, Mode::JsonObject | Mode::Prompt)
             || settings
                 .lists_fields
@@ -211,6 +216,8 @@ impl Prepared {
             )
         });
 
+        // Two turns may follow the input: the model's reply with our complaint, or else a made-up
+        // pair that only carries the parsed files.
         let exchange = match (rejection, call.parsed_files()) {
             (Some(rejection), _) => Some((
                 rejection.reply.reply(),
@@ -260,6 +267,8 @@ fn decoding_for(
         input.given_source().or_else(|| document.given_source()),
         &options.source,
     ) {
+        // A source in the decode options gives way to `with_source`, but not to the input's own
+        // text.
         (None, Some(_)) => options,
         (given, _) => options.with_source(given.or_else(|| document.implied_source())),
     };

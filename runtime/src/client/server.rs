@@ -57,6 +57,7 @@ impl Server {
             (None, Some(url)) => url.clone(),
             (None, None) => base_url(home.url, "the base URL", protocol),
         }?;
+        // Whoever sets the address in the environment also sets the key there, and so trusts it.
         let is_named = from_environment
             .and_then(Result::ok)
             .is_some_and(|url| url.origin() == base.origin());
@@ -132,6 +133,7 @@ impl Server {
     /// Sends `request`, and once more if it went into a kept connection that the server had closed.
     /// llama.cpp closes each after a stream, although it promises to keep it.
     pub async fn send(&self, request: RequestBuilder) -> reqwest::Result<Response> {
+        // The copy shares the body's bytes, so it is cheap.
         let spare = if self.may_reuse.load(Ordering::Relaxed) {
             request.try_clone()
         } else {
@@ -155,6 +157,7 @@ impl Server {
     async fn send_once(&self, request: RequestBuilder) -> reqwest::Result<Response> {
         let mut sending = pin!(async { request.send().await });
         std::future::poll_fn(|context| {
+            // A new connection is spawned on whichever runtime is current during the poll.
             let _context = self
                 .runtime
                 .get()

@@ -1,7 +1,8 @@
 //! A call from its first poll to its value.
 //!
-//! Its files are read and the store is asked. Then drivers take turns: one for a stored reply, one for the client,
-//! and one for each fallback client. A reply that was paid for is stored before the caller gets it.
+//! A session first reads the input's files and asks the store. It then runs one driver after
+//! another: one for a stored reply, one for the client, and one for each fallback client. A reply
+//! that was paid for is stored before the caller gets it.
 
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
@@ -28,7 +29,7 @@ use crate::decode::{Cursor, DecodeError};
 
 pub(super) struct Session<'a> {
     question: Arc<Question<'a>>,
-    /// The caller wants a step for each piece of the reply.
+    /// The caller wants an update for each piece of the reply.
     is_watched: bool,
     /// It is there from the moment a driver begins until the next one is being prepared.
     driver: Option<Box<Driver<'a>>>,
@@ -93,6 +94,7 @@ impl<'a> Session<'a> {
                 (State::Preparing(preparing), _) => {
                     let (driver, visit) = ready!(preparing.poll_unpin(context))?;
                     self.driver = Some(driver);
+                    // A fallback brings no store of its own, and keeps using the first client's.
                     self.visit = self.visit.take().or(visit);
                     self.state = State::Running;
                 }
@@ -112,6 +114,7 @@ impl<'a> Session<'a> {
                 }
                 (State::Stored(_), _) => return Poll::Ready(Ok(Step::Candidate)),
                 (State::Failing(error), _) => return Poll::Ready(Err(error.clone())),
+                // The call is over, and callers do not poll it then.
                 _ => return Poll::Pending,
             }
         }
@@ -129,6 +132,7 @@ impl<'a> Session<'a> {
             if matches!(error.kind(), ErrorKind::GaveUp | ErrorKind::Deadline) {
                 return Err(error);
             }
+            // The stored reply no longer passes, so the same client now asks the model.
             visit.refuse(&error)?;
             self.driver = Some(Box::new(Driver::new(
                 prepared, question, None, is_watched, started,
@@ -225,7 +229,8 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Ends the visit to the store, so that an equal request can have its turn.
+    /// Gives what happened before the present driver. It also lets go of the store, so that an
+    /// equal request can have its turn.
     fn take_earlier(&mut self) -> Report {
         self.earlier.store_problems = self
             .visit

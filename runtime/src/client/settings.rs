@@ -123,6 +123,7 @@ impl Settings {
             (Err(error), _) => self.refuse(format!(
                 "the field {name:?} cannot be written as JSON: {error}"
             )),
+            // The client sends plugins of its own, so the user's are added to that list.
             (Ok(Value::Array(plugins)), _) if name == "plugins" => plugins
                 .into_iter()
                 .for_each(|plugin| self.add_plugin(plugin)),

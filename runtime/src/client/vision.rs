@@ -21,7 +21,7 @@ const FRESH_FOR: Duration = Duration::from_secs(600);
 #[derive(Default)]
 pub(super) struct Vision(Mutex<HashMap<String, (bool, Instant)>>);
 
-/// What stands in the way of a request.
+/// Why a request got no response.
 pub(super) enum Obstacle {
     Unreachable(reqwest::Error),
     Refused(Box<Failure>),
@@ -34,8 +34,8 @@ impl Vision {
         known
     }
 
-    /// Refuses a model without vision. If the server is in trouble, this gives its response, which
-    /// then stands for that of the request.
+    /// Refuses a model without vision. If the server answers the check with a rate limit or an
+    /// outage, this gives that response, which the caller treats as the response to its request.
     pub(super) async fn check(
         &self,
         server: &Server,

@@ -58,6 +58,7 @@ impl Generation {
         id: AttemptId,
         now: Instant,
     ) -> Poll<()> {
+        // Some output has been dropped, so what is left must not pass for the answer.
         if self.inbox.has_overflowed() {
             let failure = Failure::new(
                 ErrorKind::ReplyTooLarge,
@@ -73,6 +74,8 @@ impl Generation {
                 Poll::Ready(Some(written)) => Some(written),
                 _ => {
                     self.stage = Stage::Ended(ready!(generating.poll_unpin(context)));
+                    // A thread that still holds a clone of the output must not add to a finished
+                    // reply.
                     self.inbox.receiver.close();
                     return Poll::Ready(());
                 }
@@ -122,6 +125,7 @@ fn last_piece(outcome: Outcome) -> Piece<'static> {
             message,
             retry_after,
         }) => {
+            // The other kinds are verdicts of our own, and would mislead the retries.
             let kind = match kind {
                 MissingKey | BadKey | NoCredit | UnknownModel | ContextTooLong | BadRequest
                 | Blocked | Refusal | ProviderRejected | RateLimited | Connection | TokenLimit => {

@@ -60,7 +60,8 @@ impl Output {
         self.send(Written::Usage(usage));
     }
 
-    /// Says how many US dollars the attempt has cost in all. Without this, its cost is unknown.
+    /// Says how many US dollars the attempt has cost in all. The cost stays unknown without this,
+    /// or if `dollars` is negative or not finite.
     pub fn cost(&self, dollars: f64) {
         if dollars.is_finite() && dollars >= 0.0 {
             self.send(Written::Cost(dollars));
@@ -80,6 +81,7 @@ impl Output {
             // Nobody is listening once the attempt is over.
             let _ = self.sender.send(written);
         } else {
+            // This stays over the limit however much is read, and further additions cannot wrap it.
             self.unread.store(usize::MAX / 2, Ordering::Relaxed);
         }
     }
@@ -129,8 +131,9 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// `kind` is one that a server can cause, such as `RateLimited`, `Unavailable`, `ContextTooLong` or `BadKey`.
-    /// Any other counts as `Unavailable`. Errors show `message` without what it quotes of the prompt.
+    /// Makes a failure of a kind that a server can cause, such as `RateLimited`, `Unavailable`,
+    /// `ContextTooLong` or `BadKey`. Any other kind counts as `Unavailable`. The call's error shows
+    /// `message`, without what that quotes of the prompt.
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self {
             kind,

@@ -20,7 +20,8 @@ pub struct Request {
     pub system: String,
     /// The earlier turns and the input. When the model is asked again, its answer and what was wrong follow.
     pub messages: Vec<Message>,
-    /// What the reply must be. It is not always the caller's schema, because faulty rows are asked for alone.
+    /// The schema that the reply must meet. It is not always the caller's, because a follow-up may
+    /// ask for only the faulty rows of a list.
     pub schema: OutputSchema,
     /// With [`Mode::JsonSchema`], constrain the output by `schema` if you can. It is never [`Mode::Tool`].
     pub mode: Mode,

@@ -78,6 +78,7 @@ impl Entry {
 
     pub(super) fn read(key: &str, json: &str) -> Result<Self, Unreadable> {
         let json = without_mark(json);
+        // The version is read alone first, because a later format may have other fields.
         match serde_json::from_str::<Head>(json).map(|head| head.version) {
             Ok(VERSION) => {
                 let entry = serde_json::from_str::<Self>(json).ok();

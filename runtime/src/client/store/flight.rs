@@ -12,11 +12,12 @@ use tokio::time::{Instant, Sleep, sleep, timeout};
 
 use super::entry::Entry;
 
-/// The call that has the turn shows this often that it is still being polled.
+/// The call that has the turn sends a heartbeat this often, to show that it is still being polled.
 const BEAT: Duration = Duration::from_millis(500);
-/// One that has not for this long is no longer waited for. Whoever has to poll it may be the one who waits.
+/// After this long without a heartbeat, the others stop waiting. The task that has to poll the
+/// first call may be one of those that wait, and they would then wait for ever.
 const LONGEST_NEGLECT: Duration = Duration::from_secs(3);
-/// The count of beats once the reply is there, and only has to be written.
+/// Stands for the count of heartbeats once the reply has come and only has to be written.
 const ANSWERED: u64 = u64::MAX;
 
 /// The requests that are under way, by their store and their key.
@@ -73,6 +74,7 @@ impl Flight {
 
     /// Shows those who wait that the call is going on, and has it polled again in time for the next beat.
     pub fn beat(&mut self, context: &mut Context<'_>) {
+        // The loop polls the timer again after resetting it, which registers the next wake-up.
         while let (Some(shared), Some(_)) = (&self.shared, &self.turn)
             && self.next_beat.as_mut().poll(context).is_ready()
         {
@@ -91,6 +93,7 @@ impl Shared {
             if let Ok(turn) = timeout(LONGEST_NEGLECT.min(left), &mut waiting).await {
                 return Some(turn);
             }
+            // Writing an entry sends no heartbeats, but is worth waiting for.
             let is_neglected = beats != ANSWERED && beats == self.beats.load(Ordering::Relaxed);
             if is_neglected || started.elapsed() >= patience {
                 return None;

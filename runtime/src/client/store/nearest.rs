@@ -102,6 +102,8 @@ fn compare(stored: &Value, asked: &Value, path: &str, differences: &mut Vec<Diff
                 .take_while(|(a, b)| a == b)
                 .count();
             let longest = stored.chars().count().max(asked.chars().count());
+            // The weight is the share that lies between the common start and end: "a cat sat" and
+            // "a dog sat" give 3/9. It stays above 0 even if the start and the end overlap.
             let weight = 1.0 - (start + end).min(longest - 1) as f64 / longest as f64;
             // Another input is another request altogether, while another option is most likely a change to this one.
             let weight = if path.starts_with("messages") {

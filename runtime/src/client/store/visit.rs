@@ -1,4 +1,5 @@
-//! One call's dealings with a store. A store that fails never fails the call, unless it is replay-only.
+//! One call's use of a store, from the lookup to the write. A store that fails does not fail the
+//! call, unless it is replay-only.
 
 use std::sync::Arc;
 use std::task::Context;
@@ -53,6 +54,7 @@ impl Visit {
             problems: Vec::new(),
         };
         if !visit.store.is_replay_only() {
+            // The other half of the time is left for a request of this call's own.
             let patience = visit.prepared.client.settings.limits.deadline / 2;
             visit.flight = Some(
                 Flight::join(
@@ -63,6 +65,7 @@ impl Visit {
             );
         }
         let mut entry = match visit.flight.as_ref().and_then(Flight::entry) {
+            // An equal request has just been answered, which is fresh enough even for `refresh`.
             Some(entry) => Some(entry.clone()),
             None if visit.store.usage == Use::Refresh => None,
             None => visit.read().await,
@@ -80,6 +83,7 @@ impl Visit {
             entry = None;
         }
         match entry {
+            // With an entry at hand, there is nothing for equal requests to wait for.
             Some(_) => visit.flight = None,
             None if visit.store.is_replay_only() => return Err(visit.miss().await),
             None => {}

@@ -43,6 +43,8 @@ impl<'a, T: DeserializeOwned + 'a> Extract<'a, T> {
             (Session::new(self.question, true), ledger),
             move |(mut session, mut ledger)| async move {
                 loop {
+                    // One piece may complete several items, so these are given before any more is
+                    // read.
                     if let Some(value) = session.value()
                         && let Some(item) = ledger
                             .next_item(list(Partial::new(value)).cursor)
@@ -50,6 +52,7 @@ impl<'a, T: DeserializeOwned + 'a> Extract<'a, T> {
                     {
                         return Ok(Some((item, (session, ledger))));
                     }
+                    // The accepted list may be shorter than what an earlier attempt has delivered.
                     if ledger.accepted.is_some() {
                         let len = session
                             .value()
@@ -85,6 +88,7 @@ impl Ledger {
         loop {
             match session.next().await? {
                 Step::News(News::Text) => return Ok(()),
+                // The new reply has to repeat the delivered items from the first one on.
                 Step::News(News::Restart(_)) => self.matched = 0,
                 Step::Candidate => {
                     self.accepted = session
@@ -106,6 +110,7 @@ impl Ledger {
             };
             self.matched += 1;
             match self.given.get(self.matched - 1) {
+                // The caller has this item already.
                 Some(given) if *given == next.canonical() => {}
                 Some(_) => return Err(()),
                 None => {

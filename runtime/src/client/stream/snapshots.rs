@@ -54,6 +54,7 @@ struct Pace {
     interval: Duration,
     /// No partial value is given before this.
     next_at: Option<Instant>,
+    /// Text has come that no snapshot has shown yet.
     has_news: bool,
 }
 
@@ -99,6 +100,7 @@ async fn next<T: DeserializeOwned>(
         };
         let snapshot = match step {
             Step::News(News::Restart(reason)) => {
+                // The text that was held back belongs to the value that is now void.
                 pace.has_news = false;
                 Snapshot::Restart { reason }
             }
@@ -113,6 +115,7 @@ async fn next<T: DeserializeOwned>(
                         None,
                     )));
                 }
+                // The type's own `Deserialize` has refused the value, and the call goes on.
                 _ => continue,
             },
             Step::News(News::Reasoning(_)) => continue,
