@@ -142,6 +142,7 @@ fn run(clients: u64, races: bool) -> Figures {
                 .iter()
                 .filter(|&&provider| faults[provider].is_some())
                 .count();
+            // With no healthy provider, the call may fail, and does not count in the figures.
             if faulty == allowed.len() {
                 continue;
             }

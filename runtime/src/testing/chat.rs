@@ -95,6 +95,8 @@ impl Writer<'_> {
                 pieces.extend((*place != ErrorPlace::WithoutChoices).then_some(done));
             }
             Ending::Finish(..) | Ending::Refusal => {
+                // Real providers put the usage in each of these three forms, so the fake takes
+                // turns.
                 let usage = match self.origin.serial % 3 {
                     0 => self.without_choices(),
                     1 => self.with_usage(blank(self.finish())),
@@ -142,6 +144,7 @@ impl Writer<'_> {
             provider,
             serial,
         } = self.origin;
+        // Every other reply has a dated name, as real ones may.
         let model = if serial % 2 == 0 {
             format!("{model}-20270101")
         } else {

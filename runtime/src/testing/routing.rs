@@ -205,6 +205,8 @@ impl State {
             .iter()
             .map(|&index| u64::from(endpoints[index].weight))
             .sum();
+        // Each endpoint takes its weight off the ticket, and the one that cannot is drawn. If all
+        // weights are 0, the first is.
         let mut ticket = self.random.u64(..total.max(1));
         let is_drawn = |index: &usize| {
             ticket
@@ -225,6 +227,7 @@ impl State {
             str::to_owned,
         );
         let stuck = sessions.entry(session).or_insert(drawn);
+        // A session moves on once the request rules its endpoint out.
         if !left.contains(stuck) {
             *stuck = drawn;
         }

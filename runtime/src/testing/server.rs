@@ -121,12 +121,14 @@ fn play(
 ) -> Body {
     shared.open_replies.fetch_add(1, Ordering::SeqCst);
     let open = Open(shared);
+    // Without pauses, a write for each piece would only slow the tests down.
     let pieces = if pause.is_zero() {
         vec![pieces.concat()]
     } else {
         pieces
     };
     let pauses = [delay].into_iter().chain(std::iter::repeat(pause));
+    // Each piece is sent in two writes, so that clients meet split characters and lines.
     let writes = pieces.into_iter().zip(pauses).flat_map(|(piece, pause)| {
         let mut first = Bytes::from(piece);
         let second = first.split_off(awkward_place(&first));
@@ -147,6 +149,7 @@ fn play(
         })),
     };
     let frames = stream::iter(writes.chain(tail)).then(move |(pause, write)| {
+        // Naming it moves it into the closure, so that it is dropped with the body.
         let _still_open = &open;
         async move {
             // Either way the last write is flushed first.
