@@ -40,14 +40,14 @@ pub fn follow_up(rejection: &Rejection, may_invent: bool) -> String {
             "Read the source again, and answer",
         ]
     };
-    let Some(mending) = &rejection.mending else {
+    let Some(row_retry) = &rejection.row_retry else {
         let task = format!("{give} the whole answer again as JSON in the required form.");
         let if_absent =
             "If the source does not have a value, null or leaving out its row is a fair answer.";
         return complaint(&rejection.error, &task, if_absent, may_invent);
     };
     // Models miscount the items of a long list, so each row is shown beside its path.
-    let rows: String = mending
+    let rows: String = row_retry
         .rows
         .faulty()
         .map(|(json, path)| format!("{path}: {json}\n"))

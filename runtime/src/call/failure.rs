@@ -111,7 +111,7 @@ impl Failure {
     }
 
     /// Whether only waiting, or going elsewhere, can help.
-    pub fn needs_rest(&self) -> bool {
+    pub fn needs_wait(&self) -> bool {
         matches!(self.blame, Blame::Outage | Blame::Limit) && !self.is_adaptable()
     }
 

@@ -7,14 +7,14 @@ use std::time::Instant;
 use super::adaptation::Adaptations;
 use super::failure::{Blame, Failure};
 use super::kind::ErrorKind;
-use super::memory::Lesson;
-use super::mending::Mending;
+use super::memory::Findings;
 use super::route::{Roster, Route};
+use super::row_retry::RowRetry;
 use super::signal::AttemptId;
 use crate::decode::{DecodeError, UntypedDecoder};
 
 /// An attempt that gave no value, with all that the choice of the next one depends on.
-pub(super) struct Tried {
+pub(super) struct FailedAttempt {
     pub id: AttemptId,
     /// Its place in the report.
     pub record: usize,
@@ -26,14 +26,14 @@ pub(super) struct Tried {
     pub was_answered: bool,
     pub sent: Instant,
     /// Whoever is to blame is not asked again before this time.
-    pub rested_at: Instant,
+    pub wait_ends_at: Instant,
     /// The reply, if the model could be shown it and asked to do better.
     pub rejection: Option<Rejection>,
     /// The model was asked again, and gave the same wrong answer.
     pub is_repeat: bool,
     /// Whether the bulk run waits in the call's place, so that this attempt is not counted. It is
     /// `None` until the run has been asked.
-    pub is_excused: Option<bool>,
+    pub is_taken_by_run: Option<bool>,
 }
 
 /// What a model is shown when it is asked again.
@@ -41,16 +41,16 @@ pub(crate) struct Rejection {
     pub reply: Arc<UntypedDecoder>,
     pub error: DecodeError,
     /// It is set if only some rows are asked for.
-    pub mending: Option<Arc<Mending>>,
+    pub row_retry: Option<Arc<RowRetry>>,
 }
 
-impl Tried {
+impl FailedAttempt {
     /// Whether it counts against `max_attempts`.
-    fn is_spent(&self) -> bool {
+    fn is_counted(&self) -> bool {
         // A rule on data or price can rule out most of the roster, which only a pin finds out. That
         // is quick and free, and happens at most once for each provider.
-        let is_void_pin = self.is_too_narrow() && self.route.pinned.is_some();
-        !self.failure.is_adaptable() && !is_void_pin && self.is_excused != Some(true)
+        let is_unroutable_pin = self.is_too_narrow() && self.route.pinned.is_some();
+        !self.failure.is_adaptable() && !is_unroutable_pin && self.is_taken_by_run != Some(true)
     }
 
     /// Whether the server found no provider only because the client had pinned or excluded some.
@@ -92,17 +92,17 @@ impl Tried {
 }
 
 #[derive(Default)]
-pub(super) struct History(pub Vec<Tried>);
+pub(super) struct History(pub Vec<FailedAttempt>);
 
 impl History {
     pub fn spent(&self) -> usize {
-        self.0.iter().filter(|tried| tried.is_spent()).count()
+        self.0.iter().filter(|tried| tried.is_counted()).count()
     }
 
     /// The failure that decides what happens next, and that the user is told of. It is the last one
     /// that the client did not cause itself, or else simply the last.
-    pub fn decisive(&self) -> Option<&Tried> {
-        let is_our_doing = |tried: &Tried| {
+    pub fn decisive(&self) -> Option<&FailedAttempt> {
+        let is_our_doing = |tried: &FailedAttempt| {
             tried.is_too_narrow() || tried.was_cancelled() || tried.failure.is_adaptable()
         };
         self.0
@@ -125,7 +125,11 @@ impl History {
     }
 
     /// The providers at fault in the attempts that `counts` picks.
-    pub fn culprits(&self, roster: &Roster, counts: impl Fn(&Tried) -> bool) -> BTreeSet<String> {
+    pub fn culprits(
+        &self,
+        roster: &Roster,
+        counts: impl Fn(&FailedAttempt) -> bool,
+    ) -> BTreeSet<String> {
         self.0
             .iter()
             .filter(|tried| counts(tried))
@@ -135,16 +139,16 @@ impl History {
 
     /// What later calls can learn now that attempt `id` has been answered on `route`. The providers
     /// that failed the very same request were at fault, since `healthy` could serve it.
-    pub fn lesson(
+    pub fn findings(
         &self,
         id: AttemptId,
         route: &Route,
         healthy: Option<String>,
         roster: &Roster,
-    ) -> Lesson {
+    ) -> Findings {
         // A rival that started later and lost has done nothing wrong.
         let failed = || {
-            let is_evidence = move |tried: &&Tried| !tried.was_cancelled() || tried.id < id;
+            let is_evidence = move |tried: &&FailedAttempt| !tried.was_cancelled() || tried.id < id;
             self.0
                 .iter()
                 .filter(is_evidence)
@@ -152,16 +156,20 @@ impl History {
                 .filter(|tried| tried.route.rejected == route.rejected)
         };
         // An outage that names nobody may have been the server's, whatever was pinned.
-        let is_certain = |tried: &&Tried| tried.provider.is_some() || !tried.failure.needs_rest();
-        let blamed =
-            |tried: &Tried| Some((tried.culprit(roster)?, tried.failure.is_for_one_account));
+        let is_certain =
+            |tried: &&FailedAttempt| tried.provider.is_some() || !tried.failure.needs_wait();
+        let blamed = |tried: &FailedAttempt| {
+            Some((tried.culprit(roster)?, tried.failure.is_for_one_account))
+        };
         // A cap that was lowered for this call's long prompt must not hold for shorter prompts.
         let found = self.adaptations().without(Adaptations::ROOM_FOR_PROMPT);
-        Lesson {
+        Findings {
             healthy: healthy.filter(|_| !self.0.is_empty()),
             faulty: failed().filter(is_certain).filter_map(blamed).collect(),
-            prefers_healthy: failed().filter(is_certain).any(Tried::has_unknown_culprit),
-            is_rescue: failed().any(Tried::was_cancelled),
+            prefers_healthy: failed()
+                .filter(is_certain)
+                .any(FailedAttempt::has_unknown_culprit),
+            is_rescue: failed().any(FailedAttempt::was_cancelled),
             // What the catalogue calls for is left out, because each call works that out anew.
             adaptations: (found != Adaptations::NONE).then(|| {
                 route
@@ -169,7 +177,7 @@ impl History {
                     .without(roster.adaptations.and(Adaptations::ROOM_FOR_PROMPT))
                     .and(found)
             }),
-            ..Lesson::default()
+            ..Findings::default()
         }
     }
 }

@@ -17,11 +17,11 @@ const MOST_TOPICS: usize = 1_024;
 
 /// The cost of one rival that loses. Each call adds 1 to the budget, so ten calls pay for one such
 /// rival.
-const RIVAL: i32 = 10;
-const FIRST_BUDGET: i32 = 2 * RIVAL;
-const FULL_BUDGET: i32 = 10 * RIVAL;
+const RIVAL_COST: i32 = 10;
+const FIRST_BUDGET: i32 = 2 * RIVAL_COST;
+const FULL_BUDGET: i32 = 10 * RIVAL_COST;
 /// A race may need a second rival, if the first goes to the very provider that hangs.
-const STAKE: i32 = 2 * RIVAL;
+const RACE_RESERVATION: i32 = 2 * RIVAL_COST;
 
 pub(crate) struct Memory(Mutex<State>);
 
@@ -69,7 +69,7 @@ pub(super) struct Advice {
 
 /// What an answer shows about the providers and the request's form.
 #[derive(Default)]
-pub(super) struct Lesson {
+pub(super) struct Findings {
     /// The provider that answered, if it is known and others failed.
     pub healthy: Option<String>,
     /// The providers that failed the same request, each with whether it did so for this account only.
@@ -149,9 +149,9 @@ impl Memory {
         })
     }
 
-    pub(super) fn learn(&self, subject: Subject<'_>, lesson: Lesson, now: Instant) {
+    pub(super) fn learn(&self, subject: Subject<'_>, findings: Findings, now: Instant) {
         let mut state = self.state();
-        if let Some(adaptations) = lesson.adaptations {
+        if let Some(adaptations) = findings.adaptations {
             state.adaptations.retain(|_, (_, until)| *until > now);
             state.adaptations.insert(
                 subject.model.to_owned(),
@@ -179,7 +179,7 @@ impl Memory {
             .records
             .entry(subject.topic)
             .or_insert_with(blank)
-            .learn(lesson, subject.account, now);
+            .learn(findings, subject.account, now);
     }
 
     /// Adds one call's share to the budget for rivals.
@@ -189,22 +189,22 @@ impl Memory {
     }
 
     /// Sets a part of the budget aside for a race, if there is any left.
-    pub(super) fn take_stake(&self) -> bool {
+    pub(super) fn reserve_for_race(&self) -> bool {
         let mut state = self.state();
-        let has_budget = state.budget >= RIVAL;
+        let has_budget = state.budget >= RIVAL_COST;
         // This may leave the budget below zero. `settle_race` returns what the race did not use.
         if has_budget {
-            state.budget -= STAKE;
+            state.budget -= RACE_RESERVATION;
         }
         has_budget
     }
 
-    /// Ends a race. `had_stake` says whether it was paid for, and `wasted` counts the rivals that lost.
-    pub(super) fn settle_race(&self, had_stake: bool, wasted: usize) {
+    /// Ends a race. `had_reservation` says whether it was paid for, and `wasted` counts the rivals that lost.
+    pub(super) fn settle_race(&self, had_reservation: bool, wasted: usize) {
         let mut state = self.state();
         let spent =
-            i32::try_from(wasted).map_or(FULL_BUDGET, |wasted| wasted.saturating_mul(RIVAL));
-        let budget = state.budget + if had_stake { STAKE } else { 0 };
+            i32::try_from(wasted).map_or(FULL_BUDGET, |wasted| wasted.saturating_mul(RIVAL_COST));
+        let budget = state.budget + if had_reservation { RACE_RESERVATION } else { 0 };
         state.budget = budget
             .saturating_sub(spent)
             .clamp(-FULL_BUDGET, FULL_BUDGET);
@@ -212,20 +212,20 @@ impl Memory {
 }
 
 impl Record {
-    fn learn(&mut self, lesson: Lesson, account: u64, now: Instant) {
+    fn learn(&mut self, findings: Findings, account: u64, now: Instant) {
         self.used_at = now;
-        self.rescued_at = lesson.is_rescue.then_some(now).or(self.rescued_at);
-        if let Some(wait) = lesson.first_wait {
+        self.rescued_at = findings.is_rescue.then_some(now).or(self.rescued_at);
+        if let Some(wait) = findings.first_wait {
             // The newest wait is at the front, so this drops the oldest.
             self.waits.truncate(WAITS_KEPT - 1);
             self.waits.push_front(wait);
         }
         // A provider is blamed only if another one is known to have served the same request.
-        let Some(healthy) = lesson.healthy else {
+        let Some(healthy) = findings.healthy else {
             return;
         };
-        let until = later(now, lesson.lasts);
-        for (slug, is_for_one_account) in lesson.faulty {
+        let until = later(now, findings.lasts);
+        for (slug, is_for_one_account) in findings.faulty {
             // A fault for one account leaves the preference alone, since others still gain by it.
             let account = is_for_one_account.then_some(account);
             self.preferred
@@ -244,7 +244,7 @@ impl Record {
         };
         self.faults
             .retain(|fault| fault.until > now && !is_disproved(fault));
-        if lesson.prefers_healthy {
+        if findings.prefers_healthy {
             self.preferred = Some((healthy, until));
         }
     }

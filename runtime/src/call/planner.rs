@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use super::failure::Blame;
-use super::history::{History, Tried};
+use super::history::{FailedAttempt, History};
 use super::memory::Advice;
 use super::route::{Roster, Route};
 use super::timing::LONGEST_BACKOFF;
@@ -37,8 +37,9 @@ impl Planner<'_> {
             .then(|| self.untried(&self.failed()))
             .flatten();
         let plan = self.plan(ignored, pinned);
-        let would_refuse_again =
-            |last: &Tried| last.failure.blame == Blame::Provider && !last.failure.is_adaptable();
+        let would_refuse_again = |last: &FailedAttempt| {
+            last.failure.blame == Blame::Provider && !last.failure.is_adaptable()
+        };
         // A provider that has refused the request would refuse it again.
         let is_hopeless = self.history.decisive().is_some_and(|last| would_refuse_again(last) && !self.avoids(&plan.route, last))
             // The very request that found no provider would find none again.
@@ -71,7 +72,7 @@ impl Planner<'_> {
     }
 
     /// Whether `route` keeps away from whoever was at fault in `tried`.
-    pub fn avoids(&self, route: &Route, tried: &Tried) -> bool {
+    pub fn avoids(&self, route: &Route, tried: &FailedAttempt) -> bool {
         match tried.culprit(self.roster) {
             Some(slug) => {
                 route.ignored.contains(&slug)
@@ -104,7 +105,7 @@ impl Planner<'_> {
         route.rejected = match self.history.decisive() {
             // Another provider has not seen the bad reply, and gets the original request.
             Some(last)
-                if !last.failure.needs_rest()
+                if !last.failure.needs_wait()
                     && !last.was_cancelled()
                     && self.avoids(&route, last) =>
             {
@@ -116,16 +117,17 @@ impl Planner<'_> {
             last => last.and_then(|last| last.route.rejected),
         };
         // A provider's wait binds only that provider. One that names nobody binds every request.
-        let binds = |tried: &&Tried| tried.provider.is_none() || !self.avoids(&route, tried);
-        let rests = self
+        let binds =
+            |tried: &&FailedAttempt| tried.provider.is_none() || !self.avoids(&route, tried);
+        let waits = self
             .history
             .0
             .iter()
-            .filter(|tried| tried.failure.needs_rest())
+            .filter(|tried| tried.failure.needs_wait())
             .filter(binds);
         Plan {
-            not_before: rests
-                .map(|tried| tried.rested_at)
+            not_before: waits
+                .map(|tried| tried.wait_ends_at)
                 .fold(self.now, Instant::max),
             route,
         }
@@ -136,30 +138,34 @@ impl Planner<'_> {
     }
 
     fn has_unknown_culprit(&self) -> bool {
-        self.history.0.iter().any(Tried::has_unknown_culprit)
+        self.history
+            .0
+            .iter()
+            .any(FailedAttempt::has_unknown_culprit)
     }
 
     /// The providers to avoid. Once all have failed, the one with the lightest fault gets another turn.
     fn most_that_can_be_ignored(&self) -> Slugs {
         let failed = self.failed();
-        let culprits = |counts: &dyn Fn(&Tried) -> bool| self.history.culprits(self.roster, counts);
+        let culprits =
+            |counts: &dyn Fn(&FailedAttempt) -> bool| self.history.culprits(self.roster, counts);
         let refusing = culprits(&|tried| tried.failure.blame == Blame::Provider);
-        let resting = culprits(&|tried| tried.failure.needs_rest());
+        let waiting = culprits(&|tried| tried.failure.needs_wait());
         let only_slow = &failed - &culprits(&|tried| !tried.was_cancelled());
 
-        let rested_at = |slug: &String| {
+        let wait_ends_at = |slug: &String| {
             let own = self
                 .history
                 .0
                 .iter()
                 .filter(|tried| tried.culprit(self.roster).as_ref() == Some(slug));
-            own.map(|tried| tried.rested_at).max()
+            own.map(|tried| tried.wait_ends_at).max()
         };
         // Of the providers that have to be waited for, this one is free first.
-        let soonest = (&resting - &refusing).into_iter().min_by_key(rested_at);
+        let soonest = (&waiting - &refusing).into_iter().min_by_key(wait_ends_at);
         let is_soon = soonest
             .as_ref()
-            .and_then(rested_at)
+            .and_then(wait_ends_at)
             .is_some_and(|at| at < self.deadline.min(self.now + LONGEST_BACKOFF));
         let all_but_soonest = &failed - &Slugs::from_iter(soonest);
 
@@ -174,7 +180,7 @@ impl Planner<'_> {
             // Allows the one whose short wait ends first.
             is_soon.then(|| all_but_soonest.clone()),
             // Allows those that only gave a bad reply.
-            Some(&refusing | &resting),
+            Some(&refusing | &waiting),
             // Accepts a long wait.
             Some(all_but_soonest),
             Some(refusing),
@@ -188,7 +194,7 @@ impl Planner<'_> {
 
     fn leaves_a_provider(&self, ignored: &Slugs) -> bool {
         // The roster does not know of rules on data or price, so the server has the last word.
-        let found_none = |tried: &Tried| {
+        let found_none = |tried: &FailedAttempt| {
             tried.is_too_narrow()
                 && tried.route.pinned.is_none()
                 && tried.route.ignored.is_subset(ignored)
@@ -232,7 +238,7 @@ impl Planner<'_> {
                 .any(|route| route.pinned.is_none() && route.preferred.as_ref() == Some(slug))
         };
         // The least tuple wins, and `false` is less than `true`. Ties keep the catalogue's order.
-        let doubt = |slug: &&String| {
+        let rank = |slug: &&String| {
             (
                 went_first(slug),
                 self.advice.faulty.contains(*slug),
@@ -241,7 +247,7 @@ impl Planner<'_> {
         };
         slugs
             .filter(|slug| !avoided.contains(*slug) && !self.is_unroutable(slug))
-            .min_by_key(doubt)
+            .min_by_key(rank)
             .cloned()
     }
 }

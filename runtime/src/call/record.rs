@@ -3,12 +3,12 @@
 use std::time::Instant;
 
 use super::failure::Failure;
+use super::open_attempt::OpenAttempt;
 use super::report::{Attempt, MARK, Outcome, QuotingNames};
-use super::running::Running;
 use super::setup::{Model, Setup};
 use crate::decode::{DecodeError, DecodeErrorKind};
 
-impl Running {
+impl OpenAttempt {
     /// The attempt's entry in the report. `earlier` are the entries that the report has so far.
     pub fn record(
         &self,

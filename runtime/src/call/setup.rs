@@ -67,7 +67,7 @@ pub(crate) struct Setup {
     /// The call is one of many, and each attempt has to be admitted.
     pub is_paced: bool,
     /// Another client takes over if the call fails.
-    pub has_successor: bool,
+    pub has_fallback_client: bool,
     pub secrets: Secrets,
     pub memory: Arc<Memory>,
     /// Tells this schema and mode from others in the memory.

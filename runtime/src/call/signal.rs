@@ -30,15 +30,15 @@ pub(crate) enum Action {
     Admit {
         is_rival: bool,
     },
-    /// Tell the run that only waiting can help, and answer at once with `handle_excuse`.
-    HeldUp(Holdup),
-    Show(News),
+    /// Tell the run that only waiting can help, and answer at once with `handle_holdup_answer`.
+    ReportHoldup(Holdup),
+    Show(StreamEvent),
     /// A reply meets the schema. Run the validators and build the value, then `accept` or `reject`.
     Judge,
     /// There is nothing to do before this time, or before something is reported.
     Wait(Option<Instant>),
     /// The call has ended without a value.
-    Fail(Box<Defeat>),
+    Fail(Box<CallFailure>),
 }
 
 /// Why a call in a run has nowhere to send its next attempt.
@@ -55,7 +55,7 @@ pub(crate) struct Holdup {
 }
 
 /// What someone who watches the call should hear.
-pub(crate) enum News {
+pub(crate) enum StreamEvent {
     /// The value so far has grown.
     Text,
     Reasoning(String),
@@ -74,7 +74,7 @@ pub enum Restart {
     Draft,
 }
 
-pub(crate) struct Defeat {
+pub(crate) struct CallFailure {
     /// The failure that decided the call, with its attempt's place in the report. `None` if the
     /// deadline passed between attempts.
     pub decisive: Option<(Failure, usize)>,

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::failure::{Blame, Failure};
 use super::kind::ErrorKind;
-use super::mending::Mending;
 use super::piece::Piece;
 use super::report::Usage;
+use super::row_retry::RowRetry;
 use super::setup::Setup;
 use crate::decode::{DecodeError, DecodeErrorKind, UntypedDecoder};
 use crate::schema::printable;
@@ -19,7 +19,7 @@ const MOST_NAME_CHARACTERS: usize = 120;
 pub(super) struct Transcript {
     pub decoder: UntypedDecoder,
     /// It is set for as long as the decoder holds corrections, and not a value of the caller's type.
-    pub mending: Option<Arc<Mending>>,
+    pub row_retry: Option<Arc<RowRetry>>,
     /// The corrections as they came, once the decoder holds the mended reply.
     pub corrections: Option<String>,
     pub status: Option<u16>,
@@ -42,7 +42,7 @@ pub(super) struct Transcript {
     /// Set if a tool's call carries the answer.
     calls: Option<Calls>,
     /// How many more bytes may be kept outside the decoder.
-    room: usize,
+    bytes_left: usize,
 }
 
 /// The calls of the one tool that the model was given.
@@ -55,17 +55,17 @@ struct Calls {
     has_placeholder: bool,
     later: BTreeMap<usize, String>,
     /// Text outside any call, which is the answer only if no call comes.
-    aside: String,
+    text_outside_calls: String,
 }
 
 impl Transcript {
-    pub fn new(setup: &Setup, mending: Option<Arc<Mending>>) -> Self {
-        let output = mending
+    pub fn new(setup: &Setup, row_retry: Option<Arc<RowRetry>>) -> Self {
+        let output = row_retry
             .as_ref()
-            .map_or(&setup.output, |mending| &mending.schema);
+            .map_or(&setup.output, |row_retry| &row_retry.schema);
         Self {
             decoder: UntypedDecoder::new(&output.handle, &setup.decoding),
-            mending,
+            row_retry,
             corrections: None,
             status: None,
             id: None,
@@ -86,7 +86,7 @@ impl Transcript {
                 tool,
                 ..Calls::default()
             }),
-            room: setup.decoding.max_bytes,
+            bytes_left: setup.decoding.max_bytes,
         }
     }
 
@@ -106,8 +106,8 @@ impl Transcript {
                 None => self.decode(text),
                 // In tool mode, text is held back until it is known whether a call comes.
                 Some(calls) => {
-                    calls.aside += text;
-                    self.keep(text.len());
+                    calls.text_outside_calls += text;
+                    self.count_kept_bytes(text.len());
                 }
             },
             Piece::Status(status) => self.status = Some(status),
@@ -130,12 +130,12 @@ impl Transcript {
             }
             Piece::Refusal(text) => {
                 self.refusal += text;
-                self.keep(text.len());
+                self.count_kept_bytes(text.len());
             }
             Piece::ParsedFile(json) => {
                 self.parsed_files.push(json.to_owned());
                 // The overhead counts too, so that endless tiny files also reach the limit.
-                self.keep(json.len() + size_of::<String>());
+                self.count_kept_bytes(json.len() + size_of::<String>());
             }
             Piece::Usage(usage) => self.usage = Some(usage),
             Piece::Cost(cost) => self.cost = Some(cost),
@@ -174,7 +174,7 @@ impl Transcript {
         // Pieces of several calls may be interleaved, so later calls wait until the end.
         if !is_first {
             *calls.later.entry(index).or_default() += arguments;
-            self.keep(arguments.len() + size_of::<String>());
+            self.count_kept_bytes(arguments.len() + size_of::<String>());
             return;
         }
         // Some servers send `{}`, then `{"a":1}`, then `{}`. A `{}` is therefore held back until
@@ -201,9 +201,9 @@ impl Transcript {
     }
 
     /// Counts bytes that are kept outside the decoder against the limit on a reply.
-    fn keep(&mut self, bytes: usize) {
-        match self.room.checked_sub(bytes) {
-            Some(room) => self.room = room,
+    fn count_kept_bytes(&mut self, bytes: usize) {
+        match self.bytes_left.checked_sub(bytes) {
+            Some(bytes_left) => self.bytes_left = bytes_left,
             None => self.fail(Failure::new(
                 ErrorKind::ReplyTooLarge,
                 "the reply is longer than `max_bytes`",
@@ -217,11 +217,14 @@ impl Transcript {
 
     /// The model's text, if it has said anything.
     pub fn reply(&self) -> Option<&str> {
-        let aside = self.calls.as_ref().map_or("", |calls| &calls.aside);
+        let text_outside_calls = self
+            .calls
+            .as_ref()
+            .map_or("", |calls| &calls.text_outside_calls);
         [
             self.corrections.as_deref().unwrap_or(self.decoder.reply()),
             &self.refusal,
-            aside,
+            text_outside_calls,
         ]
         .into_iter()
         .find(|text| !text.is_empty())
@@ -285,10 +288,10 @@ impl Transcript {
 
     /// Puts corrections in their places, and gives the verdict on the whole value.
     fn mend(&mut self, verdict: Result<(), DecodeError>, setup: &Setup) -> Result<(), DecodeError> {
-        let Some(mending) = &self.mending else {
+        let Some(row_retry) = &self.row_retry else {
             return verdict;
         };
-        let mended = mending.rows.mended(&self.decoder, &verdict);
+        let mended = row_retry.rows.mended(&self.decoder, &verdict);
         // A model may give the whole answer again in spite of what it was asked, and that is as good.
         let reply = mended.as_deref().unwrap_or(self.decoder.reply());
         let (whole, verdict) =
@@ -305,7 +308,7 @@ impl Transcript {
                 .reply()
                 .to_owned(),
         );
-        self.mending = None;
+        self.row_retry = None;
         verdict
     }
 
@@ -315,7 +318,7 @@ impl Transcript {
         };
         // The model has answered in text. With only a `{}`, that was its whole answer.
         if calls.first.is_none() {
-            self.decoder.push(&calls.aside)?;
+            self.decoder.push(&calls.text_outside_calls)?;
         } else if calls.has_placeholder && !self.has_content && calls.later.is_empty() {
             self.decoder.push("{}")?;
         }

@@ -26,11 +26,11 @@ use crate::call::failure::Failure;
 use crate::call::machine::Call;
 use crate::call::report::{Report, Stored};
 use crate::call::route::Roster;
-use crate::call::signal::{Action, AttemptId, News};
+use crate::call::signal::{Action, AttemptId, StreamEvent};
 
 /// What a driver has to tell its caller.
 pub(super) enum Step {
-    News(News),
+    StreamEvent(StreamEvent),
     /// A reply is valid. The caller builds it, and then calls `accept` or `reject`.
     Candidate,
 }
@@ -144,7 +144,7 @@ impl<'a> Driver<'a> {
                 }
                 None => {
                     let absence = self.clock.advance();
-                    self.call.handle_absence(absence);
+                    self.call.handle_caller_delay(absence);
                     self.call.poll(self.clock.now)
                 }
             };
@@ -162,7 +162,7 @@ impl<'a> Driver<'a> {
     fn carry_out(&mut self, action: Action) -> Option<Step> {
         let (now, client) = (self.clock.now, &self.prepared.client);
         match action {
-            Action::Show(news) => return Some(Step::News(news)),
+            Action::Show(event) => return Some(Step::StreamEvent(event)),
             Action::Send { id, .. } if let Some(replay) = self.replay.take() => {
                 self.feeds.push(Feed {
                     id,
@@ -233,12 +233,13 @@ impl<'a> Driver<'a> {
                     .clone()
                     .map(|pacer| Errand::Admission(pacer.admit()))
             }
-            Action::HeldUp(holdup) => {
-                let is_excused = self
+            Action::ReportHoldup(holdup) => {
+                let is_taken_by_run = self
                     .pacer
                     .as_ref()
                     .is_some_and(|pacer| pacer.hold_up(&holdup));
-                self.call.handle_excuse(&holdup, is_excused, now);
+                self.call
+                    .handle_holdup_answer(&holdup, is_taken_by_run, now);
             }
             Action::Judge if self.question.validators.is_empty() => return Some(Step::Candidate),
             Action::Judge => {
@@ -251,9 +252,9 @@ impl<'a> Driver<'a> {
                     judge(checks.map(|(check, value)| check(value)).collect()).boxed(),
                 ));
             }
-            Action::Fail(defeat) => {
+            Action::Fail(call_failure) => {
                 let error = explain::error(
-                    *defeat,
+                    *call_failure,
                     self.call.take_report(),
                     client.clone(),
                     self.prepared.schema.handle.clone(),

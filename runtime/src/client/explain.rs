@@ -8,7 +8,7 @@ use crate::api::options::Mode;
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 use crate::call::report::{Attempt, Report};
-use crate::call::signal::Defeat;
+use crate::call::signal::CallFailure;
 use crate::schema::printable;
 use crate::schema::{Handle, choice_names};
 
@@ -20,7 +20,7 @@ struct Context<'a> {
 }
 
 pub(super) async fn error(
-    Defeat { decisive, partial }: Defeat,
+    CallFailure { decisive, partial }: CallFailure,
     report: Report,
     client: Client,
     handle: Handle,
@@ -40,7 +40,7 @@ pub(super) async fn error(
         report: &report,
     };
     // Servers put a wait on errors that no wait cures.
-    let retry_after = failure.retry_after.filter(|_| failure.needs_rest());
+    let retry_after = failure.retry_after.filter(|_| failure.needs_wait());
     let error = Error::new(failure.kind, message(failure.kind, attempt, &context));
     error
         .with_source(failure.source)

@@ -155,7 +155,7 @@ impl Prepared {
             is_watched,
             hides_reasoning: parameters.hides_reasoning(),
             is_paced,
-            has_successor: settings.fallback_client.is_some(),
+            has_fallback_client: settings.fallback_client.is_some(),
             secrets: Secrets {
                 keys: self.client.credentials(),
                 texts: self.texts(),
@@ -199,8 +199,8 @@ impl Prepared {
     ) -> R {
         let (settings, server) = (&self.client.settings, &self.client.shared.server);
         let (mode, rejection) = (settings.parameters.mode, call.rejection(route));
-        let mending = rejection.and_then(|rejection| rejection.mending.as_deref());
-        let output = mending.map_or(&self.schema, |mending| &mending.schema);
+        let row_retry = rejection.and_then(|rejection| rejection.row_retry.as_deref());
+        let output = row_retry.map_or(&self.schema, |row_retry| &row_retry.schema);
         // These two modes send no schema, so the list is all that the model has to go by.
         let lists_fields = matches!(mode, Mode::JsonObject | Mode::Prompt)
             || settings

@@ -23,7 +23,7 @@ use crate::call::error::Error;
 use crate::call::failure::Failure;
 use crate::call::kind::ErrorKind;
 use crate::call::report::{Extracted, Report};
-use crate::call::signal::{News, Restart};
+use crate::call::signal::{Restart, StreamEvent};
 use crate::call::timing::later;
 use crate::decode::{Cursor, DecodeError};
 
@@ -106,7 +106,7 @@ impl<'a> Session<'a> {
                     Err(error) => {
                         let restart = Restart::Retry(error.kind());
                         self.hand_over(error)?;
-                        return Poll::Ready(Ok(Step::News(News::Restart(restart))));
+                        return Poll::Ready(Ok(Step::StreamEvent(StreamEvent::Restart(restart))));
                     }
                 },
                 (State::Storing(storing), _) => {

@@ -18,7 +18,7 @@ use crate::call::piece::Piece;
 use crate::call::report::Report;
 use crate::call::route::Route;
 use crate::call::setup::{Limits, Model, Setup};
-use crate::call::signal::{Action, AttemptId, News};
+use crate::call::signal::{Action, AttemptId, StreamEvent};
 use crate::schema::OutputSchema;
 
 pub struct World {
@@ -130,7 +130,7 @@ impl World {
             is_watched: true,
             hides_reasoning: false,
             is_paced: false,
-            has_successor: false,
+            has_fallback_client: false,
             secrets: Default::default(),
             memory: self.memory.clone(),
             task: 0,
@@ -175,24 +175,24 @@ impl World {
                 Action::LookUp { model } => {
                     call.handle_roster(model, roster("a/b", self.catalogue(), &self.parameters))
                 }
-                Action::Show(news) => {
-                    shown += match news {
-                        News::Text => "T",
-                        News::Restart(_) => "R",
-                        News::Reasoning(_) => "",
+                Action::Show(event) => {
+                    shown += match event {
+                        StreamEvent::Text => "T",
+                        StreamEvent::Restart(_) => "R",
+                        StreamEvent::Reasoning(_) => "",
                     };
                     self.now += self.caller_delay;
                     overrun =
                         overrun.max((self.now - started).saturating_sub(self.limits.deadline));
-                    call.handle_absence(self.caller_delay);
+                    call.handle_caller_delay(self.caller_delay);
                 }
                 Action::Judge => {
                     let value = call.value().unwrap().build().unwrap();
                     call.accept(self.now);
                     break Ok(value);
                 }
-                Action::Fail(defeat) => {
-                    break Err(defeat
+                Action::Fail(call_failure) => {
+                    break Err(call_failure
                         .decisive
                         .map_or(ErrorKind::Deadline, |(failure, _)| failure.kind));
                 }
@@ -201,7 +201,9 @@ impl World {
                     &mut connections,
                     wake_at.expect("a call never waits for ever"),
                 ),
-                Action::Admit { .. } | Action::HeldUp(_) => unreachable!("the call is not paced"),
+                Action::Admit { .. } | Action::ReportHoldup(_) => {
+                    unreachable!("the call is not paced")
+                }
             }
         };
         Ending {

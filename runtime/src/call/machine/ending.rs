@@ -5,17 +5,17 @@ use std::time::Instant;
 
 use super::{Call, Stage};
 use crate::call::failure::{Blame, Failure};
-use crate::call::history::{Rejection, Tried};
+use crate::call::history::{FailedAttempt, Rejection};
 use crate::call::kind::ErrorKind;
-use crate::call::memory::Lesson;
-use crate::call::mending::Mending;
+use crate::call::memory::Findings;
+use crate::call::open_attempt::OpenAttempt;
 use crate::call::route::{Roster, Route};
-use crate::call::running::Running;
-use crate::call::signal::{Action, AttemptId, Defeat, News};
+use crate::call::row_retry::RowRetry;
+use crate::call::signal::{Action, AttemptId, CallFailure, StreamEvent};
 use crate::call::timing::{backoff, later};
 use crate::decode::{UntypedDecoder, changes};
 
-const OUTRUN: &str = "because another attempt answered first";
+const LOST_RACE: &str = "because another attempt answered first";
 
 impl Call {
     /// Says that no more will come of an attempt. `interruption` is why, unless its body ended in good order.
@@ -27,17 +27,19 @@ impl Call {
         if let Err(failure) = attempt.transcript.conclude(interruption, &self.setup) {
             if failure.is_answer() {
                 // A silent attempt is not worth waiting for once a working provider is known.
-                self.close_where(|other| now >= other.too_silent_at(), OUTRUN, now);
+                self.close_where(|other| now >= other.too_silent_at(), LOST_RACE, now);
             }
             return self.fail(attempt, failure, now);
         }
-        self.close_where(|_| true, OUTRUN, now);
+        self.close_where(|_| true, LOST_RACE, now);
         // The attempt has won, so a watcher must be looking at it before it is judged.
         if self.setup.is_watched {
-            let mut tell = |news| self.actions.push_back(Action::Show(news));
+            let mut tell = |event| self.actions.push_back(Action::Show(event));
             // A rival's value, or one that has been mended, is seen only now.
-            if self.screen.show(&attempt, &mut tell) || attempt.transcript.corrections.is_some() {
-                tell(News::Text);
+            if self.stream_view.show(&attempt, &mut tell)
+                || attempt.transcript.corrections.is_some()
+            {
+                tell(StreamEvent::Text);
             }
         }
         self.stage = Stage::Judging(Box::new(attempt));
@@ -89,7 +91,7 @@ impl Call {
     /// deadline passed while there was still something to try.
     pub(super) fn give_up(&mut self, is_decided: bool) {
         let decisive = self.model.history.decisive().filter(|_| is_decided);
-        self.actions.push_back(Action::Fail(Box::new(Defeat {
+        self.actions.push_back(Action::Fail(Box::new(CallFailure {
             decisive: decisive.map(|tried| (tried.failure.clone(), tried.record)),
             partial: self
                 .last_failed
@@ -102,7 +104,7 @@ impl Call {
     /// Closes the open attempts that `is_closed` picks. `why` completes "the attempt was closed".
     pub(super) fn close_where(
         &mut self,
-        is_closed: impl Fn(&Running) -> bool,
+        is_closed: impl Fn(&OpenAttempt) -> bool,
         why: &str,
         now: Instant,
     ) {
@@ -120,7 +122,7 @@ impl Call {
         }
     }
 
-    fn take_candidate(&mut self) -> Option<Box<Running>> {
+    fn take_candidate(&mut self) -> Option<Box<OpenAttempt>> {
         match std::mem::replace(&mut self.stage, Stage::Asking) {
             Stage::Judging(attempt) => Some(attempt),
             other => {
@@ -130,17 +132,17 @@ impl Call {
         }
     }
 
-    fn finish(&mut self, accepted: Option<Box<Running>>) {
-        if self.race.has_stake || self.race.lost > 0 {
+    fn finish(&mut self, accepted: Option<Box<OpenAttempt>>) {
+        if self.race.has_reservation || self.race.lost > 0 {
             self.setup
                 .memory
-                .settle_race(self.race.has_stake, self.race.lost);
+                .settle_race(self.race.has_reservation, self.race.lost);
         }
         self.stage = Stage::Over(accepted);
     }
 
     /// Adds an attempt to the report, and gives its place there.
-    fn record(&mut self, attempt: &Running, failure: Option<&Failure>, now: Instant) -> usize {
+    fn record(&mut self, attempt: &OpenAttempt, failure: Option<&Failure>, now: Instant) -> usize {
         let (model, record) = (
             &self.setup.models[self.model.index],
             self.report.attempts.len(),
@@ -160,41 +162,41 @@ impl Call {
     }
 
     /// Tells the client's memory what an answer shows about the providers that failed before it.
-    fn learn(&self, answered: &Running, now: Instant) {
+    fn learn(&self, answered: &OpenAttempt, now: Instant) {
         let unneeded = Roster::single();
         let roster = self.model.roster.as_ref().unwrap_or(&unneeded);
         let lasts = self.setup.limits.avoids_for;
         // Without a healthy provider, the memory records no faults. That is how a zero turns it
         // off.
         let healthy = answered.slug(roster).filter(|_| !lasts.is_zero());
-        let lesson = self
+        let findings = self
             .model
             .history
-            .lesson(answered.id, &answered.route, healthy, roster);
+            .findings(answered.id, &answered.route, healthy, roster);
         self.setup.memory.learn(
             self.subject(),
-            Lesson {
+            Findings {
                 lasts,
                 first_wait: answered.first_wait,
-                ..lesson
+                ..findings
             },
             now,
         );
     }
 
     /// Records a failed attempt, and adds it to the history from which the next one is planned.
-    fn fail(&mut self, mut attempt: Running, mut failure: Failure, now: Instant) {
+    fn fail(&mut self, mut attempt: OpenAttempt, mut failure: Failure, now: Instant) {
         // Corrections that could not be used are no value of the caller's type.
-        let is_value = attempt.transcript.mending.is_none();
+        let is_value = attempt.transcript.row_retry.is_none();
         if !is_value {
-            self.stop_mending(&attempt.route, &mut failure);
+            self.stop_row_retry(&attempt.route, &mut failure);
         }
         if failure.is_answer() {
             self.learn(&attempt, now);
         }
         let record = self.record(&attempt, Some(&failure), now);
         // A request that only changes its form, and has shown nothing, is no restart to the caller.
-        self.screen.fail(
+        self.stream_view.fail(
             attempt.id,
             failure.kind,
             self.open.is_empty() && !failure.is_adaptable(),
@@ -205,10 +207,11 @@ impl Call {
         }
 
         // The pause doubles with each wait that the call has made itself, and not with the run's.
-        let is_own_rest =
-            |tried: &&Tried| tried.failure.needs_rest() && tried.is_excused != Some(true);
-        let earlier_rests = self.model.history.0.iter().filter(is_own_rest).count();
-        let rest = backoff(self.setup.limits.backoff, earlier_rests, self.random.f64());
+        let is_own_wait = |tried: &&FailedAttempt| {
+            tried.failure.needs_wait() && tried.is_taken_by_run != Some(true)
+        };
+        let earlier_waits = self.model.history.0.iter().filter(is_own_wait).count();
+        let pause = backoff(self.setup.limits.backoff, earlier_waits, self.random.f64());
         let reply = Arc::new(attempt.transcript.decoder);
         // This compares with `last_rejected`, so it has to come before that is replaced.
         let is_repeat = self.is_repeat(attempt.route.rejected, &failure, &reply);
@@ -216,17 +219,17 @@ impl Call {
             self.first_rejected.get_or_insert_with(|| reply.clone());
             self.last_rejected = Some(reply.clone());
         }
-        let tried = Tried {
+        let tried = FailedAttempt {
             id: attempt.id,
             record,
             route: attempt.route,
             provider: attempt.transcript.provider,
             was_answered: attempt.transcript.status.is_some(),
             sent: attempt.sent,
-            rested_at: later(now, rest.max(failure.retry_after.unwrap_or_default())),
+            wait_ends_at: later(now, pause.max(failure.retry_after.unwrap_or_default())),
             rejection: self.rejection_of(&reply, &failure).filter(|_| is_value),
             is_repeat,
-            is_excused: None,
+            is_taken_by_run: None,
             failure,
         };
         // `Error::partial` should show the reply that failed, and not a rival that we closed.
@@ -237,7 +240,7 @@ impl Call {
     }
 
     /// If the model or the server cannot cope with corrections, the next request is for the whole answer.
-    fn stop_mending(&mut self, route: &Route, failure: &mut Failure) {
+    fn stop_row_retry(&mut self, route: &Route, failure: &mut Failure) {
         let is_refused = matches!(
             failure.kind,
             ErrorKind::ProviderRejected | ErrorKind::BadRequest
@@ -253,7 +256,7 @@ impl Call {
                 .filter(|tried| Some(tried.record) == route.rejected);
             shown
                 .filter_map(|tried| tried.rejection.as_mut())
-                .for_each(|rejection| rejection.mending = None);
+                .for_each(|rejection| rejection.row_retry = None);
         }
     }
 
@@ -263,15 +266,15 @@ impl Call {
             .decode_error
             .clone()
             .filter(|_| failure.is_worth_showing(reply.reply()))?;
-        let may_be_mended = failure.kind == ErrorKind::WrongValues && self.setup.limits.asks_again;
-        let mending = may_be_mended
-            .then(|| Mending::of(reply, &self.setup))
+        let may_retry_rows = failure.kind == ErrorKind::WrongValues && self.setup.limits.asks_again;
+        let row_retry = may_retry_rows
+            .then(|| RowRetry::of(reply, &self.setup))
             .flatten()
             .map(Arc::new);
         Some(Rejection {
             reply: reply.clone(),
             error,
-            mending,
+            row_retry,
         })
     }
 

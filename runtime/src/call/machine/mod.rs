@@ -15,14 +15,14 @@ use super::failure::Failure;
 use super::history::{History, Rejection};
 use super::kind::ErrorKind;
 use super::memory::{Advice, Subject};
+use super::open_attempt::{OpenAttempt, StartTimes};
 use super::piece::Piece;
 use super::planner::Planner;
 use super::report::Report;
 use super::route::{Roster, Route};
-use super::running::{Clocks, Running};
-use super::screen::Screen;
 use super::setup::Setup;
-use super::signal::{Action, AttemptId, News};
+use super::signal::{Action, AttemptId, StreamEvent};
+use super::stream_view::StreamView;
 use super::timing::later;
 use super::transcript::Transcript;
 use crate::decode::{Cursor, UntypedDecoder};
@@ -34,10 +34,10 @@ pub(crate) struct Call {
     random: fastrand::Rng,
     model: ModelState,
     /// At most two, oldest first.
-    open: Vec<Running>,
+    open: Vec<OpenAttempt>,
     stage: Stage,
     race: Race,
-    screen: Screen,
+    stream_view: StreamView,
     actions: VecDeque<Action>,
     report: Report,
     next_id: AttemptId,
@@ -63,17 +63,17 @@ enum Stage {
     Asking,
     /// An attempt is ready, and waits for the run to admit it.
     Admitting {
-        launch: Launch,
+        launch: NextAttempt,
         since: Instant,
     },
     /// This attempt's reply meets the schema, and the driver is judging it.
-    Judging(Box<Running>),
+    Judging(Box<OpenAttempt>),
     /// With the attempt that gave the value, if one did.
-    Over(Option<Box<Running>>),
+    Over(Option<Box<OpenAttempt>>),
 }
 
 /// An attempt that is about to be sent.
-struct Launch {
+struct NextAttempt {
     route: Route,
     /// The open attempt that has to make room for it.
     replaces: Option<AttemptId>,
@@ -82,7 +82,7 @@ struct Launch {
 #[derive(Default)]
 struct Race {
     /// A part of the client's budget for rivals is set aside for this call.
-    has_stake: bool,
+    has_reservation: bool,
     /// How many rivals were closed without an answer.
     lost: usize,
     /// No rival is considered before this time.
@@ -101,7 +101,7 @@ impl Call {
             open: Vec::with_capacity(1),
             stage: Stage::Asking,
             race: Race::default(),
-            screen: Screen::default(),
+            stream_view: StreamView::default(),
             actions: VecDeque::new(),
             report: Report::default(),
             next_id: 0,
@@ -167,7 +167,7 @@ impl Call {
         };
         self.open
             .iter()
-            .map(Running::expires_at)
+            .map(OpenAttempt::expires_at)
             .chain(next)
             .chain([self.deadline])
             .min()
@@ -189,9 +189,9 @@ impl Call {
         attempt.absorb(piece, now);
         let has_text = attempt.transcript.decoder.reply().len() > length_before;
         if self.setup.is_watched && (has_text || reasoning.is_some()) {
-            let mut tell = |news| self.actions.push_back(Action::Show(news));
-            if self.screen.update(attempt, &mut tell) {
-                tell(reasoning.map_or(News::Text, News::Reasoning));
+            let mut tell = |event| self.actions.push_back(Action::Show(event));
+            if self.stream_view.update(attempt, &mut tell) {
+                tell(reasoning.map_or(StreamEvent::Text, StreamEvent::Reasoning));
             }
         }
     }
@@ -216,10 +216,10 @@ impl Call {
     }
 
     /// Says that the caller did not ask for more during this time, so that it was no provider's silence.
-    pub fn handle_absence(&mut self, time: Duration) {
+    pub fn handle_caller_delay(&mut self, time: Duration) {
         self.open
             .iter_mut()
-            .for_each(|attempt| attempt.excuse(time));
+            .for_each(|attempt| attempt.pause_clocks(time));
     }
 
     /// Answers [`Action::Admit`]. If the run has stopped, the driver cancels the call instead.
@@ -245,11 +245,11 @@ impl Call {
             _ => self
                 .open
                 .iter()
-                .find(|attempt| Some(attempt.id) == self.screen.shown())?,
+                .find(|attempt| Some(attempt.id) == self.stream_view.shown())?,
         };
         attempt
             .transcript
-            .mending
+            .row_retry
             .is_none()
             .then(|| attempt.transcript.decoder.cursor())
     }
@@ -313,7 +313,7 @@ impl Call {
     }
 
     /// Sends an attempt, after asking the run for admission if the call is part of one.
-    fn launch(&mut self, launch: Launch, now: Instant) {
+    fn launch(&mut self, launch: NextAttempt, now: Instant) {
         if self.setup.is_paced {
             self.actions.push_back(Action::Admit {
                 is_rival: !self.open.is_empty(),
@@ -324,7 +324,7 @@ impl Call {
         }
     }
 
-    fn send(&mut self, Launch { route, replaces }: Launch, now: Instant) {
+    fn send(&mut self, NextAttempt { route, replaces }: NextAttempt, now: Instant) {
         let is_rival = !self.open.is_empty();
         self.close_where(
             |attempt| Some(attempt.id) == replaces,
@@ -332,25 +332,25 @@ impl Call {
             now,
         );
         let first_race_delay = self.setup.memory.first_race_delay(self.model.topic);
-        let clocks = Clocks {
+        let times = StartTimes {
             now,
             deadline: self.deadline,
             first_race_delay,
         };
         let (id, model) = (self.next_id, self.model.index);
         self.next_id += 1;
-        let mending = self
+        let row_retry = self
             .rejection(&route)
-            .and_then(|rejection| rejection.mending.clone());
-        let (transcript, setup) = (Transcript::new(&self.setup, mending), &self.setup);
-        self.open.push(Running::new(
+            .and_then(|rejection| rejection.row_retry.clone());
+        let (transcript, setup) = (Transcript::new(&self.setup, row_retry), &self.setup);
+        self.open.push(OpenAttempt::new(
             id,
             route.clone(),
             transcript,
             is_rival,
             &setup.limits,
             &setup.models[model],
-            &clocks,
+            &times,
         ));
         self.actions.push_back(Action::Send { id, model, route });
     }

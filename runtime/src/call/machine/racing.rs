@@ -5,10 +5,10 @@
 
 use std::time::Instant;
 
-use super::retrying::Outlook;
-use super::{Call, Launch};
+use super::retrying::RetryScope;
+use super::{Call, NextAttempt};
+use crate::call::open_attempt::OpenAttempt;
 use crate::call::planner::{Plan, Planner};
-use crate::call::running::Running;
 use crate::call::setup::LONGEST_SILENCE;
 use crate::call::signal::AttemptId;
 use crate::call::timing::{OLDEST_IS_KEPT_FOR, RIVAL_RETRY, later};
@@ -29,7 +29,7 @@ impl Call {
             return Some(due_at);
         }
         // An earlier rival has failed in a way that rules out any further request to this model.
-        if self.outlook() != Outlook::SameModel {
+        if self.retry_scope() != RetryScope::SameModel {
             return None;
         }
         let Some(roster) = &self.model.roster else {
@@ -57,10 +57,11 @@ impl Call {
         // Nor may an empty budget leave the whole deadline to reasoning that never ends.
         let is_free = is_likely_hung || self.open[0].has_only_reasoned_for(LONGEST_SILENCE, now);
         // One reservation covers all rivals of a call.
-        self.race.has_stake = self.race.has_stake || (!is_free && self.setup.memory.take_stake());
-        if self.race.has_stake || is_free {
+        self.race.has_reservation =
+            self.race.has_reservation || (!is_free && self.setup.memory.reserve_for_race());
+        if self.race.has_reservation || is_free {
             self.launch(
-                Launch {
+                NextAttempt {
                     route: plan.route,
                     replaces,
                 },
@@ -78,8 +79,8 @@ impl Call {
 
     /// The rival, with the open attempt that has to make room for it.
     fn plan_rival(&self, planner: &Planner<'_>, now: Instant) -> Option<(Plan, Option<AttemptId>)> {
-        let slug = |attempt: &Running| attempt.slug(planner.roster);
-        let is_silent = |attempt: &Running| now >= attempt.too_silent_at();
+        let slug = |attempt: &OpenAttempt| attempt.slug(planner.roster);
+        let is_silent = |attempt: &OpenAttempt| now >= attempt.too_silent_at();
         match &self.open[..] {
             [only] => {
                 // A provider that has not had a turn comes first, and then one that was only slow.
@@ -98,13 +99,13 @@ impl Call {
                 if let Some(plan) = planner.rival(&[slug(oldest), slug(newest)], false) {
                     // An attempt that has begun to answer is the better one to keep. Of two that have
                     // not, the older may be about to. Of two that have, the longer pause is the worse sign.
-                    let rank = |each: &&Running| each.has_output().then_some(each.silent_since);
+                    let rank = |each: &&OpenAttempt| each.has_output().then_some(each.silent_since);
                     let weakest = [newest, oldest]
                         .into_iter()
                         .filter(|each| is_silent(each))
                         .min_by_key(rank);
                     let may_be_closed =
-                        |each: &&Running| each.id == newest.id || now >= kept_until(each);
+                        |each: &&OpenAttempt| each.id == newest.id || now >= kept_until(each);
                     return Some((plan, Some(weakest.filter(may_be_closed)?.id)));
                 }
                 // Every provider has had a turn, but one was closed early. If the oldest attempt names no
@@ -124,6 +125,6 @@ impl Call {
 }
 
 /// Until this time, the oldest attempt is not closed to make room for a rival.
-fn kept_until(attempt: &Running) -> Instant {
+fn kept_until(attempt: &OpenAttempt) -> Instant {
     later(attempt.silent_since, OLDEST_IS_KEPT_FOR)
 }

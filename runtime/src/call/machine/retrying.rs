@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
-use super::{Call, Launch, ModelState};
+use super::{Call, ModelState, NextAttempt};
 use crate::call::failure::Blame;
-use crate::call::history::Tried;
+use crate::call::history::FailedAttempt;
 use crate::call::kind::ErrorKind;
 use crate::call::planner::Plan;
 use crate::call::route::Roster;
@@ -12,7 +12,7 @@ use crate::call::signal::{Action, Holdup};
 
 /// What is still worth trying after the last failure.
 #[derive(PartialEq)]
-pub(super) enum Outlook {
+pub(super) enum RetryScope {
     SameModel,
     NextModel,
     Nothing,
@@ -22,7 +22,7 @@ enum Next {
     Send(Plan),
     LookUp,
     TellRun(Holdup),
-    GiveUp(Outlook),
+    GiveUp(RetryScope),
 }
 
 impl Call {
@@ -30,7 +30,9 @@ impl Call {
     pub(super) fn retry(&mut self, now: Instant) -> Option<Instant> {
         loop {
             match self.next(now) {
-                Next::GiveUp(Outlook::NextModel) if self.has_fallback() && now < self.deadline => {
+                Next::GiveUp(RetryScope::NextModel)
+                    if self.has_fallback() && now < self.deadline =>
+                {
                     self.model = ModelState::new(&self.setup, self.model.index + 1);
                     continue;
                 }
@@ -38,19 +40,19 @@ impl Call {
                 Next::GiveUp(_) => self.give_up(true),
                 _ if now >= self.deadline => self.give_up(false),
                 Next::LookUp => self.look_up(),
-                Next::TellRun(holdup) => self.actions.push_back(Action::HeldUp(holdup)),
+                Next::TellRun(holdup) => self.actions.push_back(Action::ReportHoldup(holdup)),
                 Next::Send(Plan { route, not_before }) => {
                     // A watcher hears of the restart before the pause, and does not look at a dead
                     // value during it.
                     if self.setup.is_watched {
-                        self.screen
-                            .restart(&mut |news| self.actions.push_back(Action::Show(news)));
+                        self.stream_view
+                            .restart(&mut |event| self.actions.push_back(Action::Show(event)));
                     }
                     if not_before > now {
                         return Some(not_before);
                     }
                     self.launch(
-                        Launch {
+                        NextAttempt {
                             route,
                             replaces: None,
                         },
@@ -62,51 +64,52 @@ impl Call {
         }
     }
 
-    /// Answers [`Action::HeldUp`]. If the run waits in the call's place, the attempt does not count
+    /// Answers [`Action::ReportHoldup`]. If the run waits in the call's place, the attempt does not count
     /// against `max_attempts`, and the call makes no pause of its own.
-    pub fn handle_excuse(&mut self, holdup: &Holdup, is_excused: bool, now: Instant) {
+    pub fn handle_holdup_answer(&mut self, holdup: &Holdup, is_taken_by_run: bool, now: Instant) {
         let history = &mut self.model.history.0;
         if let Some(last) = history.last_mut() {
-            last.is_excused = Some(is_excused);
+            last.is_taken_by_run = Some(is_taken_by_run);
         }
         // The providers that failed on the way here were a part of the same outage.
-        let is_untold =
-            |tried: &&mut Tried| tried.is_excused.is_none() && tried.failure.needs_rest();
-        for tried in history.iter_mut().rev().skip(1).take_while(is_untold) {
-            tried.is_excused = Some(is_excused);
+        let is_unreported = |tried: &&mut FailedAttempt| {
+            tried.is_taken_by_run.is_none() && tried.failure.needs_wait()
+        };
+        for tried in history.iter_mut().rev().skip(1).take_while(is_unreported) {
+            tried.is_taken_by_run = Some(is_taken_by_run);
         }
         // A provider that asked for a longer wait than this one is still left alone.
         for tried in history
             .iter_mut()
-            .filter(|tried| is_excused && tried.rested_at <= holdup.until)
+            .filter(|tried| is_taken_by_run && tried.wait_ends_at <= holdup.until)
         {
-            tried.rested_at = now;
+            tried.wait_ends_at = now;
         }
     }
 
-    pub(super) fn outlook(&self) -> Outlook {
+    pub(super) fn retry_scope(&self) -> RetryScope {
         let Some(last) = self
             .model
             .history
             .decisive()
             .filter(|last| !last.failure.is_adaptable())
         else {
-            return Outlook::SameModel;
+            return RetryScope::SameModel;
         };
         match last.failure.blame {
-            Blame::Account | Blame::Request => Outlook::Nothing,
-            Blame::Values if !self.setup.limits.asks_again => Outlook::Nothing,
-            Blame::Model => Outlook::NextModel,
+            Blame::Account | Blame::Request => RetryScope::Nothing,
+            Blame::Values if !self.setup.limits.asks_again => RetryScope::Nothing,
+            Blame::Model => RetryScope::NextModel,
             // A server that has hung once would use up the deadline, and leave none for the next client.
-            _ if self.setup.has_successor
+            _ if self.setup.has_fallback_client
                 && last.failure.kind == ErrorKind::Stalled
                 && self.is_only_provider() =>
             {
-                Outlook::NextModel
+                RetryScope::NextModel
             }
             // A model must not be pressed to change an answer that it stands by.
-            _ if last.is_repeat => Outlook::NextModel,
-            _ => Outlook::SameModel,
+            _ if last.is_repeat => RetryScope::NextModel,
+            _ => RetryScope::SameModel,
         }
     }
 
@@ -122,18 +125,18 @@ impl Call {
     }
 
     fn next(&self, now: Instant) -> Next {
-        let (outlook, history) = (self.outlook(), &self.model.history);
-        if outlook != Outlook::SameModel {
-            return Next::GiveUp(outlook);
+        let (retry_scope, history) = (self.retry_scope(), &self.model.history);
+        if retry_scope != RetryScope::SameModel {
+            return Next::GiveUp(retry_scope);
         }
-        let is_untold = |last: &&Tried| {
-            self.setup.is_paced && last.failure.needs_rest() && last.is_excused.is_none()
+        let is_unreported = |last: &&FailedAttempt| {
+            self.setup.is_paced && last.failure.needs_wait() && last.is_taken_by_run.is_none()
         };
-        let untold = history.0.last().filter(is_untold);
+        let unreported = history.0.last().filter(is_unreported);
         // The run may yet excuse the last attempt, so it is told before the attempts are counted.
-        let is_spent = history.spent() >= self.setup.limits.max_attempts;
-        if is_spent && untold.is_none() {
-            return Next::GiveUp(Outlook::NextModel);
+        let has_no_attempts_left = history.spent() >= self.setup.limits.max_attempts;
+        if has_no_attempts_left && unreported.is_none() {
+            return Next::GiveUp(RetryScope::NextModel);
         }
 
         let advice = self.setup.memory.recall(self.subject(), now);
@@ -153,13 +156,13 @@ impl Call {
         };
         let planner = self.planner(roster, &advice, now);
         let Some(plan) = planner.retry() else {
-            return Next::GiveUp(Outlook::NextModel);
+            return Next::GiveUp(RetryScope::NextModel);
         };
 
         // The run is told only if the call cannot simply go to another provider at once. One
         // provider's rate limit must not slow down the calls that others can serve.
-        if let Some(last) = untold
-            && (is_spent
+        if let Some(last) = unreported
+            && (has_no_attempts_left
                 || plan.not_before > now
                 || last.provider.is_none()
                 || !planner.avoids(&plan.route, last))
@@ -169,12 +172,12 @@ impl Call {
                 retry_after: last.failure.retry_after.map(|_| plan.not_before - now),
                 until: plan.not_before,
                 sent: last.sent,
-                has_fallback: self.has_fallback() || self.setup.has_successor,
+                has_fallback: self.has_fallback() || self.setup.has_fallback_client,
             });
         }
         // A wait that ends after the deadline is of no use, but a fallback model may be.
-        if is_spent || (plan.not_before > now && plan.not_before >= self.deadline) {
-            return Next::GiveUp(Outlook::NextModel);
+        if has_no_attempts_left || (plan.not_before > now && plan.not_before >= self.deadline) {
+            return Next::GiveUp(RetryScope::NextModel);
         }
         Next::Send(plan)
     }

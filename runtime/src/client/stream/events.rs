@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use crate::call::error::Error;
 use crate::call::report::Extracted;
-use crate::call::signal::{News, Restart};
+use crate::call::signal::{Restart, StreamEvent};
 use crate::client::driver::Step;
 use crate::client::extract::Extract;
 use crate::client::session::Session;
@@ -68,15 +68,21 @@ impl<T: DeserializeOwned> ExtractStream<'_, T> {
     pub async fn next(&mut self) -> Option<Result<Event<'_, T>, Error>> {
         while !self.is_over {
             let last = match self.session.next().await {
-                Ok(Step::News(News::Text)) if self.session.value().is_none() => continue,
-                Ok(Step::News(News::Text)) => {
+                Ok(Step::StreamEvent(StreamEvent::Text)) if self.session.value().is_none() => {
+                    continue;
+                }
+                Ok(Step::StreamEvent(StreamEvent::Text)) => {
                     return self
                         .session
                         .value()
                         .map(|value| Ok(Event::Partial(Partial::new(value))));
                 }
-                Ok(Step::News(News::Reasoning(text))) => return Some(Ok(Event::Reasoning(text))),
-                Ok(Step::News(News::Restart(why))) => return Some(Ok(Event::Restart(why))),
+                Ok(Step::StreamEvent(StreamEvent::Reasoning(text))) => {
+                    return Some(Ok(Event::Reasoning(text)));
+                }
+                Ok(Step::StreamEvent(StreamEvent::Restart(why))) => {
+                    return Some(Ok(Event::Restart(why)));
+                }
                 Ok(Step::Candidate) => self
                     .session
                     .take_candidate()

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 use crate::call::report::Report;
-use crate::call::signal::News;
+use crate::call::signal::StreamEvent;
 use crate::client::driver::Step;
 use crate::client::extract::Extract;
 use crate::client::session::Session;
@@ -87,16 +87,16 @@ impl Ledger {
     ) -> Result<(), Error> {
         loop {
             match session.next().await? {
-                Step::News(News::Text) => return Ok(()),
+                Step::StreamEvent(StreamEvent::Text) => return Ok(()),
                 // The new reply has to repeat the delivered items from the first one on.
-                Step::News(News::Restart(_)) => self.matched = 0,
+                Step::StreamEvent(StreamEvent::Restart(_)) => self.matched = 0,
                 Step::Candidate => {
                     self.accepted = session
                         .take_candidate::<T>()
                         .map(|extracted| extracted.report);
                     return Ok(());
                 }
-                Step::News(News::Reasoning(_)) => {}
+                Step::StreamEvent(StreamEvent::Reasoning(_)) => {}
             }
         }
     }

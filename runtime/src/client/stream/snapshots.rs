@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::call::error::Error;
 use crate::call::report::{Extracted, Report};
-use crate::call::signal::{News, Restart};
+use crate::call::signal::{Restart, StreamEvent};
 use crate::call::timing::later;
 use crate::client::driver::Step;
 use crate::client::extract::Extract;
@@ -89,7 +89,7 @@ async fn next<T: DeserializeOwned>(
             // Text that was held back is shown when its time comes, even if no more follows.
             Some(next_at) => timeout_at(next_at, session.next())
                 .await
-                .unwrap_or(Ok(Step::News(News::Text)))?,
+                .unwrap_or(Ok(Step::StreamEvent(StreamEvent::Text)))?,
             None => session.next().await?,
         };
         let json = || {
@@ -99,7 +99,7 @@ async fn next<T: DeserializeOwned>(
                 .and_then(|value| to_raw_value(&value).ok())
         };
         let snapshot = match step {
-            Step::News(News::Restart(reason)) => {
+            Step::StreamEvent(StreamEvent::Restart(reason)) => {
                 // The text that was held back belongs to the value that is now void.
                 pace.has_news = false;
                 Snapshot::Restart { reason }
@@ -118,8 +118,8 @@ async fn next<T: DeserializeOwned>(
                 // The type's own `Deserialize` has refused the value, and the call goes on.
                 _ => continue,
             },
-            Step::News(News::Reasoning(_)) => continue,
-            Step::News(News::Text) => {
+            Step::StreamEvent(StreamEvent::Reasoning(_)) => continue,
+            Step::StreamEvent(StreamEvent::Text) => {
                 let now = Instant::now();
                 pace.has_news = pace.next_at.is_some_and(|next_at| now < next_at);
                 let Some(json) = (!pace.has_news).then(json).flatten() else {

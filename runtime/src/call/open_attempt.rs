@@ -13,7 +13,7 @@ use super::signal::AttemptId;
 use super::timing::{CLOSE_TIMEOUT, PAUSE_RACE_DELAY, USAGE_TIMEOUT, later};
 use super::transcript::Transcript;
 
-pub(super) struct Running {
+pub(super) struct OpenAttempt {
     pub id: AttemptId,
     pub route: Route,
     pub transcript: Transcript,
@@ -33,13 +33,13 @@ pub(super) struct Running {
 }
 
 /// The times by which an attempt is measured.
-pub(super) struct Clocks {
+pub(super) struct StartTimes {
     pub now: Instant,
     pub deadline: Instant,
     pub first_race_delay: Duration,
 }
 
-impl Running {
+impl OpenAttempt {
     pub fn new(
         id: AttemptId,
         route: Route,
@@ -47,7 +47,7 @@ impl Running {
         is_rival: bool,
         limits: &Limits,
         model: &Model,
-        clocks: &Clocks,
+        times: &StartTimes,
     ) -> Self {
         // If nothing comes until the answer is whole, no length of silence shows a hang.
         let is_silent = model.is_silent || route.adaptations.has(Adaptations::NO_STREAM);
@@ -60,14 +60,14 @@ impl Running {
             id,
             route,
             transcript,
-            sent: clocks.now,
+            sent: times.now,
             is_rival,
             first_wait: None,
-            silent_since: clocks.now,
+            silent_since: times.now,
             first_token_timeout: limits.first_token_timeout.unwrap_or(default_timeout),
             stall_timeout: limits.stall_timeout,
-            first_race_delay: clocks.first_race_delay,
-            half_time: clocks.now + clocks.deadline.saturating_duration_since(clocks.now) / 2,
+            first_race_delay: times.first_race_delay,
+            half_time: times.now + times.deadline.saturating_duration_since(times.now) / 2,
             repetition: Repetition::default(),
         }
     }
@@ -104,7 +104,7 @@ impl Running {
     }
 
     /// Stops the clocks for a time in which the caller did not ask for more.
-    pub fn excuse(&mut self, time: Duration) {
+    pub fn pause_clocks(&mut self, time: Duration) {
         self.silent_since = later(self.silent_since, time);
         self.half_time = later(self.half_time, time);
     }

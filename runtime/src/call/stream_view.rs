@@ -1,12 +1,12 @@
 //! Which of two open attempts the caller sees.
 
 use super::kind::ErrorKind;
-use super::running::Running;
-use super::signal::{AttemptId, News, Restart};
+use super::open_attempt::OpenAttempt;
+use super::signal::{AttemptId, Restart, StreamEvent};
 
 /// The caller sees one attempt at a time, and hears of a restart before it sees another.
 #[derive(Default)]
-pub(super) struct Screen {
+pub(super) struct StreamView {
     shown: Option<Shown>,
     /// Why the attempt that was shown failed. It is told once another takes its place.
     owed_restart: Option<ErrorKind>,
@@ -27,7 +27,7 @@ enum Progress {
 }
 
 impl Progress {
-    fn of(attempt: &Running) -> Self {
+    fn of(attempt: &OpenAttempt) -> Self {
         match attempt.transcript.has_content {
             true => Self::Content,
             false if attempt.has_output() => Self::Reasoning,
@@ -36,13 +36,13 @@ impl Progress {
     }
 }
 
-impl Screen {
+impl StreamView {
     pub fn shown(&self) -> Option<AttemptId> {
         self.shown.as_ref().map(|shown| shown.id)
     }
 
     /// Takes note that `attempt` has more output, and says whether the caller is to see that.
-    pub fn update(&mut self, attempt: &Running, tell: &mut impl FnMut(News)) -> bool {
+    pub fn update(&mut self, attempt: &OpenAttempt, tell: &mut impl FnMut(StreamEvent)) -> bool {
         let progress = Progress::of(attempt);
         // Content that has been shown is taken back only for a whole answer, since items may have been used.
         if self
@@ -58,13 +58,13 @@ impl Screen {
         shown.progress = progress;
         let drafts = attempt.transcript.decoder.restarts();
         if std::mem::replace(&mut shown.drafts, drafts) < drafts {
-            tell(News::Restart(Restart::Draft));
+            tell(StreamEvent::Restart(Restart::Draft));
         }
         true
     }
 
     /// Makes `attempt` the one that the caller sees, and says whether it was not that before.
-    pub fn show(&mut self, attempt: &Running, tell: &mut impl FnMut(News)) -> bool {
+    pub fn show(&mut self, attempt: &OpenAttempt, tell: &mut impl FnMut(StreamEvent)) -> bool {
         if self.shown() == Some(attempt.id) {
             return false;
         }
@@ -103,9 +103,9 @@ impl Screen {
     }
 
     /// Tells of the last failure, now that another attempt is sure to follow.
-    pub fn restart(&mut self, tell: &mut impl FnMut(News)) {
+    pub fn restart(&mut self, tell: &mut impl FnMut(StreamEvent)) {
         if let Some(kind) = self.owed_restart.take() {
-            tell(News::Restart(Restart::Retry(kind)));
+            tell(StreamEvent::Restart(Restart::Retry(kind)));
         }
     }
 }
