@@ -2,11 +2,11 @@
 
 use reqwest::Url;
 
-use super::home::{Home, KeyHeader};
 use super::url::{joined, without_end};
+use super::vendor::{KeyHeader, Vendor};
 
-pub(super) const HOME: Home = Home {
-    vendor: "Azure",
+pub(super) const VENDOR: Vendor = Vendor {
+    name: "Azure",
     url: "https://RESOURCE.openai.azure.com",
     url_variable: None,
     key_variables: &["AZURE_OPENAI_API_KEY"],
@@ -30,7 +30,7 @@ const DEFAULT_VERSION: &str = "2024-10-21";
 
 /// Whether `base` is Azure's, or that of a gateway that keeps Azure's form.
 pub(super) fn serves(base: &Url) -> bool {
-    HOME.has(base) || base.path().contains(DEPLOYMENTS) || version(base).is_some()
+    VENDOR.owns(base) || base.path().contains(DEPLOYMENTS) || version(base).is_some()
 }
 
 /// The address to which `/chat/completions` is added.

@@ -18,7 +18,7 @@ pub(crate) fn failure(word: &str) -> Option<Failure> {
     let word: String = letters(word).take(MOST_LETTERS).collect();
     let (_, meaning) = FINISHES
         .iter()
-        .find(|(parts, _)| parts.iter().any(|part| word.contains(part)))?;
+        .find(|(fragments, _)| fragments.iter().any(|fragment| word.contains(fragment)))?;
     Some(meaning.failure())
 }
 

@@ -7,12 +7,12 @@ use super::json::Lazy;
 /// Reads the strings of a stream. A server that counts in UTF-16 may end one in the middle of a
 /// character, as in `"\ud83d"` and then `"\ude00"`.
 #[derive(Default)]
-pub(crate) struct Joiner {
+pub(crate) struct SurrogateJoiner {
     /// The escape of the first half, until the second comes.
     half: String,
 }
 
-impl Joiner {
+impl SurrogateJoiner {
     pub fn is_between_characters(&self) -> bool {
         self.half.is_empty()
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-/// A [`Lazy::sketch`] keeps this many values, and this many levels of them.
+/// A [`Lazy::abridged`] keeps this many values, and this many levels of them.
 const MOST_VALUES: usize = 512;
 const MOST_LEVELS: usize = 8;
 /// A long list must not use up the values that later fields need.
@@ -43,7 +43,7 @@ impl<'a> Lazy<'a> {
     }
 
     /// Whether it is blank or 0, or an object of only such values. Some servers send such an `error` with every reply.
-    pub fn says_nothing(self) -> bool {
+    pub fn is_empty_or_zero(self) -> bool {
         let is_nothing = |value: Self| value.is_blank() || value.json() == Some("0");
         let mut are_all_nothing = true;
         is_nothing(self)
@@ -103,12 +103,12 @@ impl<'a> Lazy<'a> {
     }
 
     /// The value, with only the start of whatever is long or deep. Strings are kept whole.
-    pub fn sketch(self) -> Value {
-        self.sketch_within(MOST_LEVELS, &mut { MOST_VALUES })
+    pub fn abridged(self) -> Value {
+        self.abridged_within(MOST_LEVELS, &mut { MOST_VALUES })
     }
 
-    fn sketch_within(self, levels: usize, values_left: &mut usize) -> Value {
-        let mut sketch = match self.json().and_then(|json| json.bytes().next()) {
+    fn abridged_within(self, levels: usize, values_left: &mut usize) -> Value {
+        let mut abridged = match self.json().and_then(|json| json.bytes().next()) {
             Some(b'[' | b'{') if levels == 0 => return Value::Null,
             Some(b'[') => Value::Array(Vec::new()),
             Some(b'{') => Value::Object(serde_json::Map::new()),
@@ -116,19 +116,22 @@ impl<'a> Lazy<'a> {
         };
         self.each_child(&mut |key, child| {
             if *values_left == 0
-                || sketch
+                || abridged
                     .as_array()
                     .is_some_and(|items| items.len() == MOST_ITEMS)
             {
                 return;
             }
             *values_left -= 1;
-            match (&mut sketch, child.sketch_within(levels - 1, values_left)) {
+            match (
+                &mut abridged,
+                child.abridged_within(levels - 1, values_left),
+            ) {
                 (Value::Array(items), child) => items.push(child),
                 (object, child) => object[&*key.text().unwrap_or_default()] = child,
             }
         });
-        sketch
+        abridged
     }
 }
 

@@ -7,18 +7,18 @@ use serde_json::{Value, json};
 
 use super::azure;
 use super::chat::request::ChatRequest;
-use super::home::Home;
 use super::ollama::compatible;
-use super::ollama::front::Front;
+use super::ollama::compatible_api::CompatibleApi;
 use super::options::Effort;
 use super::parameters::Parameters;
-use super::protocol::{Habits, Protocol, Request, Written};
+use super::protocol::{HttpRequest, ModelBehaviour, Protocol, Request};
+use super::vendor::Vendor;
 use crate::call::adaptation::Adaptations;
 
 pub(crate) struct OpenAi;
 
-const HOME: Home = Home {
-    vendor: "OpenAI",
+const VENDOR: Vendor = Vendor {
+    name: "OpenAI",
     url: "https://api.openai.com/v1",
     url_variable: None,
     key_variables: &["OPENAI_API_KEY"],
@@ -43,15 +43,15 @@ struct StreamOptions {
 }
 
 impl Protocol for OpenAi {
-    fn home(&self) -> &'static Home {
-        &HOME
+    fn vendor(&self) -> &'static Vendor {
+        &VENDOR
     }
 
-    fn home_at(&self, base: &Url) -> &'static Home {
+    fn vendor_at(&self, base: &Url) -> &'static Vendor {
         if azure::serves(base) {
-            &azure::HOME
+            &azure::VENDOR
         } else {
-            &HOME
+            &VENDOR
         }
     }
 
@@ -75,37 +75,37 @@ impl Protocol for OpenAi {
         Ok(())
     }
 
-    fn habits(&self, base: &Url, model: &str, parameters: &Parameters) -> Habits {
-        let is_openai = HOME.has(base);
-        Habits {
+    fn behaviour(&self, base: &Url, model: &str, parameters: &Parameters) -> ModelBehaviour {
+        let is_openai = VENDOR.owns(base);
+        ModelBehaviour {
             is_shown_schema: is_openai,
             reasons_silently: parameters
                 .reasoning
                 .map_or_else(|| reasons_by_default(model), |reasoning| reasoning.is_on()),
-            may_cut_numbers: !self.home_at(base).has(base),
+            may_cut_numbers: !self.vendor_at(base).owns(base),
         }
     }
 
-    fn write(&self, request: &Request<'_>) -> Written {
+    fn write(&self, request: &Request<'_>) -> HttpRequest {
         let root = azure::serves(request.base).then(|| azure::root(request.base, request.model));
         let request = &Request {
             base: root.as_ref().unwrap_or(request.base),
             ..*request
         };
-        if self.home_at(request.base).has(request.base) {
+        if self.vendor_at(request.base).owns(request.base) {
             plain(request)
         } else {
             // Any other server may turn out to be Ollama, which cuts prompts in this protocol.
-            compatible::write(request, Front::Chat, plain)
+            compatible::write(request, CompatibleApi::Chat, plain)
         }
     }
 }
 
-fn plain(request: &Request<'_>) -> Written {
-    let (fields, made) = (&request.parameters.fields, request.route.adaptations);
-    let asks_for_usage = request.streams() && !made.has(Adaptations::NO_STREAM_OPTIONS);
+fn plain(request: &Request<'_>) -> HttpRequest {
+    let (fields, applied) = (&request.parameters.fields, request.route.adaptations);
+    let asks_for_usage = request.streams() && !applied.has(Adaptations::NO_STREAM_OPTIONS);
     let may_add_synonym =
-        !made.has(Adaptations::NO_SYNONYMS) && !fields.contains_key("repeat_penalty");
+        !applied.has(Adaptations::NO_SYNONYMS) && !fields.contains_key("repeat_penalty");
     let extra = Extra {
         stream_options: asks_for_usage.then_some(StreamOptions {
             include_usage: true,
@@ -124,13 +124,13 @@ fn plain(request: &Request<'_>) -> Written {
         // With one tool this means the same as naming it, and llama.cpp knows only the word.
         tool_choice: Some(json!("required")),
         // Azure also serves other vendors' models, which know only the older name.
-        prefers_newer_cap: HOME.has(request.base)
+        prefers_newer_cap: VENDOR.owns(request.base)
             || (azure::serves(request.base) && reasons_by_default(request.model)),
         marks_cache: false,
         extra,
     };
     let written = chat.write(HeaderMap::new());
-    Written {
+    HttpRequest {
         possible: written.possible.and(added),
         ..written
     }

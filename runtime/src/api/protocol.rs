@@ -5,23 +5,23 @@ use reqwest::Url;
 use reqwest::header::HeaderMap;
 use serde::Serialize;
 
-use super::circumstances::Revise;
-use super::home::Home;
+use super::error_context::Revise;
 use super::message::{Message, Part};
 use super::ollama::vision::VisionCheck;
 use super::openrouter::catalogue::Endpoint;
 use super::parameters::Parameters;
 use super::sink::Sink;
+use super::vendor::Vendor;
 use crate::call::adaptation::Adaptations;
 use crate::call::route::Route;
 use crate::schema::OutputSchema;
 
 pub(crate) trait Protocol: Sync {
-    fn home(&self) -> &'static Home;
+    fn vendor(&self) -> &'static Vendor;
 
     /// The vendor that serves `base`, for a protocol that more than one vendor speaks.
-    fn home_at(&self, _base: &Url) -> &'static Home {
-        self.home()
+    fn vendor_at(&self, _base: &Url) -> &'static Vendor {
+        self.vendor()
     }
 
     /// The URL for an address as the user wrote it, if the vendor's own tools let parts be left out.
@@ -37,18 +37,18 @@ pub(crate) trait Protocol: Sync {
     /// Refuses an option that the protocol cannot honour, so that none is dropped in silence.
     fn check(&self, model: &str, parameters: &Parameters) -> Result<(), String>;
 
-    fn habits(&self, base: &Url, model: &str, parameters: &Parameters) -> Habits;
+    fn behaviour(&self, base: &Url, model: &str, parameters: &Parameters) -> ModelBehaviour;
 
     /// Refuses an attachment that the protocol has no form for.
     fn check_part(&self, _: &Part) -> Result<(), String> {
         Ok(())
     }
 
-    fn write(&self, request: &Request<'_>) -> Written;
+    fn write(&self, request: &Request<'_>) -> HttpRequest;
 }
 
 /// What is known of how a server treats a model.
-pub(crate) struct Habits {
+pub(crate) struct ModelBehaviour {
     /// The model sees the schema's descriptions, so the prompt need not list the fields.
     pub is_shown_schema: bool,
     /// The model may reason for minutes without any sign of it in the stream.
@@ -98,18 +98,18 @@ impl<'a> Request<'a> {
 }
 
 /// A request as HTTP carries it, but for the key and the user's own headers.
-pub(crate) struct Written {
+pub(crate) struct HttpRequest {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
     /// The changes that are left to be made if the server refuses this form.
     pub possible: Adaptations,
-    pub dialect: Box<dyn Dialect>,
+    pub reader: Box<dyn ReplyReader>,
     pub vision_check: Option<VisionCheck>,
 }
 
 /// Reads the messages of one response: its whole body, or each event of its stream.
-pub(crate) trait Dialect: Send {
+pub(crate) trait ReplyReader: Send {
     /// Gives what `json` says to `sink`. `false` if it is not a message of this protocol.
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool;
 

@@ -5,10 +5,10 @@ use std::time::SystemTime;
 
 use reqwest::header::HeaderMap;
 
-use super::circumstances::Circumstances;
+use super::error_context::ErrorContext;
 use super::framing::{Frame, Framing};
 use super::json::Lazy;
-use super::protocol::Dialect;
+use super::protocol::ReplyReader;
 use super::sink::Sink;
 use crate::call::adaptation::Adaptations;
 use crate::call::failure::Failure;
@@ -23,9 +23,9 @@ const STREAM_FACTOR: u64 = 64;
 const TIMEOUT_STATUSES: [u16; 3] = [408, 504, 524];
 
 pub(crate) struct Response {
-    dialect: Box<dyn Dialect>,
+    reader: Box<dyn ReplyReader>,
     framing: Framing,
-    circumstances: Circumstances,
+    error_context: ErrorContext,
     /// The request has a file, whose parsing is billed even if the request is then refused.
     has_pdf: bool,
     bytes_left: u64,
@@ -54,7 +54,7 @@ pub(crate) struct Expectation {
 
 impl Response {
     pub fn new(
-        dialect: Box<dyn Dialect>,
+        reader: Box<dyn ReplyReader>,
         Expectation {
             is_router,
             has_pdf,
@@ -64,20 +64,20 @@ impl Response {
         }: Expectation,
     ) -> Self {
         let most_bytes = 2 * max_bytes + ENVELOPE_BYTES;
-        let circumstances = Circumstances {
+        let error_context = ErrorContext {
             status: 0,
             headers: HeaderMap::new(),
             received: SystemTime::UNIX_EPOCH,
             is_router,
             possible,
-            revise: dialect.revise(),
+            revise: reader.revise(),
             prompt,
         };
         let bytes_left = most_bytes as u64 * STREAM_FACTOR;
         Self {
-            dialect,
+            reader,
             framing: Framing::new(most_bytes),
-            circumstances,
+            error_context,
             has_pdf,
             bytes_left,
             has_message: false,
@@ -101,9 +101,9 @@ impl Response {
         if status >= 400 && !TIMEOUT_STATUSES.contains(&status) && !self.has_pdf {
             out(Piece::Cost(0.0));
         }
-        self.circumstances.status = status;
-        self.circumstances.headers = headers;
-        self.circumstances.received = received;
+        self.error_context.status = status;
+        self.error_context.headers = headers;
+        self.error_context.received = received;
     }
 
     pub fn handle_bytes(&mut self, bytes: &[u8]) {
@@ -118,44 +118,44 @@ impl Response {
 
     /// Whether the status alone says that the attempt has failed, whatever becomes of the body.
     pub fn is_error(&self) -> bool {
-        self.circumstances.status >= 300
+        self.error_context.status >= 300
     }
 
     /// Reads the next message of what has arrived.
     pub fn read(&mut self, out: &mut dyn FnMut(Piece<'_>)) -> Read {
         let (is_error, is_last) = (self.is_error(), self.framing.has_ended());
-        let circumstances = &self.circumstances;
+        let error_context = &self.error_context;
         let text = match self.framing.next() {
             _ if self.bytes_left == 0 => return Read::Over(Some(too_large())),
             Frame::TooLarge => return Read::Over(Some(too_large())),
             Frame::NeedsMore => return Read::NeedsMore,
             // The body says nothing that can be read, so the status alone gives the error its kind.
             Frame::End | Frame::NotUtf8 if is_error => {
-                Sink::new(circumstances, "", out).error("");
+                Sink::new(error_context, "", out).error("");
                 return Read::Over(None);
             }
             Frame::End if self.has_message => return Read::Over(None),
             Frame::End => return Read::Over(Some(Failure::cut_off("the body holds no message"))),
             Frame::NotUtf8 => {
                 let failure = Failure::new(ErrorKind::Garbled, "the response is not valid UTF-8");
-                Sink::new(circumstances, "", out).fail(failure);
+                Sink::new(error_context, "", out).fail(failure);
                 return Read::Over(None);
             }
             Frame::Error(text) => {
-                Sink::new(circumstances, &text, out).error(&text);
+                Sink::new(error_context, &text, out).error(&text);
                 return Read::Message;
             }
             Frame::Message(text) => text,
         };
 
-        let (mut sink, is_first) = (Sink::new(circumstances, &text, out), !self.has_message);
+        let (mut sink, is_first) = (Sink::new(error_context, &text, out), !self.has_message);
         self.has_message = true;
         let json = text.trim();
         if is_error {
             // An error's body may have the usage and the ID beside it.
             sink.error(json);
-            self.dialect.read(json, &mut sink);
-        } else if !read_all(&mut *self.dialect, json, &mut sink) {
+            self.reader.read(json, &mut sink);
+        } else if !read_all(&mut *self.reader, json, &mut sink) {
             match json.starts_with(['{', '[']) {
                 // Such as the sign-in page of a proxy.
                 false if is_first && is_last => {
@@ -178,7 +178,7 @@ impl Response {
 }
 
 /// Reads a message, or the several that a server has put in one frame. `false` if any cannot be read.
-fn read_all(dialect: &mut dyn Dialect, text: &str, sink: &mut Sink<'_>) -> bool {
+fn read_all(reader: &mut dyn ReplyReader, text: &str, sink: &mut Sink<'_>) -> bool {
     let mut is_read = true;
     match text.as_bytes() {
         // Gateways wrap their keep-alives as data.
@@ -187,21 +187,21 @@ fn read_all(dialect: &mut dyn Dialect, text: &str, sink: &mut Sink<'_>) -> bool 
         [b'[', ..] => {
             // Nothing is read past a bad item, or a later finish reason would vouch for a reply with a gap.
             let is_list = Lazy::of(text).each_item(|item| {
-                is_read = is_read && item.json().is_some_and(|json| dialect.read(json, sink))
+                is_read = is_read && item.json().is_some_and(|json| reader.read(json, sink))
             });
             is_read &= is_list;
         }
-        _ if dialect.read(text, sink) => {}
-        _ => is_read = read_each(dialect, text, sink),
+        _ if reader.read(text, sink) => {}
+        _ => is_read = read_each(reader, text, sink),
     }
     is_read
 }
 
 /// Reads messages that follow each other with only whitespace between them, or nothing.
-fn read_each(dialect: &mut dyn Dialect, mut rest: &str, sink: &mut Sink<'_>) -> bool {
+fn read_each(reader: &mut dyn ReplyReader, mut rest: &str, sink: &mut Sink<'_>) -> bool {
     while let Some(json) = Lazy::at_start_of(rest)
         .json()
-        .filter(|json| dialect.read(json, sink))
+        .filter(|json| reader.read(json, sink))
     {
         rest = rest[json.len()..].trim_start();
     }

@@ -50,7 +50,7 @@ pub(crate) struct ServerError {
 impl ServerError {
     /// `text` is a whole body, or only its `error`. It may repeat any part of `prompt`, with or without quotes.
     pub fn read(text: &str, prompt: &[Arc<str>]) -> Self {
-        let mut body = Lazy::of(text).sketch();
+        let mut body = Lazy::of(text).abridged();
         let prompt = prompt
             .iter()
             .map(|text| echo::evenly_spaced(text))
@@ -244,7 +244,7 @@ impl ServerError {
                 .iter()
                 .any(|word| lead_in.to_lowercase().contains(word));
         if structure.is_some() && !introduces_echo && depth < MOST_NESTED_TEXTS {
-            let nested = Lazy::at_start_of(rest).sketch();
+            let nested = Lazy::at_start_of(rest).abridged();
             // What is not JSON may be a dictionary that Python has printed, or JSON that was cut
             // short.
             let message = if nested.is_null() {

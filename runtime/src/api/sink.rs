@@ -1,6 +1,6 @@
 //! Where a dialect puts what it has read.
 
-use super::circumstances::Circumstances;
+use super::error_context::ErrorContext;
 use super::json::Lazy;
 use super::server_error::ServerError;
 use super::{errors, finish};
@@ -9,7 +9,7 @@ use crate::call::kind::ErrorKind;
 use crate::call::piece::Piece;
 
 pub(crate) struct Sink<'a> {
-    circumstances: &'a Circumstances,
+    error_context: &'a ErrorContext,
     /// The message that is being read.
     message: &'a str,
     out: &'a mut dyn FnMut(Piece<'_>),
@@ -19,12 +19,12 @@ pub(crate) struct Sink<'a> {
 
 impl<'a> Sink<'a> {
     pub fn new(
-        circumstances: &'a Circumstances,
+        error_context: &'a ErrorContext,
         message: &'a str,
         out: &'a mut dyn FnMut(Piece<'_>),
     ) -> Self {
         Self {
-            circumstances,
+            error_context,
             message,
             out,
             has_error: false,
@@ -72,7 +72,7 @@ impl<'a> Sink<'a> {
         if std::mem::replace(&mut self.has_error, true) {
             return;
         }
-        let mut error = ServerError::read(text, &self.circumstances.prompt);
+        let mut error = ServerError::read(text, &self.error_context.prompt);
         error.has_provider = self.has_provider;
         if let Some(provider) = error.provider() {
             self.put(Piece::Provider(provider));
@@ -88,8 +88,8 @@ impl<'a> Sink<'a> {
                     .into_iter()
                     .for_each(|json| self.put(Piece::ParsedFile(json)));
             });
-        let mut failure = errors::failure(&error, self.circumstances);
-        (self.circumstances.revise)(&mut failure, self.circumstances.status, error.is_json);
+        let mut failure = errors::failure(&error, self.error_context);
+        (self.error_context.revise)(&mut failure, self.error_context.status, error.is_json);
         self.fail(failure);
     }
 }

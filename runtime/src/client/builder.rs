@@ -151,7 +151,7 @@ impl ClientBuilder {
         // What is given in the vendor's own key header is the key, and is guarded as one.
         if !settings.is_key_given
             && let Some(key) = server
-                .home
+                .vendor
                 .key_header
                 .and_then(|header| settings.headers.remove(header.name))
         {

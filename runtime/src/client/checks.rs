@@ -37,7 +37,7 @@ impl Client {
             return settings.check(|_| check_for_backend(settings));
         }
         let server = &self.shared.server;
-        let key_header = server.home.key_header;
+        let key_header = server.vendor.key_header;
         settings.check(|model| {
             // A key in a plain header would escape the checks on where a key may travel.
             if key_header.is_some_and(|header| settings.headers.contains_key(header.name)) {

@@ -15,7 +15,7 @@ use super::http::describe;
 use super::prepared::Prepared;
 use super::shared::Shared;
 use super::vision::Obstacle;
-use crate::api::protocol::Written;
+use crate::api::protocol::HttpRequest;
 use crate::api::response::{Expectation, Read, Response};
 use crate::call::failure::Failure;
 use crate::call::kind::ErrorKind;
@@ -40,13 +40,13 @@ enum Transport {
 }
 
 impl Exchange {
-    pub fn new(id: AttemptId, written: Written, prepared: &Prepared, span: Span) -> Self {
-        let Written {
+    pub fn new(id: AttemptId, written: HttpRequest, prepared: &Prepared, span: Span) -> Self {
+        let HttpRequest {
             url,
             headers,
             body,
             possible,
-            dialect,
+            reader,
             vision_check,
         } = written;
         let (settings, shared) = (&prepared.client.settings, &prepared.client.shared);
@@ -84,7 +84,7 @@ impl Exchange {
             id,
             span,
             transport,
-            response: Response::new(dialect, expectation),
+            response: Response::new(reader, expectation),
             has_unread: false,
         }
     }

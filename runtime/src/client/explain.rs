@@ -101,7 +101,13 @@ fn remedy(kind: ErrorKind, attempt: &Attempt, context: &Context<'_>) -> String {
         ErrorKind::RateLimited => "Send fewer requests at once, or add `fallback_models`",
         ErrorKind::BadKey if context.client.shared.backend.is_some() => "Check the back end's key",
         ErrorKind::BadKey => {
-            let variable = context.client.shared.server.home.key_variables.join(" or ");
+            let variable = context
+                .client
+                .shared
+                .server
+                .vendor
+                .key_variables
+                .join(" or ");
             return format!("Check the key given to `api_key`, or else {variable}");
         }
         ErrorKind::NoCredit => "Add credit or raise the key's limit, or set a lower `max_tokens`",

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::handle::Client;
 use super::http::{describe, read_body};
-use crate::api::circumstances::Circumstances;
+use crate::api::error_context::ErrorContext;
 use crate::api::errors;
 use crate::api::openrouter::catalogue::{Endpoint, Generation, read_endpoints, read_generation};
 use crate::api::server_error::ServerError;
@@ -129,7 +129,7 @@ impl Client {
         }
         // Anything else is an error, even a 200 whose body is not the expected answer.
         let headers = std::mem::take(response.headers_mut());
-        let circumstances = Circumstances {
+        let error_context = ErrorContext {
             status,
             headers,
             received: SystemTime::now(),
@@ -138,7 +138,7 @@ impl Client {
             revise: |_, _, _| {},
             prompt: Vec::new(),
         };
-        let failure = errors::failure(&ServerError::read(&body, &[]), &circumstances);
+        let failure = errors::failure(&ServerError::read(&body, &[]), &error_context);
         let secrets = Secrets {
             keys: self.credentials(),
             ..Secrets::default()

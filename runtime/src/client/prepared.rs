@@ -11,7 +11,7 @@ use crate::api::message::{Message, Part, Role};
 use crate::api::openrouter::catalogue::Endpoint;
 use crate::api::options::Mode;
 use crate::api::prompt;
-use crate::api::protocol::{Habits, Request};
+use crate::api::protocol::{ModelBehaviour, Request};
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 use crate::call::machine::Call;
@@ -106,10 +106,10 @@ impl Prepared {
             .collect()
     }
 
-    fn habits(&self, model: &str) -> Habits {
+    fn behaviour(&self, model: &str) -> ModelBehaviour {
         if self.client.shared.backend.is_some() {
             // Nothing is known of it. It may well give all its text at once, after a long silence.
-            return Habits {
+            return ModelBehaviour {
                 is_shown_schema: false,
                 reasons_silently: true,
                 may_cut_numbers: true,
@@ -118,7 +118,7 @@ impl Prepared {
         let server = &self.client.shared.server;
         server
             .protocol()
-            .habits(&server.base, model, &self.client.settings.parameters)
+            .behaviour(&server.base, model, &self.client.settings.parameters)
     }
 
     pub fn setup(&self, is_watched: bool, is_paced: bool) -> Setup {
@@ -126,7 +126,7 @@ impl Prepared {
         let parameters = &settings.parameters;
         let model = |name: &str| Model {
             name: name.to_owned(),
-            is_silent: !parameters.streams() || self.habits(name).reasons_silently,
+            is_silent: !parameters.streams() || self.behaviour(name).reasons_silently,
             // The catalogue says whether a tool may be forced, and what the token cap is called.
             needs_roster: self.client.is_router()
                 && (parameters.mode == Mode::Tool
@@ -140,7 +140,7 @@ impl Prepared {
             .flat_map(Message::texts);
         let long_numbers = LongNumbers::new(
             users_texts.cloned().collect(),
-            self.habits(&settings.model).may_cut_numbers,
+            self.behaviour(&settings.model).may_cut_numbers,
         );
         Setup {
             models: settings.models().map(model).collect(),
@@ -205,7 +205,7 @@ impl Prepared {
         let lists_fields = matches!(mode, Mode::JsonObject | Mode::Prompt)
             || settings
                 .lists_fields
-                .unwrap_or_else(|| !self.habits(model).is_shown_schema);
+                .unwrap_or_else(|| !self.behaviour(model).is_shown_schema);
         let system = (!settings.omits_instructions).then(|| {
             prompt::system(
                 settings.system.as_deref(),

@@ -12,8 +12,8 @@ use tokio::runtime::Handle;
 use super::http::{http_client, is_loopback, may_follow_redirects};
 use super::key::Key;
 use crate::api::choice::Api;
-use crate::api::home::{Home, KeyHeader};
 use crate::api::protocol::Protocol;
+use crate::api::vendor::{KeyHeader, Vendor};
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 
@@ -31,7 +31,7 @@ pub(super) struct Server {
     pub api: Api,
     pub base: Url,
     /// The vendor whose key and header go with `base`.
-    pub home: &'static Home,
+    pub vendor: &'static Vendor,
     http: reqwest::Client,
     /// reqwest would carry any header but `Authorization` to wherever a redirect points.
     may_follow_redirects: bool,
@@ -48,26 +48,26 @@ impl Server {
     pub fn new(ServerOptions { api, url, http }: ServerOptions) -> Result<Self, Error> {
         let api = api.unwrap_or_default();
         let protocol = api.protocol();
-        let home = protocol.home();
-        let from_environment = home
+        let vendor = protocol.vendor();
+        let from_environment = vendor
             .url_variable
             .and_then(|name| Some(base_url(&variable(name)?, name, protocol)));
         let base = match (&url, &from_environment) {
             (Some(url), _) => base_url(url, "the base URL", protocol),
             (None, Some(url)) => url.clone(),
-            (None, None) => base_url(home.url, "the base URL", protocol),
+            (None, None) => base_url(vendor.url, "the base URL", protocol),
         }?;
         // Whoever sets the address in the environment also sets the key there, and so trusts it.
         let is_named = from_environment
             .and_then(Result::ok)
             .is_some_and(|url| url.origin() == base.origin());
-        let home = protocol.home_at(&base);
+        let vendor = protocol.vendor_at(&base);
         Ok(Self {
             api,
-            home,
+            vendor,
             may_follow_redirects: http.as_ref().is_some_and(may_follow_redirects),
             http: http.map_or_else(|| http_client(&base), Ok)?,
-            may_have_key_from_environment: is_named || home.has(&base),
+            may_have_key_from_environment: is_named || vendor.owns(&base),
             may_reuse: false.into(),
             runtime: OnceLock::new(),
             base,
@@ -85,7 +85,7 @@ impl Server {
     /// The key in the environment, if this server is one that may see it.
     pub fn key_from_environment(&self) -> Option<String> {
         let names = self
-            .home
+            .vendor
             .key_variables
             .iter()
             .filter(|_| self.may_have_key_from_environment);
@@ -94,13 +94,13 @@ impl Server {
 
     /// Refuses a key that is needed and missing, or that others could read on its way.
     pub fn check_key(&self, key: Option<&Key>) -> Result<(), Error> {
-        let Home {
-            vendor,
+        let Vendor {
+            name: vendor,
             key_variables,
             ..
-        } = self.home;
+        } = self.vendor;
         match key {
-            None if self.home.has(&self.base) => Err(Error::new(
+            None if self.vendor.owns(&self.base) => Err(Error::new(
                 ErrorKind::MissingKey,
                 format!(
                     "there is no key for {vendor}: set {}, or give one with `api_key`",
@@ -125,7 +125,7 @@ impl Server {
 
     /// The header that carries `key`, unless that is `Authorization`.
     fn key_header(&self, key: &Key) -> Option<KeyHeader> {
-        self.home
+        self.vendor
             .key_header
             .filter(|header| !key.is_token() && (header.is_required || !self.may_follow_redirects))
     }
@@ -196,7 +196,7 @@ fn base_url(text: &str, source: &str, protocol: &dyn Protocol) -> Result<Url, Er
         }
         Ok(url) if let Err(problem) = protocol.check_address(&url) => problem.into(),
         Ok(url) => return Ok(url),
-        Err(error) => format!("is not a URL like {}: {error}", protocol.home().url),
+        Err(error) => format!("is not a URL like {}: {error}", protocol.vendor().url),
     };
     Err(Error::invalid_options(format!("{source} {problem}")))
 }

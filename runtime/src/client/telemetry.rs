@@ -6,8 +6,8 @@ use tracing::field::Empty;
 use tracing::{Span, info_span};
 
 use super::handle::Client;
-use crate::api::home::Home;
 use crate::api::url::is_within;
+use crate::api::vendor::Vendor;
 use crate::call::kind::ErrorKind;
 use crate::call::report::{Attempt, Outcome};
 
@@ -57,7 +57,7 @@ pub(super) fn attempt(call: &Span, client: &Client, model: &str) -> Span {
         otel.name = format!("chat {model}"),
         otel.kind = "client",
         "gen_ai.operation.name" = "chat",
-        "gen_ai.provider.name" = provider_name(&server.base, server.home),
+        "gen_ai.provider.name" = provider_name(&server.base, server.vendor),
         "gen_ai.output.type" = "json",
         "gen_ai.request.model" = model,
         "gen_ai.request.max_tokens" = parameters.max_tokens.map(i64::from),
@@ -115,7 +115,7 @@ pub(super) fn record(span: &Span, attempt: &Attempt) {
 }
 
 /// Who runs the server at `base`, going by its host, or else by the protocol that it speaks.
-fn provider_name(base: &Url, home: &Home) -> String {
+fn provider_name(base: &Url, vendor: &Vendor) -> String {
     let by_host = |url: &Url| {
         let host = url.host_str()?;
         // These two put a region into the host's name.
@@ -134,14 +134,14 @@ fn provider_name(base: &Url, home: &Home) -> String {
                 .map(|(_, name)| *name)
         })
     };
-    let by_protocol = || match by_host(&Url::parse(home.url).ok()?)? {
+    let by_protocol = || match by_host(&Url::parse(vendor.url).ok()?)? {
         // Nearly every server speaks OpenAI's protocol, so that says nothing of who runs it.
         "openai" => Some("openai_compatible"),
         name => Some(name),
     };
     by_host(base)
         .or_else(by_protocol)
-        .map_or_else(|| home.vendor.to_lowercase(), str::to_owned)
+        .map_or_else(|| vendor.name.to_lowercase(), str::to_owned)
 }
 
 #[cfg(test)]
@@ -205,7 +205,7 @@ mod tests {
         ];
         for (api, url, name) in cases {
             let url = Url::parse(url).unwrap();
-            assert_eq!(provider_name(&url, api.protocol().home_at(&url)), name);
+            assert_eq!(provider_name(&url, api.protocol().vendor_at(&url)), name);
         }
     }
 }

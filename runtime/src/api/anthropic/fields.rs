@@ -28,7 +28,7 @@ pub(super) enum Thinking {
 }
 
 /// How much the model may write and reason in one attempt.
-pub(super) struct Allowance {
+pub(super) struct TokenLimits {
     pub max_tokens: u32,
     pub thinking: Option<Thinking>,
     pub effort: Option<Effort>,
@@ -73,9 +73,9 @@ pub(super) fn check_reasoning(parameters: &Parameters) -> Result<(), &'static st
     }
 }
 
-impl Allowance {
-    pub fn of(parameters: &Parameters, made: Adaptations) -> Self {
-        let (default_cap, lowerings) = default_cap(made);
+impl TokenLimits {
+    pub fn of(parameters: &Parameters, applied: Adaptations) -> Self {
+        let (default_cap, lowerings) = default_cap(applied);
         // A budget is spent out of the cap, so it comes on top of the room for the answer.
         let budget = parameters
             .reasoning
@@ -116,7 +116,7 @@ impl Allowance {
                 ..plain
             },
             // The model has refused adaptive thinking, so the effort becomes a share of the cap.
-            None if made.has(Adaptations::REASONING_AS_BUDGET) && max_tokens > LEAST_BUDGET => {
+            None if applied.has(Adaptations::REASONING_AS_BUDGET) && max_tokens > LEAST_BUDGET => {
                 Self {
                     thinking: with_budget(reasoning.share_of(max_tokens).max(LEAST_BUDGET)),
                     ..plain
@@ -134,11 +134,11 @@ impl Allowance {
 }
 
 /// Our own cap, and the changes that would lower it.
-fn default_cap(made: Adaptations) -> (u32, Adaptations) {
+fn default_cap(applied: Adaptations) -> (u32, Adaptations) {
     // Either of the two changes leads straight to the lowest cap.
-    if made.has(Adaptations::LOWEST_CAP.and(Adaptations::ROOM_FOR_PROMPT)) {
+    if applied.has(Adaptations::LOWEST_CAP.and(Adaptations::ROOM_FOR_PROMPT)) {
         (LOWEST_CAP, Adaptations::NONE)
-    } else if made.has(Adaptations::LOWER_CAP) {
+    } else if applied.has(Adaptations::LOWER_CAP) {
         (
             LOWER_CAP,
             Adaptations::LOWEST_CAP.and(Adaptations::ROOM_FOR_PROMPT),

@@ -3,18 +3,18 @@
 use reqwest::Url;
 
 use super::{fields, request};
-use crate::api::home::{Home, KeyHeader};
 use crate::api::message::Part;
 use crate::api::ollama::compatible;
-use crate::api::ollama::front::Front;
+use crate::api::ollama::compatible_api::CompatibleApi;
 use crate::api::options::Mode;
 use crate::api::parameters::Parameters;
-use crate::api::protocol::{Habits, Protocol, Request, Written};
+use crate::api::protocol::{HttpRequest, ModelBehaviour, Protocol, Request};
+use crate::api::vendor::{KeyHeader, Vendor};
 
 pub(crate) struct Anthropic;
 
-const HOME: Home = Home {
-    vendor: "Anthropic",
+const VENDOR: Vendor = Vendor {
+    name: "Anthropic",
     url: "https://api.anthropic.com",
     url_variable: None,
     key_variables: &["ANTHROPIC_API_KEY"],
@@ -29,12 +29,12 @@ const HOME: Home = Home {
 const FIRST_TO_REASON_UNASKED: u32 = 5;
 
 impl Protocol for Anthropic {
-    fn home(&self) -> &'static Home {
-        &HOME
+    fn vendor(&self) -> &'static Vendor {
+        &VENDOR
     }
 
     fn check(&self, _: &str, parameters: &Parameters) -> Result<(), String> {
-        parameters.refuse_router_options(HOME.vendor)?;
+        parameters.refuse_router_options(VENDOR.name)?;
         if parameters.mode == Mode::JsonObject {
             return Err(
                 "Anthropic has no `Mode::JsonObject`: use `Mode::JsonSchema` or `Mode::Prompt`"
@@ -45,9 +45,9 @@ impl Protocol for Anthropic {
         fields::of(parameters).map(drop)
     }
 
-    fn habits(&self, base: &Url, model: &str, parameters: &Parameters) -> Habits {
-        let is_anthropic = HOME.has(base);
-        Habits {
+    fn behaviour(&self, base: &Url, model: &str, parameters: &Parameters) -> ModelBehaviour {
+        let is_anthropic = VENDOR.owns(base);
+        ModelBehaviour {
             is_shown_schema: is_anthropic,
             reasons_silently: match parameters.reasoning {
                 Some(reasoning) => reasoning.is_on() && reasoning.exclude,
@@ -62,12 +62,12 @@ impl Protocol for Anthropic {
         part.check_file()
     }
 
-    fn write(&self, request: &Request<'_>) -> Written {
-        if HOME.has(request.base) {
+    fn write(&self, request: &Request<'_>) -> HttpRequest {
+        if VENDOR.owns(request.base) {
             request::write(request)
         } else {
             // Any other server may turn out to be Ollama, which cuts prompts in this protocol.
-            compatible::write(request, Front::Messages, request::write)
+            compatible::write(request, CompatibleApi::Messages, request::write)
         }
     }
 }

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::api::finish;
-use crate::api::joiner::Joiner;
+use crate::api::joiner::SurrogateJoiner;
 use crate::api::json::{Lazy, read_object};
-use crate::api::protocol::Dialect;
+use crate::api::protocol::ReplyReader;
 use crate::api::sink::Sink;
 use crate::call::piece::Piece;
 use crate::call::report::Usage;
@@ -22,8 +22,8 @@ pub(super) struct AnthropicReply {
     /// The blocks other than text that have begun and not ended, by their index.
     open: BTreeMap<usize, Open>,
     has_answer: bool,
-    text: Joiner,
-    arguments: Joiner,
+    text: SurrogateJoiner,
+    arguments: SurrogateJoiner,
     counts: Counts,
 }
 
@@ -77,16 +77,19 @@ struct Block<'a> {
     stop_details: Lazy<'a>,
 }
 
-impl Dialect for AnthropicReply {
+impl ReplyReader for AnthropicReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
         let Some(event) = read_object::<Envelope<'_>>(json) else {
             return false;
         };
-        let (kind, index) = (event.r#type.text(), event.index.parse().unwrap_or(0));
+        let (event_type, index) = (event.r#type.text(), event.index.parse().unwrap_or(0));
         // A gateway's own error may be a bare `message` or `detail`.
         let is_flat_error =
-            kind.is_none() && (event.message.text().is_some() || !event.detail.is_blank());
-        if kind.as_deref() == Some("error") || !event.error.says_nothing() || is_flat_error {
+            event_type.is_none() && (event.message.text().is_some() || !event.detail.is_blank());
+        if event_type.as_deref() == Some("error")
+            || !event.error.is_empty_or_zero()
+            || is_flat_error
+        {
             sink.error(json);
             return true;
         }
@@ -101,7 +104,7 @@ impl Dialect for AnthropicReply {
             is_read = self.begin_block(index, event.content_block, sink);
         } else if let Some(message) = event.message.parse::<Envelope<'_>>() {
             self.read_usage(message.usage, sink);
-            match kind.as_deref() {
+            match event_type.as_deref() {
                 // Some servers repeat the whole message at the end.
                 Some("message_stop") => {}
                 // A gateway has begun again. The two halves would make a reply that no model wrote.
@@ -115,7 +118,7 @@ impl Dialect for AnthropicReply {
         if !is_read {
             sink.fail_on_unreadable_content();
         }
-        match kind.as_deref() {
+        match event_type.as_deref() {
             Some("content_block_stop") => self.end_block(index, sink),
             Some("message_stop") => {
                 self.end_blocks(sink);
@@ -182,17 +185,17 @@ impl AnthropicReply {
         let Some(delta) = json.parse::<Block<'_>>() else {
             return false;
         };
-        let is_aside = matches!(self.open.get(&index), Some(Open::Other));
+        let is_outside_answer = matches!(self.open.get(&index), Some(Open::Other));
         match delta.r#type.text().as_deref() {
             _ if delta.stop_reason.json().is_some() => {
                 self.read_stop(delta.stop_reason, delta.stop_details, sink)
             }
             // Some servers give every block the index 0, and begin only the first.
             Some("text_delta") => return self.read_text(delta.text, sink),
-            Some("text") | None if !is_aside && delta.text.json().is_some() => {
+            Some("text") | None if !is_outside_answer && delta.text.json().is_some() => {
                 return self.read_text(delta.text, sink);
             }
-            _ if !is_aside && delta.partial_json.json().is_some() => {
+            _ if !is_outside_answer && delta.partial_json.json().is_some() => {
                 return self.read_arguments(index, delta.partial_json, sink);
             }
             // Such as a change to the message that brings only its usage.

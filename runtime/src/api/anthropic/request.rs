@@ -5,13 +5,13 @@ use reqwest::header::{HeaderMap, HeaderValue};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::fields::{self, Allowance, Thinking};
+use super::fields::{self, Thinking, TokenLimits};
 use super::reply::AnthropicReply;
 use crate::api::json::Lazy;
 use crate::api::message::{Base64, CacheMark, File, Location, Part, Role, turns};
 use crate::api::options::{Effort, Mode};
 use crate::api::prompt;
-use crate::api::protocol::{Request, Written};
+use crate::api::protocol::{HttpRequest, Request};
 use crate::api::url::{joined, without_end};
 use crate::call::adaptation::Adaptations;
 
@@ -101,20 +101,20 @@ enum Source<'a> {
     },
 }
 
-pub(super) fn write(request: &Request<'_>) -> Written {
+pub(super) fn write(request: &Request<'_>) -> HttpRequest {
     let Request {
         model,
         parameters,
         output,
         ..
     } = *request;
-    let (made, schema) = (request.route.adaptations, Lazy::of(output.schema()));
-    let Allowance {
+    let (applied, schema) = (request.route.adaptations, Lazy::of(output.schema()));
+    let TokenLimits {
         max_tokens,
         thinking,
         effort,
         possible,
-    } = Allowance::of(parameters, made);
+    } = TokenLimits::of(parameters, applied);
     let format = (parameters.mode == Mode::JsonSchema).then_some(Format { schema });
     let has_tool = parameters.mode == Mode::Tool;
     let tool = Tool {
@@ -124,7 +124,7 @@ pub(super) fn write(request: &Request<'_>) -> Written {
         strict: true,
     };
     // A forced call is refused beside a budget for reasoning, and silences any other reasoning.
-    let is_forced = has_tool && !parameters.reasons() && !made.has(Adaptations::NO_FORCED_TOOL);
+    let is_forced = has_tool && !parameters.reasons() && !applied.has(Adaptations::NO_FORCED_TOOL);
     let cache_control = parameters.caches_prompt.then_some(CacheMark {});
     let body = Body {
         model,
@@ -150,14 +150,14 @@ pub(super) fn write(request: &Request<'_>) -> Written {
 
     let mut headers = HeaderMap::new();
     headers.insert("anthropic-version", HeaderValue::from_static(VERSION));
-    Written {
+    HttpRequest {
         url: url(request.base),
         headers,
         body: request.body(&body),
         possible: possible
             .and_if(request.streams(), Adaptations::NO_STREAM)
             .and_if(is_forced, Adaptations::NO_FORCED_TOOL),
-        dialect: Box::new(AnthropicReply::default()),
+        reader: Box::new(AnthropicReply::default()),
         vision_check: None,
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::api::json::Lazy;
 
-pub(super) const MOST_OTHERS: usize = 4;
+pub(super) const MOST_UNKNOWN_FIELDS: usize = 4;
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -40,7 +40,7 @@ pub(super) struct Choice<'a> {
     /// The provider's own word, which shows endings that a router's hides.
     pub native_finish_reason: Lazy<'a>,
     pub error: Lazy<'a>,
-    pub others: Others<'a>,
+    pub unknown: UnknownFields<'a>,
 }
 
 #[derive(Default)]
@@ -54,17 +54,17 @@ pub(super) struct Turn<'a> {
     pub tool_calls: Lazy<'a>,
     /// The form that a call had before there were tools.
     pub function_call: Lazy<'a>,
-    pub others: Others<'a>,
+    pub unknown: UnknownFields<'a>,
 }
 
 /// The first few fields that are not blank and have no meaning for us. They may hold output all the same.
 #[derive(Default)]
-pub(super) struct Others<'a>(pub [Lazy<'a>; MOST_OTHERS]);
+pub(super) struct UnknownFields<'a>(pub [Lazy<'a>; MOST_UNKNOWN_FIELDS]);
 
 #[derive(Deserialize)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
-impl<'a> Others<'a> {
+impl<'a> UnknownFields<'a> {
     fn add(&mut self, value: Lazy<'a>) {
         if !value.is_blank() {
             // The last place goes to the latest field, since output tends to follow its labels.
@@ -152,7 +152,7 @@ impl<'de: 'a, 'a> Visitor<'de> for Choice<'a> {
                 "finish_reason" => self.finish_reason = fields.next_value()?,
                 "native_finish_reason" => self.native_finish_reason = fields.next_value()?,
                 "error" => self.error = fields.next_value()?,
-                _ => self.others.add(fields.next_value()?),
+                _ => self.unknown.add(fields.next_value()?),
             }
         }
         Ok(self)
@@ -187,7 +187,7 @@ impl<'de: 'a, 'a> Visitor<'de> for Turn<'a> {
                 // These label the output, and come in empty events too.
                 "role" | "channel" | "index" => continue,
                 _ => {
-                    self.others.add(value);
+                    self.unknown.add(value);
                     continue;
                 }
             };

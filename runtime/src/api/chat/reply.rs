@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::envelope::{Choice, Chunk, Envelope, MOST_OTHERS, ToolCall, Turn};
+use super::envelope::{Choice, Chunk, Envelope, MOST_UNKNOWN_FIELDS, ToolCall, Turn};
 use super::usage::read_usage;
-use crate::api::joiner::Joiner;
+use crate::api::joiner::SurrogateJoiner;
 use crate::api::json::{Lazy, read_object};
-use crate::api::protocol::Dialect;
+use crate::api::protocol::ReplyReader;
 use crate::api::sink::Sink;
 use crate::call::piece::Piece;
 
@@ -20,12 +20,12 @@ pub(crate) struct ChatReply {
     latest_call: (Option<String>, usize),
     /// The highest index of a call that came with a name.
     last_named: Option<usize>,
-    content: Joiner,
-    arguments: Joiner,
+    content: SurrogateJoiner,
+    arguments: SurrogateJoiner,
     /// The content of the deltas so far.
     streamed: String,
     /// What each unknown field of the delta, the message and the choice last held.
-    others: [[String; MOST_OTHERS]; 3],
+    unknown: [[String; MOST_UNKNOWN_FIELDS]; 3],
 }
 
 /// All of an event but its content. In a stream, most events differ in nothing else, and comparing
@@ -36,7 +36,7 @@ struct Template {
     after: String,
 }
 
-impl Dialect for ChatReply {
+impl ReplyReader for ChatReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
         // The fast path: an event that differs from the last one only in its content is not parsed.
         let content = self
@@ -70,7 +70,7 @@ impl Dialect for ChatReply {
         // A gateway's own error may be a bare `{"message": ..}` or `{"detail": ..}`.
         let is_flat_error = envelope.choices.is_none()
             && !(envelope.message.is_blank() && envelope.detail.is_blank());
-        if !envelope.error.says_nothing() || is_flat_error {
+        if !envelope.error.is_empty_or_zero() || is_flat_error {
             sink.error(json);
         }
         if let Some(choice) = envelope.choices.as_ref().and_then(|first| first.0.as_ref()) {
@@ -82,7 +82,11 @@ impl Dialect for ChatReply {
 
 impl ChatReply {
     fn read_choice(&mut self, choice: &Choice<'_>, sink: &mut Sink<'_>) {
-        if let Some(error) = choice.error.json().filter(|_| !choice.error.says_nothing()) {
+        if let Some(error) = choice
+            .error
+            .json()
+            .filter(|_| !choice.error.is_empty_or_zero())
+        {
             sink.error(error);
         }
         // Some servers send both: an empty delta beside a whole reply, or the message so far beside each delta.
@@ -98,7 +102,7 @@ impl ChatReply {
         message
             .iter()
             .for_each(|message| self.read_turn(message, true, sink));
-        self.read_others(choice, sink);
+        self.read_unknown_fields(choice, sink);
         for reason in [choice.finish_reason, choice.native_finish_reason] {
             // SGLang has given an object, and some servers spell out that there is no reason yet.
             let word = reason.text().or_else(|| reason.field("type").text());
@@ -112,15 +116,15 @@ impl ChatReply {
     }
 
     /// Unknown fields are output if they change. Otherwise they are labels, which keep-alives carry too.
-    fn read_others(&mut self, choice: &Choice<'_>, sink: &mut Sink<'_>) {
+    fn read_unknown_fields(&mut self, choice: &Choice<'_>, sink: &mut Sink<'_>) {
         let [delta, message] =
-            [&choice.delta, &choice.message].map(|turn| turn.as_ref().map(|turn| &turn.others));
-        for (others, latest) in [delta, message, Some(&choice.others)]
+            [&choice.delta, &choice.message].map(|turn| turn.as_ref().map(|turn| &turn.unknown));
+        for (unknown, latest) in [delta, message, Some(&choice.unknown)]
             .into_iter()
-            .zip(&mut self.others)
+            .zip(&mut self.unknown)
         {
-            let Some(others) = others else { continue };
-            for (other, latest) in others
+            let Some(unknown) = unknown else { continue };
+            for (other, latest) in unknown
                 .0
                 .iter()
                 .take_while(|other| other.json().is_some())
@@ -137,7 +141,7 @@ impl ChatReply {
         // OpenRouter sends the same reasoning as text and as details, so the details come last.
         match turn.reasoning.text() {
             Some(text) => sink.put(Piece::Reasoning(&text)),
-            None if !turn.reasoning.says_nothing() => read_reasoning(turn.reasoning, sink),
+            None if !turn.reasoning.is_empty_or_zero() => read_reasoning(turn.reasoning, sink),
             None => drop(
                 turn.reasoning_details
                     .each_item(|detail| read_reasoning(detail, sink)),

@@ -11,7 +11,7 @@ use crate::api::json::Lazy;
 use crate::api::message::{CacheMark, Location, Message, Part, Role};
 use crate::api::options::Mode;
 use crate::api::prompt;
-use crate::api::protocol::{Request, Written};
+use crate::api::protocol::{HttpRequest, Request};
 use crate::api::url::joined;
 use crate::call::adaptation::Adaptations;
 
@@ -49,7 +49,7 @@ struct Shared<'a> {
 }
 
 impl<E: Serialize> ChatRequest<'_, E> {
-    pub fn write(self, headers: HeaderMap) -> Written {
+    pub fn write(self, headers: HeaderMap) -> HttpRequest {
         let Self {
             request,
             tool_choice,
@@ -57,12 +57,12 @@ impl<E: Serialize> ChatRequest<'_, E> {
             marks_cache,
             extra,
         } = self;
-        let (parameters, made) = (request.parameters, request.route.adaptations);
+        let (parameters, applied) = (request.parameters, request.route.adaptations);
         // Claude stops reasoning, without a word, when its tool call is forced.
         let stops_reasoning =
             parameters.reasons() && request.model.to_lowercase().contains("claude");
         let may_force = parameters.mode == Mode::Tool
-            && !made.has(Adaptations::NO_FORCED_TOOL)
+            && !applied.has(Adaptations::NO_FORCED_TOOL)
             && !stops_reasoning;
         let tool_choice = tool_choice.filter(|_| may_force);
         let possible = Adaptations::NONE
@@ -76,7 +76,7 @@ impl<E: Serialize> ChatRequest<'_, E> {
 
         // The adaptation swaps the name, whichever of the two was tried first.
         let token_cap =
-            TOKEN_CAPS[usize::from(prefers_newer_cap != made.has(Adaptations::OTHER_TOKEN_CAP))];
+            TOKEN_CAPS[usize::from(prefers_newer_cap != applied.has(Adaptations::OTHER_TOKEN_CAP))];
         let shared = Shared {
             request,
             tool_choice,
@@ -89,12 +89,12 @@ impl<E: Serialize> ChatRequest<'_, E> {
             fields: &parameters.fields,
         });
         let url = joined(request.base, ["chat", "completions"]);
-        Written {
+        HttpRequest {
             url,
             headers,
             body,
-            possible: possible.without(made),
-            dialect: Box::new(ChatReply::default()),
+            possible: possible.without(applied),
+            reader: Box::new(ChatReply::default()),
             vision_check: None,
         }
     }

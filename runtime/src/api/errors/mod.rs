@@ -10,8 +10,11 @@ use std::sync::LazyLock;
 use regex::bytes::{RegexSet, RegexSetBuilder, SetMatches};
 
 use self::meaning::Meaning;
-use self::table::{COUNTS_CAP, CURES, Cure, ERRORS, FINISHES, LACKS_SUPPORT, Row, Sign};
-use super::circumstances::Circumstances;
+use self::table::{
+    ADAPTATION_TRIGGERS, AdaptationTrigger, COUNTS_CAP, Condition, ERRORS, FINISHES, LACKS_SUPPORT,
+    Row,
+};
+use super::error_context::ErrorContext;
 use super::server_error::ServerError;
 use crate::call::adaptation::Adaptations;
 use crate::call::failure::{Blame, Failure};
@@ -19,18 +22,20 @@ use crate::call::kind::ErrorKind;
 
 /// Every pattern of the table, compiled as one set when the first error comes.
 static PATTERNS: LazyLock<(Vec<&str>, RegexSet)> = LazyLock::new(|| {
-    let of_errors = ERRORS.iter().flat_map(|Row(_, sign, _)| match *sign {
-        Sign::Words(words) | Sign::RoutersWords(words) | Sign::ServersWords(words) => {
-            [Some(words), None]
-        }
-        Sign::WordsUnless(words, unless) => [Some(words), Some(unless)],
-        _ => [None, None],
-    });
-    let of_cures = CURES
+    let of_errors = ERRORS
         .iter()
-        .flat_map(|cure| [Some(cure.subject), cure.unless]);
+        .flat_map(|Row(_, condition, _)| match *condition {
+            Condition::Words(words)
+            | Condition::RoutersWords(words)
+            | Condition::ServersWords(words) => [Some(words), None],
+            Condition::WordsUnless(words, unless) => [Some(words), Some(unless)],
+            _ => [None, None],
+        });
+    let of_triggers = ADAPTATION_TRIGGERS
+        .iter()
+        .flat_map(|trigger| [Some(trigger.subject), trigger.unless]);
     let patterns: Vec<&str> = of_errors
-        .chain(of_cures)
+        .chain(of_triggers)
         .flatten()
         .chain([LACKS_SUPPORT, COUNTS_CAP])
         .collect();
@@ -54,13 +59,13 @@ impl Found {
     }
 }
 
-pub(crate) fn failure(error: &ServerError, circumstances: &Circumstances) -> Failure {
-    let code = error.code.unwrap_or(circumstances.status);
+pub(crate) fn failure(error: &ServerError, error_context: &ErrorContext) -> Failure {
+    let code = error.code.unwrap_or(error_context.status);
     let words = error.own_words();
     let found = Found::in_text(&words);
-    let fits = |Row(statuses, sign, _): &&Row| {
+    let fits = |Row(statuses, condition, _): &&Row| {
         statuses.iter().any(|range| range.contains(&code))
-            && shows(sign, error, &found, circumstances)
+            && is_met(condition, error, &found, error_context)
     };
     let direct = ERRORS
         .iter()
@@ -69,7 +74,7 @@ pub(crate) fn failure(error: &ServerError, circumstances: &Circumstances) -> Fai
     // A provider's own 401 does not mean that the user's key for the router is bad.
     let meaning = direct
         .relayed
-        .filter(|_| error.is_relayed(circumstances.is_router))
+        .filter(|_| error.is_relayed(error_context.is_router))
         .unwrap_or(direct);
 
     let mut failure = meaning.failure();
@@ -91,11 +96,11 @@ pub(crate) fn failure(error: &ServerError, circumstances: &Circumstances) -> Fai
     // The account has brought its own key for this provider, so other accounts are not affected.
     failure.is_for_one_account |= error.metadata["is_byok"] == true;
     failure.adaptation =
-        adaptation(error, &words, direct).first_shared_with(circumstances.possible);
+        adaptation(error, &words, direct).first_shared_with(error_context.possible);
     // If a request exceeds a rate limit by itself, no wait helps, whatever the server asks for.
     if failure.kind != ErrorKind::RateLimited || failure.blame == Blame::Limit {
         failure.retry_after =
-            wait::asked_for(error, &words, circumstances, failure.blame == Blame::Limit);
+            wait::asked_for(error, &words, error_context, failure.blame == Blame::Limit);
     }
     failure
 }
@@ -127,38 +132,43 @@ pub(super) fn letters(name: &str) -> impl Iterator<Item = char> {
 }
 
 /// Whether `error` meets `condition`. `found` has the patterns that are in its own words.
-fn shows(sign: &Sign, error: &ServerError, found: &Found, circumstances: &Circumstances) -> bool {
-    let is_router = circumstances.is_router;
-    match *sign {
-        Sign::Always => true,
-        Sign::Class(names) => error
+fn is_met(
+    condition: &Condition,
+    error: &ServerError,
+    found: &Found,
+    error_context: &ErrorContext,
+) -> bool {
+    let is_router = error_context.is_router;
+    match *condition {
+        Condition::Always => true,
+        Condition::Class(names) => error
             .classes
             .iter()
             .any(|class| names.iter().any(|name| letters(class).eq(letters(name)))),
-        Sign::RoutersClass(name) => {
+        Condition::RoutersClass(name) => {
             let is_routers_own = is_router && error.metadata["raw"].is_null();
             error.metadata["error_type"] == name
                 || (is_routers_own && error.classes.iter().any(|class| class == name))
         }
-        Sign::Words(words) => found.has(words),
-        Sign::WordsUnless(words, unless) => found.has(words) && !found.has(unless),
-        Sign::RoutersWords(words) => is_router && found.has(words),
-        Sign::ServersWords(words) => {
+        Condition::Words(words) => found.has(words),
+        Condition::WordsUnless(words, unless) => found.has(words) && !found.has(unless),
+        Condition::RoutersWords(words) => is_router && found.has(words),
+        Condition::ServersWords(words) => {
             (!is_router || error.is_relayed(is_router)) && found.has(words)
         }
-        Sign::Metadata(key) => !error.metadata[key].is_null(),
-        Sign::InPlaceOfGeneration(note) => error.echoes.iter().any(|echo| echo == note),
-        Sign::ShouldRetry(should) => {
+        Condition::Metadata(key) => !error.metadata[key].is_null(),
+        Condition::InPlaceOfGeneration(note) => error.echoes.iter().any(|echo| echo == note),
+        Condition::ShouldRetry(should) => {
             // The headers of a 200 were written before its error happened.
-            let header = circumstances
+            let header = error_context
                 .headers
                 .get("x-should-retry")
-                .filter(|_| circumstances.status >= 400);
+                .filter(|_| error_context.status >= 400);
             header.is_some_and(|value| value == if should { "true" } else { "false" })
         }
-        Sign::NoWords => error.reason.is_empty(),
-        Sign::NotJson => !error.is_json,
-        Sign::InsideSuccess => circumstances.status < 300,
+        Condition::NoWords => error.reason.is_empty(),
+        Condition::NotJson => !error.is_json,
+        Condition::InsideSuccess => error_context.status < 300,
     }
 }
 
@@ -185,12 +195,14 @@ fn adaptation(error: &ServerError, words: &str, meaning: &Meaning) -> Adaptation
         error.parameters.join(" "),
         error.classes.join(" ")
     ));
-    let is_called_for = |cure: &Cure| {
+    let is_called_for = |trigger: &AdaptationTrigger| {
         (is_refusal || found.has(LACKS_SUPPORT))
-            && found.has(cure.subject)
-            && !cure.unless.is_some_and(|unless| found.has(unless))
+            && found.has(trigger.subject)
+            && !trigger.unless.is_some_and(|unless| found.has(unless))
     };
-    CURES.iter().fold(Adaptations::NONE, |all, cure| {
-        all.and_if(is_called_for(cure), cure.adaptation)
-    })
+    ADAPTATION_TRIGGERS
+        .iter()
+        .fold(Adaptations::NONE, |all, trigger| {
+            all.and_if(is_called_for(trigger), trigger.adaptation)
+        })
 }

@@ -16,9 +16,9 @@ const UNSTATED: Statuses = &[200..=299];
 const NOT_FOUND: Statuses = &[404..=404, 410..=410];
 
 /// An error with one of these statuses that meets the condition has this meaning.
-pub(super) struct Row(pub Statuses, pub Sign, pub &'static Meaning);
+pub(super) struct Row(pub Statuses, pub Condition, pub &'static Meaning);
 
-pub(super) enum Sign {
+pub(super) enum Condition {
     Always,
     /// One of these codes, types or reasons, in any letter case and with any separators.
     Class(&'static [&'static str]),
@@ -43,7 +43,7 @@ pub(super) enum Sign {
     InsideSuccess,
 }
 
-use Sign::*;
+use Condition::*;
 
 /// The first row that fits decides. So a narrow condition comes before a wide one, and a bare
 /// status comes last.
@@ -155,7 +155,7 @@ pub(super) const ERRORS: &[Row] = &[
 
 /// A change to the request, and the refusals that call for it. The patterns are looked for in the error's
 /// words, its classes and the parameters that it names.
-pub(super) struct Cure {
+pub(super) struct AdaptationTrigger {
     pub adaptation: Adaptations,
     pub subject: &'static str,
     /// With this, the complaint is about something else.
@@ -166,31 +166,31 @@ pub(super) struct Cure {
 pub(super) const LACKS_SUPPORT: &str = r"support|implemented|not (allowed|permitted)|must alternate|template|jinja|(unknown|unexpected|unrecognized) (\w+ )?(param|field|arg|role)";
 
 #[rustfmt::skip]
-pub(super) const CURES: &[Cure] = &[
+pub(super) const ADAPTATION_TRIGGERS: &[AdaptationTrigger] = &[
     // Azure ("Unknown parameter"), and Mistral, which names it only in `loc`.
-    Cure { adaptation: Adaptations::NO_STREAM_OPTIONS, subject: r"stream.?options|include.?usage", unless: None },
+    AdaptationTrigger { adaptation: Adaptations::NO_STREAM_OPTIONS, subject: r"stream.?options|include.?usage", unless: None },
     // Any server that refuses unknown fields, as OpenAI and Fireworks do.
-    Cure { adaptation: Adaptations::NO_SYNONYMS, subject: r"repeat_penalty", unless: None },
+    AdaptationTrigger { adaptation: Adaptations::NO_SYNONYMS, subject: r"repeat_penalty", unless: None },
     // OpenAI's reasoning models want the newer name, and Mistral the older.
-    Cure {
+    AdaptationTrigger {
         adaptation: Adaptations::OTHER_TOKEN_CAP,
         subject: r"max_(completion_)?tokens",
         unless: Some(r"too (large|big|high|small|low)|at (most|least)|(less|greater|more|larger|smaller|higher|lower)[ _]than|range|between|exceed|minimum|maximum|above|below|up to|[<>]=? ?\d|positive|negative|integer|(invalid|unsupported)[ _](\S+ )?value|must be|limit(ed)? (is|of|to)"),
     },
     // Anthropic ("max_tokens: 32000 > 8192, which is the maximum allowed"), and gateways to other models.
-    Cure { adaptation: Adaptations::LOWER_CAP.and(Adaptations::LOWEST_CAP), subject: r"max_\w*tokens|(output|completion) tokens|maximum tokens", unless: Some(r"budget") },
+    AdaptationTrigger { adaptation: Adaptations::LOWER_CAP.and(Adaptations::LOWEST_CAP), subject: r"max_\w*tokens|(output|completion) tokens|maximum tokens", unless: Some(r"budget") },
     // Anthropic's models before 4.6, and Gemini's before 3.
-    Cure { adaptation: Adaptations::REASONING_AS_BUDGET, subject: r"\badaptive\b|effort\W+(param|extra inputs|is not)|thinking.?level\W+is not", unless: None },
+    AdaptationTrigger { adaptation: Adaptations::REASONING_AS_BUDGET, subject: r"\badaptive\b|effort\W+(param|extra inputs|is not)|thinking.?level\W+is not", unless: None },
     // DeepSeek and Anthropic while they reason, Bedrock, vLLM, OpenRouter, and Gemini's `ANY` mode.
-    Cure { adaptation: Adaptations::NO_FORCED_TOOL, subject: r"tool.?choice|forc\w+ (\w+ )?(tool|function)|function.?calling.?(config|mode)|only named tools", unless: None },
+    AdaptationTrigger { adaptation: Adaptations::NO_FORCED_TOOL, subject: r"tool.?choice|forc\w+ (\w+ )?(tool|function)|function.?calling.?(config|mode)|only named tools", unless: None },
     // OpenAI's o1-mini, Gemma on Gemini, and the chat templates that vLLM, llama.cpp and LM Studio run.
-    Cure {
+    AdaptationTrigger {
         adaptation: Adaptations::NO_SYSTEM_ROLE,
         subject: r#"\broles?\b|(system|developer)\W?[ _]?(message|prompt|instruction|turn)|['"`]system['"`]|must alternate|(chat|prompt)[ _]template|template ?error|jinja"#,
         unless: Some(r"invalid (json )?schema|\biam\b"),
     },
     // OpenAI ("must be verified to stream"), Groq with a schema, and Bedrock with tools.
-    Cure { adaptation: Adaptations::NO_STREAM, subject: r"\bstream(ing|ed|s)?\b|\bstream(ing)?_(not|unsupported)", unless: Some(r"invalid (json )?schema") },
+    AdaptationTrigger { adaptation: Adaptations::NO_STREAM, subject: r"\bstream(ing|ed|s)?\b|\bstream(ing)?_(not|unsupported)", unless: Some(r"invalid (json )?schema") },
 ];
 
 /// An error about length has these words if the token cap counts towards it. Anthropic and vLLM send such errors.

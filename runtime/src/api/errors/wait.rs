@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use regex::bytes::Regex;
 
-use crate::api::circumstances::Circumstances;
+use crate::api::error_context::ErrorContext;
 use crate::api::server_error::ServerError;
 
 /// OpenAI's and Groq's "try again in 1m6.2s", Gemini's "retry in 48.9s" and Azure's "retry after 6 seconds".
@@ -22,11 +22,11 @@ static AMOUNT: LazyLock<Regex> =
 pub(super) fn asked_for(
     error: &ServerError,
     words: &str,
-    circumstances: &Circumstances,
+    error_context: &ErrorContext,
     is_limit: bool,
 ) -> Option<Duration> {
-    let now = circumstances.received;
-    let own = circumstances
+    let now = error_context.received;
+    let own = error_context
         .headers
         .iter()
         .filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));

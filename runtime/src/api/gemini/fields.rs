@@ -33,7 +33,7 @@ pub(super) struct Fields {
 
 impl Fields {
     /// The fields that come from `parameters`, or the reason why Gemini cannot honour one.
-    pub fn of(parameters: &Parameters, made: Adaptations) -> Result<Self, String> {
+    pub fn of(parameters: &Parameters, applied: Adaptations) -> Result<Self, String> {
         let mut fields = Self::default();
         for (name, value) in &parameters.fields {
             match (&*camel_case(name), value) {
@@ -54,7 +54,7 @@ impl Fields {
         if let Some(reasoning) = parameters.reasoning {
             fields.config.insert(
                 "thinkingConfig".into(),
-                thinking(reasoning, parameters.max_tokens, made)?,
+                thinking(reasoning, parameters.max_tokens, applied)?,
             );
         }
         Ok(fields)
@@ -105,7 +105,7 @@ impl Fields {
 fn thinking(
     reasoning: Reasoning,
     token_cap: Option<u32>,
-    made: Adaptations,
+    applied: Adaptations,
 ) -> Result<Value, &'static str> {
     let (name, amount) = match (reasoning.max_tokens, reasoning.effort) {
         _ if !reasoning.is_on() => return Ok(json!({"thinkingBudget": 0})),
@@ -115,7 +115,7 @@ fn thinking(
         (None, Some(Effort::Max)) => {
             return Err("Gemini's greatest effort of reasoning is `XHigh`");
         }
-        (None, Some(_)) if made.has(Adaptations::REASONING_AS_BUDGET) => {
+        (None, Some(_)) if applied.has(Adaptations::REASONING_AS_BUDGET) => {
             let tokens = token_cap.map_or(MOST_BUDGET, |cap| cap.min(MOST_BUDGET));
             (
                 "thinkingBudget",

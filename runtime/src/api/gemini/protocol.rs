@@ -4,17 +4,17 @@ use reqwest::Url;
 
 use super::fields::Fields;
 use super::request;
-use crate::api::home::{Home, KeyHeader};
 use crate::api::message::Part;
 use crate::api::options::Mode;
 use crate::api::parameters::Parameters;
-use crate::api::protocol::{Habits, Protocol, Request, Written};
+use crate::api::protocol::{HttpRequest, ModelBehaviour, Protocol, Request};
+use crate::api::vendor::{KeyHeader, Vendor};
 use crate::call::adaptation::Adaptations;
 
 pub(crate) struct Gemini;
 
-const HOME: Home = Home {
-    vendor: "Gemini",
+const VENDOR: Vendor = Vendor {
+    name: "Gemini",
     url: "https://generativelanguage.googleapis.com",
     url_variable: None,
     // Google's own tools read them in this order, so both bill the same project.
@@ -27,8 +27,8 @@ const HOME: Home = Home {
 };
 
 impl Protocol for Gemini {
-    fn home(&self) -> &'static Home {
-        &HOME
+    fn vendor(&self) -> &'static Vendor {
+        &VENDOR
     }
 
     fn check_address(&self, base: &Url) -> Result<(), &'static str> {
@@ -41,7 +41,7 @@ impl Protocol for Gemini {
     }
 
     fn check(&self, model: &str, parameters: &Parameters) -> Result<(), String> {
-        parameters.refuse_router_options(HOME.vendor)?;
+        parameters.refuse_router_options(VENDOR.name)?;
         // A URL would drop it, and so name another model.
         if model.contains(char::is_control) {
             return Err(
@@ -51,9 +51,9 @@ impl Protocol for Gemini {
         Fields::of(parameters, Adaptations::NONE).map(drop)
     }
 
-    fn habits(&self, base: &Url, model: &str, parameters: &Parameters) -> Habits {
-        Habits {
-            is_shown_schema: HOME.has(base) && model.contains("gemini"),
+    fn behaviour(&self, base: &Url, model: &str, parameters: &Parameters) -> ModelBehaviour {
+        ModelBehaviour {
+            is_shown_schema: VENDOR.owns(base) && model.contains("gemini"),
             // Its models reason unasked, and a tool's call is held back until it is whole.
             reasons_silently: parameters.mode == Mode::Tool
                 || parameters
@@ -67,7 +67,7 @@ impl Protocol for Gemini {
         part.check_file()
     }
 
-    fn write(&self, request: &Request<'_>) -> Written {
+    fn write(&self, request: &Request<'_>) -> HttpRequest {
         request::write(request)
     }
 }

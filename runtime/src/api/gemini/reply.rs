@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 
-use crate::api::joiner::Joiner;
+use crate::api::joiner::SurrogateJoiner;
 use crate::api::json::{Lazy, read_object};
-use crate::api::protocol::Dialect;
+use crate::api::protocol::ReplyReader;
 use crate::api::sink::Sink;
 use crate::api::{errors, rounding};
 use crate::call::failure::Failure;
@@ -15,7 +15,7 @@ use crate::call::report::Usage;
 pub(super) struct GeminiReply {
     /// How many tool calls have come. Each comes whole.
     calls: usize,
-    text: Joiner,
+    text: SurrogateJoiner,
 }
 
 /// A gateway that is built on Google's SDK may write the names as Python has them.
@@ -47,7 +47,7 @@ struct Candidate<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Part<'a> {
+struct ReplyPart<'a> {
     text: Lazy<'a>,
     thought: Lazy<'a>,
     #[serde(alias = "function_call")]
@@ -69,7 +69,7 @@ struct Counts {
     thoughts_token_count: Option<u64>,
 }
 
-impl Dialect for GeminiReply {
+impl ReplyReader for GeminiReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
         let Some(envelope) = read_object::<Envelope<'_>>(json) else {
             return false;
@@ -89,7 +89,7 @@ impl Dialect for GeminiReply {
             .inspect(|usage| sink.put(Piece::Usage(*usage)));
         let is_flat_error = envelope.candidates.is_blank()
             && !(envelope.message.is_blank() && envelope.detail.is_blank());
-        if !envelope.error.says_nothing() || is_flat_error {
+        if !envelope.error.is_empty_or_zero() || is_flat_error {
             sink.error(json);
         }
         read_feedback(&envelope, sink);
@@ -133,7 +133,7 @@ impl GeminiReply {
     }
 
     fn read_part(&mut self, json: Lazy<'_>, sink: &mut Sink<'_>) -> bool {
-        let Some(part) = json.parse::<Part<'_>>() else {
+        let Some(part) = json.parse::<ReplyPart<'_>>() else {
             return false;
         };
         let has_call = part.function_call.json().is_some();

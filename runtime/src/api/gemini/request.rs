@@ -11,7 +11,7 @@ use crate::api::json::Lazy;
 use crate::api::message::{Base64, File, Location, Message, Part, Role, turns};
 use crate::api::options::Mode;
 use crate::api::prompt;
-use crate::api::protocol::{Request, Written};
+use crate::api::protocol::{HttpRequest, Request};
 use crate::api::url::{joined, without_end};
 use crate::call::adaptation::Adaptations;
 
@@ -78,14 +78,14 @@ enum ContentPart<'a> {
     },
 }
 
-pub(super) fn write(request: &Request<'_>) -> Written {
+pub(super) fn write(request: &Request<'_>) -> HttpRequest {
     let Request {
         parameters, output, ..
     } = *request;
-    let (made, schema) = (request.route.adaptations, Lazy::of(output.schema()));
-    let fields = Fields::of(parameters, made).expect("the options have been checked");
+    let (applied, schema) = (request.route.adaptations, Lazy::of(output.schema()));
+    let fields = Fields::of(parameters, applied).expect("the options have been checked");
     let has_tool = parameters.mode == Mode::Tool;
-    let is_forced = has_tool && !made.has(Adaptations::NO_FORCED_TOOL);
+    let is_forced = has_tool && !applied.has(Adaptations::NO_FORCED_TOOL);
     let function = Function {
         name: output.name(),
         description: prompt::TOOL_DESCRIPTION,
@@ -95,7 +95,7 @@ pub(super) fn write(request: &Request<'_>) -> Written {
     // Gemma has no system instruction, and gets the prompt as the user's first words.
     let instruction = request
         .system
-        .filter(|_| !made.has(Adaptations::NO_SYSTEM_ROLE));
+        .filter(|_| !applied.has(Adaptations::NO_SYSTEM_ROLE));
     let preface = request
         .system
         .filter(|_| instruction.is_none())
@@ -118,7 +118,7 @@ pub(super) fn write(request: &Request<'_>) -> Written {
             .then(|| json!({"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [output.name()]}})),
         fields: &fields.outer,
     };
-    Written {
+    HttpRequest {
         url: url(request),
         headers: HeaderMap::new(),
         body: request.body(&body),
@@ -127,7 +127,7 @@ pub(super) fn write(request: &Request<'_>) -> Written {
             .and_if(instruction.is_some(), Adaptations::NO_SYSTEM_ROLE)
             .and_if(is_forced, Adaptations::NO_FORCED_TOOL)
             .and_if(fields.has_level(), Adaptations::REASONING_AS_BUDGET),
-        dialect: Box::new(GeminiReply::default()),
+        reader: Box::new(GeminiReply::default()),
         vision_check: None,
     }
 }

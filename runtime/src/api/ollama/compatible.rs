@@ -4,35 +4,35 @@
 //! dropped. The second goes to `/api/chat`. If that is not there, the third goes to `/v1` again, and
 //! its reply counts only if nothing suggests a cut.
 
-use super::fit::{CheckedReply, Sent, WAY_BACK};
-use super::front::Front;
+use super::compatible_api::CompatibleApi;
+use super::fit::{BACK_TO_V1, CheckedReply, Sent};
 use super::{fields, request};
 use crate::api::message::{Message, Part, Role};
-use crate::api::protocol::{Dialect, Request, Written};
+use crate::api::protocol::{HttpRequest, ReplyReader, Request};
 use crate::api::sink::Sink;
 use crate::call::adaptation::Adaptations;
 use crate::call::failure::Failure;
 use crate::call::kind::ErrorKind;
 use crate::call::route::Route;
 
-/// The request in the form that its adaptations call for. `plain` writes it in `front`'s protocol.
+/// The request in the form that its adaptations call for. `plain` writes it in `compatible_api`'s protocol.
 pub(crate) fn write(
     request: &Request<'_>,
-    front: Front,
-    plain: impl Fn(&Request<'_>) -> Written,
-) -> Written {
-    let made = request.route.adaptations;
-    if made.has(Adaptations::CHECKED_OLLAMA) {
+    compatible_api: CompatibleApi,
+    plain: impl Fn(&Request<'_>) -> HttpRequest,
+) -> HttpRequest {
+    let applied = request.route.adaptations;
+    if applied.has(Adaptations::CHECKED_OLLAMA) {
         checked(
             request,
-            front,
+            compatible_api,
             plain,
             "/api/chat cannot be reached: let that path through your proxy",
         )
-    } else if made.has(Adaptations::NATIVE_OLLAMA) {
+    } else if applied.has(Adaptations::NATIVE_OLLAMA) {
         // `/v1` has the last word on what `/api/chat` has no form for, such as an image's URL.
-        request::write(request, WAY_BACK)
-            .unwrap_or_else(|problem| checked(request, front, plain, &problem))
+        request::write(request, BACK_TO_V1)
+            .unwrap_or_else(|problem| checked(request, compatible_api, plain, &problem))
     } else {
         // Nothing is known of the server yet. Any other server's reply is read as usual.
         let cause = "the server is Ollama, which may cut a prompt here, so the request moves to its /api/chat";
@@ -40,27 +40,27 @@ pub(crate) fn write(
             adaptation: Adaptations::NATIVE_OLLAMA,
             ..Failure::new(ErrorKind::BadRequest, cause)
         };
-        failing_on_ollama(plain(request), front, failure)
+        failing_on_ollama(plain(request), compatible_api, failure)
     }
 }
 
 /// The third form. `obstacle` is what stands in the way of the second.
 fn checked(
     request: &Request<'_>,
-    front: Front,
-    plain: impl Fn(&Request<'_>) -> Written,
+    compatible_api: CompatibleApi,
+    plain: impl Fn(&Request<'_>) -> HttpRequest,
     obstacle: &str,
-) -> Written {
+) -> HttpRequest {
     if let Some(name) = fields::first_ignored_on_v1(request.parameters) {
         let cause = format!("Ollama ignores `{name}` except on /api/chat, and {obstacle}");
         return failing_on_ollama(
             plain(request),
-            front,
+            compatible_api,
             Failure::new(ErrorKind::BadRequest, cause),
         );
     }
     let route = Route {
-        adaptations: request.route.adaptations.and(WAY_BACK),
+        adaptations: request.route.adaptations.and(BACK_TO_V1),
         ..request.route.clone()
     };
     let message = as_one(request.messages);
@@ -71,14 +71,14 @@ fn checked(
         ..*request
     };
     let written = plain(&request);
-    let dialect = CheckedReply {
-        reply: written.dialect,
-        front,
+    let reader = CheckedReply {
+        reply: written.reader,
+        compatible_api,
         sent: Sent::of(&request),
-        way_back: Adaptations::NONE,
+        back_to_v1: Adaptations::NONE,
     };
-    Written {
-        dialect: Box::new(dialect),
+    HttpRequest {
+        reader: Box::new(reader),
         vision_check: request::vision_check(&request),
         ..written
     }
@@ -106,11 +106,15 @@ fn as_one(messages: &[&Message]) -> Message {
     Message::user(text.into_iter().chain(files.cloned()).collect())
 }
 
-fn failing_on_ollama(written: Written, front: Front, failure: Failure) -> Written {
-    Written {
-        dialect: Box::new(FailingOnOllama {
-            others: written.dialect,
-            front,
+fn failing_on_ollama(
+    written: HttpRequest,
+    compatible_api: CompatibleApi,
+    failure: Failure,
+) -> HttpRequest {
+    HttpRequest {
+        reader: Box::new(FailingOnOllama {
+            others: written.reader,
+            compatible_api,
             failure,
         }),
         ..written
@@ -118,14 +122,14 @@ fn failing_on_ollama(written: Written, front: Front, failure: Failure) -> Writte
 }
 
 struct FailingOnOllama {
-    others: Box<dyn Dialect>,
-    front: Front,
+    others: Box<dyn ReplyReader>,
+    compatible_api: CompatibleApi,
     failure: Failure,
 }
 
-impl Dialect for FailingOnOllama {
+impl ReplyReader for FailingOnOllama {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
-        if !self.front.is_from_ollama(json) {
+        if !self.compatible_api.is_from_ollama(json) {
             return self.others.read(json, sink);
         }
         sink.fail(self.failure.clone());

@@ -2,15 +2,15 @@
 //!
 //! The reply does not give the context's size, so its usage has to show that no usual size was reached.
 
-use super::front::Front;
-use crate::api::protocol::{Dialect, Request};
+use super::compatible_api::CompatibleApi;
+use crate::api::protocol::{ReplyReader, Request};
 use crate::api::sink::Sink;
 use crate::call::adaptation::Adaptations;
 use crate::call::failure::Failure;
 use crate::call::kind::ErrorKind;
 
 /// From `/api/chat` back to `/v1`. A stream would show items before the usage could clear them.
-pub(super) const WAY_BACK: Adaptations = Adaptations::CHECKED_OLLAMA.and(Adaptations::NO_STREAM);
+pub(super) const BACK_TO_V1: Adaptations = Adaptations::CHECKED_OLLAMA.and(Adaptations::NO_STREAM);
 
 /// A text of this many bytes takes about half of `SMALLEST_CONTEXT`.
 const SHORT_PROMPT_BYTES: usize = 1_024;
@@ -55,7 +55,7 @@ impl Sent {
     }
 
     /// Why a part of it may have been cut, given the tokens of the prompt and of the reply.
-    fn doubt(&self, counts: Option<(u64, u64)>) -> Option<String> {
+    fn reason_to_suspect_cut(&self, counts: Option<(u64, u64)>) -> Option<String> {
         if let Some(context) =
             counts.and_then(|(prompt, completion)| context_reached(prompt, completion))
         {
@@ -93,29 +93,32 @@ fn context_reached(prompt: u64, completion: u64) -> Option<u64> {
 
 /// Reads a reply in another vendor's protocol, and refuses one of Ollama's whose prompt may have been cut.
 pub(super) struct CheckedReply {
-    pub reply: Box<dyn Dialect>,
-    pub front: Front,
+    pub reply: Box<dyn ReplyReader>,
+    pub compatible_api: CompatibleApi,
     pub sent: Sent,
     /// The change to make in case of doubt, if one is left.
-    pub way_back: Adaptations,
+    pub back_to_v1: Adaptations,
 }
 
-impl Dialect for CheckedReply {
+impl ReplyReader for CheckedReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
-        let doubt = self
-            .front
+        let reason_to_suspect_cut = self
+            .compatible_api
             .is_from_ollama(json)
-            .then(|| self.sent.doubt(self.front.counts(json)))
+            .then(|| {
+                self.sent
+                    .reason_to_suspect_cut(self.compatible_api.counts(json))
+            })
             .flatten();
-        let Some(doubt) = doubt else {
+        let Some(reason_to_suspect_cut) = reason_to_suspect_cut else {
             return self.reply.read(json, sink);
         };
         let cause = format!(
-            "Ollama may have cut the prompt: {doubt}. Only its /api/chat can rule that out, so let that path \
+            "Ollama may have cut the prompt: {reason_to_suspect_cut}. Only its /api/chat can rule that out, so let that path \
              through your proxy, and raise OLLAMA_CONTEXT_LENGTH on the server if the prompt does not fit"
         );
         sink.fail(Failure {
-            adaptation: self.way_back,
+            adaptation: self.back_to_v1,
             ..Failure::new(ErrorKind::ContextTooLong, cause)
         });
         true

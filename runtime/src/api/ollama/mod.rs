@@ -2,9 +2,9 @@
 
 mod address;
 pub(crate) mod compatible;
+pub(crate) mod compatible_api;
 mod fields;
 mod fit;
-pub(crate) mod front;
 pub(crate) mod protocol;
 mod reply;
 mod request;

@@ -2,12 +2,12 @@
 
 use serde::Deserialize;
 
+use super::compatible_api::CompatibleApi;
 use super::fit::{CheckedReply, Sent};
-use super::front::Front;
 use crate::api::chat::reply::ChatReply;
-use crate::api::circumstances::Revise;
+use crate::api::error_context::Revise;
 use crate::api::json::{Lazy, read_object};
-use crate::api::protocol::Dialect;
+use crate::api::protocol::ReplyReader;
 use crate::api::rounding;
 use crate::api::sink::Sink;
 use crate::call::adaptation::Adaptations;
@@ -22,7 +22,7 @@ pub(super) struct OllamaReply {
     calls: usize,
     /// Reads what is not in Ollama's form: errors, and chat completions from a gateway that has only those.
     other: CheckedReply,
-    way_back: Adaptations,
+    back_to_v1: Adaptations,
 }
 
 #[derive(Default, Deserialize)]
@@ -45,7 +45,7 @@ struct Turn<'a> {
     tool_calls: Lazy<'a>,
 }
 
-impl Dialect for OllamaReply {
+impl ReplyReader for OllamaReply {
     fn read(&mut self, json: &str, sink: &mut Sink<'_>) -> bool {
         let Some(envelope) = read_object::<Envelope<'_>>(json) else {
             return false;
@@ -74,7 +74,7 @@ impl Dialect for OllamaReply {
     }
 
     fn revise(&self) -> Revise {
-        if self.way_back == Adaptations::NONE {
+        if self.back_to_v1 == Adaptations::NONE {
             advise
         } else {
             advise_or_go_back
@@ -96,23 +96,23 @@ fn advise_or_go_back(failure: &mut Failure, status: u16, is_json: bool) {
     advise(failure, status, is_json);
     // A 200 that is not JSON is the page that a web app gives for any path.
     if matches!(status, 300..=399 | 401 | 403..=405 | 410 | 501) || (status == 200 && !is_json) {
-        failure.adaptation = super::fit::WAY_BACK;
+        failure.adaptation = super::fit::BACK_TO_V1;
     }
 }
 
 impl OllamaReply {
-    pub fn new(token_cap: Option<u64>, sent: Sent, way_back: Adaptations) -> Self {
+    pub fn new(token_cap: Option<u64>, sent: Sent, back_to_v1: Adaptations) -> Self {
         let other = CheckedReply {
             reply: Box::new(ChatReply::default()),
-            front: Front::Chat,
+            compatible_api: CompatibleApi::Chat,
             sent,
-            way_back,
+            back_to_v1,
         };
         Self {
             token_cap,
             calls: 0,
             other,
-            way_back,
+            back_to_v1,
         }
     }
 

@@ -15,7 +15,7 @@ use crate::api::json::Lazy;
 use crate::api::message::{Base64, File, Message, Part};
 use crate::api::options::Mode;
 use crate::api::prompt;
-use crate::api::protocol::{Request, Written};
+use crate::api::protocol::{HttpRequest, Request};
 use crate::call::adaptation::Adaptations;
 
 #[derive(Serialize)]
@@ -44,9 +44,9 @@ struct Turn<'a> {
     images: Vec<Base64<'a>>,
 }
 
-/// The request, or the reason why Ollama cannot honour it. `way_back` is the change to make if the
+/// The request, or the reason why Ollama cannot honour it. `back_to_v1` is the change to make if the
 /// server turns out not to have `/api/chat`.
-pub(super) fn write(request: &Request<'_>, way_back: Adaptations) -> Result<Written, String> {
+pub(super) fn write(request: &Request<'_>, back_to_v1: Adaptations) -> Result<HttpRequest, String> {
     let Request {
         model,
         parameters,
@@ -82,13 +82,13 @@ pub(super) fn write(request: &Request<'_>, way_back: Adaptations) -> Result<Writ
     let token_cap = fields
         .get("options")
         .and_then(|options| options["num_predict"].as_u64());
-    Ok(Written {
+    Ok(HttpRequest {
         url: url_of(request.base, "chat"),
         vision_check: vision_check(request),
         headers: HeaderMap::new(),
         body: request.body(&body),
         possible: Adaptations::NONE.and_if(request.streams(), Adaptations::NO_STREAM),
-        dialect: Box::new(OllamaReply::new(token_cap, Sent::of(request), way_back)),
+        reader: Box::new(OllamaReply::new(token_cap, Sent::of(request), back_to_v1)),
     })
 }
 

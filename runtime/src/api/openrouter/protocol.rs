@@ -8,16 +8,16 @@ use serde_json::{Value, json};
 use super::roster::{capable, is_preset};
 use super::routing::Routing;
 use crate::api::chat::request::ChatRequest;
-use crate::api::home::Home;
 use crate::api::openai::reasons_by_default;
 use crate::api::options::{Mode, PdfEngine, Reasoning};
 use crate::api::parameters::Parameters;
-use crate::api::protocol::{Habits, Protocol, Request, Written};
+use crate::api::protocol::{HttpRequest, ModelBehaviour, Protocol, Request};
+use crate::api::vendor::Vendor;
 
 pub(crate) struct OpenRouter;
 
-const HOME: Home = Home {
-    vendor: "OpenRouter",
+const VENDOR: Vendor = Vendor {
+    name: "OpenRouter",
     url: "https://openrouter.ai/api/v1",
     url_variable: Some("OPENROUTER_BASE_URL"),
     key_variables: &["OPENROUTER_API_KEY"],
@@ -59,8 +59,8 @@ struct Pdf {
 }
 
 impl Protocol for OpenRouter {
-    fn home(&self) -> &'static Home {
-        &HOME
+    fn vendor(&self) -> &'static Vendor {
+        &VENDOR
     }
 
     fn check(&self, model: &str, parameters: &Parameters) -> Result<(), String> {
@@ -74,7 +74,7 @@ impl Protocol for OpenRouter {
         parameters.routing.check().map_err(str::to_owned)
     }
 
-    fn habits(&self, _: &Url, model: &str, parameters: &Parameters) -> Habits {
+    fn behaviour(&self, _: &Url, model: &str, parameters: &Parameters) -> ModelBehaviour {
         let name = model.trim_start_matches('~');
         let is_vendors_own = ["openai/", "anthropic/", "google/gemini"]
             .iter()
@@ -83,7 +83,7 @@ impl Protocol for OpenRouter {
             && parameters
                 .reasoning
                 .map_or_else(|| reasons_by_default(name), Reasoning::is_on);
-        Habits {
+        ModelBehaviour {
             // Open weights are served by others, and a preset may route to a provider that drops the schema.
             is_shown_schema: is_vendors_own
                 && !name.contains("-oss")
@@ -93,7 +93,7 @@ impl Protocol for OpenRouter {
         }
     }
 
-    fn write(&self, request: &Request<'_>) -> Written {
+    fn write(&self, request: &Request<'_>) -> HttpRequest {
         let Request {
             parameters,
             route,

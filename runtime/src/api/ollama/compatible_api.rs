@@ -7,14 +7,14 @@ const FINGERPRINT: &str = "fp_ollama";
 const ID_DIGITS: usize = 24;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Front {
+pub(crate) enum CompatibleApi {
     /// OpenAI's `/v1/chat/completions`.
     Chat,
     /// Anthropic's `/v1/messages`.
     Messages,
 }
 
-impl Front {
+impl CompatibleApi {
     /// Whether `json` is a message from Ollama. The searches spare other servers a second parse, and
     /// the parse tells a field from a model's words.
     pub(super) fn is_from_ollama(self, json: &str) -> bool {

@@ -5,9 +5,9 @@ use reqwest::Url;
 use super::url::is_within;
 
 /// Where a protocol is usually served, and where its key is found.
-pub(crate) struct Home {
+pub(crate) struct Vendor {
     /// The vendor, as a message names it.
-    pub vendor: &'static str,
+    pub name: &'static str,
     pub url: &'static str,
     /// The variable that holds another address, if there is one. That address gets the key as well.
     pub url_variable: Option<&'static str>,
@@ -27,9 +27,9 @@ pub(crate) struct KeyHeader {
     pub is_required: bool,
 }
 
-impl Home {
+impl Vendor {
     /// Whether `url` is at one of the vendor's own hosts.
-    pub fn has(&self, url: &Url) -> bool {
+    pub fn owns(&self, url: &Url) -> bool {
         self.domains.iter().any(|domain| is_within(url, domain))
     }
 }

@@ -11,7 +11,7 @@ use crate::call::failure::Failure;
 /// Changes the failure that an error stands for, given the response's status and whether the error is JSON.
 pub(crate) type Revise = fn(&mut Failure, u16, bool);
 
-pub(crate) struct Circumstances {
+pub(crate) struct ErrorContext {
     /// The response's own status, which is 200 for an error inside a stream.
     pub status: u16,
     pub headers: HeaderMap,
