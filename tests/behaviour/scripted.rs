@@ -37,13 +37,13 @@ pub struct Request {
 pub struct Response {
     status: u16,
     headers: Vec<(String, String)>,
-    parts: Vec<Part>,
+    body_events: Vec<BodyEvent>,
     seed: Option<u64>,
     is_broken_off: bool,
 }
 
 #[derive(Clone)]
-enum Part {
+enum BodyEvent {
     Bytes(Vec<u8>),
     Pause(Duration),
 }
@@ -165,7 +165,7 @@ impl Response {
         Self {
             status,
             headers: Vec::new(),
-            parts: Vec::new(),
+            body_events: Vec::new(),
             seed: None,
             is_broken_off: false,
         }
@@ -192,13 +192,13 @@ impl Response {
 
     /// Adds a part to the body.
     pub fn body(mut self, bytes: impl Into<Vec<u8>>) -> Self {
-        self.parts.push(Part::Bytes(bytes.into()));
+        self.body_events.push(BodyEvent::Bytes(bytes.into()));
         self
     }
 
     /// Waits before the next part, or before the body's end.
     pub fn pause(mut self, pause: Duration) -> Self {
-        self.parts.push(Part::Pause(pause));
+        self.body_events.push(BodyEvent::Pause(pause));
         self
     }
 
@@ -231,10 +231,10 @@ impl Response {
             .try_for_each(|(name, value)| write!(out, "{name}: {value}\r\n"))?;
         out.write_all(b"\r\n")?;
         let mut random = self.seed.map(fastrand::Rng::with_seed);
-        for part in &self.parts {
-            match part {
-                Part::Bytes(bytes) => write_chunks(&mut out, bytes, &mut random)?,
-                Part::Pause(pause) => {
+        for event in &self.body_events {
+            match event {
+                BodyEvent::Bytes(bytes) => write_chunks(&mut out, bytes, &mut random)?,
+                BodyEvent::Pause(pause) => {
                     out.flush()?;
                     thread::sleep(*pause);
                 }

@@ -144,22 +144,22 @@ impl ClientBuilder {
 
 /// tokio's `block_on` panics inside async code, and that of `futures` inside itself. This one nests.
 fn block_on<F: Future>(future: F) -> F::Output {
-    struct Bell(SyncSender<()>);
+    struct ChannelWaker(SyncSender<()>);
 
-    impl Wake for Bell {
+    impl Wake for ChannelWaker {
         fn wake(self: Arc<Self>) {
             // If the channel is full, the waiter has been woken already.
             let _ = self.0.try_send(());
         }
     }
 
-    let (bell, rung) = sync_channel(1);
-    let waker = Waker::from(Arc::new(Bell(bell)));
+    let (sender, receiver) = sync_channel(1);
+    let waker = Waker::from(Arc::new(ChannelWaker(sender)));
     let mut future = pin!(future);
     loop {
         match future.as_mut().poll(&mut Context::from_waker(&waker)) {
             Poll::Ready(output) => return output,
-            Poll::Pending => drop(rung.recv()),
+            Poll::Pending => drop(receiver.recv()),
         }
     }
 }

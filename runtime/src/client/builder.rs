@@ -31,12 +31,12 @@ pub struct ClientBuilder {
     server: ServerOptions,
     backend: Option<Generate>,
     settings: Settings,
-    keys: Keys,
+    keys: KeySource,
 }
 
 /// Where the key comes from, if `api_key` gives none.
 #[derive(Clone, Copy, PartialEq)]
-enum Keys {
+enum KeySource {
     Environment,
     Nowhere,
     EachRequest,
@@ -60,7 +60,7 @@ impl Client {
             server: ServerOptions::default(),
             backend: None,
             settings: Settings::new(model.into()),
-            keys: Keys::Environment,
+            keys: KeySource::Environment,
         }
     }
 }
@@ -88,8 +88,8 @@ impl ClientBuilder {
     /// It gets none of OpenRouter's fields, and no key but one given with [`Self::api_key`]. If it turns
     /// out to be Ollama, requests move to [`Api::Ollama`]'s protocol, in which no prompt is cut.
     pub fn openai_compatible(mut self, base_url: impl Into<String>) -> Self {
-        if self.keys == Keys::Environment {
-            self.keys = Keys::Nowhere;
+        if self.keys == KeySource::Environment {
+            self.keys = KeySource::Nowhere;
         }
         self.api(Api::OpenAi).base_url(base_url)
     }
@@ -109,7 +109,7 @@ impl ClientBuilder {
     /// A request without a key fails with [`MissingKey`](crate::ErrorKind::MissingKey). This takes
     /// the place of a key that the builder was given earlier, and [`Self::build`] refuses a later one.
     pub fn key_for_each_request(mut self) -> Self {
-        self.keys = Keys::EachRequest;
+        self.keys = KeySource::EachRequest;
         self.settings.key = None;
         self.settings.is_key_given = false;
         self
@@ -143,7 +143,7 @@ impl ClientBuilder {
         } = self;
         let server = if backend.is_some() {
             let options = placeholder_server(&server, keys)?;
-            keys = Keys::Nowhere;
+            keys = KeySource::Nowhere;
             Server::new(options)?
         } else {
             Server::new(server)?
@@ -157,12 +157,12 @@ impl ClientBuilder {
         {
             settings.set_key(&String::from_utf8_lossy(key.as_bytes()));
         }
-        if keys == Keys::EachRequest && settings.key.is_some() {
+        if keys == KeySource::EachRequest && settings.key.is_some() {
             settings.refuse(
                 "with `key_for_each_request`, give the key to each request and not to the client",
             );
         }
-        if keys == Keys::Environment && !settings.is_key_given {
+        if keys == KeySource::Environment && !settings.is_key_given {
             server
                 .key_from_environment()
                 .inspect(|key| settings.set_key(key));
@@ -170,11 +170,11 @@ impl ClientBuilder {
         // A client that takes no key from the environment may still get one with each request, so
         // its lack is an error only then. A key that it does have is checked now.
         let needs_key =
-            settings.may_send() && (keys == Keys::Environment || settings.key.is_some());
+            settings.may_send() && (keys == KeySource::Environment || settings.key.is_some());
         let shared = Shared {
             server,
             backend,
-            needs_key_per_request: keys == Keys::EachRequest,
+            needs_key_per_request: keys == KeySource::EachRequest,
             memory: Arc::default(),
             catalogue: Default::default(),
             vision: Default::default(),
@@ -200,11 +200,11 @@ impl ClientBuilder {
 
 /// The server of a client with a back end. No request goes to it: it only makes the call treat the
 /// back end as a server that is its own one provider.
-fn placeholder_server(given: &ServerOptions, keys: Keys) -> Result<ServerOptions, Error> {
+fn placeholder_server(given: &ServerOptions, keys: KeySource) -> Result<ServerOptions, Error> {
     if given.api.is_some()
         || given.url.is_some()
         || given.http.is_some()
-        || keys == Keys::EachRequest
+        || keys == KeySource::EachRequest
     {
         return Err(Error::invalid_options(
             "a back end of your own takes no `api`, `base_url`, `http_client` or `key_for_each_request`",

@@ -11,7 +11,7 @@ impl Client {
     pub(super) fn check_options(&self) -> Result<(), Error> {
         self.check_own_options()?;
         // A mistake in a fallback must show now, and not during the first outage.
-        for fallback in std::iter::successors(self.successor(), Self::successor) {
+        for fallback in std::iter::successors(self.fallback(), Self::fallback) {
             fallback.check_own_options()?;
             fallback.check_as_fallback_of(&self.settings)?;
         }

@@ -9,7 +9,7 @@ use tokio::time::{Sleep, sleep_until};
 
 /// If a timer is noticed later than this, nobody was polling the call. The provider may have gone
 /// on meanwhile, so its bytes get this long again to come through.
-const GRACE: Duration = Duration::from_millis(250);
+const LATE_WAKE_UP_MARGIN: Duration = Duration::from_millis(250);
 
 pub(super) struct Clock {
     /// The time when it was last read. Messages that are already at hand are read without a new look.
@@ -47,9 +47,9 @@ impl Clock {
         else {
             return Duration::ZERO;
         };
-        self.was_late = lateness > GRACE && !self.was_late;
+        self.was_late = lateness > LATE_WAKE_UP_MARGIN && !self.was_late;
         if self.was_late {
-            lateness + GRACE
+            lateness + LATE_WAKE_UP_MARGIN
         } else {
             Duration::ZERO
         }

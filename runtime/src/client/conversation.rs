@@ -6,10 +6,10 @@ use super::input::Input;
 
 /// An earlier turn of a conversation, for the option `conversation`.
 #[derive(Clone)]
-pub struct Turn(pub(super) Said);
+pub struct Turn(pub(super) EarlierTurn);
 
 #[derive(Clone)]
-pub(crate) enum Said {
+pub(crate) enum EarlierTurn {
     User(Input),
     Assistant(String),
     /// A worked example's input, and the JSON of its answer.
@@ -21,18 +21,18 @@ pub(crate) enum Said {
 impl Turn {
     /// What the user said.
     pub fn user(input: impl Into<Input>) -> Self {
-        Self(Said::User(input.into()))
+        Self(EarlierTurn::User(input.into()))
     }
 
     /// What the model said, such as an earlier call's [`Report::answer`](crate::Report::answer).
     pub fn assistant(text: impl Into<String>) -> Self {
-        Self(Said::Assistant(text.into()))
+        Self(EarlierTurn::Assistant(text.into()))
     }
 }
 
 impl fmt::Debug for Turn {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if let Said::User(_) = self.0 {
+        f.write_str(if let EarlierTurn::User(_) = self.0 {
             "Turn::user(..)"
         } else {
             "Turn::assistant(..)"

@@ -29,7 +29,7 @@ use crate::call::route::Roster;
 use crate::call::signal::{Action, AttemptId, StreamEvent};
 
 /// What a driver has to tell its caller.
-pub(super) enum Step {
+pub(super) enum Update {
     StreamEvent(StreamEvent),
     /// A reply is valid. The caller builds it, and then calls `accept` or `reject`.
     Candidate,
@@ -49,12 +49,12 @@ pub(super) struct Driver<'a> {
     /// The endpoints of the model with this index, once they have been looked up.
     catalogue: (usize, Arc<[Endpoint]>),
     lookup: Option<(usize, BoxFuture<'static, Arc<[Endpoint]>>)>,
-    errand: Option<Errand<'a>>,
+    pending_work: Option<PendingWork<'a>>,
     clock: Clock,
 }
 
 /// What the call is waiting for, while no attempt is open.
-enum Errand<'a> {
+enum PendingWork<'a> {
     Admission(BoxFuture<'static, Result<(), Error>>),
     Verdict(BoxFuture<'a, Result<(), Failure>>),
     /// The call has failed, and its message is being written.
@@ -84,7 +84,7 @@ impl<'a> Driver<'a> {
             feeds: Vec::with_capacity(1),
             catalogue: (0, Arc::default()),
             lookup: None,
-            errand: None,
+            pending_work: None,
             clock: Clock::new(now()),
             prepared,
             question,
@@ -108,7 +108,7 @@ impl<'a> Driver<'a> {
     }
 
     pub fn is_validating(&self) -> bool {
-        matches!(self.errand, Some(Errand::Verdict(_)))
+        matches!(self.pending_work, Some(PendingWork::Verdict(_)))
     }
 
     pub fn is_replay(&self) -> bool {
@@ -128,7 +128,7 @@ impl<'a> Driver<'a> {
         self.call.reject(failure, now());
     }
 
-    pub fn poll_step(&mut self, context: &mut Context<'_>) -> Poll<Result<Step, Error>> {
+    pub fn poll_update(&mut self, context: &mut Context<'_>) -> Poll<Result<Update, Error>> {
         loop {
             // Actions that are due come first, so that the caller sees each piece before the next
             // is read. Messages that have arrived come before the clock, so that they are never
@@ -143,26 +143,26 @@ impl<'a> Driver<'a> {
                     continue;
                 }
                 None => {
-                    let absence = self.clock.advance();
-                    self.call.handle_caller_delay(absence);
+                    let caller_delay = self.clock.advance();
+                    self.call.handle_caller_delay(caller_delay);
                     self.call.poll(self.clock.now)
                 }
             };
-            let step = match action {
-                Action::Wait(wake_at) => ready!(self.poll_world(context, wake_at))?,
+            let update = match action {
+                Action::Wait(wake_at) => ready!(self.poll_io(context, wake_at))?,
                 action => self.carry_out(action),
             };
-            if let Some(step) = step {
+            if let Some(update) = update {
                 self.clock.has_yielded = true;
-                return Poll::Ready(Ok(step));
+                return Poll::Ready(Ok(update));
             }
         }
     }
 
-    fn carry_out(&mut self, action: Action) -> Option<Step> {
+    fn carry_out(&mut self, action: Action) -> Option<Update> {
         let (now, client) = (self.clock.now, &self.prepared.client);
         match action {
-            Action::Show(event) => return Some(Step::StreamEvent(event)),
+            Action::Show(event) => return Some(Update::StreamEvent(event)),
             Action::Send { id, .. } if let Some(replay) = self.replay.take() => {
                 self.feeds.push(Feed {
                     id,
@@ -228,10 +228,10 @@ impl<'a> Driver<'a> {
                 );
             }
             Action::Admit { .. } => {
-                self.errand = self
+                self.pending_work = self
                     .pacer
                     .clone()
-                    .map(|pacer| Errand::Admission(pacer.admit()))
+                    .map(|pacer| PendingWork::Admission(pacer.admit()))
             }
             Action::ReportHoldup(holdup) => {
                 let is_taken_by_run = self
@@ -241,14 +241,14 @@ impl<'a> Driver<'a> {
                 self.call
                     .handle_holdup_answer(&holdup, is_taken_by_run, now);
             }
-            Action::Judge if self.question.validators.is_empty() => return Some(Step::Candidate),
+            Action::Judge if self.question.validators.is_empty() => return Some(Update::Candidate),
             Action::Judge => {
                 let checks = self
                     .question
                     .validators
                     .iter()
                     .zip(std::iter::repeat(self.call.value()?));
-                self.errand = Some(Errand::Verdict(
+                self.pending_work = Some(PendingWork::Verdict(
                     judge(checks.map(|(check, value)| check(value)).collect()).boxed(),
                 ));
             }
@@ -259,7 +259,7 @@ impl<'a> Driver<'a> {
                     client.clone(),
                     self.prepared.schema.handle.clone(),
                 );
-                self.errand = Some(Errand::Explanation(error.boxed()));
+                self.pending_work = Some(PendingWork::Explanation(error.boxed()));
             }
             Action::Wait(_) => {}
         }
@@ -267,31 +267,31 @@ impl<'a> Driver<'a> {
     }
 
     /// Ready once anything has happened that the call should decide on.
-    fn poll_world(
+    fn poll_io(
         &mut self,
         context: &mut Context<'_>,
         wake_at: Option<Instant>,
-    ) -> Poll<Result<Option<Step>, Error>> {
+    ) -> Poll<Result<Option<Update>, Error>> {
         let now = self.clock.now;
         self.clock.wake_at = wake_at;
-        match &mut self.errand {
-            Some(Errand::Explanation(error)) => return error.poll_unpin(context).map(Err),
-            Some(Errand::Admission(admission)) => {
+        match &mut self.pending_work {
+            Some(PendingWork::Explanation(error)) => return error.poll_unpin(context).map(Err),
+            Some(PendingWork::Admission(admission)) => {
                 let admission = ready!(admission.poll_unpin(context));
-                self.errand = None;
+                self.pending_work = None;
                 // The run has stopped. Its error takes the attempts that this call has paid for.
                 admission.map_err(|stop| stop.with_report(self.call.take_report(), None))?;
                 self.call.handle_admission(true, now);
                 return Poll::Ready(Ok(None));
             }
             // The deadline still runs while the validators do.
-            Some(Errand::Verdict(verdict)) => {
+            Some(PendingWork::Verdict(verdict)) => {
                 if let Poll::Ready(verdict) = verdict.poll_unpin(context) {
-                    self.errand = None;
+                    self.pending_work = None;
                     return Poll::Ready(Ok(verdict
                         .map_err(|failure| self.reject(failure))
                         .ok()
-                        .map(|()| Step::Candidate)));
+                        .map(|()| Update::Candidate)));
                 }
             }
             None => {}

@@ -14,7 +14,7 @@ use tracing::Span;
 use super::http::describe;
 use super::prepared::Prepared;
 use super::shared::Shared;
-use super::vision::Obstacle;
+use super::vision::SendError;
 use crate::api::protocol::HttpRequest;
 use crate::api::response::{Expectation, Read, Response};
 use crate::call::failure::Failure;
@@ -34,7 +34,7 @@ pub(super) struct Exchange {
 }
 
 enum Transport {
-    Sending(BoxFuture<'static, Result<reqwest::Response, Obstacle>>),
+    Sending(BoxFuture<'static, Result<reqwest::Response, SendError>>),
     Receiving(Body),
     Closed,
 }
@@ -128,12 +128,12 @@ impl Exchange {
                     self.transport = Transport::Receiving(response.into());
                 }
                 // The request itself was never sent, so it is known to be free.
-                Err(Obstacle::Refused(failure)) => {
+                Err(SendError::Refused(failure)) => {
                     self.transport = Transport::Closed;
                     call.handle_piece(self.id, Piece::Cost(0.0), now);
                     call.handle_end(self.id, Some(*failure), now);
                 }
-                Err(Obstacle::Unreachable(error)) => {
+                Err(SendError::Unreachable(error)) => {
                     self.transport = Transport::Closed;
                     // Without a connection, nothing can have been billed.
                     if error.is_connect() {

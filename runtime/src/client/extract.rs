@@ -9,8 +9,8 @@ use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::conversation::Said;
-use super::driver::Step;
+use super::conversation::EarlierTurn;
+use super::driver::Update;
 use super::handle::Client;
 use super::input::Input;
 use super::objection::Objection;
@@ -130,7 +130,7 @@ impl<'a, T: DeserializeOwned> Extract<'a, T> {
         match report.answer() {
             Some(answer) => settings
                 .earlier_turns
-                .push(Said::Answered(input.into(), answer.to_owned())),
+                .push(EarlierTurn::Answered(input.into(), answer.to_owned())),
             None => settings.refuse("`after` needs the report of a call that gave a value"),
         }
         self
@@ -149,7 +149,7 @@ impl<'a, T: DeserializeOwned> Extract<'a, T> {
         let mut session = Session::new(self.question, false);
         async move {
             loop {
-                if let Step::Candidate = session.next().await?
+                if let Update::Candidate = session.next().await?
                     && let Some(extracted) = session.take_candidate()
                 {
                     return Ok(extracted);

@@ -8,7 +8,7 @@ use crate::call::kind::ErrorKind;
 impl Client {
     /// The fallback client, ready to take over. It gets the options that describe the question from
     /// this client, and keeps its own for the server and the model.
-    pub(super) fn successor(&self) -> Option<Self> {
+    pub(super) fn fallback(&self) -> Option<Self> {
         let own = &self.settings;
         let FallbackClient { shared, settings } = own.fallback_client.clone()?;
         let mut next = Self { shared, settings };

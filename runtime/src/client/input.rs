@@ -19,12 +19,12 @@ use crate::call::kind::ErrorKind;
 /// ```
 #[derive(Clone)]
 pub struct Input {
-    pieces: Vec<Piece>,
+    items: Vec<Item>,
     source: Option<Arc<str>>,
 }
 
 #[derive(Clone)]
-enum Piece {
+enum Item {
     Text(Arc<str>),
     Attachment(Attachment),
 }
@@ -35,7 +35,7 @@ impl Input {
     #[must_use]
     pub fn and(mut self, more: impl Into<Self>) -> Self {
         let mut more = more.into();
-        self.pieces.append(&mut more.pieces);
+        self.items.append(&mut more.items);
         self.source = match (self.source, more.source) {
             (Some(first), Some(second)) if first != second => {
                 Some(format!("{first}\n{second}").into())
@@ -61,21 +61,21 @@ impl Input {
 
     /// Its own text, unless the model is given more to read than that.
     pub(super) fn implied_source(&self) -> Option<Arc<str>> {
-        match &self.pieces[..] {
+        match &self.items[..] {
             // The usual input is shared and not copied.
-            [Piece::Text(text)] => Some(text.clone()),
-            pieces => pieces
+            [Item::Text(text)] => Some(text.clone()),
+            items => items
                 .iter()
-                .all(|piece| matches!(piece, Piece::Text(_)))
+                .all(|item| matches!(item, Item::Text(_)))
                 .then(|| self.text().into()),
         }
     }
 
     /// The text parts, with a line break between them.
     pub fn text(&self) -> Cow<'_, str> {
-        let texts = self.pieces.iter().filter_map(|piece| match piece {
-            Piece::Text(text) => Some(Cow::Borrowed(&**text)),
-            Piece::Attachment(_) => None,
+        let texts = self.items.iter().filter_map(|item| match item {
+            Item::Text(text) => Some(Cow::Borrowed(&**text)),
+            Item::Attachment(_) => None,
         });
         texts
             .reduce(|all, text| all + "\n" + text)
@@ -84,13 +84,11 @@ impl Input {
 
     pub(super) async fn load(&self) -> Result<Vec<Part>, Error> {
         let mut parts = Vec::new();
-        for piece in &self.pieces {
-            match piece {
-                Piece::Text(text) if text.trim_start_matches('\u{feff}').trim().is_empty() => {}
-                Piece::Text(text) => parts.push(Part::Text(text.clone())),
-                Piece::Attachment(attachment) => {
-                    parts.push(attachment.load(parts.len() + 1).await?)
-                }
+        for item in &self.items {
+            match item {
+                Item::Text(text) if text.trim_start_matches('\u{feff}').trim().is_empty() => {}
+                Item::Text(text) => parts.push(Part::Text(text.clone())),
+                Item::Attachment(attachment) => parts.push(attachment.load(parts.len() + 1).await?),
             }
         }
         if parts.is_empty() {
@@ -107,7 +105,7 @@ impl Input {
 impl<S: AsRef<str>> From<S> for Input {
     fn from(text: S) -> Self {
         Self {
-            pieces: vec![Piece::Text(text.as_ref().into())],
+            items: vec![Item::Text(text.as_ref().into())],
             source: None,
         }
     }
@@ -116,7 +114,7 @@ impl<S: AsRef<str>> From<S> for Input {
 impl From<Attachment> for Input {
     fn from(attachment: Attachment) -> Self {
         Self {
-            pieces: vec![Piece::Attachment(attachment)],
+            items: vec![Item::Attachment(attachment)],
             source: None,
         }
     }
@@ -125,7 +123,7 @@ impl From<Attachment> for Input {
 impl fmt::Debug for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Input")
-            .field("parts", &self.pieces.len())
+            .field("parts", &self.items.len())
             .finish_non_exhaustive()
     }
 }

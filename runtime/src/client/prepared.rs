@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use super::conversation::Said;
+use super::conversation::EarlierTurn;
 use super::example::worked_answer;
 use super::handle::Client;
 use super::input::Input;
@@ -47,7 +47,7 @@ impl Prepared {
         let schema = output.with_labels(settings.choices())?;
         // In a follow-up such as "Now only the overdue ones", values come from the first input.
         let first_input = settings.earlier_turns.iter().find_map(|turn| match turn {
-            Said::Answered(input, _) => Some(input),
+            EarlierTurn::Answered(input, _) => Some(input),
             _ => None,
         });
         let decoding = decoding_for(
@@ -60,15 +60,15 @@ impl Prepared {
         let mut messages = Vec::new();
         for turn in &settings.earlier_turns {
             match turn {
-                Said::User(input) => messages.push(Message::user(input.load().await?)),
-                Said::Assistant(text) => messages.push(Message::assistant(text)),
-                Said::Answered(input, answer) => {
+                EarlierTurn::User(input) => messages.push(Message::user(input.load().await?)),
+                EarlierTurn::Assistant(text) => messages.push(Message::assistant(text)),
+                EarlierTurn::Answered(input, answer) => {
                     messages.extend([
                         Message::user(input.load().await?),
                         Message::assistant(answer),
                     ]);
                 }
-                Said::Example(input, json) => {
+                EarlierTurn::Example(input, json) => {
                     let answer = worked_answer(input, json, &schema.handle, &decoding)?;
                     messages.extend([
                         Message::user(input.load().await?),

@@ -14,11 +14,11 @@ use serde::de::DeserializeOwned;
 use tokio::time::timeout_at;
 
 use super::clock::now;
-use super::driver::{Driver, Step};
+use super::driver::{Driver, Update};
 use super::handle::Client;
 use super::prepared::Prepared;
 use super::question::Question;
-use super::store::visit::Visit;
+use super::store::store_use::StoreUse;
 use crate::call::error::Error;
 use crate::call::failure::Failure;
 use crate::call::kind::ErrorKind;
@@ -34,12 +34,12 @@ pub(super) struct Session<'a> {
     /// It is there from the moment a driver begins until the next one is being prepared.
     driver: Option<Box<Driver<'a>>>,
     state: State<'a>,
-    visit: Option<Box<Visit>>,
+    store_use: Option<Box<StoreUse>>,
     /// What has happened before the present driver began.
     earlier: Report,
 }
 
-type Begun<'a> = (Box<Driver<'a>>, Option<Box<Visit>>);
+type Begun<'a> = (Box<Driver<'a>>, Option<Box<StoreUse>>);
 
 enum State<'a> {
     Preparing(BoxFuture<'a, Result<Begun<'a>, Error>>),
@@ -61,58 +61,60 @@ impl<'a> Session<'a> {
             is_watched,
             driver: None,
             state,
-            visit: None,
+            store_use: None,
             earlier: Report::default(),
         }
     }
 
     /// Goes on until there is something to tell. It is safe to cancel, and is not called after an error.
-    pub async fn next(&mut self) -> Result<Step, Error> {
-        let step = std::future::poll_fn(|context| {
-            let step = self.poll_next(context);
+    pub async fn next(&mut self) -> Result<Update, Error> {
+        let update = std::future::poll_fn(|context| {
+            let update = self.poll_next(context);
             // A validator may itself be waiting for an equal request, which must then not wait for this one.
             if !self
                 .driver
                 .as_ref()
                 .is_some_and(|driver| driver.is_validating())
             {
-                self.visit.iter_mut().for_each(|visit| visit.beat(context));
+                self.store_use
+                    .iter_mut()
+                    .for_each(|store_use| store_use.heartbeat(context));
             }
-            step
+            update
         })
         .await;
-        step.map_err(|error| {
+        update.map_err(|error| {
             self.state = State::Over;
             self.driver = None;
             error.after(self.take_earlier())
         })
     }
 
-    fn poll_next(&mut self, context: &mut Context<'_>) -> Poll<Result<Step, Error>> {
+    fn poll_next(&mut self, context: &mut Context<'_>) -> Poll<Result<Update, Error>> {
         loop {
             match (&mut self.state, &mut self.driver) {
                 (State::Preparing(preparing), _) => {
-                    let (driver, visit) = ready!(preparing.poll_unpin(context))?;
+                    let (driver, store_use) = ready!(preparing.poll_unpin(context))?;
                     self.driver = Some(driver);
                     // A fallback brings no store of its own, and keeps using the first client's.
-                    self.visit = self.visit.take().or(visit);
+                    self.store_use = self.store_use.take().or(store_use);
                     self.state = State::Running;
                 }
-                (State::Running, Some(driver)) => match ready!(driver.poll_step(context)) {
-                    Ok(Step::Candidate) if self.visit.is_some() && !driver.is_replay() => {
+                (State::Running, Some(driver)) => match ready!(driver.poll_update(context)) {
+                    Ok(Update::Candidate) if self.store_use.is_some() && !driver.is_replay() => {
                         self.store()
                     }
-                    Ok(step) => return Poll::Ready(Ok(step)),
+                    Ok(update) => return Poll::Ready(Ok(update)),
                     Err(error) => {
                         let restart = Restart::Retry(error.kind());
                         self.hand_over(error)?;
-                        return Poll::Ready(Ok(Step::StreamEvent(StreamEvent::Restart(restart))));
+                        return Poll::Ready(Ok(Update::StreamEvent(StreamEvent::Restart(restart))));
                     }
                 },
                 (State::Storing(storing), _) => {
                     self.state = State::Stored(ready!(storing.poll_unpin(context)))
                 }
-                (State::Stored(_), _) => return Poll::Ready(Ok(Step::Candidate)),
+                (State::Stored(_), _) => return Poll::Ready(Ok(Update::Candidate)),
                 (State::Failing(error), _) => return Poll::Ready(Err(error.clone())),
                 // The call is over, and callers do not poll it then.
                 _ => return Poll::Pending,
@@ -127,13 +129,13 @@ impl<'a> Session<'a> {
         };
         let (question, is_watched) = (self.question.clone(), self.is_watched);
         let (prepared, started) = (driver.prepared().clone(), driver.call().started());
-        if let Some(visit) = self.visit.as_mut().filter(|_| driver.is_replay()) {
+        if let Some(store_use) = self.store_use.as_mut().filter(|_| driver.is_replay()) {
             // A validator that gives up on this reply does not want another to be paid for.
             if matches!(error.kind(), ErrorKind::GaveUp | ErrorKind::Deadline) {
                 return Err(error);
             }
             // The stored reply no longer passes, so the same client now asks the model.
-            visit.refuse(&error)?;
+            store_use.refuse(&error)?;
             self.driver = Some(Box::new(Driver::new(
                 prepared, question, None, is_watched, started,
             )));
@@ -141,7 +143,7 @@ impl<'a> Session<'a> {
         }
         let Some(next) = prepared
             .client
-            .successor()
+            .fallback()
             .filter(|_| prepared.client.falls_back_on(&error))
         else {
             return Err(error);
@@ -167,13 +169,13 @@ impl<'a> Session<'a> {
         if let Some(Err(error)) = driver.call().value().map(self.question.builds) {
             return driver.reject(Failure::of_reply(error));
         }
-        let (mut report, visit) = (
+        let (mut report, store_use) = (
             driver.accept().after(std::mem::take(&mut self.earlier)),
-            self.visit.take(),
+            self.store_use.take(),
         );
         self.state = State::Storing(Box::pin(async move {
-            if let Some(visit) = visit {
-                report.store_problems = visit.finish(&report).await;
+            if let Some(store_use) = store_use {
+                report.store_problems = store_use.finish(&report).await;
             }
             report
         }));
@@ -193,7 +195,7 @@ impl<'a> Session<'a> {
         own.unwrap_or_default().after(self.earlier.clone())
     }
 
-    /// Answers [`Step::Candidate`]. `None` if the type's own `Deserialize` objects, which counts as a
+    /// Answers [`Update::Candidate`]. `None` if the type's own `Deserialize` objects, which counts as a
     /// violation like any other.
     pub fn take_candidate<T: DeserializeOwned>(&mut self) -> Option<Extracted<T>> {
         match self.value()?.build() {
@@ -233,9 +235,9 @@ impl<'a> Session<'a> {
     /// equal request can have its turn.
     fn take_earlier(&mut self) -> Report {
         self.earlier.store_problems = self
-            .visit
+            .store_use
             .take()
-            .map(|visit| visit.problems)
+            .map(|store_use| store_use.problems)
             .unwrap_or_default();
         std::mem::take(&mut self.earlier)
     }
@@ -244,24 +246,24 @@ impl<'a> Session<'a> {
 async fn begin<'a>(question: Arc<Question<'a>>, is_watched: bool) -> Result<Begun<'a>, Error> {
     let started = now();
     let prepared = prepare(&question, question.client.clone(), started).await?;
-    let (visit, stored) = match prepared.client.settings.store.clone() {
+    let (store_use, stored) = match prepared.client.settings.store.clone() {
         Some(store) => {
-            let opening = Box::pin(Visit::begin(store, prepared.clone(), is_watched));
-            let (visit, stored) =
+            let opening = Box::pin(StoreUse::begin(store, prepared.clone(), is_watched));
+            let (store_use, stored) =
                 before_deadline(&prepared.client, started, "its store was read", opening).await?;
-            (Some(Box::new(visit)), stored)
+            (Some(Box::new(store_use)), stored)
         }
         None => (None, None),
     };
     // In a run, the equal request that was waited for may have been held back, which costs no call its time.
-    let started = if visit.is_some() && question.pacer.is_some() {
+    let started = if store_use.is_some() && question.pacer.is_some() {
         now()
     } else {
         started
     };
     Ok((
         Box::new(Driver::new(prepared, question, stored, is_watched, started)),
-        visit,
+        store_use,
     ))
 }
 

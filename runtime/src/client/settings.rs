@@ -7,7 +7,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::conversation::{Said, Turn};
+use super::conversation::{EarlierTurn, Turn};
 use super::input::Input;
 use super::key::Key;
 use super::shared::Shared;
@@ -33,7 +33,7 @@ pub(crate) struct Settings {
     /// The task is to make something up, so the model is not told to report only what the source says.
     pub may_invent: bool,
     pub lists_fields: Option<bool>,
-    pub earlier_turns: Vec<Said>,
+    pub earlier_turns: Vec<EarlierTurn>,
     pub parameters: Parameters,
     pub headers: HeaderMap,
     pub decoding: DecodeOptions,
@@ -166,7 +166,7 @@ impl Settings {
 
     pub fn add_example(&mut self, input: Input, answer: impl Serialize) {
         match serde_json::to_string(&answer) {
-            Ok(json) => self.earlier_turns.push(Said::Example(input, json)),
+            Ok(json) => self.earlier_turns.push(EarlierTurn::Example(input, json)),
             Err(error) => self.refuse(format!(
                 "a worked example's answer cannot be written as JSON: {error}"
             )),

@@ -22,7 +22,7 @@ const FRESH_FOR: Duration = Duration::from_secs(600);
 pub(super) struct Vision(Mutex<HashMap<String, (bool, Instant)>>);
 
 /// Why a request got no response.
-pub(super) enum Obstacle {
+pub(super) enum SendError {
     Unreachable(reqwest::Error),
     Refused(Box<Failure>),
 }
@@ -42,12 +42,12 @@ impl Vision {
         key: Option<&Key>,
         headers: &HeaderMap,
         check: VisionCheck,
-    ) -> Result<Option<Response>, Obstacle> {
+    ) -> Result<Option<Response>, SendError> {
         let verdict = |has_vision| {
             if has_vision {
                 Ok(None)
             } else {
-                Err(Obstacle::Refused(VisionCheck::failure().into()))
+                Err(SendError::Refused(VisionCheck::failure().into()))
             }
         };
         if let Some(&(has_vision, _)) = self.fresh().get(&check.model) {
@@ -81,7 +81,7 @@ impl Vision {
     }
 }
 
-impl From<reqwest::Error> for Obstacle {
+impl From<reqwest::Error> for SendError {
     fn from(error: reqwest::Error) -> Self {
         Self::Unreachable(error)
     }

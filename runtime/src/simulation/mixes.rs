@@ -7,7 +7,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use serde_json::json;
 
-use super::provider::{Conduct, RIGHT};
+use super::provider::{Behaviour, RIGHT};
 use super::world::{World, allowed_by};
 use crate::api::openrouter::routing::Routing;
 use crate::call::kind::ErrorKind;
@@ -15,7 +15,7 @@ use crate::call::kind::ErrorKind;
 const CALLS_FOR_A_CLIENT: usize = 40;
 
 /// Mostly under two seconds, with one in fifty that takes up to a minute.
-fn healthy(random: &mut Rng) -> Conduct {
+fn healthy(random: &mut Rng) -> Behaviour {
     let mut delay = |usual_millis| {
         let most = if random.u8(..50) == 0 {
             60_000
@@ -24,36 +24,36 @@ fn healthy(random: &mut Rng) -> Conduct {
         };
         Duration::from_millis(random.u64(..most))
     };
-    Conduct::Healthy {
+    Behaviour::Healthy {
         wait: delay(2_000),
         pause: delay(3_000),
     }
 }
 
-fn faulty(random: &mut Rng) -> Conduct {
+fn faulty(random: &mut Rng) -> Behaviour {
     let retry_after = random
         .choice([None, Some(2), Some(3_600)])
         .flatten()
         .map(Duration::from_secs);
-    let conducts = [
-        Conduct::Misreads,
-        Conduct::Hangs { is_named: false },
-        Conduct::Hangs { is_named: true },
-        Conduct::Stalls,
-        Conduct::Reasons {
+    let behaviours = [
+        Behaviour::Misreads,
+        Behaviour::Hangs { is_named: false },
+        Behaviour::Hangs { is_named: true },
+        Behaviour::Stalls,
+        Behaviour::Reasons {
             repeats: random.u8(..4) > 0,
         },
-        Conduct::Chats,
-        Conduct::Empty,
-        Conduct::RefusesSchema,
-        Conduct::Limited { retry_after },
-        Conduct::Down {
+        Behaviour::Chats,
+        Behaviour::Empty,
+        Behaviour::RefusesSchema,
+        Behaviour::Limited { retry_after },
+        Behaviour::Down {
             is_named: random.bool(),
         },
-        Conduct::FailsLate,
-        Conduct::Breaks,
+        Behaviour::FailsLate,
+        Behaviour::Breaks,
     ];
-    random.choice(conducts).unwrap()
+    random.choice(behaviours).unwrap()
 }
 
 fn routing(random: &mut Rng, providers: usize) -> Routing {
@@ -165,33 +165,34 @@ fn run(clients: u64, races: bool) -> Figures {
 
 /// Whether a call could not be expected to find the healthy provider among the `allowed` ones.
 fn is_excusable(world: &World, allowed: &[usize], faulty: usize, kind: ErrorKind) -> bool {
-    let count = |picks: fn(&Conduct) -> bool| {
+    let count = |picks: fn(&Behaviour) -> bool| {
         allowed
             .iter()
             .filter(|&&each| picks(&world.providers[each].0))
             .count()
     };
-    let unnamed = count(|conduct| {
+    let unnamed = count(|behaviour| {
         matches!(
-            conduct,
-            Conduct::Hangs { is_named: false } | Conduct::Down { is_named: false }
+            behaviour,
+            Behaviour::Hangs { is_named: false } | Behaviour::Down { is_named: false }
         )
     });
-    let silent = count(|conduct| {
+    let silent = count(|behaviour| {
         matches!(
-            conduct,
-            Conduct::Hangs { .. } | Conduct::Stalls | Conduct::Reasons { .. }
+            behaviour,
+            Behaviour::Hangs { .. } | Behaviour::Stalls | Behaviour::Reasons { .. }
         )
     });
-    let endless = count(|conduct| matches!(conduct, Conduct::Reasons { repeats: false }));
+    let endless = count(|behaviour| matches!(behaviour, Behaviour::Reasons { repeats: false }));
     // A failure that names nobody costs an attempt and rules nobody out. Nor can a slow, healthy
     // provider be told from a hung one, so it may need a second turn.
-    let slow =
-        count(|conduct| matches!(conduct, Conduct::Healthy { wait, .. } if wait.as_secs() >= 2));
+    let slow = count(
+        |behaviour| matches!(behaviour, Behaviour::Healthy { wait, .. } if wait.as_secs() >= 2),
+    );
     let needed = faulty
         + 1
         + (unnamed + slow).min(1)
-        + count(|conduct| *conduct == Conduct::Misreads).min(1)
+        + count(|behaviour| *behaviour == Behaviour::Misreads).min(1)
         + slow;
     let takes_too_long = !world.caller_delay.is_zero()
         || if world.limits.races {

@@ -9,7 +9,7 @@ use crate::call::kind::ErrorKind;
 pub const RIGHT: u32 = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Conduct {
+pub enum Behaviour {
     /// It is silent for `wait`, and then for `pause` in the middle of its answer.
     Healthy {
         wait: Duration,
@@ -50,12 +50,12 @@ pub enum Event {
     End(Option<Failure>),
 }
 
-pub const QUICK: Conduct = Conduct::Healthy {
+pub const QUICK: Behaviour = Behaviour::Healthy {
     wait: Duration::from_millis(400),
     pause: Duration::ZERO,
 };
 
-impl Conduct {
+impl Behaviour {
     /// What it sends, each with the time since the event before. `is_follow_up` says that it is asked again.
     pub fn script(self, is_follow_up: bool) -> Box<dyn Iterator<Item = (Duration, Event)>> {
         use Event::*;

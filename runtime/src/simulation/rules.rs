@@ -2,20 +2,20 @@
 
 use std::time::Duration;
 
-use super::provider::Conduct::{self, *};
+use super::provider::Behaviour::{self, *};
 use super::provider::{QUICK, RIGHT};
 use super::world::{Ending, World};
 use crate::api::openrouter::routing::Routing;
 use crate::call::kind::ErrorKind;
 use crate::call::report::Outcome;
 
-const HUNG: Conduct = Hangs { is_named: false };
+const HUNG: Behaviour = Hangs { is_named: false };
 
 const fn seconds(count: u64) -> Duration {
     Duration::from_secs(count)
 }
 
-const fn slow(wait: u64, pause: u64) -> Conduct {
+const fn slow(wait: u64, pause: u64) -> Behaviour {
     Healthy {
         wait: seconds(wait),
         pause: seconds(pause),
@@ -35,7 +35,7 @@ fn cost(ending: Ending) -> (u64, usize) {
 }
 
 /// A client that has made twenty quick calls, and whose providers then become `providers`.
-fn warmed(providers: &[Conduct]) -> World {
+fn warmed(providers: &[Behaviour]) -> World {
     let mut world = World::new(&vec![QUICK; providers.len()]);
     (0..20).for_each(|_| assert_eq!(cost(world.call()), (0, 1)));
     world.providers = World::new(providers).providers;
@@ -197,8 +197,8 @@ fn a_providers_wait_binds_only_that_provider() {
 
 #[test]
 fn accounts_share_what_is_known_of_providers_but_not_their_limits() {
-    for (conduct, requests) in [(Limited { retry_after: None }, 2), (Empty, 1)] {
-        let mut world = World::new(&[conduct, QUICK]);
+    for (behaviour, requests) in [(Limited { retry_after: None }, 2), (Empty, 1)] {
+        let mut world = World::new(&[behaviour, QUICK]);
         world.call();
         assert_eq!(cost(world.call()).1, 1);
         world.account = 7;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::provider::{Conduct, Event};
+use super::provider::{Behaviour, Event};
 use crate::api::openrouter::catalogue::Endpoint;
 use crate::api::openrouter::roster::roster;
 use crate::api::parameters::Parameters;
@@ -23,7 +23,7 @@ use crate::schema::OutputSchema;
 
 pub struct World {
     /// Provider number `n` is called `pn`. The router draws among those with the greatest weight.
-    pub providers: Vec<(Conduct, u8)>,
+    pub providers: Vec<(Behaviour, u8)>,
     pub parameters: Parameters,
     pub limits: Limits,
     pub has_catalogue: bool,
@@ -58,12 +58,12 @@ struct Connection {
 
 impl World {
     /// The router prefers the earlier of `providers`, unless it is told otherwise.
-    pub fn new(providers: &[Conduct]) -> Self {
+    pub fn new(providers: &[Behaviour]) -> Self {
         Self {
             providers: providers
                 .iter()
                 .zip((0..u8::MAX).rev())
-                .map(|(&conduct, weight)| (conduct, weight))
+                .map(|(&behaviour, weight)| (behaviour, weight))
                 .collect(),
             parameters: Parameters::default(),
             limits: Limits::default(),

@@ -11,14 +11,14 @@ use super::reply::{Ending, ErrorPlace, Reply};
 const BLANK_KEEP_ALIVE: &str = "\n         \n";
 const COMMENT_KEEP_ALIVE: &str = ": OPENROUTER PROCESSING\n\n";
 
-pub(super) struct Writer<'a> {
+pub(super) struct ChatWriter<'a> {
     pub reply: &'a Reply,
     pub request: &'a Received,
     pub origin: &'a Origin<'a>,
     pub tool: Option<&'a str>,
 }
 
-impl Writer<'_> {
+impl ChatWriter<'_> {
     pub fn whole(&self) -> (Vec<String>, Tail) {
         let mut message = self.said(&self.reply.text, true);
         message["reasoning"] = Some(&self.reply.reasoning)

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::vendors::{ARGUMENTS, ERROR_MESSAGE, Form, Said, Stop};
+use super::vendors::{ARGUMENTS, ERROR_MESSAGE, ModelOutput, Stop, VendorFormat};
 
 pub(super) struct Anthropic;
 pub(super) struct Gemini;
 pub(super) struct Ollama;
 
-impl Form for Anthropic {
+impl VendorFormat for Anthropic {
     const KEEP_ALIVE: &'static str = "event: ping\ndata: {\"type\": \"ping\"}\n\n";
     const STREAMS_ARGUMENTS: bool = true;
 
@@ -19,35 +19,36 @@ impl Form for Anthropic {
         )
     }
 
-    fn whole(said: &Said<'_>, stop: Stop<'_>) -> Value {
-        let reasoning = (!said.reasoning.is_empty()).then(|| Self::thinking_block(said.reasoning));
-        let answer =
-            (!said.text.is_empty()).then(|| Self::answer_block(said, said.text, ARGUMENTS.into()));
+    fn whole(output: &ModelOutput<'_>, stop: Stop<'_>) -> Value {
+        let reasoning =
+            (!output.reasoning.is_empty()).then(|| Self::thinking_block(output.reasoning));
+        let answer = (!output.text.is_empty())
+            .then(|| Self::answer_block(output, output.text, ARGUMENTS.into()));
         Self::message(
-            said,
+            output,
             reasoning.into_iter().chain(answer).collect(),
             Some(stop),
         )
     }
 
-    fn start(said: &Said<'_>) -> Vec<Value> {
+    fn start(output: &ModelOutput<'_>) -> Vec<Value> {
         let mut events = vec![
-            json!({"type": "message_start", "message": Self::message(said, Vec::new(), None)}),
+            json!({"type": "message_start", "message": Self::message(output, Vec::new(), None)}),
         ];
-        if !said.reasoning.is_empty() {
+        if !output.reasoning.is_empty() {
             events.push(json!({"type": "content_block_start", "index": 0, "content_block": Self::thinking_block("")}));
         }
         events
     }
 
-    fn reasoning(_: &Said<'_>, piece: &str) -> Value {
+    fn reasoning(_: &ModelOutput<'_>, piece: &str) -> Value {
         json!({"type": "content_block_delta", "index": 0, "delta": {"type": "thinking_delta", "thinking": piece}})
     }
 
-    fn start_answer(said: &Said<'_>) -> Vec<Value> {
+    fn start_answer(output: &ModelOutput<'_>) -> Vec<Value> {
         let (index, block) = (
-            Self::answer_index(said),
-            Self::answer_block(said, "", json!({})),
+            Self::answer_index(output),
+            Self::answer_block(output, "", json!({})),
         );
         let end_of_reasoning =
             (index > 0).then(|| json!({"type": "content_block_stop", "index": 0}));
@@ -57,18 +58,18 @@ impl Form for Anthropic {
             .collect()
     }
 
-    fn answer(said: &Said<'_>, piece: &str) -> Value {
-        let delta = match said.tool {
+    fn answer(output: &ModelOutput<'_>, piece: &str) -> Value {
+        let delta = match output.tool {
             Some(_) => json!({"type": "input_json_delta", "partial_json": piece}),
             None => json!({"type": "text_delta", "text": piece}),
         };
-        json!({"type": "content_block_delta", "index": Self::answer_index(said), "delta": delta})
+        json!({"type": "content_block_delta", "index": Self::answer_index(output), "delta": delta})
     }
 
-    fn end(said: &Said<'_>, stop: Stop<'_>) -> Vec<Value> {
-        let message = Self::message(said, Vec::new(), Some(stop));
+    fn end(output: &ModelOutput<'_>, stop: Stop<'_>) -> Vec<Value> {
+        let message = Self::message(output, Vec::new(), Some(stop));
         vec![
-            json!({"type": "content_block_stop", "index": Self::answer_index(said)}),
+            json!({"type": "content_block_stop", "index": Self::answer_index(output)}),
             json!({"type": "message_delta", "delta": {"stop_reason": message["stop_reason"]}, "usage": message["usage"]}),
             json!({"type": "message_stop"}),
         ]
@@ -89,21 +90,21 @@ impl Form for Anthropic {
 }
 
 impl Anthropic {
-    fn message(said: &Said<'_>, content: Vec<Value>, stop: Option<Stop<'_>>) -> Value {
+    fn message(output: &ModelOutput<'_>, content: Vec<Value>, stop: Option<Stop<'_>>) -> Value {
         let reason = stop.map(|stop| match stop {
-            Stop::Done if said.tool.is_some() => "tool_use",
+            Stop::Done if output.tool.is_some() => "tool_use",
             Stop::Done => "end_turn",
             Stop::TokenLimit => "max_tokens",
             Stop::Declined => "refusal",
             Stop::Named(word) => word,
         });
-        let mut usage = json!({"input_tokens": said.prompt_tokens, "cache_read_input_tokens": 0, "output_tokens": 0});
+        let mut usage = json!({"input_tokens": output.prompt_tokens, "cache_read_input_tokens": 0, "output_tokens": 0});
         if stop.is_some() {
-            usage["output_tokens"] = (said.reasoning_tokens + said.text_tokens).into();
-            usage["output_tokens_details"] = json!({"thinking_tokens": said.reasoning_tokens});
+            usage["output_tokens"] = (output.reasoning_tokens + output.text_tokens).into();
+            usage["output_tokens_details"] = json!({"thinking_tokens": output.reasoning_tokens});
         }
         json!({
-            "id": said.id, "type": "message", "role": "assistant", "model": said.model, "content": content,
+            "id": output.id, "type": "message", "role": "assistant", "model": output.model, "content": content,
             "stop_reason": reason, "stop_sequence": null, "usage": usage,
         })
     }
@@ -112,8 +113,8 @@ impl Anthropic {
         json!({"type": "thinking", "thinking": text, "signature": ""})
     }
 
-    fn answer_block(said: &Said<'_>, text: &str, input: Value) -> Value {
-        match said.tool {
+    fn answer_block(output: &ModelOutput<'_>, text: &str, input: Value) -> Value {
+        match output.tool {
             Some(name) => {
                 json!({"type": "tool_use", "id": "toolu_1", "name": name, "input": input})
             }
@@ -121,12 +122,12 @@ impl Anthropic {
         }
     }
 
-    fn answer_index(said: &Said<'_>) -> usize {
-        usize::from(!said.reasoning.is_empty())
+    fn answer_index(output: &ModelOutput<'_>) -> usize {
+        usize::from(!output.reasoning.is_empty())
     }
 }
 
-impl Form for Gemini {
+impl VendorFormat for Gemini {
     fn frame(event: &Value) -> String {
         // An error ends the stream as bare JSON over several lines.
         if event["error"].is_null() {
@@ -136,29 +137,29 @@ impl Form for Gemini {
         }
     }
 
-    fn whole(said: &Said<'_>, stop: Stop<'_>) -> Value {
-        let reasoning =
-            (!said.reasoning.is_empty()).then(|| json!({"text": said.reasoning, "thought": true}));
+    fn whole(output: &ModelOutput<'_>, stop: Stop<'_>) -> Value {
+        let reasoning = (!output.reasoning.is_empty())
+            .then(|| json!({"text": output.reasoning, "thought": true}));
         Self::last(
-            said,
+            output,
             reasoning
                 .into_iter()
-                .chain([Self::part(said, said.text)])
+                .chain([Self::part(output, output.text)])
                 .collect(),
             stop,
         )
     }
 
-    fn reasoning(said: &Said<'_>, piece: &str) -> Value {
-        Self::response(said, vec![json!({"text": piece, "thought": true})])
+    fn reasoning(output: &ModelOutput<'_>, piece: &str) -> Value {
+        Self::response(output, vec![json!({"text": piece, "thought": true})])
     }
 
-    fn answer(said: &Said<'_>, piece: &str) -> Value {
-        Self::response(said, vec![Self::part(said, piece)])
+    fn answer(output: &ModelOutput<'_>, piece: &str) -> Value {
+        Self::response(output, vec![Self::part(output, piece)])
     }
 
-    fn end(said: &Said<'_>, stop: Stop<'_>) -> Vec<Value> {
-        vec![Self::last(said, vec![json!({"text": ""})], stop)]
+    fn end(output: &ModelOutput<'_>, stop: Stop<'_>) -> Vec<Value> {
+        vec![Self::last(output, vec![json!({"text": ""})], stop)]
     }
 
     fn error(code: u16) -> Value {
@@ -167,13 +168,13 @@ impl Form for Gemini {
 }
 
 impl Gemini {
-    fn response(said: &Said<'_>, parts: Vec<Value>) -> Value {
+    fn response(output: &ModelOutput<'_>, parts: Vec<Value>) -> Value {
         let candidate = json!({"content": {"role": "model", "parts": parts}, "index": 0});
-        json!({"candidates": [candidate], "modelVersion": said.model, "responseId": said.id})
+        json!({"candidates": [candidate], "modelVersion": output.model, "responseId": output.id})
     }
 
-    fn last(said: &Said<'_>, parts: Vec<Value>, stop: Stop<'_>) -> Value {
-        let mut response = Self::response(said, parts);
+    fn last(output: &ModelOutput<'_>, parts: Vec<Value>, stop: Stop<'_>) -> Value {
+        let mut response = Self::response(output, parts);
         response["candidates"][0]["finishReason"] = json!(match stop {
             Stop::Done => "STOP",
             Stop::TokenLimit => "MAX_TOKENS",
@@ -181,53 +182,53 @@ impl Gemini {
             Stop::Named(word) => word,
         });
         response["usageMetadata"] = json!({
-            "promptTokenCount": said.prompt_tokens,
-            "candidatesTokenCount": said.text_tokens,
-            "thoughtsTokenCount": said.reasoning_tokens,
-            "totalTokenCount": said.prompt_tokens + said.text_tokens + said.reasoning_tokens,
+            "promptTokenCount": output.prompt_tokens,
+            "candidatesTokenCount": output.text_tokens,
+            "thoughtsTokenCount": output.reasoning_tokens,
+            "totalTokenCount": output.prompt_tokens + output.text_tokens + output.reasoning_tokens,
         });
         response
     }
 
-    fn part(said: &Said<'_>, text: &str) -> Value {
-        said.tool.map_or_else(
+    fn part(output: &ModelOutput<'_>, text: &str) -> Value {
+        output.tool.map_or_else(
             || json!({"text": text}),
             |name| json!({"functionCall": {"name": name, "args": ARGUMENTS}}),
         )
     }
 }
 
-impl Form for Ollama {
+impl VendorFormat for Ollama {
     const STREAM_TYPE: &'static str = "application/x-ndjson";
 
     fn frame(event: &Value) -> String {
         format!("{event}\n")
     }
 
-    fn whole(said: &Said<'_>, stop: Stop<'_>) -> Value {
-        let mut line = Self::answer(said, said.text);
-        line["message"]["thinking"] = said.reasoning.into();
-        Self::finished(said, line, stop)
+    fn whole(output: &ModelOutput<'_>, stop: Stop<'_>) -> Value {
+        let mut line = Self::answer(output, output.text);
+        line["message"]["thinking"] = output.reasoning.into();
+        Self::finished(output, line, stop)
     }
 
-    fn reasoning(said: &Said<'_>, piece: &str) -> Value {
-        let mut line = Self::line(said, "");
+    fn reasoning(output: &ModelOutput<'_>, piece: &str) -> Value {
+        let mut line = Self::line(output, "");
         line["message"]["thinking"] = piece.into();
         line
     }
 
-    fn answer(said: &Said<'_>, piece: &str) -> Value {
-        let Some(name) = said.tool else {
-            return Self::line(said, piece);
+    fn answer(output: &ModelOutput<'_>, piece: &str) -> Value {
+        let Some(name) = output.tool else {
+            return Self::line(output, piece);
         };
-        let mut line = Self::line(said, "");
+        let mut line = Self::line(output, "");
         line["message"]["tool_calls"] =
             json!([{"function": {"name": name, "arguments": ARGUMENTS}}]);
         line
     }
 
-    fn end(said: &Said<'_>, stop: Stop<'_>) -> Vec<Value> {
-        vec![Self::finished(said, Self::line(said, ""), stop)]
+    fn end(output: &ModelOutput<'_>, stop: Stop<'_>) -> Vec<Value> {
+        vec![Self::finished(output, Self::line(output, ""), stop)]
     }
 
     /// Ollama's errors have no code, so the words of the status stand for it.
@@ -238,11 +239,11 @@ impl Form for Ollama {
 }
 
 impl Ollama {
-    fn line(said: &Said<'_>, content: &str) -> Value {
-        json!({"model": said.model, "message": {"role": "assistant", "content": content}, "done": false})
+    fn line(output: &ModelOutput<'_>, content: &str) -> Value {
+        json!({"model": output.model, "message": {"role": "assistant", "content": content}, "done": false})
     }
 
-    fn finished(said: &Said<'_>, mut line: Value, stop: Stop<'_>) -> Value {
+    fn finished(output: &ModelOutput<'_>, mut line: Value, stop: Stop<'_>) -> Value {
         line["done"] = true.into();
         line["done_reason"] = json!(match stop {
             Stop::Done => "stop",
@@ -251,8 +252,8 @@ impl Ollama {
             Stop::Declined => "refusal",
             Stop::Named(word) => word,
         });
-        line["prompt_eval_count"] = said.prompt_tokens.into();
-        line["eval_count"] = (said.reasoning_tokens + said.text_tokens).into();
+        line["prompt_eval_count"] = output.prompt_tokens.into();
+        line["eval_count"] = (output.reasoning_tokens + output.text_tokens).into();
         line
     }
 }

@@ -21,14 +21,14 @@ pub struct Received {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Wire {
+pub(super) enum Protocol {
     Chat,
     Anthropic,
     Gemini,
     Ollama,
 }
 
-impl Wire {
+impl Protocol {
     /// `None` if `path` is not one for a model's answer. It may have a query.
     pub fn at(path: &str) -> Option<Self> {
         let path = path.split('?').next()?;
@@ -41,7 +41,7 @@ impl Wire {
         ];
         ends.into_iter()
             .find(|(end, _)| path.ends_with(end))
-            .map(|(_, wire)| wire)
+            .map(|(_, protocol)| protocol)
     }
 }
 
@@ -63,8 +63,8 @@ impl Received {
         }
     }
 
-    pub(super) fn wire(&self) -> Wire {
-        Wire::at(&self.path).unwrap_or(Wire::Chat)
+    pub(super) fn protocol(&self) -> Protocol {
+        Protocol::at(&self.path).unwrap_or(Protocol::Chat)
     }
 
     /// The key, from whichever header has it. A malformed `Authorization` is given whole.
@@ -81,7 +81,7 @@ impl Received {
     }
 
     pub(super) fn model(&self) -> Option<String> {
-        if self.wire() != Wire::Gemini {
+        if self.protocol() != Protocol::Gemini {
             return self.body["model"].as_str().map(str::to_owned);
         }
         let (name, _) = self
@@ -101,7 +101,7 @@ impl Received {
     }
 
     pub(super) fn turns(&self) -> &[Value] {
-        self.body[if self.wire() == Wire::Gemini {
+        self.body[if self.protocol() == Protocol::Gemini {
             "contents"
         } else {
             "messages"
@@ -111,19 +111,19 @@ impl Received {
     }
 
     pub(super) fn streams(&self) -> bool {
-        match self.wire() {
-            Wire::Chat | Wire::Anthropic => self.body["stream"] == true,
-            Wire::Gemini => self.path.contains(":streamGenerateContent"),
-            Wire::Ollama => self.body["stream"] != false,
+        match self.protocol() {
+            Protocol::Chat | Protocol::Anthropic => self.body["stream"] == true,
+            Protocol::Gemini => self.path.contains(":streamGenerateContent"),
+            Protocol::Ollama => self.body["stream"] != false,
         }
     }
 
     pub(super) fn tool(&self) -> Option<&str> {
         let tool = &self.body["tools"][0];
-        match self.wire() {
-            Wire::Chat | Wire::Ollama => tool["function"]["name"].as_str(),
-            Wire::Anthropic => tool["name"].as_str(),
-            Wire::Gemini => tool["functionDeclarations"][0]["name"].as_str(),
+        match self.protocol() {
+            Protocol::Chat | Protocol::Ollama => tool["function"]["name"].as_str(),
+            Protocol::Anthropic => tool["name"].as_str(),
+            Protocol::Gemini => tool["functionDeclarations"][0]["name"].as_str(),
         }
     }
 

@@ -123,7 +123,7 @@ impl State {
         let no_fallback = format!("No endpoints found for {model}.");
 
         type Keeps<'a> = &'a dyn Fn(&FakeEndpoint) -> bool;
-        let steps: [(&str, &str, Keeps<'_>); 7] = [
+        let filters: [(&str, &str, Keeps<'_>); 7] = [
             ("Service Tier", &no_fallback, &|endpoint| {
                 endpoint.is_open_to(body, model)
             }),
@@ -170,13 +170,13 @@ impl State {
                     || is_listed(endpoint, "order")
             }),
         ];
-        for (step, message, keeps) in steps {
+        for (filter_name, message, keeps) in filters {
             left.retain(|&index| keeps(&self.endpoints[index]));
             if left.is_empty() {
                 return Err(Box::new(Reply::error(
                     404,
                     message,
-                    json!({"failed_routing_step": format!("Filter by {step}")}),
+                    json!({"failed_routing_step": format!("Filter by {filter_name}")}),
                 )));
             }
         }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::body::{Origin, Tail};
-use super::chat::Writer;
-use super::received::{Received, Wire};
+use super::chat::ChatWriter;
+use super::received::{Protocol, Received};
 use super::reply::{Ending, Reply};
 use super::{forms, vendors};
 
@@ -23,7 +23,7 @@ impl Script {
         let tool = request
             .tool()
             .filter(|_| !reply.never_calls_tool && !reply.text.is_empty());
-        let writer = Writer {
+        let writer = ChatWriter {
             reply,
             request,
             origin,
@@ -40,14 +40,16 @@ impl Script {
                 (*status, &**content_type, (vec![body], Tail::End))
             }
             _ => {
-                let (content_type, body) = match request.wire() {
-                    Wire::Chat if request.streams() && !reply.never_streams => {
+                let (content_type, body) = match request.protocol() {
+                    Protocol::Chat if request.streams() && !reply.never_streams => {
                         ("text/event-stream", writer.stream())
                     }
-                    Wire::Chat => ("application/json", writer.whole()),
-                    Wire::Anthropic => vendors::write::<forms::Anthropic>(reply, request, origin),
-                    Wire::Gemini => vendors::write::<forms::Gemini>(reply, request, origin),
-                    Wire::Ollama => vendors::write::<forms::Ollama>(reply, request, origin),
+                    Protocol::Chat => ("application/json", writer.whole()),
+                    Protocol::Anthropic => {
+                        vendors::write::<forms::Anthropic>(reply, request, origin)
+                    }
+                    Protocol::Gemini => vendors::write::<forms::Gemini>(reply, request, origin),
+                    Protocol::Ollama => vendors::write::<forms::Ollama>(reply, request, origin),
                 };
                 (200, content_type, body)
             }

@@ -18,7 +18,7 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::oneshot;
 
 use super::body::Tail;
-use super::received::{Received, Wire};
+use super::received::{Protocol, Received};
 use super::script::Script;
 use super::state::Shared;
 
@@ -87,7 +87,7 @@ async fn respond(
         provider: None,
     };
 
-    let is_chat = head.method == Method::POST && Wire::at(head.uri.path()).is_some();
+    let is_chat = head.method == Method::POST && Protocol::at(head.uri.path()).is_some();
     let script = if is_chat {
         shared.state().chat(received)
     } else {
@@ -131,7 +131,7 @@ fn play(
     // Each piece is sent in two writes, so that clients meet split characters and lines.
     let writes = pieces.into_iter().zip(pauses).flat_map(|(piece, pause)| {
         let mut first = Bytes::from(piece);
-        let second = first.split_off(awkward_place(&first));
+        let second = first.split_off(split_point(&first));
         [(pause, Ok(first)), (Duration::ZERO, Ok(second))]
     });
     let tail: Box<dyn Iterator<Item = _> + Send> = match tail {
@@ -165,7 +165,7 @@ fn play(
 }
 
 /// Inside a character if there is one of several bytes, and else inside a line.
-fn awkward_place(bytes: &[u8]) -> usize {
+fn split_point(bytes: &[u8]) -> usize {
     bytes
         .iter()
         .position(|byte| !byte.is_ascii())

@@ -13,7 +13,7 @@ pub(super) const ARGUMENTS: &str = "\0arguments\0";
 pub(super) const ERROR_MESSAGE: &str = "Provider returned error";
 
 /// What the model says in one reply, and what that counts as.
-pub(super) struct Said<'a> {
+pub(super) struct ModelOutput<'a> {
     pub id: &'a str,
     pub model: &'a str,
     pub reasoning: &'a str,
@@ -35,7 +35,7 @@ pub(super) enum Stop<'a> {
 }
 
 /// One vendor's JSON.
-pub(super) trait Form {
+pub(super) trait VendorFormat {
     const STREAM_TYPE: &'static str = "text/event-stream";
     const KEEP_ALIVE: &'static str = "\n";
     /// Whether a tool's arguments come as pieces of text, and not as one object.
@@ -43,23 +43,23 @@ pub(super) trait Form {
 
     /// An event as it is in a stream.
     fn frame(event: &Value) -> String;
-    fn whole(said: &Said<'_>, stop: Stop<'_>) -> Value;
+    fn whole(output: &ModelOutput<'_>, stop: Stop<'_>) -> Value;
     /// What comes before any reasoning.
-    fn start(_: &Said<'_>) -> Vec<Value> {
+    fn start(_: &ModelOutput<'_>) -> Vec<Value> {
         Vec::new()
     }
-    fn reasoning(said: &Said<'_>, piece: &str) -> Value;
+    fn reasoning(output: &ModelOutput<'_>, piece: &str) -> Value;
     /// What comes between the reasoning and the answer.
-    fn start_answer(_: &Said<'_>) -> Vec<Value> {
+    fn start_answer(_: &ModelOutput<'_>) -> Vec<Value> {
         Vec::new()
     }
-    fn answer(said: &Said<'_>, piece: &str) -> Value;
-    fn end(said: &Said<'_>, stop: Stop<'_>) -> Vec<Value>;
+    fn answer(output: &ModelOutput<'_>, piece: &str) -> Value;
+    fn end(output: &ModelOutput<'_>, stop: Stop<'_>) -> Vec<Value>;
     fn error(code: u16) -> Value;
 }
 
 /// The content type, and the body's pieces with what follows them.
-pub(super) fn write<F: Form>(
+pub(super) fn write<F: VendorFormat>(
     reply: &Reply,
     request: &Received,
     origin: &Origin<'_>,
@@ -71,7 +71,7 @@ pub(super) fn write<F: Form>(
     let can_be_call = is_object || (streams && F::STREAMS_ARGUMENTS && !reply.text.is_empty());
     let is_call =
         can_be_call && !reply.never_calls_tool && !matches!(reply.ending, Ending::Refusal);
-    let said = Said {
+    let output = ModelOutput {
         id: origin.id,
         model: origin.model,
         reasoning: &reply.reasoning,
@@ -82,11 +82,11 @@ pub(super) fn write<F: Form>(
         text_tokens: reply.text.len().div_ceil(4),
     };
     let (mut pieces, tail) = if streams {
-        stream::<F>(reply, &said)
+        stream::<F>(reply, &output)
     } else {
-        whole::<F>(reply, &said)
+        whole::<F>(reply, &output)
     };
-    if said.tool.is_some() {
+    if output.tool.is_some() {
         // In valid JSON, a line break is only ever whitespace, and in a stream it would end the event.
         let (mark, arguments) = (
             json!(ARGUMENTS).to_string(),
@@ -106,7 +106,7 @@ pub(super) fn write<F: Form>(
     )
 }
 
-fn whole<F: Form>(reply: &Reply, said: &Said<'_>) -> (Vec<String>, Tail) {
+fn whole<F: VendorFormat>(reply: &Reply, output: &ModelOutput<'_>) -> (Vec<String>, Tail) {
     let body = match &reply.ending {
         Ending::Hang | Ending::Whitespace => {
             return (
@@ -117,38 +117,38 @@ fn whole<F: Form>(reply: &Reply, said: &Said<'_>) -> (Vec<String>, Tail) {
         Ending::Disconnect => return (Vec::new(), Tail::Disconnect),
         Ending::Silence | Ending::Http { .. } => return (Vec::new(), Tail::End),
         Ending::ErrorInside(code, _) => F::error(*code),
-        ending => F::whole(said, Stop::of(ending)),
+        ending => F::whole(output, Stop::of(ending)),
     };
     (vec![body.to_string()], Tail::End)
 }
 
-fn stream<F: Form>(reply: &Reply, said: &Said<'_>) -> (Vec<String>, Tail) {
-    let mut events = F::start(said);
+fn stream<F: VendorFormat>(reply: &Reply, output: &ModelOutput<'_>) -> (Vec<String>, Tail) {
+    let mut events = F::start(output);
     events.extend(
         reply
-            .split(said.reasoning)
+            .split(output.reasoning)
             .iter()
-            .map(|piece| F::reasoning(said, piece)),
+            .map(|piece| F::reasoning(output, piece)),
     );
-    events.extend(F::start_answer(said));
-    let is_one_piece = said.tool.is_some() && !F::STREAMS_ARGUMENTS;
+    events.extend(F::start_answer(output));
+    let is_one_piece = output.tool.is_some() && !F::STREAMS_ARGUMENTS;
     let pieces = if is_one_piece {
-        vec![said.text.to_owned()]
+        vec![output.text.to_owned()]
     } else {
-        reply.split(said.text)
+        reply.split(output.text)
     };
-    events.extend(pieces.iter().map(|piece| F::answer(said, piece)));
+    events.extend(pieces.iter().map(|piece| F::answer(output, piece)));
 
     let mut tail = Tail::End;
     match &reply.ending {
         Ending::Hang => tail = Tail::Repeat(F::KEEP_ALIVE.into(), Duration::from_millis(10)),
         Ending::Whitespace => {
-            let said = Said {
-                tool: said.tool.filter(|_| F::STREAMS_ARGUMENTS),
-                ..*said
+            let output = ModelOutput {
+                tool: output.tool.filter(|_| F::STREAMS_ARGUMENTS),
+                ..*output
             };
             tail = Tail::Repeat(
-                F::frame(&F::answer(&said, &"\n".repeat(64))),
+                F::frame(&F::answer(&output, &"\n".repeat(64))),
                 Duration::ZERO,
             );
         }
@@ -157,12 +157,12 @@ fn stream<F: Form>(reply: &Reply, said: &Said<'_>) -> (Vec<String>, Tail) {
         Ending::ErrorInside(code, place) => {
             // The last event of a normal finish would end the stream, so the error takes its place.
             if *place == ErrorPlace::WithUsage {
-                events.extend(F::end(said, Stop::Done));
+                events.extend(F::end(output, Stop::Done));
                 events.pop();
             }
             events.push(F::error(*code));
         }
-        ending => events.extend(F::end(said, Stop::of(ending))),
+        ending => events.extend(F::end(output, Stop::of(ending))),
     }
     (events.iter().map(F::frame).collect(), tail)
 }

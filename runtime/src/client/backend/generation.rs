@@ -7,7 +7,7 @@ use std::time::Instant;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
-use super::output::{Inbox, Written};
+use super::output::{Inbox, OutputItem};
 use super::{Backend, Ending, Failure as BackendFailure, Output, Request};
 use crate::call::failure::Failure;
 use crate::call::kind::ErrorKind;
@@ -67,11 +67,11 @@ impl Generation {
             call.handle_end(id, Some(failure), now);
             return Poll::Ready(());
         }
-        let written = match &mut self.stage {
+        let item = match &mut self.stage {
             Stage::Over => return Poll::Pending,
             Stage::Ended(_) => self.inbox.receiver.try_recv().ok(),
             Stage::Running(generating) => match self.inbox.receiver.poll_recv(context) {
-                Poll::Ready(Some(written)) => Some(written),
+                Poll::Ready(Some(item)) => Some(item),
                 _ => {
                     self.stage = Stage::Ended(ready!(generating.poll_unpin(context)));
                     // A thread that still holds a clone of the output must not add to a finished
@@ -81,9 +81,9 @@ impl Generation {
                 }
             },
         };
-        if let Some(written) = written {
-            self.inbox.note_read(&written);
-            call.handle_piece(id, piece(&written), now);
+        if let Some(item) = item {
+            self.inbox.note_read(&item);
+            call.handle_piece(id, piece(&item), now);
             call.handle_message_end(id, now);
         } else if let Stage::Ended(outcome) = std::mem::replace(&mut self.stage, Stage::Over) {
             call.handle_piece(id, last_piece(outcome), now);
@@ -93,12 +93,12 @@ impl Generation {
     }
 }
 
-fn piece(written: &Written) -> Piece<'_> {
-    match written {
-        Written::Text(text) => Piece::Text(text),
-        Written::Reasoning(text) => Piece::Reasoning(text),
-        Written::Usage(usage) => Piece::Usage(*usage),
-        Written::Cost(dollars) => Piece::Cost(*dollars),
+fn piece(item: &OutputItem) -> Piece<'_> {
+    match item {
+        OutputItem::Text(text) => Piece::Text(text),
+        OutputItem::Reasoning(text) => Piece::Reasoning(text),
+        OutputItem::Usage(usage) => Piece::Usage(*usage),
+        OutputItem::Cost(dollars) => Piece::Cost(*dollars),
     }
 }
 

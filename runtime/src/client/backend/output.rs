@@ -16,11 +16,11 @@ const MOST_UNREAD_BYTES: usize = 512 << 20;
 /// Takes one attempt's output. It can be cloned and sent to another thread, and never blocks.
 #[derive(Clone, Debug)]
 pub struct Output {
-    sender: UnboundedSender<Written>,
+    sender: UnboundedSender<OutputItem>,
     unread: Arc<AtomicUsize>,
 }
 
-pub(super) enum Written {
+pub(super) enum OutputItem {
     Text(String),
     Reasoning(String),
     Usage(Usage),
@@ -29,7 +29,7 @@ pub(super) enum Written {
 
 /// The other end of an [`Output`].
 pub(super) struct Inbox {
-    pub receiver: UnboundedReceiver<Written>,
+    pub receiver: UnboundedReceiver<OutputItem>,
     unread: Arc<AtomicUsize>,
 }
 
@@ -47,24 +47,24 @@ impl Output {
 
     /// Adds to the answer.
     pub fn text(&self, text: impl Into<String>) {
-        self.send(Written::Text(text.into()));
+        self.send(OutputItem::Text(text.into()));
     }
 
     /// Adds to the model's reasoning, which a stream shows and which is never taken as the answer.
     pub fn reasoning(&self, text: impl Into<String>) {
-        self.send(Written::Reasoning(text.into()));
+        self.send(OutputItem::Reasoning(text.into()));
     }
 
     /// Says how many tokens the attempt has used in all.
     pub fn usage(&self, usage: Usage) {
-        self.send(Written::Usage(usage));
+        self.send(OutputItem::Usage(usage));
     }
 
     /// Says how many US dollars the attempt has cost in all. The cost stays unknown without this,
     /// or if `dollars` is negative or not finite.
     pub fn cost(&self, dollars: f64) {
         if dollars.is_finite() && dollars >= 0.0 {
-            self.send(Written::Cost(dollars));
+            self.send(OutputItem::Cost(dollars));
         }
     }
 
@@ -73,13 +73,12 @@ impl Output {
         self.sender.is_closed() || self.unread.load(Ordering::Relaxed) > MOST_UNREAD_BYTES
     }
 
-    fn send(&self, written: Written) {
+    fn send(&self, item: OutputItem) {
         // What is refused is still counted, so that the reader learns that something is missing.
-        if self.unread.fetch_add(written.size(), Ordering::Relaxed) + written.size()
-            <= MOST_UNREAD_BYTES
+        if self.unread.fetch_add(item.size(), Ordering::Relaxed) + item.size() <= MOST_UNREAD_BYTES
         {
             // Nobody is listening once the attempt is over.
-            let _ = self.sender.send(written);
+            let _ = self.sender.send(item);
         } else {
             // This stays over the limit however much is read, and further additions cannot wrap it.
             self.unread.store(usize::MAX / 2, Ordering::Relaxed);
@@ -87,7 +86,7 @@ impl Output {
     }
 }
 
-impl Written {
+impl OutputItem {
     fn size(&self) -> usize {
         size_of::<Self>()
             + if let Self::Text(text) | Self::Reasoning(text) = self {
@@ -99,8 +98,8 @@ impl Written {
 }
 
 impl Inbox {
-    pub fn note_read(&self, written: &Written) {
-        self.unread.fetch_sub(written.size(), Ordering::Relaxed);
+    pub fn note_read(&self, item: &OutputItem) {
+        self.unread.fetch_sub(item.size(), Ordering::Relaxed);
     }
 
     pub fn has_overflowed(&self) -> bool {

@@ -5,16 +5,16 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::hash::sha256;
-use super::request::Asked;
+use super::request::HashedRequest;
 use crate::call::report::{Report, Stored, Usage};
 
 const VERSION: u32 = 1;
 
 #[derive(Serialize)]
-struct Written<'a> {
+struct EntryFile<'a> {
     version: u32,
     /// It is there for people, and to tell how another request differs. Only its hash finds the entry.
-    request: &'a Asked<'a>,
+    request: &'a HashedRequest<'a>,
     #[serde(flatten)]
     entry: &'a Entry,
 }
@@ -77,7 +77,7 @@ impl Entry {
     }
 
     pub(super) fn read(key: &str, json: &str) -> Result<Self, Unreadable> {
-        let json = without_mark(json);
+        let json = without_byte_order_mark(json);
         // The version is read alone first, because a later format may have other fields.
         match serde_json::from_str::<Head>(json).map(|head| head.version) {
             Ok(VERSION) => {
@@ -91,8 +91,8 @@ impl Entry {
         }
     }
 
-    pub(super) fn json(&self, request: &Asked<'_>) -> String {
-        let written = Written {
+    pub(super) fn json(&self, request: &HashedRequest<'_>) -> String {
+        let written = EntryFile {
             version: VERSION,
             request,
             entry: self,
@@ -122,7 +122,7 @@ impl Entry {
 }
 
 /// An editor may have put a byte-order mark before an entry.
-pub(super) fn without_mark(json: &str) -> &str {
+pub(super) fn without_byte_order_mark(json: &str) -> &str {
     json.trim_start_matches('\u{feff}')
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::entry::without_mark;
+use super::entry::without_byte_order_mark;
 use crate::schema::printable;
 
 /// Each miss reads the entries anew, so a larger folder is only sampled.
@@ -28,8 +28,10 @@ pub(super) fn describe(folder: &Path, asked: &Value) -> String {
     let entries =
         files.filter(|path| path.extension().is_some_and(|end| end == "json") && path.is_file());
     let compared = entries.take(MOST_ENTRIES).filter_map(|path| {
-        let entry: Value =
-            serde_json::from_str(without_mark(&std::fs::read_to_string(&path).ok()?)).ok()?;
+        let entry: Value = serde_json::from_str(without_byte_order_mark(
+            &std::fs::read_to_string(&path).ok()?,
+        ))
+        .ok()?;
         let mut differences = Vec::new();
         compare(entry.get("request")?, asked, "", &mut differences);
         Some((

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::folder::Folder;
-use super::storage::{Shelf, Storage};
+use super::storage::{DynStorage, Storage};
 use crate::call::error::Error;
 
 /// Accepted replies, each kept under a hash of what was asked. Give it to a client or a request with `store`.
@@ -21,14 +21,14 @@ use crate::call::error::Error;
 /// ```
 #[derive(Clone)]
 pub struct Store {
-    pub(super) shelf: Arc<dyn Shelf>,
+    pub(super) storage: Arc<dyn DynStorage>,
     pub(super) folder: Option<Folder>,
-    pub(super) usage: Use,
+    pub(super) mode: StoreMode,
     pub(super) ignores_address: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Use {
+pub(super) enum StoreMode {
     ReadAndWrite,
     ReplayOnly,
     Refresh,
@@ -52,9 +52,9 @@ impl Store {
     /// Keeps the entries in a place of your own.
     pub fn new(storage: impl Storage) -> Self {
         Self {
-            shelf: Arc::new(storage),
+            storage: Arc::new(storage),
             folder: None,
-            usage: Use::ReadAndWrite,
+            mode: StoreMode::ReadAndWrite,
             ignores_address: false,
         }
     }
@@ -64,7 +64,7 @@ impl Store {
     #[must_use]
     pub fn replay_only(self) -> Self {
         Self {
-            usage: Use::ReplayOnly,
+            mode: StoreMode::ReplayOnly,
             ..self
         }
     }
@@ -73,7 +73,7 @@ impl Store {
     #[must_use]
     pub fn refresh(self) -> Self {
         Self {
-            usage: Use::Refresh,
+            mode: StoreMode::Refresh,
             ..self
         }
     }
@@ -89,13 +89,13 @@ impl Store {
     }
 
     pub(crate) fn is_replay_only(&self) -> bool {
-        self.usage == Use::ReplayOnly
+        self.mode == StoreMode::ReplayOnly
     }
 
     /// Whether both have the same entries, and use them in the same way.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         self.identity() == other.identity()
-            && self.usage == other.usage
+            && self.mode == other.mode
             && self.ignores_address == other.ignores_address
     }
 
@@ -103,7 +103,7 @@ impl Store {
     pub(super) fn identity(&self) -> String {
         match &self.folder {
             Some(folder) => format!("{:?}", folder.path),
-            None => format!("{:p}", Arc::as_ptr(&self.shelf).cast::<()>()),
+            None => format!("{:p}", Arc::as_ptr(&self.storage).cast::<()>()),
         }
     }
 }
@@ -113,7 +113,7 @@ impl fmt::Debug for Store {
         let folder = self.folder.as_ref().map(|folder| &folder.path);
         f.debug_struct("Store")
             .field("folder", &folder)
-            .field("usage", &self.usage)
+            .field("mode", &self.mode)
             .finish_non_exhaustive()
     }
 }

@@ -14,13 +14,13 @@ const WATCHED_BYTES: usize = 16;
 pub(crate) struct Replay {
     entry: Entry,
     given: usize,
-    step: usize,
+    piece_bytes: usize,
 }
 
 impl Replay {
     pub fn new(entry: Entry, is_watched: bool) -> Self {
         Self {
-            step: if is_watched {
+            piece_bytes: if is_watched {
                 WATCHED_BYTES
             } else {
                 entry.reply.len()
@@ -37,7 +37,7 @@ impl Replay {
             provider,
             ..
         } = &self.entry;
-        let end = reply.ceil_char_boundary((self.given + self.step).min(reply.len()));
+        let end = reply.ceil_char_boundary((self.given + self.piece_bytes).min(reply.len()));
         call.handle_piece(id, Piece::Text(&reply[self.given..end]), now);
         self.given = end;
         if end < reply.len() {

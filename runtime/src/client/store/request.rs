@@ -16,7 +16,7 @@ use crate::client::handle::Client;
 use crate::client::prepared::Prepared;
 
 #[derive(Serialize)]
-pub(super) struct Asked<'a> {
+pub(super) struct HashedRequest<'a> {
     /// The client, and those that it falls back on.
     servers: Vec<Value>,
     system: Option<&'a str>,
@@ -47,9 +47,9 @@ enum Content<'a> {
     },
 }
 
-impl<'a> Asked<'a> {
+impl<'a> HashedRequest<'a> {
     pub fn of(prepared: &'a Prepared, ignores_address: bool) -> Self {
-        let clients = std::iter::successors(Some(prepared.client.clone()), Client::successor);
+        let clients = std::iter::successors(Some(prepared.client.clone()), Client::fallback);
         let turns = prepared.messages.iter().map(|turn| Turn {
             role: turn.role,
             parts: turn.parts.iter().map(content).collect(),

@@ -18,13 +18,13 @@ pub trait Storage: Send + Sync + 'static {
 }
 
 /// A [`Storage`] without its type.
-pub(super) trait Shelf: Send + Sync {
+pub(super) trait DynStorage: Send + Sync {
     fn read<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<String>, StorageError>>;
     fn write<'a>(&'a self, key: &'a str, entry: &'a str)
     -> BoxFuture<'a, Result<(), StorageError>>;
 }
 
-impl<S: Storage> Shelf for S {
+impl<S: Storage> DynStorage for S {
     fn read<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<String>, StorageError>> {
         self.get(key).boxed()
     }

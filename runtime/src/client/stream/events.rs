@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use crate::call::error::Error;
 use crate::call::report::Extracted;
 use crate::call::signal::{Restart, StreamEvent};
-use crate::client::driver::Step;
+use crate::client::driver::Update;
 use crate::client::extract::Extract;
 use crate::client::session::Session;
 use crate::decode::Partial;
@@ -68,22 +68,22 @@ impl<T: DeserializeOwned> ExtractStream<'_, T> {
     pub async fn next(&mut self) -> Option<Result<Event<'_, T>, Error>> {
         while !self.is_over {
             let last = match self.session.next().await {
-                Ok(Step::StreamEvent(StreamEvent::Text)) if self.session.value().is_none() => {
+                Ok(Update::StreamEvent(StreamEvent::Text)) if self.session.value().is_none() => {
                     continue;
                 }
-                Ok(Step::StreamEvent(StreamEvent::Text)) => {
+                Ok(Update::StreamEvent(StreamEvent::Text)) => {
                     return self
                         .session
                         .value()
                         .map(|value| Ok(Event::Partial(Partial::new(value))));
                 }
-                Ok(Step::StreamEvent(StreamEvent::Reasoning(text))) => {
+                Ok(Update::StreamEvent(StreamEvent::Reasoning(text))) => {
                     return Some(Ok(Event::Reasoning(text)));
                 }
-                Ok(Step::StreamEvent(StreamEvent::Restart(why))) => {
+                Ok(Update::StreamEvent(StreamEvent::Restart(why))) => {
                     return Some(Ok(Event::Restart(why)));
                 }
-                Ok(Step::Candidate) => self
+                Ok(Update::Candidate) => self
                     .session
                     .take_candidate()
                     .map(|extracted| Ok(Event::Done(extracted))),

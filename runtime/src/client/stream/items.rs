@@ -7,7 +7,7 @@ use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 use crate::call::report::Report;
 use crate::call::signal::StreamEvent;
-use crate::client::driver::Step;
+use crate::client::driver::Update;
 use crate::client::extract::Extract;
 use crate::client::session::Session;
 use crate::decode::{Cursor, HasItems, Partial};
@@ -34,36 +34,36 @@ impl<'a, T: DeserializeOwned + 'a> Extract<'a, T> {
     where
         L: HasItems<Item: DeserializeOwned> + 'a,
     {
-        let ledger = Ledger {
+        let delivered = DeliveredItems {
             given: Vec::new(),
             matched: 0,
             accepted: None,
         };
         stream::try_unfold(
-            (Session::new(self.question, true), ledger),
-            move |(mut session, mut ledger)| async move {
+            (Session::new(self.question, true), delivered),
+            move |(mut session, mut delivered)| async move {
                 loop {
                     // One piece may complete several items, so these are given before any more is
                     // read.
                     if let Some(value) = session.value()
-                        && let Some(item) = ledger
+                        && let Some(item) = delivered
                             .next_item(list(Partial::new(value)).cursor)
-                            .map_err(|()| ledger.changed(&session))?
+                            .map_err(|()| delivered.changed(&session))?
                     {
-                        return Ok(Some((item, (session, ledger))));
+                        return Ok(Some((item, (session, delivered))));
                     }
                     // The accepted list may be shorter than what an earlier attempt has delivered.
-                    if ledger.accepted.is_some() {
+                    if delivered.accepted.is_some() {
                         let len = session
                             .value()
                             .map_or(0, |value| list(Partial::new(value)).cursor.len());
-                        return if len == ledger.given.len() {
+                        return if len == delivered.given.len() {
                             Ok(None)
                         } else {
-                            Err(ledger.changed(&session))
+                            Err(delivered.changed(&session))
                         };
                     }
-                    ledger.advance::<T>(&mut session).await?;
+                    delivered.advance::<T>(&mut session).await?;
                 }
             },
         )
@@ -71,7 +71,7 @@ impl<'a, T: DeserializeOwned + 'a> Extract<'a, T> {
     }
 }
 
-struct Ledger {
+struct DeliveredItems {
     /// The canonical JSON of each item that has been given.
     given: Vec<String>,
     /// How many of them the current reply has.
@@ -79,7 +79,7 @@ struct Ledger {
     accepted: Option<Report>,
 }
 
-impl Ledger {
+impl DeliveredItems {
     /// Goes on until the current reply has more text, or has been accepted.
     async fn advance<T: DeserializeOwned>(
         &mut self,
@@ -87,16 +87,16 @@ impl Ledger {
     ) -> Result<(), Error> {
         loop {
             match session.next().await? {
-                Step::StreamEvent(StreamEvent::Text) => return Ok(()),
+                Update::StreamEvent(StreamEvent::Text) => return Ok(()),
                 // The new reply has to repeat the delivered items from the first one on.
-                Step::StreamEvent(StreamEvent::Restart(_)) => self.matched = 0,
-                Step::Candidate => {
+                Update::StreamEvent(StreamEvent::Restart(_)) => self.matched = 0,
+                Update::Candidate => {
                     self.accepted = session
                         .take_candidate::<T>()
                         .map(|extracted| extracted.report);
                     return Ok(());
                 }
-                Step::StreamEvent(StreamEvent::Reasoning(_)) => {}
+                Update::StreamEvent(StreamEvent::Reasoning(_)) => {}
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::call::error::Error;
 use crate::call::report::{Extracted, Report};
 use crate::call::signal::{Restart, StreamEvent};
 use crate::call::timing::later;
-use crate::client::driver::Step;
+use crate::client::driver::Update;
 use crate::client::extract::Extract;
 use crate::client::session::Session;
 
@@ -50,7 +50,7 @@ pub enum Snapshot<T> {
     },
 }
 
-struct Pace {
+struct Throttle {
     interval: Duration,
     /// No partial value is given before this.
     next_at: Option<Instant>,
@@ -66,7 +66,7 @@ impl<'a, T: DeserializeOwned + 'a> Extract<'a, T> {
     pub fn snapshots(self, interval: Duration) -> BoxStream<'a, Result<Snapshot<T>, Error>> {
         let start = (
             Session::new(self.question, true),
-            Pace {
+            Throttle {
                 interval,
                 next_at: None,
                 has_news: false,
@@ -76,20 +76,20 @@ impl<'a, T: DeserializeOwned + 'a> Extract<'a, T> {
     }
 }
 
-type State<'a> = Option<(Session<'a>, Pace)>;
+type State<'a> = Option<(Session<'a>, Throttle)>;
 
 async fn next<T: DeserializeOwned>(
     state: State<'_>,
 ) -> Result<Option<(Snapshot<T>, State<'_>)>, Error> {
-    let Some((mut session, mut pace)) = state else {
+    let Some((mut session, mut throttle)) = state else {
         return Ok(None);
     };
     loop {
-        let step = match pace.next_at.filter(|_| pace.has_news) {
+        let update = match throttle.next_at.filter(|_| throttle.has_news) {
             // Text that was held back is shown when its time comes, even if no more follows.
             Some(next_at) => timeout_at(next_at, session.next())
                 .await
-                .unwrap_or(Ok(Step::StreamEvent(StreamEvent::Text)))?,
+                .unwrap_or(Ok(Update::StreamEvent(StreamEvent::Text)))?,
             None => session.next().await?,
         };
         let json = || {
@@ -98,13 +98,13 @@ async fn next<T: DeserializeOwned>(
                 .filter(|value| value.is_started())
                 .and_then(|value| to_raw_value(&value).ok())
         };
-        let snapshot = match step {
-            Step::StreamEvent(StreamEvent::Restart(reason)) => {
+        let snapshot = match update {
+            Update::StreamEvent(StreamEvent::Restart(reason)) => {
                 // The text that was held back belongs to the value that is now void.
-                pace.has_news = false;
+                throttle.has_news = false;
                 Snapshot::Restart { reason }
             }
-            Step::Candidate => match (json(), session.take_candidate()) {
+            Update::Candidate => match (json(), session.take_candidate()) {
                 (Some(json), Some(Extracted { value, report })) => {
                     return Ok(Some((
                         Snapshot::Done {
@@ -118,17 +118,17 @@ async fn next<T: DeserializeOwned>(
                 // The type's own `Deserialize` has refused the value, and the call goes on.
                 _ => continue,
             },
-            Step::StreamEvent(StreamEvent::Reasoning(_)) => continue,
-            Step::StreamEvent(StreamEvent::Text) => {
+            Update::StreamEvent(StreamEvent::Reasoning(_)) => continue,
+            Update::StreamEvent(StreamEvent::Text) => {
                 let now = Instant::now();
-                pace.has_news = pace.next_at.is_some_and(|next_at| now < next_at);
-                let Some(json) = (!pace.has_news).then(json).flatten() else {
+                throttle.has_news = throttle.next_at.is_some_and(|next_at| now < next_at);
+                let Some(json) = (!throttle.has_news).then(json).flatten() else {
                     continue;
                 };
-                pace.next_at = Some(later(now.into_std(), pace.interval).into());
+                throttle.next_at = Some(later(now.into_std(), throttle.interval).into());
                 Snapshot::Partial { json }
             }
         };
-        return Ok(Some((snapshot, Some((session, pace)))));
+        return Ok(Some((snapshot, Some((session, throttle)))));
     }
 }

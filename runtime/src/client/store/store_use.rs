@@ -9,10 +9,10 @@ use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
 use super::entry::{Entry, Unreadable};
-use super::flight::Flight;
 use super::nearest;
-use super::options::{Store, Use};
-use super::request::Asked;
+use super::options::{Store, StoreMode};
+use super::queue::QueuePlace;
+use super::request::HashedRequest;
 use super::storage::StorageError;
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
@@ -24,75 +24,75 @@ use crate::decode::UntypedDecoder;
 use crate::schema::{OutputSchema, printable};
 
 /// The longest wait for a storage to read or write one entry.
-const PATIENCE: Duration = Duration::from_secs(30);
+const STORAGE_TIMEOUT: Duration = Duration::from_secs(30);
 
-pub(crate) struct Visit {
+pub(crate) struct StoreUse {
     store: Store,
     /// The request as the first client would send it. A fallback's reply is kept under the same key.
     prepared: Arc<Prepared>,
     key: String,
     /// `None` for a call that can send nothing, and once its entry has been found.
-    flight: Option<Flight>,
+    queue_place: Option<QueuePlace>,
     may_write: bool,
     pub problems: Vec<String>,
 }
 
-impl Visit {
+impl StoreUse {
     /// Waits for any equal request that is under way, and then looks for the entry.
     pub async fn begin(
         store: Store,
         prepared: Arc<Prepared>,
         is_watched: bool,
     ) -> Result<(Self, Option<Entry>), Error> {
-        let key = Asked::of(&prepared, store.ignores_address).key();
-        let mut visit = Self {
+        let key = HashedRequest::of(&prepared, store.ignores_address).key();
+        let mut store_use = Self {
             store,
             prepared,
             key,
-            flight: None,
+            queue_place: None,
             may_write: true,
             problems: Vec::new(),
         };
-        if !visit.store.is_replay_only() {
+        if !store_use.store.is_replay_only() {
             // The other half of the time is left for a request of this call's own.
-            let patience = visit.prepared.client.settings.limits.deadline / 2;
-            visit.flight = Some(
-                Flight::join(
-                    format!("{} {}", visit.store.identity(), visit.key),
+            let patience = store_use.prepared.client.settings.limits.deadline / 2;
+            store_use.queue_place = Some(
+                QueuePlace::join(
+                    format!("{} {}", store_use.store.identity(), store_use.key),
                     patience,
                 )
                 .await,
             );
         }
-        let mut entry = match visit.flight.as_ref().and_then(Flight::entry) {
+        let mut entry = match store_use.queue_place.as_ref().and_then(QueuePlace::entry) {
             // An equal request has just been answered, which is fresh enough even for `refresh`.
             Some(entry) => Some(entry.clone()),
-            None if visit.store.usage == Use::Refresh => None,
-            None => visit.read().await,
+            None if store_use.store.mode == StoreMode::Refresh => None,
+            None => store_use.read().await,
         };
         // A stream must not give the items of a reply that then turns out to fail.
         if let Some(Entry { reply, .. }) = entry.as_ref().filter(|_| is_watched)
             && let Err(error) = UntypedDecoder::of_whole(
-                &visit.prepared.schema.handle,
+                &store_use.prepared.schema.handle,
                 reply,
-                &visit.prepared.decoding,
+                &store_use.prepared.decoding,
             )
             .1
         {
-            visit.refuse(&error.into())?;
+            store_use.refuse(&error.into())?;
             entry = None;
         }
         match entry {
             // With an entry at hand, there is nothing for equal requests to wait for.
-            Some(_) => visit.flight = None,
-            None if visit.store.is_replay_only() => return Err(visit.miss().await),
+            Some(_) => store_use.queue_place = None,
+            None if store_use.store.is_replay_only() => return Err(store_use.miss().await),
             None => {}
         }
-        Ok((visit, entry))
+        Ok((store_use, entry))
     }
 
     async fn read(&mut self) -> Option<Entry> {
-        let problem = match patiently(self.store.shelf.read(&self.key)).await {
+        let problem = match with_storage_timeout(self.store.storage.read(&self.key)).await {
             Ok(json) => match Entry::read(&self.key, &json?) {
                 Ok(entry) => return Some(entry),
                 Err(Unreadable::Damaged) => "is damaged".to_owned(),
@@ -155,11 +155,12 @@ impl Visit {
     pub async fn finish(mut self, report: &Report) -> Vec<String> {
         if let Some(entry) = Entry::new(&self.key, report) {
             let json = entry.json(&self.asked());
-            self.flight
+            self.queue_place
                 .iter_mut()
-                .for_each(|flight| flight.share(entry.clone()));
+                .for_each(|queue_place| queue_place.share(entry.clone()));
             if self.may_write
-                && let Err(cause) = patiently(self.store.shelf.write(&self.key, &json)).await
+                && let Err(cause) =
+                    with_storage_timeout(self.store.storage.write(&self.key, &json)).await
             {
                 self.note(&format!("could not be written: {cause}"));
             }
@@ -168,14 +169,14 @@ impl Visit {
     }
 
     /// Shows equal requests that this call is worth waiting for.
-    pub fn beat(&mut self, context: &mut Context<'_>) {
-        self.flight
+    pub fn heartbeat(&mut self, context: &mut Context<'_>) {
+        self.queue_place
             .iter_mut()
-            .for_each(|flight| flight.beat(context));
+            .for_each(|queue_place| queue_place.heartbeat(context));
     }
 
-    fn asked(&self) -> Asked<'_> {
-        Asked::of(&self.prepared, self.store.ignores_address)
+    fn asked(&self) -> HashedRequest<'_> {
+        HashedRequest::of(&self.prepared, self.store.ignores_address)
     }
 
     fn note(&mut self, problem: &str) {
@@ -192,23 +193,28 @@ impl Client {
             .settings
             .store
             .clone()
-            .filter(|store| store.usage != Use::Refresh)
+            .filter(|store| store.mode != StoreMode::Refresh)
         else {
             return false;
         };
         let Ok(prepared) = Prepared::new(self, output, &input).await else {
             return false;
         };
-        let key = Asked::of(&prepared, store.ignores_address).key();
-        matches!(patiently(store.shelf.read(&key)).await, Ok(Some(_)))
+        let key = HashedRequest::of(&prepared, store.ignores_address).key();
+        matches!(
+            with_storage_timeout(store.storage.read(&key)).await,
+            Ok(Some(_))
+        )
     }
 }
 
-async fn patiently<T>(
+async fn with_storage_timeout<T>(
     operation: impl Future<Output = Result<T, StorageError>>,
 ) -> Result<T, String> {
-    match timeout(PATIENCE, operation).await {
+    match timeout(STORAGE_TIMEOUT, operation).await {
         Ok(result) => result.map_err(|error| printable(&error.to_string(), 300)),
-        Err(_) => Err(format!("the storage did not answer within {PATIENCE:?}")),
+        Err(_) => Err(format!(
+            "the storage did not answer within {STORAGE_TIMEOUT:?}"
+        )),
     }
 }

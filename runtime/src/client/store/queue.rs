@@ -13,51 +13,51 @@ use tokio::time::{Instant, Sleep, sleep, timeout};
 use super::entry::Entry;
 
 /// The call that has the turn sends a heartbeat this often, to show that it is still being polled.
-const BEAT: Duration = Duration::from_millis(500);
+const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
 /// After this long without a heartbeat, the others stop waiting. The task that has to poll the
 /// first call may be one of those that wait, and they would then wait for ever.
-const LONGEST_NEGLECT: Duration = Duration::from_secs(3);
+const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(3);
 /// Stands for the count of heartbeats once the reply has come and only has to be written.
 const ANSWERED: u64 = u64::MAX;
 
 /// The requests that are under way, by their store and their key.
-static FLIGHTS: Mutex<BTreeMap<String, Arc<Shared>>> = Mutex::new(BTreeMap::new());
+static QUEUES: Mutex<BTreeMap<String, Arc<Queue>>> = Mutex::new(BTreeMap::new());
 
 #[derive(Default)]
-struct Shared {
+struct Queue {
     /// It holds the reply once there is one, so that those who wait get it even if it could not be stored.
     turn: Arc<TurnLock<Option<Entry>>>,
     /// How often the call that has the turn has shown that it is going on.
-    beats: AtomicU64,
+    heartbeats: AtomicU64,
 }
 
 /// One call's place among the equal ones.
-pub(super) struct Flight {
+pub(super) struct QueuePlace {
     name: String,
-    shared: Option<Arc<Shared>>,
+    queue: Option<Arc<Queue>>,
     turn: Option<OwnedMutexGuard<Option<Entry>>>,
-    next_beat: Pin<Box<Sleep>>,
+    next_heartbeat: Pin<Box<Sleep>>,
 }
 
-impl Flight {
+impl QueuePlace {
     /// Waits for the call's turn. After `patience` it goes ahead without one.
     pub async fn join(name: String, patience: Duration) -> Self {
-        let shared = FLIGHTS
+        let queue = QUEUES
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .entry(name.clone())
             .or_default()
             .clone();
-        let mut flight = Self {
+        let mut place = Self {
             name,
-            shared: Some(shared),
+            queue: Some(queue),
             turn: None,
-            next_beat: Box::pin(sleep(BEAT)),
+            next_heartbeat: Box::pin(sleep(HEARTBEAT_INTERVAL)),
         };
-        if let Some(shared) = &flight.shared {
-            flight.turn = shared.wait(patience).await;
+        if let Some(queue) = &place.queue {
+            place.turn = queue.wait(patience).await;
         }
-        flight
+        place
     }
 
     /// What an equal request has been given while this one waited.
@@ -66,35 +66,38 @@ impl Flight {
     }
 
     pub fn share(&mut self, entry: Entry) {
-        if let (Some(shared), Some(turn)) = (&self.shared, &mut self.turn) {
-            shared.beats.store(ANSWERED, Ordering::Relaxed);
+        if let (Some(queue), Some(turn)) = (&self.queue, &mut self.turn) {
+            queue.heartbeats.store(ANSWERED, Ordering::Relaxed);
             **turn = Some(entry);
         }
     }
 
     /// Shows those who wait that the call is going on, and has it polled again in time for the next beat.
-    pub fn beat(&mut self, context: &mut Context<'_>) {
+    pub fn heartbeat(&mut self, context: &mut Context<'_>) {
         // The loop polls the timer again after resetting it, which registers the next wake-up.
-        while let (Some(shared), Some(_)) = (&self.shared, &self.turn)
-            && self.next_beat.as_mut().poll(context).is_ready()
+        while let (Some(queue), Some(_)) = (&self.queue, &self.turn)
+            && self.next_heartbeat.as_mut().poll(context).is_ready()
         {
-            shared.beats.fetch_add(1, Ordering::Relaxed);
-            self.next_beat.as_mut().reset(Instant::now() + BEAT);
+            queue.heartbeats.fetch_add(1, Ordering::Relaxed);
+            self.next_heartbeat
+                .as_mut()
+                .reset(Instant::now() + HEARTBEAT_INTERVAL);
         }
     }
 }
 
-impl Shared {
+impl Queue {
     async fn wait(&self, patience: Duration) -> Option<OwnedMutexGuard<Option<Entry>>> {
         let (mut waiting, started) = (pin!(self.turn.clone().lock_owned()), Instant::now());
         loop {
-            let beats = self.beats.load(Ordering::Relaxed);
+            let heartbeats = self.heartbeats.load(Ordering::Relaxed);
             let left = patience.saturating_sub(started.elapsed());
-            if let Ok(turn) = timeout(LONGEST_NEGLECT.min(left), &mut waiting).await {
+            if let Ok(turn) = timeout(HEARTBEAT_TIMEOUT.min(left), &mut waiting).await {
                 return Some(turn);
             }
             // Writing an entry sends no heartbeats, but is worth waiting for.
-            let is_neglected = beats != ANSWERED && beats == self.beats.load(Ordering::Relaxed);
+            let is_neglected =
+                heartbeats != ANSWERED && heartbeats == self.heartbeats.load(Ordering::Relaxed);
             if is_neglected || started.elapsed() >= patience {
                 return None;
             }
@@ -102,17 +105,17 @@ impl Shared {
     }
 }
 
-impl Drop for Flight {
+impl Drop for QueuePlace {
     fn drop(&mut self) {
         self.turn = None;
-        let mut flights = FLIGHTS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut queues = QUEUES.lock().unwrap_or_else(PoisonError::into_inner);
         // The reference is given up under the lock, so that the last call to leave sees that it is the last.
-        self.shared = None;
-        if flights
+        self.queue = None;
+        if queues
             .get(&self.name)
-            .is_some_and(|shared| Arc::strong_count(shared) == 1)
+            .is_some_and(|queue| Arc::strong_count(queue) == 1)
         {
-            flights.remove(&self.name);
+            queues.remove(&self.name);
         }
     }
 }
