@@ -102,7 +102,8 @@ impl Protocol for OpenAi {
 }
 
 fn plain(request: &Request<'_>) -> HttpRequest {
-    let (fields, applied) = (&request.parameters.fields, request.route.adaptations);
+    let fields = &request.parameters.fields;
+    let applied = request.route.adaptations;
     let asks_for_usage = request.streams() && !applied.has(Adaptations::NO_STREAM_OPTIONS);
     let may_add_synonym =
         !applied.has(Adaptations::NO_SYNONYMS) && !fields.contains_key("repeat_penalty");

@@ -123,7 +123,8 @@ impl Response {
 
     /// Reads the next message of what has arrived.
     pub fn read(&mut self, out: &mut dyn FnMut(Piece<'_>)) -> Read {
-        let (is_error, is_last) = (self.is_error(), self.framing.has_ended());
+        let is_error = self.is_error();
+        let is_last = self.framing.has_ended();
         let error_context = &self.error_context;
         let text = match self.framing.next() {
             _ if self.bytes_left == 0 => return Read::Over(Some(too_large())),
@@ -148,7 +149,8 @@ impl Response {
             Frame::Message(text) => text,
         };
 
-        let (mut sink, is_first) = (Sink::new(error_context, &text, out), !self.has_message);
+        let mut sink = Sink::new(error_context, &text, out);
+        let is_first = !self.has_message;
         self.has_message = true;
         let json = text.trim();
         if is_error {

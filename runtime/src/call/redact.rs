@@ -107,7 +107,8 @@ impl Secrets {
     fn without(key: &str, text: &str) -> String {
         let length = key.len().min(KEY_PART_BYTES);
         let parts: HashSet<&[u8]> = key.as_bytes().windows(length).collect();
-        let (mut shown, mut end) = (String::new(), 0);
+        let mut shown = String::new();
+        let mut end = 0;
         for (start, _) in text
             .as_bytes()
             .windows(length)
@@ -170,9 +171,12 @@ fn without_quotations(reason: &str, private: &[&str], schema: &str) -> String {
         _ => false,
     };
 
-    let (mut shown, mut end, mut is_hiding) = (String::new(), 0, false);
+    let mut shown = String::new();
+    let mut end = 0;
+    let mut is_hiding = false;
     for (index, word) in words.iter().enumerate() {
-        let (gap, text) = (&reason[end..word.start], &reason[word.clone()]);
+        let gap = &reason[end..word.start];
+        let text = &reason[word.clone()];
         let is_in_phrase = is_pair(index) || is_pair(index.wrapping_sub(1));
         // An ordinary word that the prompt happens to have too says nothing about it.
         let is_ordinary = text
@@ -193,14 +197,16 @@ fn without_quotations(reason: &str, private: &[&str], schema: &str) -> String {
             (true, false) => shown.extend([gap, MARK]),
             (false, _) => shown.extend([gap, text]),
         }
-        (end, is_hiding) = (word.end, hides);
+        end = word.end;
+        is_hiding = hides;
     }
     shown + &reason[end..]
 }
 
 /// The runs of letters and digits. An escape such as `\n` separates them too.
 fn words(text: &str) -> Vec<Range<usize>> {
-    let (mut words, mut previous) = (Vec::<Range<usize>>::new(), ' ');
+    let mut words = Vec::<Range<usize>>::new();
+    let mut previous = ' ';
     for (at, character) in text.char_indices() {
         let is_escape =
             std::mem::replace(&mut previous, character) == '\\' && "nrt".contains(character);

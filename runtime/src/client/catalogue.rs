@@ -40,10 +40,8 @@ impl Catalogue {
     }
 
     fn entry(&self, model: &str) -> Entry {
-        let (mut entries, now) = (
-            self.0.lock().unwrap_or_else(PoisonError::into_inner),
-            Instant::now(),
-        );
+        let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let now = Instant::now();
         // An entry without a value is still being fetched, and others may be waiting for it.
         entries.retain(|_, entry| entry.get().is_none_or(|(_, stale_at)| *stale_at > now));
         entries.entry(model.to_owned()).or_default().clone()

@@ -160,7 +160,8 @@ impl<'a> Driver<'a> {
     }
 
     fn carry_out(&mut self, action: Action) -> Option<Update> {
-        let (now, client) = (self.clock.now, &self.prepared.client);
+        let now = self.clock.now;
+        let client = &self.prepared.client;
         match action {
             Action::Show(event) => return Some(Update::StreamEvent(event)),
             Action::Send { id, .. } if let Some(replay) = self.replay.take() => {
@@ -214,7 +215,8 @@ impl<'a> Driver<'a> {
                 self.call.handle_roster(model, Roster::single())
             }
             Action::LookUp { model } => {
-                let (client, name) = (client.clone(), self.prepared.model(model).to_owned());
+                let client = client.clone();
+                let name = self.prepared.model(model).to_owned();
                 self.lookup = Some((
                     model,
                     async move { client.cached_endpoints(&name).await }.boxed(),

@@ -49,7 +49,8 @@ impl Exchange {
             reader,
             vision_check,
         } = written;
-        let (settings, shared) = (&prepared.client.settings, &prepared.client.shared);
+        let settings = &prepared.client.settings;
+        let shared = &prepared.client.shared;
         let all_headers = merged_headers(&settings.headers, &headers);
         let request = shared
             .server
@@ -118,10 +119,8 @@ impl Exchange {
             Transport::Closed => return Poll::Pending,
             Transport::Sending(sending) => match std::task::ready!(sending.poll_unpin(context)) {
                 Ok(mut response) => {
-                    let (status, headers) = (
-                        response.status().as_u16(),
-                        std::mem::take(response.headers_mut()),
-                    );
+                    let status = response.status().as_u16();
+                    let headers = std::mem::take(response.headers_mut());
                     let mut out = |piece: Piece<'_>| call.handle_piece(self.id, piece, now);
                     self.response
                         .handle_head(status, headers, SystemTime::now(), &mut out);

@@ -31,7 +31,8 @@ impl Key {
                 .for_each(|header| header.set_sensitive(true));
             header.ok_or("the key has a space or an unusual character in it: copy it again")
         };
-        let (authorization, bare) = (header(&format!("Bearer {text}"))?, header(text)?);
+        let authorization = header(&format!("Bearer {text}"))?;
+        let bare = header(text)?;
         let mut account = DefaultHasher::new();
         text.hash(&mut account);
         Ok(Some(Self {

@@ -67,7 +67,8 @@ impl Client {
     ) -> Result<Option<Generation>, Error> {
         let mut url = joined(&self.shared.server.base, ["generation"]);
         url.query_pairs_mut().append_pair("id", id);
-        let (started, mut pause) = (Instant::now(), Duration::from_millis(100));
+        let started = Instant::now();
+        let mut pause = Duration::from_millis(100);
         loop {
             let record = self.get(url.clone(), read_generation).await?;
             let left = patience.saturating_sub(started.elapsed());
@@ -108,7 +109,8 @@ impl Client {
             Error::new(ErrorKind::Connection, format!("the lookup failed: {cause}"))
                 .with_source(Some(source))
         };
-        let (server, key) = (&self.shared.server, self.settings.key.as_ref());
+        let server = &self.shared.server;
+        let key = self.settings.key.as_ref();
         let request = server
             .request(Method::GET, url, key)
             .headers(self.settings.headers.clone())

@@ -37,7 +37,8 @@ pub(crate) struct Prepared {
 impl Prepared {
     /// Checks the options, and reads the files.
     pub async fn new(client: Client, output: OutputSchema, input: &Input) -> Result<Self, Error> {
-        let (settings, server) = (&client.settings, &client.shared.server);
+        let settings = &client.settings;
+        let server = &client.shared.server;
         client.check_options()?;
         if settings.may_send() {
             client.check_key()?;
@@ -197,8 +198,10 @@ impl Prepared {
         catalogue: &[Endpoint],
         send: impl FnOnce(&Request<'_>) -> R,
     ) -> R {
-        let (settings, server) = (&self.client.settings, &self.client.shared.server);
-        let (mode, rejection) = (settings.parameters.mode, call.rejection(route));
+        let settings = &self.client.settings;
+        let server = &self.client.shared.server;
+        let mode = settings.parameters.mode;
+        let rejection = call.rejection(route);
         let row_retry = rejection.and_then(|rejection| rejection.row_retry.as_deref());
         let output = row_retry.map_or(&self.schema, |row_retry| &row_retry.schema);
         // These two modes send no schema, so the list is all that the model has to go by.

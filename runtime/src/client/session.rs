@@ -127,8 +127,10 @@ impl<'a> Session<'a> {
         let Some(driver) = self.driver.take() else {
             return Err(error);
         };
-        let (question, is_watched) = (self.question.clone(), self.is_watched);
-        let (prepared, started) = (driver.prepared().clone(), driver.call().started());
+        let question = self.question.clone();
+        let is_watched = self.is_watched;
+        let prepared = driver.prepared().clone();
+        let started = driver.call().started();
         if let Some(store_use) = self.store_use.as_mut().filter(|_| driver.is_replay()) {
             // A validator that gives up on this reply does not want another to be paid for.
             if matches!(error.kind(), ErrorKind::GaveUp | ErrorKind::Deadline) {
@@ -169,10 +171,8 @@ impl<'a> Session<'a> {
         if let Some(Err(error)) = driver.call().value().map(self.question.builds) {
             return driver.reject(Failure::of_reply(error));
         }
-        let (mut report, store_use) = (
-            driver.accept().after(std::mem::take(&mut self.earlier)),
-            self.store_use.take(),
-        );
+        let mut report = driver.accept().after(std::mem::take(&mut self.earlier));
+        let store_use = self.store_use.take();
         self.state = State::Storing(Box::pin(async move {
             if let Some(store_use) = store_use {
                 report.store_problems = store_use.finish(&report).await;

@@ -40,10 +40,8 @@ pub(super) fn call(client: &Client) -> Span {
 }
 
 pub(super) fn attempt(call: &Span, client: &Client, model: &str) -> Span {
-    let (parameters, model) = (
-        &client.settings.parameters,
-        crate::schema::printable(model, 120),
-    );
+    let parameters = &client.settings.parameters;
+    let model = crate::schema::printable(model, 120);
     let number = |name| {
         parameters
             .fields

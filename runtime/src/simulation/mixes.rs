@@ -64,7 +64,8 @@ fn routing(random: &mut Rng, providers: usize) -> Routing {
             .map(|each| format!("p{each}"))
             .collect::<Vec<_>>()
     };
-    let (first, second) = (some(), some());
+    let first = some();
+    let second = some();
     match random.u8(..12) {
         0 => Routing::new().only(first),
         1 => Routing::new().ignore(first.into_iter().filter(|name| name != "p0")),
@@ -235,7 +236,8 @@ fn compare(clients: u64) {
         times.sort();
         let [median, p99, p999] =
             [500, 990, 999].map(|share| times[times.len() * share / 1_000].as_secs_f64());
-        let (calls, per_value) = (times.len(), requests as f64 / values as f64);
+        let calls = times.len();
+        let per_value = requests as f64 / values as f64;
         println!(
             "| {name} | {calls} | {} | {median:.1} s | {p99:.1} s | {p999:.1} s | {per_value:.3} |",
             calls - values

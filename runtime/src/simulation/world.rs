@@ -79,10 +79,8 @@ impl World {
 
     fn draw(&mut self, route: &Route) -> Option<usize> {
         let sent = json!(self.parameters.routing.narrowed(route, &[]));
-        let (mut allowed, by_user) = (
-            allowed_by(&sent, self.providers.len()),
-            allowed_by(&json!(self.parameters.routing), self.providers.len()),
-        );
+        let mut allowed = allowed_by(&sent, self.providers.len());
+        let by_user = allowed_by(&json!(self.parameters.routing), self.providers.len());
         assert!(
             allowed.iter().all(|provider| by_user.contains(provider)),
             "{sent} is wider than what the user allowed"
@@ -142,9 +140,11 @@ impl World {
     pub fn call(&mut self) -> Ending {
         let started = self.now;
         let mut call = Call::new(self.setup(), started);
-        let (mut connections, mut served_by, mut shown) =
-            (Vec::<Connection>::new(), Vec::new(), String::new());
-        let (mut most_open, mut overrun) = (0, Duration::ZERO);
+        let mut connections = Vec::<Connection>::new();
+        let mut served_by = Vec::new();
+        let mut shown = String::new();
+        let mut most_open = 0;
+        let mut overrun = Duration::ZERO;
         let result = loop {
             match call.poll(self.now) {
                 Action::Send { id, route, .. } => {
@@ -230,11 +230,13 @@ impl World {
             .min_by_key(|(due_at, _)| *due_at)
             .filter(|(due_at, _)| *due_at <= wake_at)
         else {
-            return self.now = wake_at;
+            self.now = wake_at;
+            return;
         };
         self.now = self.now.max(due_at);
         connection.last_event_at = due_at;
-        let (id, now) = (connection.id, self.now);
+        let id = connection.id;
+        let now = self.now;
         match connection.script.next().unwrap().1 {
             Event::Name => call.handle_piece(
                 id,

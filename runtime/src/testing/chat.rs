@@ -169,10 +169,8 @@ impl ChatWriter<'_> {
 
     fn with_usage(&self, mut envelope: Value) -> Value {
         let tokens = |bytes: usize| bytes.div_ceil(4);
-        let (prompt, reasoning) = (
-            tokens(self.request.text.len()),
-            tokens(self.reply.reasoning.len()),
-        );
+        let prompt = tokens(self.request.text.len());
+        let reasoning = tokens(self.reply.reasoning.len());
         let completion = tokens(self.reply.text.len()) + reasoning;
         envelope["usage"] = json!({
             "prompt_tokens": prompt,

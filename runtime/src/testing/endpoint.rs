@@ -46,7 +46,8 @@ impl FakeEndpoint {
 
     /// An endpoint that gives these replies in turn, and then repeats the last.
     pub fn in_turn(name: &str, replies: impl IntoIterator<Item = Reply>) -> Self {
-        let (mut replies, mut last) = (Vec::from_iter(replies).into_iter(), Reply::empty());
+        let mut replies = Vec::from_iter(replies).into_iter();
+        let mut last = Reply::empty();
         Self::answering(name, move |_| {
             if let Some(next) = replies.next() {
                 last = next;

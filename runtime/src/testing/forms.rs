@@ -46,10 +46,8 @@ impl VendorFormat for Anthropic {
     }
 
     fn start_answer(output: &ModelOutput<'_>) -> Vec<Value> {
-        let (index, block) = (
-            Self::answer_index(output),
-            Self::answer_block(output, "", json!({})),
-        );
+        let index = Self::answer_index(output);
+        let block = Self::answer_block(output, "", json!({}));
         let end_of_reasoning =
             (index > 0).then(|| json!({"type": "content_block_stop", "index": 0}));
         end_of_reasoning

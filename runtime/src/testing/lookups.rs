@@ -62,10 +62,8 @@ impl State {
 }
 
 fn listing(endpoint: &FakeEndpoint) -> Value {
-    let (price, forced) = (
-        format!("{:.12}", endpoint.price / 1e6),
-        endpoint.can_force_tool,
-    );
+    let price = format!("{:.12}", endpoint.price / 1e6);
+    let forced = endpoint.can_force_tool;
     json!({
         "provider_name": endpoint.name,
         "tag": endpoint.tag,

@@ -184,7 +184,8 @@ impl State {
     }
 
     fn draw(&mut self, left: &[usize], request: &Received) -> usize {
-        let (body, endpoints) = (&request.body, &self.endpoints);
+        let body = &request.body;
+        let endpoints = &self.endpoints;
         let named = |name: &str| {
             left.iter()
                 .copied()

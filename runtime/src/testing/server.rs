@@ -33,7 +33,8 @@ pub(super) fn start(shared: Arc<Shared>) -> io::Result<(SocketAddr, oneshot::Sen
         .enable_all()
         .build()?;
     let listener = {
-        let (_context, socket) = (runtime.enter(), TcpSocket::new_v4()?);
+        let _context = runtime.enter();
+        let socket = TcpSocket::new_v4()?;
         socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
         socket.listen(4096)?
     };

@@ -88,10 +88,8 @@ pub(super) fn write<F: VendorFormat>(
     };
     if output.tool.is_some() {
         // In valid JSON, a line break is only ever whitespace, and in a stream it would end the event.
-        let (mark, arguments) = (
-            json!(ARGUMENTS).to_string(),
-            reply.text.replace(['\r', '\n'], " "),
-        );
+        let mark = json!(ARGUMENTS).to_string();
+        let arguments = reply.text.replace(['\r', '\n'], " ");
         pieces
             .iter_mut()
             .for_each(|piece| *piece = piece.replace(&mark, &arguments));

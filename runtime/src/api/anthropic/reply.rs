@@ -82,7 +82,8 @@ impl ReplyReader for AnthropicReply {
         let Some(event) = read_object::<Envelope<'_>>(json) else {
             return false;
         };
-        let (event_type, index) = (event.r#type.text(), event.index.parse().unwrap_or(0));
+        let event_type = event.r#type.text();
+        let index = event.index.parse().unwrap_or(0);
         // A gateway's own error may be a bare `message` or `detail`.
         let is_flat_error =
             event_type.is_none() && (event.message.text().is_some() || !event.detail.is_blank());
@@ -138,7 +139,8 @@ impl AnthropicReply {
             .model
             .text()
             .inspect(|model| sink.put(Piece::Model(model)));
-        let (mut is_read, mut index) = (true, 0);
+        let mut is_read = true;
+        let mut index = 0;
         let is_list = message.content.each_item(|block| {
             is_read &= self.begin_block(index, block, sink);
             self.end_block(index, sink);

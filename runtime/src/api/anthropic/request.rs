@@ -108,7 +108,8 @@ pub(super) fn write(request: &Request<'_>) -> HttpRequest {
         output,
         ..
     } = *request;
-    let (applied, schema) = (request.route.adaptations, Lazy::of(output.schema()));
+    let applied = request.route.adaptations;
+    let schema = Lazy::of(output.schema());
     let TokenLimits {
         max_tokens,
         thinking,

@@ -226,7 +226,8 @@ impl ChatReply {
         let Some(function) = call.function else {
             return true;
         };
-        let (name, id) = (function.name.text(), call.id.text());
+        let name = function.name.text();
+        let id = call.id.text();
         // A new ID with a name begins a new call. Without a name, it is a server that makes one up each time.
         let (latest_id, latest_number) = &mut self.latest_call;
         if let Some(id) = id.filter(|id| name.is_some() && Some(&**id) != latest_id.as_deref()) {

@@ -57,7 +57,8 @@ impl<E: Serialize> ChatRequest<'_, E> {
             marks_cache,
             extra,
         } = self;
-        let (parameters, applied) = (request.parameters, request.route.adaptations);
+        let parameters = request.parameters;
+        let applied = request.route.adaptations;
         // Claude stops reasoning, without a word, when its tool call is forced.
         let stops_reasoning =
             parameters.reasons() && request.model.to_lowercase().contains("claude");

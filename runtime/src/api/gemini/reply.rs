@@ -94,7 +94,8 @@ impl ReplyReader for GeminiReply {
         }
         read_feedback(&envelope, sink);
 
-        let (mut is_read, mut has_first) = (true, false);
+        let mut is_read = true;
+        let mut has_first = false;
         let is_list =
             envelope
                 .candidates
@@ -119,7 +120,8 @@ impl ReplyReader for GeminiReply {
 /// The methods that give a `bool` give `false` for content that cannot be read.
 impl GeminiReply {
     fn read_candidate(&mut self, candidate: &Candidate<'_>, sink: &mut Sink<'_>) -> bool {
-        let (parts, mut is_read) = (candidate.content.field("parts"), true);
+        let parts = candidate.content.field("parts");
+        let mut is_read = true;
         let is_list = parts.each_item(|part| is_read &= self.read_part(part, sink));
         // Some gateways spell out that there is no reason yet. `finishMessage` is left out, since it quotes the reply.
         if let Some(word) = candidate

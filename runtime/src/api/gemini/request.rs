@@ -82,7 +82,8 @@ pub(super) fn write(request: &Request<'_>) -> HttpRequest {
     let Request {
         parameters, output, ..
     } = *request;
-    let (applied, schema) = (request.route.adaptations, Lazy::of(output.schema()));
+    let applied = request.route.adaptations;
+    let schema = Lazy::of(output.schema());
     let fields = Fields::of(parameters, applied).expect("the options have been checked");
     let has_tool = parameters.mode == Mode::Tool;
     let is_forced = has_tool && !applied.has(Adaptations::NO_FORCED_TOOL);

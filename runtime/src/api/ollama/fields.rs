@@ -35,7 +35,8 @@ const OWN_FIELDS: [&str; 4] = ["options", "keep_alive", "think", "repetition_pen
 
 /// The fields of a request that come from `parameters`, or the reason why Ollama cannot honour one.
 pub(super) fn of(parameters: &Parameters) -> Result<Map<String, Value>, String> {
-    let (mut fields, mut options) = (Map::new(), Map::new());
+    let mut fields = Map::new();
+    let mut options = Map::new();
     for (name, value) in &parameters.fields {
         // Ollama ignores the letter case of a request's fields.
         match (&*name.to_lowercase(), value) {

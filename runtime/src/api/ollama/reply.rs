@@ -128,7 +128,8 @@ impl OllamaReply {
         }
         turn.tool_calls.each_item(|call| {
             let function = call.field("function");
-            let (name, arguments) = (function.field("name").text(), function.field("arguments"));
+            let name = function.field("name").text();
+            let arguments = function.field("arguments");
             let Some(arguments) = arguments.text().or(arguments.json().map(Into::into)) else {
                 is_read = false;
                 return;
@@ -145,12 +146,11 @@ impl OllamaReply {
     }
 
     fn read_ending(&self, envelope: &Envelope<'_>, sink: &mut Sink<'_>) {
-        let (prompt, completion) = (
-            envelope.prompt_eval_count.parse(),
-            envelope.eval_count.parse(),
-        );
+        let prompt = envelope.prompt_eval_count.parse();
+        let completion = envelope.eval_count.parse();
         // Ollama leaves out a count of zero.
-        let (prompt_tokens, completion_tokens) = (prompt.unwrap_or(0), completion.unwrap_or(0));
+        let prompt_tokens = prompt.unwrap_or(0);
+        let completion_tokens = completion.unwrap_or(0);
         if prompt.or(completion).is_some() {
             sink.put(Piece::Usage(Usage {
                 prompt_tokens,

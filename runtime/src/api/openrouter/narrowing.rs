@@ -105,7 +105,8 @@ fn is_service_tier(tag: &str, catalogue: &[Endpoint]) -> bool {
 
 /// Whether `name`, a slug or a tag, selects the endpoint `tag`.
 fn selects(name: &str, tag: &str, is_tier: bool) -> bool {
-    let (name, tag) = (slug_like(name), slug_like(tag));
+    let name = slug_like(name);
+    let tag = slug_like(tag);
     // `deepinfra` selects `deepinfra/fp4`, but neither `deepinfra-eu` nor a service tier.
     tag.strip_prefix(&name)
         .is_some_and(|rest| rest.is_empty() || (rest.starts_with('/') && !is_tier))

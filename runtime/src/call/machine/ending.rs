@@ -143,10 +143,8 @@ impl Call {
 
     /// Adds an attempt to the report, and gives its place there.
     fn record(&mut self, attempt: &OpenAttempt, failure: Option<&Failure>, now: Instant) -> usize {
-        let (model, record) = (
-            &self.setup.models[self.model.index],
-            self.report.attempts.len(),
-        );
+        let model = &self.setup.models[self.model.index];
+        let record = self.report.attempts.len();
         self.report.attempts.push(attempt.record(
             failure,
             &self.setup,

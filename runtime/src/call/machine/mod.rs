@@ -337,12 +337,14 @@ impl Call {
             deadline: self.deadline,
             first_race_delay,
         };
-        let (id, model) = (self.next_id, self.model.index);
+        let id = self.next_id;
+        let model = self.model.index;
         self.next_id += 1;
         let row_retry = self
             .rejection(&route)
             .and_then(|rejection| rejection.row_retry.clone());
-        let (transcript, setup) = (Transcript::new(&self.setup, row_retry), &self.setup);
+        let transcript = Transcript::new(&self.setup, row_retry);
+        let setup = &self.setup;
         self.open.push(OpenAttempt::new(
             id,
             route.clone(),

@@ -125,7 +125,8 @@ impl Call {
     }
 
     fn next(&self, now: Instant) -> Next {
-        let (retry_scope, history) = (self.retry_scope(), &self.model.history);
+        let retry_scope = self.retry_scope();
+        let history = &self.model.history;
         if retry_scope != RetryScope::SameModel {
             return Next::GiveUp(retry_scope);
         }

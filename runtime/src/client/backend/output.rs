@@ -35,7 +35,8 @@ pub(super) struct Inbox {
 
 impl Output {
     pub(super) fn channel() -> (Self, Inbox) {
-        let ((sender, receiver), unread) = (unbounded_channel(), Arc::<AtomicUsize>::default());
+        let (sender, receiver) = unbounded_channel();
+        let unread = Arc::<AtomicUsize>::default();
         (
             Self {
                 sender,

@@ -50,7 +50,8 @@ pub(super) enum Unreadable {
 impl Entry {
     /// `None` unless the call gave a value.
     pub(super) fn new(key: &str, report: &Report) -> Option<Self> {
-        let (reply, accepted) = (report.answer()?, report.attempts.last()?);
+        let reply = report.answer()?;
+        let accepted = report.attempts.last()?;
         let Usage {
             prompt_tokens,
             completion_tokens,

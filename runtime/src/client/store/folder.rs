@@ -48,7 +48,8 @@ impl Storage for Folder {
     }
 
     async fn put(&self, key: &str, entry: &str) -> Result<(), StorageError> {
-        let (file, entry) = (self.file(key), entry.to_owned());
+        let file = self.file(key);
+        let entry = entry.to_owned();
         let draft = self
             .path
             .join(format!(".{key}.{:016x}.tmp", fastrand::u64(..)));

@@ -88,7 +88,8 @@ impl QueuePlace {
 
 impl Queue {
     async fn wait(&self, patience: Duration) -> Option<OwnedMutexGuard<Option<Entry>>> {
-        let (mut waiting, started) = (pin!(self.turn.clone().lock_owned()), Instant::now());
+        let mut waiting = pin!(self.turn.clone().lock_owned());
+        let started = Instant::now();
         loop {
             let heartbeats = self.heartbeats.load(Ordering::Relaxed);
             let left = patience.saturating_sub(started.elapsed());

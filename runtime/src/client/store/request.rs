@@ -87,11 +87,9 @@ fn content(part: &Part) -> Content<'_> {
 
 /// Headers and the address's query are left out, because they may hold a key.
 fn server(client: &Client, ignores_address: bool) -> Value {
-    let (settings, parameters, base) = (
-        &client.settings,
-        &client.settings.parameters,
-        &client.shared.server.base,
-    );
+    let settings = &client.settings;
+    let parameters = &client.settings.parameters;
+    let base = &client.shared.server.base;
     let address = format!(
         "{}{}",
         base.origin().ascii_serialization(),

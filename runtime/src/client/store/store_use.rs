@@ -135,7 +135,8 @@ impl StoreUse {
         let reason = match (self.problems.last(), &self.store.folder) {
             (Some(problem), _) => format!("Its {problem}."),
             (None, Some(folder)) => {
-                let (folder, asked) = (folder.path.clone(), serde_json::json!(self.asked()));
+                let folder = folder.path.clone();
+                let asked = serde_json::json!(self.asked());
                 spawn_blocking(move || nearest::describe(&folder, &asked))
                     .await
                     .unwrap_or_default()
