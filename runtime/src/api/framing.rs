@@ -61,6 +61,7 @@ impl Framing {
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
+        // What has been read is dropped, so that the buffer holds little more than one message.
         self.buffer.drain(..self.taken);
         self.lines_end = self.lines_end.saturating_sub(self.taken);
         self.taken = 0;
@@ -190,6 +191,7 @@ impl Framing {
             if !is_next_event {
                 self.taken = place.end;
             }
+            // A whole line cannot end inside a character, so it can be checked by itself.
             if str::from_utf8(line).is_err() {
                 return Frame::NotUtf8;
             }

@@ -55,6 +55,7 @@ impl<'a> Lazy<'a> {
     pub fn text(self) -> Option<Cow<'a, str>> {
         let json = self.json()?;
         let plain = json.strip_prefix('"')?.strip_suffix('"')?;
+        // A string without escapes is borrowed as it stands.
         let text = if plain.contains('\\') {
             Cow::Owned(serde_json::from_str(json).ok()?)
         } else {

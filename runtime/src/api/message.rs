@@ -134,6 +134,7 @@ impl Message {
 
     /// About how many bytes of JSON it takes.
     pub fn size(&self) -> usize {
+        // Escapes lengthen a text a little, and base64 takes four bytes for every three.
         let sizes = self.parts.iter().map(|part| match part {
             Part::Text(text) => text.len() + text.len() / 16,
             Part::Image(location) | Part::Pdf { location, .. } => match location {

@@ -105,6 +105,7 @@ fn plain(request: &Request<'_>) -> HttpRequest {
     let fields = &request.parameters.fields;
     let applied = request.route.adaptations;
     let asks_for_usage = request.streams() && !applied.has(Adaptations::NO_STREAM_OPTIONS);
+    // If the user has set llama.cpp's name too, the body would have it twice.
     let may_add_synonym =
         !applied.has(Adaptations::NO_SYNONYMS) && !fields.contains_key("repeat_penalty");
     let extra = Extra {

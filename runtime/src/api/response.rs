@@ -98,6 +98,7 @@ impl Response {
         {
             out(Piece::Id(id));
         }
+        // A request that was refused is known to be free.
         if status >= 400 && !TIMEOUT_STATUSES.contains(&status) && !self.has_pdf {
             out(Piece::Cost(0.0));
         }
@@ -194,6 +195,7 @@ fn read_all(reader: &mut dyn ReplyReader, text: &str, sink: &mut Sink<'_>) -> bo
             is_read &= is_list;
         }
         _ if reader.read(text, sink) => {}
+        // It is not one message, but may be several that a server has run together.
         _ => is_read = read_each(reader, text, sink),
     }
     is_read

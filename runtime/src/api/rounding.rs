@@ -39,6 +39,7 @@ fn is_rounded(written: &str) -> bool {
     match written.split_once(['e', 'E']) {
         // A figure such as 6.02e23 never had more digits.
         Some((digits, _)) => digits.len() > ROUNDED_DIGITS || number <= u64::MAX as f64,
+        // If a float cannot be written with exactly these digits, it has not been through one.
         None => number.to_string() == written || format!("{number:.0}") == written,
     }
 }

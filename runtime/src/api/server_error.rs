@@ -66,6 +66,7 @@ impl ServerError {
             error.gather_text(text, 0)
         };
         error.reason = start(reason.unwrap_or_default().trim(), MOST_REASON_BYTES).to_owned();
+        // The text may be a whole body, only its `error`, or a list with one body in it.
         let places = ["/error/metadata", "/metadata", "/0/error/metadata"];
         error.metadata = places
             .iter()
@@ -198,6 +199,7 @@ impl ServerError {
             .into_iter()
             .flatten()
             .next();
+        // A validator's message, such as "Extra inputs are not permitted", needs the field's name.
         if place.is_empty() {
             return message;
         }
@@ -256,6 +258,8 @@ impl ServerError {
                 return message;
             }
         }
+        // No error was found inside the text, so it is itself the message, and any JSON in it is an
+        // echo.
         let (own, echoed) = echo::split(opening);
         self.add_echo(echoed);
         self.add_echo(if structure.is_some() { rest } else { "" });
@@ -287,6 +291,7 @@ impl ServerError {
     }
 
     fn add_echo(&mut self, text: &str) {
+        // The limit is for all echoes together.
         let room = MOST_ECHO_BYTES - self.echoes.iter().map(String::len).sum::<usize>();
         self.echoes
             .extend(Some(start(text, room).to_owned()).filter(|echo| !echo.is_empty()));

@@ -1,4 +1,4 @@
-//! Where a dialect puts what it has read.
+//! Where a protocol's reader puts what it has read from one message.
 
 use super::error_context::ErrorContext;
 use super::json::Lazy;
@@ -77,6 +77,8 @@ impl<'a> Sink<'a> {
         if let Some(provider) = error.provider() {
             self.put(Piece::Provider(provider));
         }
+        // OpenRouter may have parsed a PDF before the provider failed. `text` may be the whole body
+        // or only its `error`, so both places are tried.
         let files = Lazy::of(text)
             .field("error")
             .field("metadata")

@@ -316,7 +316,8 @@ impl Transcript {
         let Some(calls) = &self.calls else {
             return self.decoder.finish();
         };
-        // The model has answered in text. With only a `{}`, that was its whole answer.
+        // If no call came, the model has answered in text. If the only piece of its call was `{}`,
+        // that was no placeholder but the whole answer.
         if calls.first.is_none() {
             self.decoder.push(&calls.text_outside_calls)?;
         } else if calls.has_placeholder && !self.has_content && calls.later.is_empty() {

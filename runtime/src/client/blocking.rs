@@ -88,6 +88,7 @@ impl Client {
     /// a validator or from the inputs of a bulk run.
     pub fn wait<F: IntoFuture>(&self, request: F) -> F::Output {
         let wait = || {
+            // The future runs on this thread, and its timers and connections on the background one.
             let _context = self.background.enter();
             // Inside a task that has used up tokio's budget, every poll would be pending for ever.
             block_on(tokio::task::unconstrained(request.into_future()))
@@ -116,6 +117,8 @@ impl ClientBuilder {
     pub fn build_blocking(self) -> Result<Client, Error> {
         let inner = self.build()?;
         let runtime = Builder::new_multi_thread()
+            // The thread only drives connections and timers. Replies are decoded by the caller's
+            // thread.
             .worker_threads(1)
             .thread_name("strictly")
             .max_blocking_threads(MOST_THREADS)

@@ -37,8 +37,11 @@ pub struct ClientBuilder {
 /// Where the key comes from, if `api_key` gives none.
 #[derive(Clone, Copy, PartialEq)]
 enum KeySource {
+    /// From the vendor's variable, if the server is one that may see that key.
     Environment,
+    /// No key is sent.
     Nowhere,
+    /// Every request has to bring one.
     EachRequest,
 }
 
@@ -162,6 +165,7 @@ impl ClientBuilder {
                 "with `key_for_each_request`, give the key to each request and not to the client",
             );
         }
+        // A blank key counts as given, so `api_key("")` keeps the environment's key out.
         if keys == KeySource::Environment && !settings.is_key_given {
             server
                 .key_from_environment()

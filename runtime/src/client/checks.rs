@@ -49,6 +49,7 @@ impl Client {
 
     /// Refuses what this fallback client would ignore in a call that begins with the settings `first`.
     fn check_as_fallback_of(&self, first: &Settings) -> Result<(), Error> {
+        // Only the first client's store is ever read, so a fallback may have that one or none.
         let has_other_store = match (&self.settings.store, &first.store) {
             (Some(own), Some(first)) => !own.is_same_as(first),
             (own, _) => own.is_some(),

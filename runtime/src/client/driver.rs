@@ -153,17 +153,20 @@ impl<'a> Driver<'a> {
                 action => self.carry_out(action),
             };
             if let Some(update) = update {
+                // The time until the next poll is the caller's, and must not count as a silence.
                 self.clock.has_yielded = true;
                 return Poll::Ready(Ok(update));
             }
         }
     }
 
+    /// Does what the call asks for, and gives the update if the caller has to hear of it.
     fn carry_out(&mut self, action: Action) -> Option<Update> {
         let now = self.clock.now;
         let client = &self.prepared.client;
         match action {
             Action::Show(event) => return Some(Update::StreamEvent(event)),
+            // A stored reply takes the place of the first and only request.
             Action::Send { id, .. } if let Some(replay) = self.replay.take() => {
                 self.feeds.push(Feed {
                     id,
@@ -245,6 +248,8 @@ impl<'a> Driver<'a> {
             }
             Action::Judge if self.question.validators.is_empty() => return Some(Update::Candidate),
             Action::Judge => {
+                // Each validator builds its own copy of the value now, so that its future need not
+                // borrow the call.
                 let checks = self
                     .question
                     .validators
@@ -254,6 +259,7 @@ impl<'a> Driver<'a> {
                     judge(checks.map(|(check, value)| check(value)).collect()).boxed(),
                 ));
             }
+            // The message may need the catalogue, so writing it is asynchronous.
             Action::Fail(call_failure) => {
                 let error = explain::error(
                     *call_failure,
@@ -278,6 +284,7 @@ impl<'a> Driver<'a> {
         self.clock.wake_at = wake_at;
         match &mut self.pending_work {
             Some(PendingWork::Explanation(error)) => return error.poll_unpin(context).map(Err),
+            // No attempt is open and the deadline stands still, so nothing else has to be polled.
             Some(PendingWork::Admission(admission)) => {
                 let admission = ready!(admission.poll_unpin(context));
                 self.pending_work = None;
@@ -323,6 +330,7 @@ impl<'a> Driver<'a> {
         }
     }
 
+    /// Drops the attempt's connection, and tells the trace, the run and the observers how it ended.
     fn close(&mut self, id: AttemptId, record: usize) {
         let attempt = &self.call.report().attempts[record];
         for feed in self.feeds.extract_if(.., |feed| feed.id == id) {
@@ -353,6 +361,7 @@ impl<'a> Driver<'a> {
 /// Attempts that are cut short have a cost too, so observers still hear of them.
 impl Drop for Driver<'_> {
     fn drop(&mut self) {
+        // This does nothing if the call has ended already.
         self.call.cancel(now());
         self.close_finished();
     }

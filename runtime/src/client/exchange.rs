@@ -116,6 +116,7 @@ impl Exchange {
     pub fn poll(&mut self, context: &mut Context<'_>, call: &mut Call, now: Instant) -> Poll<()> {
         let _entered = self.span.enter();
         match &mut self.transport {
+            // What is left in the buffer is given out by `read`.
             Transport::Closed => return Poll::Pending,
             Transport::Sending(sending) => match std::task::ready!(sending.poll_unpin(context)) {
                 Ok(mut response) => {
@@ -155,11 +156,13 @@ impl Exchange {
             },
             Transport::Receiving(body) => {
                 match std::task::ready!(Pin::new(body).poll_frame(context)) {
+                    // A frame without data holds trailers, which no protocol uses.
                     Some(Ok(frame)) => {
                         self.response
                             .handle_bytes(frame.data_ref().map_or(&[], |bytes| bytes));
                         self.has_unread = true;
                     }
+                    // The connection has broken in the middle of an answer.
                     Some(Err(error)) if !self.response.is_error() => {
                         self.transport = Transport::Closed;
                         let (cause, source) = describe(error);

@@ -29,6 +29,7 @@ pub(super) async fn error(
         return out_of_time(report);
     };
     let attempt = &report.attempts[record];
+    // Only this failure needs the catalogue to be explained, so no other waits for it.
     let catalogue = match failure.kind {
         ErrorKind::NoEndpoint => client.cached_endpoints(&attempt.model).await,
         _ => Default::default(),
@@ -145,6 +146,7 @@ fn remedy(kind: ErrorKind, attempt: &Attempt, context: &Context<'_>) -> String {
     fixed.to_owned()
 }
 
+/// The remedy for a schema that a provider has refused.
 fn rejected_schema(attempt: &Attempt, handle: &Handle) -> String {
     let shape = handle.shape();
     // A schema that was made at run time has no attributes to change.
@@ -196,6 +198,8 @@ fn no_endpoint(
         .iter()
         .filter(|endpoint| parameters.routing.allows(&endpoint.tag, catalogue))
         .collect();
+    // The causes are tried from the widest to the narrowest: no catalogue, the routing's lists, a
+    // rule that the catalogue does not show, and at last one parameter.
     let finding = if catalogue.is_empty() {
         "Each rules out the endpoints that lack it: drop one, or loosen `routing`".to_owned()
     } else if left.is_empty() {

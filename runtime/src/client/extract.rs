@@ -54,6 +54,7 @@ impl Client {
         output: OutputSchema,
         input: Input,
     ) -> Extract<'a, T> {
+        // The session does not know `T`, so this function stands in for it.
         let builds = |value: Cursor<'_>| value.build::<T>().map(drop);
         let question = Question {
             builds,
@@ -138,11 +139,12 @@ impl<'a, T: DeserializeOwned> Extract<'a, T> {
 
     request_options!();
 
-    /// Gives the value together with the record of every attempt.
+    /// Sends the request, and gives the value together with the record of every attempt.
     ///
     /// # Errors
     ///
-    /// If no attempt gave a valid value. The error has the record too.
+    /// Fails if an option or the input is wrong, or if no attempt gave a valid value. The error has
+    /// the record too.
     pub fn with_report(
         self,
     ) -> impl Future<Output = Result<Extracted<T>, Error>> + Send + use<'a, T> {

@@ -13,6 +13,7 @@ impl Client {
         let FallbackClient { shared, settings } = own.fallback_client.clone()?;
         let mut next = Self { shared, settings };
         let theirs = next.settings_mut();
+        // The fallback's own prompt and examples count only if the request has none.
         theirs.system = own.system.clone().or(theirs.system.take());
         if !own.earlier_turns.is_empty() {
             theirs.earlier_turns.clone_from(&own.earlier_turns);
@@ -20,6 +21,7 @@ impl Client {
         theirs.may_invent = own.may_invent;
         theirs.decoding = own.decoding.clone();
         theirs.limits.asks_again = own.limits.asks_again;
+        // The session keeps the call's start, so the fallback gets only the time that is left.
         theirs.limits.deadline = own.limits.deadline;
         theirs.observers.extend(own.observers.iter().cloned());
         // Every protocol takes these two. Other parameters are for one model or one vendor.
@@ -46,6 +48,7 @@ impl Client {
             // These are the user's to fix or to decide, and a refusal is not to be got round.
             InvalidOptions | InvalidInput | GaveUp | Deadline | SpendCap | Refusal | Blocked
             | TokenLimit => false,
+            // With `ask_again(false)`, the user wants the first wrong answer and no second opinion.
             WrongValues => self.settings.limits.asks_again,
             _ => true,
         }

@@ -18,6 +18,7 @@ pub(crate) struct Key {
 impl Key {
     /// `None` if `text` is blank.
     pub fn new(text: &str) -> Result<Option<Self>, &'static str> {
+        // A key from a file or a variable often ends in a line break.
         let text = text.trim();
         if text.is_empty() {
             return Ok(None);

@@ -35,6 +35,7 @@ impl Client {
             .iter()
             .find_map(|suffix| model.strip_suffix(suffix))
             .unwrap_or(model);
+        // `openai/gpt-4o` is two segments. Any further slash is escaped as a part of the second.
         let path = ["models"]
             .into_iter()
             .chain(id.splitn(2, '/'))
@@ -82,6 +83,7 @@ impl Client {
 
     /// The endpoints of `model`, or none if they cannot be had.
     pub(crate) async fn cached_endpoints(&self, model: &str) -> Arc<[Endpoint]> {
+        // The catalogue only improves a retry, so no failure to get it may fail the call.
         let fetch = async {
             timeout(TIMEOUT_IN_A_CALL, self.endpoints(model))
                 .await

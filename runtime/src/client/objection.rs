@@ -6,7 +6,8 @@ use crate::call::failure::Failure;
 use crate::call::kind::ErrorKind;
 use crate::decode::{Cursor, DecodeError, Violation};
 
-/// What a [validator](crate::Extract::validate) has against a value. The model gets its words as they are.
+/// Why a [validator](crate::Extract::validate) refuses a value. The model is shown the message
+/// unchanged.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Objection {
     pub(crate) message: String,
@@ -42,6 +43,8 @@ pub(super) async fn judge(checks: Vec<Check<'_>>) -> Result<(), Failure> {
             continue;
         };
         let violation = Violation::objection(String::new(), &message);
+        // The validator's words may hold a value, so they go in the violations and not in the
+        // message.
         if is_final {
             let failure = Failure::new(
                 ErrorKind::GaveUp,

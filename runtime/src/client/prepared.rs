@@ -40,6 +40,7 @@ impl Prepared {
         let settings = &client.settings;
         let server = &client.shared.server;
         client.check_options()?;
+        // A replay-only store needs no key.
         if settings.may_send() {
             client.check_key()?;
         }
@@ -69,6 +70,8 @@ impl Prepared {
                         Message::assistant(answer),
                     ]);
                 }
+                // An example is checked only now, because the client's options do not know the
+                // type.
                 EarlierTurn::Example(input, json) => {
                     let answer = worked_answer(input, json, &schema.handle, &decoding)?;
                     messages.extend([
@@ -79,6 +82,7 @@ impl Prepared {
             }
         }
         messages.push(Message::user(input.load().await?));
+        // Earlier turns can have attachments too, and writing the request relies on this check.
         let mut parts = messages.iter().flat_map(|message| &message.parts);
         parts
             .try_for_each(|part| server.protocol().check_part(part))
@@ -183,6 +187,7 @@ impl Prepared {
                 races: false,
                 ..setup.limits
             },
+            // The entry holds the answer as text, even if it came as a tool's call.
             tool: None,
             memory: Arc::default(),
             ..setup
@@ -203,6 +208,7 @@ impl Prepared {
         let mode = settings.parameters.mode;
         let rejection = call.rejection(route);
         let row_retry = rejection.and_then(|rejection| rejection.row_retry.as_deref());
+        // A request for only the faulty rows has a schema of its own.
         let output = row_retry.map_or(&self.schema, |row_retry| &row_retry.schema);
         // These two modes send no schema, so the list is all that the model has to go by.
         let lists_fields = matches!(mode, Mode::JsonObject | Mode::Prompt)

@@ -52,6 +52,7 @@ impl Server {
         let from_environment = vendor
             .url_variable
             .and_then(|name| Some(base_url(&variable(name)?, name, protocol)));
+        // A bad address in the environment is an error only if the user gives none.
         let base = match (&url, &from_environment) {
             (Some(url), _) => base_url(url, "the base URL", protocol),
             (None, Some(url)) => url.clone(),
@@ -100,6 +101,7 @@ impl Server {
             ..
         } = self.vendor;
         match key {
+            // Only the vendor's own hosts are known to demand a key. A local server needs none.
             None if self.vendor.owns(&self.base) => Err(Error::new(
                 ErrorKind::MissingKey,
                 format!(
@@ -141,6 +143,8 @@ impl Server {
         };
         let started = Instant::now();
         let response = match (self.send_once(request).await, spare) {
+            // A failure to connect or a timeout was not on a kept connection, and a late failure
+            // may have been billed.
             (Err(error), Some(spare))
                 if !error.is_connect()
                     && !error.is_timeout()

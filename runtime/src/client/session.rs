@@ -101,11 +101,14 @@ impl<'a> Session<'a> {
                     self.state = State::Running;
                 }
                 (State::Running, Some(driver)) => match ready!(driver.poll_update(context)) {
+                    // The reply is stored before the caller hears of it, so that a job which is
+                    // killed after using the value does not pay for it again.
                     Ok(Update::Candidate) if self.store_use.is_some() && !driver.is_replay() => {
                         self.store()
                     }
                     Ok(update) => return Poll::Ready(Ok(update)),
                     Err(error) => {
+                        // If another driver takes over, a watcher has to drop what it has seen.
                         let restart = Restart::Retry(error.kind());
                         self.hand_over(error)?;
                         return Poll::Ready(Ok(Update::StreamEvent(StreamEvent::Restart(restart))));
@@ -168,6 +171,7 @@ impl<'a> Session<'a> {
         let Some(driver) = &mut self.driver else {
             return;
         };
+        // A reply that the type refuses would be stored only to fail on every hit.
         if let Some(Err(error)) = driver.call().value().map(self.question.builds) {
             return driver.reject(Failure::of_reply(error));
         }
@@ -212,6 +216,7 @@ impl<'a> Session<'a> {
 
     fn accept(&mut self) -> Report {
         match std::mem::replace(&mut self.state, State::Over) {
+            // The driver accepted the reply when the storing began.
             State::Stored(report) => report,
             _ => self
                 .driver

@@ -101,6 +101,7 @@ impl Settings {
     /// A blank key also takes the place of the client's, so that no tenant's call is billed to another.
     pub fn set_key(&mut self, key: &str) {
         self.is_key_given = true;
+        // A bad key also removes the earlier one, and the call fails before it sends anything.
         self.key = Key::new(key).unwrap_or_else(|problem| {
             self.refuse(problem);
             None
@@ -137,6 +138,7 @@ impl Settings {
             Some("response-healing") => "response_healing",
             Some("context-compression") => "context_compression",
             Some("file-parser") => "pdf_engine",
+            // The three above have options of their own, which a second entry could contradict.
             _ => return self.parameters.other_plugins.push(plugin),
         };
         self.refuse(format!(
@@ -151,6 +153,7 @@ impl Settings {
                 self.refuse("give the key with `api_key`, not as a header")
             }
             (Ok(name), Ok(mut value)) => {
+                // Any header may hold a gateway's key, so none is shown by `Debug`.
                 value.set_sensitive(true);
                 self.headers.insert(name, value);
             }

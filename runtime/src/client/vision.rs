@@ -60,6 +60,7 @@ impl Vision {
             .headers(headers);
         let mut response = server.send(request.body(check.body())).await?;
         let status = response.status();
+        // A 501 says that the path does not exist, which waiting will not change.
         let is_passing = matches!(
             status,
             StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT

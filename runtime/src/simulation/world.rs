@@ -85,6 +85,7 @@ impl World {
             allowed.iter().all(|provider| by_user.contains(provider)),
             "{sent} is wider than what the user allowed"
         );
+        // An order beats the weights, as it turns off the real router's load balancing.
         let mut order = sent["order"].as_array().into_iter().flatten();
         if let Some(first) = order.find_map(|name| {
             allowed
@@ -181,6 +182,7 @@ impl World {
                         StreamEvent::Restart(_) => "R",
                         StreamEvent::Reasoning(_) => "",
                     };
+                    // The caller is busy with what it was shown, and the providers go on meanwhile.
                     self.now += self.caller_delay;
                     overrun =
                         overrun.max((self.now - started).saturating_sub(self.limits.deadline));

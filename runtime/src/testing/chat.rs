@@ -95,8 +95,8 @@ impl ChatWriter<'_> {
                 pieces.extend((*place != ErrorPlace::WithoutChoices).then_some(done));
             }
             Ending::Finish(..) | Ending::Refusal => {
-                // Real providers put the usage in each of these three forms, so the fake takes
-                // turns.
+                // A client has to find the usage in any of these three forms, so the fake takes
+                // them in turn.
                 let usage = match self.origin.serial % 3 {
                     0 => self.without_choices(),
                     1 => self.with_usage(blank(self.finish())),

@@ -169,7 +169,8 @@ impl FakeRouter {
         self.shared.state().chat_count
     }
 
-    /// The provider of each chat request that reached one.
+    /// The provider that each chat request was routed to, in order. Requests that were refused
+    /// before routing are left out.
     pub fn served_by(&self) -> Vec<String> {
         self.shared
             .state()

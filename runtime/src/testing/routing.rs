@@ -123,6 +123,7 @@ impl State {
         let no_fallback = format!("No endpoints found for {model}.");
 
         type Keeps<'a> = &'a dyn Fn(&FakeEndpoint) -> bool;
+        // The first filter that leaves no endpoint gives the error its words.
         let filters: [(&str, &str, Keeps<'_>); 7] = [
             ("Service Tier", &no_fallback, &|endpoint| {
                 endpoint.is_open_to(body, model)

@@ -129,6 +129,7 @@ fn stream<F: VendorFormat>(reply: &Reply, output: &ModelOutput<'_>) -> (Vec<Stri
             .map(|piece| F::reasoning(output, piece)),
     );
     events.extend(F::start_answer(output));
+    // Gemini and Ollama send a tool's call only once it is whole.
     let is_one_piece = output.tool.is_some() && !F::STREAMS_ARGUMENTS;
     let pieces = if is_one_piece {
         vec![output.text.to_owned()]

@@ -110,7 +110,7 @@ impl TokenLimits {
                 thinking: Some(Thinking::Disabled),
                 ..plain
             },
-            // A budget that the user gave is sent as it is, which every model that reasons takes.
+            // A budget that the user gave is sent as it is, so there is no other form to try.
             Some(budget) => Self {
                 thinking: with_budget(budget),
                 ..plain

@@ -53,6 +53,7 @@ impl ReplyReader for ChatReply {
         // The template's buffers are used again, since some servers change a field in every event.
         self.template = Template::of(&envelope, json, self.template.take().unwrap_or_default());
 
+        // Every event repeats the ID and the model, so they are passed on only when they change.
         if has_changed(&mut self.id, envelope.id) {
             envelope.id.text().inspect(|id| sink.put(Piece::Id(id)));
         }
@@ -141,6 +142,7 @@ impl ChatReply {
         // OpenRouter sends the same reasoning as text and as details, so the details come last.
         match turn.reasoning.text() {
             Some(text) => sink.put(Piece::Reasoning(&text)),
+            // The reasoning is an object here, and not a string.
             None if !turn.reasoning.is_empty_or_zero() => read_reasoning(turn.reasoning, sink),
             None => drop(
                 turn.reasoning_details
@@ -188,6 +190,7 @@ impl ChatReply {
 
     /// `false` if it cannot be read.
     fn read_content(&mut self, content: Lazy<'_>, is_whole: bool, sink: &mut Sink<'_>) -> bool {
+        // Servers write each of these for "no content".
         if matches!(content.json(), None | Some("\"\"" | "{}")) {
             return true;
         }
@@ -283,6 +286,7 @@ impl ChatReply {
                 if chunk
                     .thinking
                     .each_item(|inner| read_reasoning(inner, sink)) => {}
+            // A chunk of any other type is progress, and never a part of the answer.
             Some(_) => read_reasoning(json, sink),
         }
         true

@@ -34,6 +34,7 @@ pub(super) fn read_usage(usage: Lazy<'_>, sink: &mut Sink<'_>) {
             .parse()
             .map_or(0, |total: u64| total.saturating_sub(prompt_tokens));
         let uncounted = output.saturating_sub(completion_tokens);
+        // The second name is DeepSeek's.
         let cached = usage
             .prompt_tokens_details
             .field("cached_tokens")
@@ -54,6 +55,7 @@ pub(super) fn read_usage(usage: Lazy<'_>, sink: &mut Sink<'_>) {
         Some(true) => usage.cost_details.field("upstream_inference_cost").parse(),
         _ => Some(0.0),
     };
+    // If the provider's share is missing, the cost stays unknown instead of being too low.
     if let Some(cost @ 0.0..) = usage
         .cost
         .parse()

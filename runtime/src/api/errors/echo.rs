@@ -113,6 +113,7 @@ fn quotation_length(words: &[&str], start: usize) -> usize {
     {
         return 0;
     }
+    // A curly quotation ends in another character than it begins with.
     let quote = words[start]
         .chars()
         .find(|first| QUOTES.contains(first))

@@ -60,6 +60,7 @@ impl Found {
 }
 
 pub(crate) fn failure(error: &ServerError, error_context: &ErrorContext) -> Failure {
+    // An error inside a 200, or one that a gateway wraps, has its true status in its body.
     let code = error.code.unwrap_or(error_context.status);
     let words = error.own_words();
     let found = Found::in_text(&words);

@@ -82,6 +82,7 @@ fn length(text: &str) -> Option<Duration> {
     if let Ok(number) = text.parse() {
         return seconds(number);
     }
+    // The amounts are added up, and one unknown unit makes the whole text unreadable.
     let amounts = AMOUNT.captures_iter(text.as_bytes()).map(|amount| {
         let unit = match &*amount[2].to_ascii_lowercase() {
             b"ms" | b"millisecond" | b"milliseconds" => 1e-3,

@@ -83,6 +83,7 @@ impl Fields {
             "stop" | "stopSequences" => ("stopSequences", as_list(value)),
             name => (name, value.clone()),
         };
+        // Users write `temperature` at the top level, as they do for every other protocol.
         let place = if is_in_config || CONFIG_FIELDS.contains(&name) {
             &mut self.config
         } else {
@@ -115,6 +116,7 @@ fn thinking(
         (None, Some(Effort::Max)) => {
             return Err("Gemini's greatest effort of reasoning is `XHigh`");
         }
+        // The model has refused a level, so the effort becomes a share of the tokens.
         (None, Some(_)) if applied.has(Adaptations::REASONING_AS_BUDGET) => {
             let tokens = token_cap.map_or(MOST_BUDGET, |cap| cap.min(MOST_BUDGET));
             (

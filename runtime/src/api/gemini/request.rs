@@ -164,6 +164,7 @@ fn url(request: &Request<'_>) -> Url {
             .chain([collection, &last]),
     );
     if request.streams() {
+        // Without this, the stream is one JSON list that ends only with the reply.
         url.query_pairs_mut().append_pair("alt", "sse");
     }
     url

@@ -59,6 +59,7 @@ fn checked(
             Failure::new(ErrorKind::BadRequest, cause),
         );
     }
+    // Without a stream, no item is shown before the usage has ruled out a cut.
     let route = Route {
         adaptations: request.route.adaptations.and(BACK_TO_V1),
         ..request.route.clone()

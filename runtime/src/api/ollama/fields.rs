@@ -96,6 +96,7 @@ fn set_option(options: &mut Map<String, Value>, name: &str, value: &Value) -> Re
 
 fn set(fields: &mut Map<String, Value>, name: &str, value: Value) -> Result<(), String> {
     match fields.insert(name.into(), value) {
+        // Two spellings of one option are fine as long as they agree.
         Some(earlier) if earlier != fields[name] => Err(format!(
             "Ollama's `{name}` is set twice, to different values"
         )),

@@ -134,6 +134,7 @@ impl OllamaReply {
                 is_read = false;
                 return;
             };
+            // Ollama has parsed the arguments and written them anew, with every number as a float.
             rounding::check("Ollama", &arguments, sink);
             sink.put(Piece::ToolCall {
                 index: self.calls,

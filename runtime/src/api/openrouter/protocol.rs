@@ -75,6 +75,7 @@ impl Protocol for OpenRouter {
     }
 
     fn behaviour(&self, _: &Url, model: &str, parameters: &Parameters) -> ModelBehaviour {
+        // A `~` in front marks an alias, and is not a part of the vendor's name.
         let name = model.trim_start_matches('~');
         let is_vendors_own = ["openai/", "anthropic/", "google/gemini"]
             .iter()

@@ -42,8 +42,8 @@ impl Call {
                 Next::LookUp => self.look_up(),
                 Next::TellRun(holdup) => self.actions.push_back(Action::ReportHoldup(holdup)),
                 Next::Send(Plan { route, not_before }) => {
-                    // A watcher hears of the restart before the pause, and does not look at a dead
-                    // value during it.
+                    // A watcher hears of the restart before the pause, so that it can drop the
+                    // failed value at once.
                     if self.setup.is_watched {
                         self.stream_view
                             .restart(&mut |event| self.actions.push_back(Action::Show(event)));
@@ -134,7 +134,7 @@ impl Call {
             self.setup.is_paced && last.failure.needs_wait() && last.is_taken_by_run.is_none()
         };
         let unreported = history.0.last().filter(is_unreported);
-        // The run may yet excuse the last attempt, so it is told before the attempts are counted.
+        // The run may yet wait in the call's place, so it is told before the attempts are counted.
         let has_no_attempts_left = history.spent() >= self.setup.limits.max_attempts;
         if has_no_attempts_left && unreported.is_none() {
             return Next::GiveUp(RetryScope::NextModel);

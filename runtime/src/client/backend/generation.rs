@@ -17,7 +17,7 @@ use crate::call::signal::AttemptId;
 
 type Outcome = Result<Ending, BackendFailure>;
 
-/// A back end without its type.
+/// A back end as a boxed function, so that a client need not name its type.
 pub(crate) type Generate =
     Arc<dyn Fn(Request, Output) -> BoxFuture<'static, Outcome> + Send + Sync>;
 
@@ -69,6 +69,7 @@ impl Generation {
         }
         let item = match &mut self.stage {
             Stage::Over => return Poll::Pending,
+            // The ending is held back until all that was written before it has been read.
             Stage::Ended(_) => self.inbox.receiver.try_recv().ok(),
             Stage::Running(generating) => match self.inbox.receiver.poll_recv(context) {
                 Poll::Ready(Some(item)) => Some(item),

@@ -88,6 +88,7 @@ impl Output {
 }
 
 impl OutputItem {
+    /// The memory that it takes while it waits. Even an empty text takes some, so no flood is free.
     fn size(&self) -> usize {
         size_of::<Self>()
             + if let Self::Text(text) | Self::Reasoning(text) = self {

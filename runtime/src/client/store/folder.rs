@@ -50,6 +50,7 @@ impl Storage for Folder {
     async fn put(&self, key: &str, entry: &str) -> Result<(), StorageError> {
         let file = self.file(key);
         let entry = entry.to_owned();
+        // The random part keeps two processes that write the same entry apart.
         let draft = self
             .path
             .join(format!(".{key}.{:016x}.tmp", fastrand::u64(..)));

@@ -54,6 +54,7 @@ pub(super) fn describe(folder: &Path, asked: &Value) -> String {
         .map(|difference| printable(&difference.place, 200))
         .collect();
     match differences.len().saturating_sub(MOST_NAMED) {
+        // The hash differs although the JSON values are equal.
         0 if places.is_empty() => {
             places.push("only its file's name or the order of the schema's fields".into())
         }
@@ -71,6 +72,8 @@ fn compare(stored: &Value, asked: &Value, path: &str, differences: &mut Vec<Diff
     let is_new_in_schema = path.starts_with("schema") && (stored.is_null() || asked.is_null());
     match (stored, asked) {
         _ if stored == asked => {}
+        // Options are left out while they have their default, so an absent object counts as an
+        // empty one.
         (Value::Object(_) | Value::Null, Value::Object(_) | Value::Null) if !is_new_in_schema => {
             let keys: BTreeSet<_> = [stored, asked]
                 .into_iter()

@@ -35,8 +35,9 @@ pub(super) enum StoreMode {
 }
 
 impl Store {
-    /// Keeps each entry as a JSON file in `folder`, which is made if it does not exist. On Unix, only you can read
-    /// the files. Several processes may share the folder.
+    /// Opens a store that keeps each entry as a JSON file in `folder`, and makes the folder if it
+    /// does not exist. On Unix, only you can read the files. Several processes may share the
+    /// folder.
     ///
     /// # Errors
     ///
@@ -49,7 +50,7 @@ impl Store {
         })
     }
 
-    /// Keeps the entries in a place of your own.
+    /// Makes a store that keeps its entries in a place of your own, such as a database.
     pub fn new(storage: impl Storage) -> Self {
         Self {
             storage: Arc::new(storage),
@@ -103,6 +104,7 @@ impl Store {
     pub(super) fn identity(&self) -> String {
         match &self.folder {
             Some(folder) => format!("{:?}", folder.path),
+            // Clones of a store share the storage, so its address stands for it.
             None => format!("{:p}", Arc::as_ptr(&self.storage).cast::<()>()),
         }
     }

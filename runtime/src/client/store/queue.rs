@@ -1,4 +1,5 @@
-//! Lets equal requests in one process take turns, so that only the first is sent.
+//! Lets equal requests in one process take turns, so that only the first is sent and the others get
+//! its reply.
 
 use std::collections::BTreeMap;
 use std::pin::{Pin, pin};
@@ -31,9 +32,10 @@ struct Queue {
     heartbeats: AtomicU64,
 }
 
-/// One call's place among the equal ones.
+/// One call's place in the queue of equal requests. Dropping it gives the next call its turn.
 pub(super) struct QueuePlace {
     name: String,
+    /// It is `None` only while the place is being dropped.
     queue: Option<Arc<Queue>>,
     turn: Option<OwnedMutexGuard<Option<Entry>>>,
     next_heartbeat: Pin<Box<Sleep>>,
@@ -65,6 +67,7 @@ impl QueuePlace {
         self.turn.as_deref()?.as_ref()
     }
 
+    /// Leaves the reply for the calls that are waiting.
     pub fn share(&mut self, entry: Entry) {
         if let (Some(queue), Some(turn)) = (&self.queue, &mut self.turn) {
             queue.heartbeats.store(ANSWERED, Ordering::Relaxed);
@@ -72,7 +75,8 @@ impl QueuePlace {
         }
     }
 
-    /// Shows those who wait that the call is going on, and has it polled again in time for the next beat.
+    /// Shows the waiting calls that this one is going on, and has it polled again in time for the
+    /// next heartbeat.
     pub fn heartbeat(&mut self, context: &mut Context<'_>) {
         // The loop polls the timer again after resetting it, which registers the next wake-up.
         while let (Some(queue), Some(_)) = (&self.queue, &self.turn)
@@ -87,6 +91,8 @@ impl QueuePlace {
 }
 
 impl Queue {
+    /// Waits for the turn. `None` if `patience` has passed, or if the call that has the turn has
+    /// stopped sending heartbeats.
     async fn wait(&self, patience: Duration) -> Option<OwnedMutexGuard<Option<Entry>>> {
         let mut waiting = pin!(self.turn.clone().lock_owned());
         let started = Instant::now();

@@ -37,12 +37,15 @@ impl Replay {
             provider,
             ..
         } = &self.entry;
+        // A piece is lengthened if it would end inside a character.
         let end = reply.ceil_char_boundary((self.given + self.piece_bytes).min(reply.len()));
         call.handle_piece(id, Piece::Text(&reply[self.given..end]), now);
         self.given = end;
         if end < reply.len() {
             call.handle_message_end(id, now);
         } else {
+            // The last piece brings what a server's last event would, so that the call accepts the
+            // reply as whole.
             let names = [
                 served_model.as_deref().map(Piece::Model),
                 provider.as_deref().map(Piece::Provider),

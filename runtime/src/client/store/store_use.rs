@@ -33,6 +33,7 @@ pub(crate) struct StoreUse {
     key: String,
     /// `None` for a call that can send nothing, and once its entry has been found.
     queue_place: Option<QueuePlace>,
+    /// It is `false` if a later release wrote the entry, which then must not be replaced.
     may_write: bool,
     pub problems: Vec<String>,
 }
@@ -91,6 +92,7 @@ impl StoreUse {
         Ok((store_use, entry))
     }
 
+    /// Reads the entry. One that cannot be used counts as a miss, and is noted as a problem.
     async fn read(&mut self) -> Option<Entry> {
         let problem = match with_storage_timeout(self.store.storage.read(&self.key)).await {
             Ok(json) => match Entry::read(&self.key, &json?) {
@@ -131,8 +133,10 @@ impl StoreUse {
         Ok(())
     }
 
+    /// The error of a replay-only store that has no entry for the request.
     async fn miss(&self) -> Error {
         let reason = match (self.problems.last(), &self.store.folder) {
+            // There is an entry that cannot be used, which explains more than a comparison would.
             (Some(problem), _) => format!("Its {problem}."),
             (None, Some(folder)) => {
                 let folder = folder.path.clone();
@@ -156,6 +160,7 @@ impl StoreUse {
     pub async fn finish(mut self, report: &Report) -> Vec<String> {
         if let Some(entry) = Entry::new(&self.key, report) {
             let json = entry.json(&self.asked());
+            // The waiting calls get the reply before the write, which may fail.
             self.queue_place
                 .iter_mut()
                 .for_each(|queue_place| queue_place.share(entry.clone()));

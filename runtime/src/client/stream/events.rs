@@ -64,10 +64,13 @@ impl<'a, T: DeserializeOwned> Extract<'a, T> {
 }
 
 impl<T: DeserializeOwned> ExtractStream<'_, T> {
-    /// The next event, or `None` after the value or an error. It is safe to cancel.
+    /// Waits for the next event, and gives `None` after the value or an error. Dropping the future
+    /// loses no event.
     pub async fn next(&mut self) -> Option<Result<Event<'_, T>, Error>> {
         while !self.is_over {
             let last = match self.session.next().await {
+                // Corrections to single rows are not a value of the caller's type, and are not
+                // shown.
                 Ok(Update::StreamEvent(StreamEvent::Text)) if self.session.value().is_none() => {
                     continue;
                 }
@@ -89,6 +92,8 @@ impl<T: DeserializeOwned> ExtractStream<'_, T> {
                     .map(|extracted| Ok(Event::Done(extracted))),
                 Err(error) => Some(Err(error)),
             };
+            // `None` means that the type's own `Deserialize` has refused the value, and the call
+            // goes on.
             if last.is_some() {
                 self.is_over = true;
                 return last;

@@ -121,6 +121,7 @@ async fn next<T: DeserializeOwned>(
             Update::StreamEvent(StreamEvent::Reasoning(_)) => continue,
             Update::StreamEvent(StreamEvent::Text) => {
                 let now = Instant::now();
+                // Text that comes too soon after the last snapshot is held back.
                 throttle.has_news = throttle.next_at.is_some_and(|next_at| now < next_at);
                 let Some(json) = (!throttle.has_news).then(json).flatten() else {
                     continue;
