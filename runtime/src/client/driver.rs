@@ -30,7 +30,7 @@ use crate::call::signal::{Action, AttemptId, StreamEvent};
 
 /// What a driver has to tell its caller.
 pub(super) enum Update {
-    StreamEvent(StreamEvent),
+    Stream(StreamEvent),
     /// A reply is valid. The caller builds it, and then calls `accept` or `reject`.
     Candidate,
 }
@@ -165,7 +165,7 @@ impl<'a> Driver<'a> {
         let now = self.clock.now;
         let client = &self.prepared.client;
         match action {
-            Action::Show(event) => return Some(Update::StreamEvent(event)),
+            Action::Show(event) => return Some(Update::Stream(event)),
             // A stored reply takes the place of the first and only request.
             Action::Send { id, .. } if let Some(replay) = self.replay.take() => {
                 self.feeds.push(Feed {
@@ -306,10 +306,10 @@ impl<'a> Driver<'a> {
             None => {}
         }
 
-        let mut has_news = false;
+        let mut has_progress = false;
         // Every feed is polled, so that a fast one cannot starve its rival.
         for feed in &mut self.feeds {
-            has_news |= feed.poll(context, &mut self.call, now).is_ready();
+            has_progress |= feed.poll(context, &mut self.call, now).is_ready();
         }
         if let Some((model, lookup)) = &mut self.lookup
             && let Poll::Ready(endpoints) = lookup.poll_unpin(context)
@@ -321,9 +321,9 @@ impl<'a> Driver<'a> {
             );
             self.catalogue = (*model, endpoints);
             self.lookup = None;
-            has_news = true;
+            has_progress = true;
         }
-        if has_news {
+        if has_progress {
             Poll::Ready(Ok(None))
         } else {
             self.clock.poll_timer(context).map(|()| Ok(None))

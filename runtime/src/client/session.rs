@@ -111,7 +111,7 @@ impl<'a> Session<'a> {
                         // If another driver takes over, a watcher has to drop what it has seen.
                         let restart = Restart::Retry(error.kind());
                         self.hand_over(error)?;
-                        return Poll::Ready(Ok(Update::StreamEvent(StreamEvent::Restart(restart))));
+                        return Poll::Ready(Ok(Update::Stream(StreamEvent::Restart(restart))));
                     }
                 },
                 (State::Storing(storing), _) => {

@@ -38,7 +38,8 @@ pub(super) fn start(shared: Arc<Shared>) -> io::Result<(SocketAddr, oneshot::Sen
         socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
         socket.listen(4096)?
     };
-    let (address, (stop, stopped)) = (listener.local_addr()?, oneshot::channel());
+    let address = listener.local_addr()?;
+    let (stop, stopped) = oneshot::channel();
     let serve = move || drop(runtime.block_on(select(Box::pin(accept(listener, shared)), stopped)));
     std::thread::Builder::new()
         .name("fake router".into())

@@ -71,19 +71,19 @@ impl<T: DeserializeOwned> ExtractStream<'_, T> {
             let last = match self.session.next().await {
                 // Corrections to single rows are not a value of the caller's type, and are not
                 // shown.
-                Ok(Update::StreamEvent(StreamEvent::Text)) if self.session.value().is_none() => {
+                Ok(Update::Stream(StreamEvent::Text)) if self.session.value().is_none() => {
                     continue;
                 }
-                Ok(Update::StreamEvent(StreamEvent::Text)) => {
+                Ok(Update::Stream(StreamEvent::Text)) => {
                     return self
                         .session
                         .value()
                         .map(|value| Ok(Event::Partial(Partial::new(value))));
                 }
-                Ok(Update::StreamEvent(StreamEvent::Reasoning(text))) => {
+                Ok(Update::Stream(StreamEvent::Reasoning(text))) => {
                     return Some(Ok(Event::Reasoning(text)));
                 }
-                Ok(Update::StreamEvent(StreamEvent::Restart(why))) => {
+                Ok(Update::Stream(StreamEvent::Restart(why))) => {
                     return Some(Ok(Event::Restart(why)));
                 }
                 Ok(Update::Candidate) => self

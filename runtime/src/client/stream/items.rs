@@ -87,16 +87,16 @@ impl DeliveredItems {
     ) -> Result<(), Error> {
         loop {
             match session.next().await? {
-                Update::StreamEvent(StreamEvent::Text) => return Ok(()),
+                Update::Stream(StreamEvent::Text) => return Ok(()),
                 // The new reply has to repeat the delivered items from the first one on.
-                Update::StreamEvent(StreamEvent::Restart(_)) => self.matched = 0,
+                Update::Stream(StreamEvent::Restart(_)) => self.matched = 0,
                 Update::Candidate => {
                     self.accepted = session
                         .take_candidate::<T>()
                         .map(|extracted| extracted.report);
                     return Ok(());
                 }
-                Update::StreamEvent(StreamEvent::Reasoning(_)) => {}
+                Update::Stream(StreamEvent::Reasoning(_)) => {}
             }
         }
     }

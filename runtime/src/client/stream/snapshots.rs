@@ -55,7 +55,7 @@ struct Throttle {
     /// No partial value is given before this.
     next_at: Option<Instant>,
     /// Text has come that no snapshot has shown yet.
-    has_news: bool,
+    has_unshown_text: bool,
 }
 
 impl<'a, T: DeserializeOwned + 'a> Extract<'a, T> {
@@ -69,7 +69,7 @@ impl<'a, T: DeserializeOwned + 'a> Extract<'a, T> {
             Throttle {
                 interval,
                 next_at: None,
-                has_news: false,
+                has_unshown_text: false,
             },
         );
         stream::try_unfold(Some(start), next::<T>).boxed()
@@ -85,11 +85,11 @@ async fn next<T: DeserializeOwned>(
         return Ok(None);
     };
     loop {
-        let update = match throttle.next_at.filter(|_| throttle.has_news) {
+        let update = match throttle.next_at.filter(|_| throttle.has_unshown_text) {
             // Text that was held back is shown when its time comes, even if no more follows.
             Some(next_at) => timeout_at(next_at, session.next())
                 .await
-                .unwrap_or(Ok(Update::StreamEvent(StreamEvent::Text)))?,
+                .unwrap_or(Ok(Update::Stream(StreamEvent::Text)))?,
             None => session.next().await?,
         };
         let json = || {
@@ -99,9 +99,9 @@ async fn next<T: DeserializeOwned>(
                 .and_then(|value| to_raw_value(&value).ok())
         };
         let snapshot = match update {
-            Update::StreamEvent(StreamEvent::Restart(reason)) => {
+            Update::Stream(StreamEvent::Restart(reason)) => {
                 // The text that was held back belongs to the value that is now void.
-                throttle.has_news = false;
+                throttle.has_unshown_text = false;
                 Snapshot::Restart { reason }
             }
             Update::Candidate => match (json(), session.take_candidate()) {
@@ -118,12 +118,12 @@ async fn next<T: DeserializeOwned>(
                 // The type's own `Deserialize` has refused the value, and the call goes on.
                 _ => continue,
             },
-            Update::StreamEvent(StreamEvent::Reasoning(_)) => continue,
-            Update::StreamEvent(StreamEvent::Text) => {
+            Update::Stream(StreamEvent::Reasoning(_)) => continue,
+            Update::Stream(StreamEvent::Text) => {
                 let now = Instant::now();
                 // Text that comes too soon after the last snapshot is held back.
-                throttle.has_news = throttle.next_at.is_some_and(|next_at| now < next_at);
-                let Some(json) = (!throttle.has_news).then(json).flatten() else {
+                throttle.has_unshown_text = throttle.next_at.is_some_and(|next_at| now < next_at);
+                let Some(json) = (!throttle.has_unshown_text).then(json).flatten() else {
                     continue;
                 };
                 throttle.next_at = Some(later(now.into_std(), throttle.interval).into());
