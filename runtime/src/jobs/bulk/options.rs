@@ -42,7 +42,8 @@ pub struct Bulk<'a, T> {
 }
 
 impl Client {
-    /// Asks for a `T` from each input. They are taken only as they are needed.
+    /// Asks for a `T` from each input. An input is taken from the iterator only when the run has
+    /// room for it, so the iterator may be very long.
     pub fn extract_many<'a, T: StructuredOutput>(
         &self,
         inputs: impl IntoIterator<Item = impl Into<Job> + 'a, IntoIter: Send + 'a>,
@@ -116,7 +117,8 @@ impl<'a, T: DeserializeOwned + Send + 'static> Bulk<'a, T> {
     pace_options!();
     request_options!();
 
-    /// The results, as a stream.
+    /// Gives a stream of each input's key with its result. Nothing is sent until it is polled. A
+    /// wrong option is the error of the first inputs, and stops the run.
     pub fn run(self) -> BulkRun<'a, T> {
         let Self {
             client,

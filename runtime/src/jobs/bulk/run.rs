@@ -78,11 +78,13 @@ impl<'a, T: DeserializeOwned + Send + 'static> BulkRun<'a, T> {
         }
     }
 
-    /// The counts and costs so far, such as for a progress bar.
+    /// Gives the counts and costs so far, such as for a progress bar.
     pub fn totals(&self) -> Totals {
         self.governor.totals()
     }
 
+    /// Whether another input may be taken. Results that wait for an earlier one count too, so that
+    /// one slow input cannot make them pile up.
     fn has_room(&self, spare: usize) -> bool {
         self.calls.len() < self.concurrency.saturating_add(spare)
             && self.taken - self.delivered
@@ -143,9 +145,11 @@ impl<T: DeserializeOwned + Send + 'static> Stream for BulkRun<'_, T> {
                 run.delivered += 1;
                 match result {
                     Some(result) => return Poll::Ready(Some(result)),
+                    // The call's panic was raised in place of this result.
                     None => continue,
                 }
             }
+            // A run that has stopped takes no more inputs, so that the caller can resume with them.
             run.has_more &= run.governor.totals().stopped.is_none();
             let spare = run.governor.spare_calls(context);
             while run.has_more && run.has_room(spare) {

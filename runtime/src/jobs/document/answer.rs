@@ -14,16 +14,16 @@ use crate::schema::OutputSchema;
 
 /// One row of a reply.
 pub(super) struct Entry<Row> {
-    /// `None` if the row is faulty.
+    /// The built row, or `None` if the row is faulty.
     pub value: Option<Row>,
-    /// As the model wrote it.
+    /// The row's JSON as the model wrote it.
     pub json: String,
-    /// The same for equal rows, however they were written.
+    /// JSON that is the same for equal rows, however they were written.
     pub canonical: String,
-    /// With paths within the row.
+    /// The places of its tied values, with paths that start at the row.
     pub spans: Vec<SourceSpan>,
     pub violations: Vec<Violation>,
-    /// The next reply has nothing in its place.
+    /// The model was asked again, and its next reply has nothing in this row's place.
     pub is_withdrawn: bool,
 }
 
@@ -79,6 +79,7 @@ impl<Row> Entry<Row> {
 }
 
 impl<Row: DeserializeOwned> Replies<Row> {
+    /// Reads the replies in `report`. It gives `None` if none of them was a whole list of rows.
     pub fn of(report: &Report, schema: &OutputSchema, options: &DecodeOptions) -> Option<Self> {
         let mut lists = report
             .attempts
@@ -116,6 +117,7 @@ impl<Row: DeserializeOwned> Replies<Row> {
             .spans()
             .iter()
             .min_by_key(|each| each.span.start)?;
+        // Only a span that could lie elsewhere, and that lies within the fragment, is worth moving.
         let offset = (first.is_ambiguous && first.span.end <= end).then_some(first.span.end)?;
         let rest = options
             .source
@@ -132,10 +134,13 @@ impl<Row: DeserializeOwned> Replies<Row> {
             .iter()
             .rfind(|attempt| attempt.whole_reply() == self.last_decoder.reply())?;
         let (mut moved, decoder) = read(attempt, schema, &options)?;
+        // The new places are taken only if every value is still found, and the rows fit no worse.
+        // If the fragment was a real row, the last of the equal rows now has no place of its own.
         if decoder.spans().len() == self.last_decoder.spans().len()
             && strain(&moved) <= strain(&self.last)
         {
             for (new, old) in moved.iter_mut().zip(&self.last) {
+                // Hiding the fragment does not make a repeated string any more certain.
                 new.spans
                     .iter_mut()
                     .zip(&old.spans)
@@ -192,6 +197,7 @@ fn read<Row: DeserializeOwned>(
     let (decoder, verdict) =
         UntypedDecoder::of_whole(&schema.handle, attempt.whole_reply(), options);
     if let Err(error) = verdict {
+        // A fault of the list as a whole has no row to blame, so no row of it can be trusted.
         let is_in_rows = error
             .violations()
             .iter()
@@ -233,6 +239,8 @@ fn read<Row: DeserializeOwned>(
         .enumerate()
         .filter(|(_, entry)| entry.violations.is_empty())
     {
+        // Each row is built by itself, so that one that serde refuses does not take the others with
+        // it.
         match list.item(index).build() {
             Ok(value) => entry.value = Some(value),
             Err(error) => entry.violations.extend(
@@ -246,7 +254,8 @@ fn read<Row: DeserializeOwned>(
     Some((entries, decoder))
 }
 
-/// How forced a placement is: the spans that are used again, and then the rows that are out of order.
+/// How badly the rows fit their places. It counts the spans that several values share, and then the
+/// rows that are out of order.
 fn strain<Row>(entries: &[Entry<Row>]) -> (usize, usize) {
     let spans = || {
         entries
@@ -289,6 +298,8 @@ fn mark_withdrawn<Row>(before: &mut [Entry<Row>], after: &[Entry<Row>]) {
             }
         }
     }
+    // The likeliest corrections come first, and each new row corrects at most one old one. If
+    // `[a, b, c]` becomes `[a, b2]`, then `b2` corrects `b`, and `c` was withdrawn.
     pairs.sort_unstable();
     gone.iter()
         .for_each(|&(old, _)| before[old].is_withdrawn = true);

@@ -34,8 +34,10 @@ impl Piece {
         let start = uncut.start;
         let end = match uncut.len() <= size {
             true => uncut.end,
+            // Only the second half is searched, or an early paragraph would make a tiny piece.
             false => best_cut(text, (start + size / 2..=start + size).rev()),
         };
+        // Each margin grows outwards from its least width, until it meets its best boundary.
         let reach = reach(margin);
         let window_start = match start.checked_sub(reach) {
             Some(furthest) if furthest > 0 => best_cut(text, (furthest..=start - margin).rev()),
@@ -72,7 +74,8 @@ impl Piece {
         }
     }
 
-    /// Where the sentence ends that the window begins in, if that may be the rest of a row. It is within the margin.
+    /// If the window begins in the middle of a sentence, that may be the rest of a row. This gives
+    /// the byte at which that fragment ends, which is at most the start of the core.
     pub fn fragment_end(&self, text: &str) -> usize {
         let start = self.window.start;
         if self.core.start <= start
@@ -139,6 +142,8 @@ fn best_cut(text: &str, places: impl Iterator<Item = usize>) -> usize {
         if best.is_none_or(|(largest, _)| found > largest) && is_safe_cut(text, at) {
             best = Some((found, at));
         }
+        // The first place is the fallback for a stretch with no safe cut. Nothing beats a
+        // paragraph.
         if best.get_or_insert((Boundary::Character, at)).0 == Boundary::Paragraph {
             break;
         }
@@ -155,9 +160,13 @@ fn boundary(text: &str, at: usize) -> Boundary {
     };
     let backwards = || before.chars().rev().take(LOOK_BACK);
     match last {
+        // The two bytes of a CRLF stay together.
         '\r' if next == '\n' => Boundary::Character,
+        // A form feed ends a page, and the other character is Unicode's paragraph separator.
         '\u{c}' | '\u{2029}' => Boundary::Paragraph,
         _ if is_line_break(last) => {
+            // A second line break with only blanks between makes an empty line, which ends a
+            // paragraph.
             let line = backwards().skip(if before.ends_with("\r\n") { 2 } else { 1 });
             let is_blank = line
                 .take_while(|character| character.is_whitespace())
@@ -168,6 +177,7 @@ fn boundary(text: &str, at: usize) -> Boundary {
                 Boundary::Line
             }
         }
+        // The cut belongs after the last blank, so that the next piece begins with a word.
         _ if next.is_whitespace() => Boundary::Safe,
         _ if last.is_whitespace() => {
             let mark =
@@ -181,6 +191,7 @@ fn boundary(text: &str, at: usize) -> Boundary {
                 Boundary::Word
             }
         }
+        // Closing marks stay with their sentence, which therefore ends after the bracket of `。」`.
         _ if last.is_ascii_alphanumeric() || is_closing(next) || is_wide_stop(next) => {
             Boundary::Safe
         }

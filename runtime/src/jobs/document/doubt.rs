@@ -78,6 +78,8 @@ impl Border<'_> {
         for equal in candidates.chunk_by_mut(|a, b| a.entry.canonical == b.entry.canonical) {
             let canonical = equal[0].entry.canonical.clone();
             let paired = self.paired.iter().filter(|it| **it == canonical).count();
+            // If the paired rows account for every occurrence in the overlap, these rows lie
+            // elsewhere.
             let has_free_place = equal[0].anchor.clone().is_none_or(|anchor| {
                 self.text[self.overlap()]
                     .matches(&self.text[anchor])
@@ -148,6 +150,8 @@ impl Border<'_> {
         if from_earlier == 0 || from_later == 0 {
             return None;
         }
+        // Rows that did pair off may stand among the disputed ones, and the new reply lists them
+        // too.
         let paired = disputed.len() - from_earlier - from_later;
         let core = rows[disputed.clone()]
             .iter()

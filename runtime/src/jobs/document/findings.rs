@@ -31,7 +31,7 @@ pub struct RejectedRow {
     pub json: String,
     /// What was wrong with it. The paths are those in its piece's reply, such as `[3].payee`.
     pub violations: Vec<Violation>,
-    /// The model took the row back when it was asked again. If not, the row stayed faulty.
+    /// Whether the model took the row back when it was asked again. If not, the row stayed faulty.
     pub is_withdrawn: bool,
     /// The bytes that the row is about, as far as its valid values or its neighbours show.
     pub span: Range<usize>,
@@ -68,8 +68,8 @@ pub struct Reading<Row> {
     pub rejected: Vec<RejectedRow>,
     /// The parts that could not be read.
     pub unread: Vec<Unread>,
-    /// One for each call, in the order in which they ended. Pieces that were too long, and borders that
-    /// were read again, are among them.
+    /// The record of each call, in the order in which the calls ended. It includes the pieces that
+    /// were too long, and the borders that were read again.
     pub reports: Vec<PieceReport>,
     /// The requests, tokens and cost of the whole run.
     pub totals: Totals,

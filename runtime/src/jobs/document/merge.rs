@@ -14,13 +14,14 @@ use super::sighting::{Sighting, hull};
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 
-/// It is given the pieces in order, and holds back only what a later piece may also see.
+/// Takes the pieces in order, and holds back only the rows that a later reply may change.
 pub(super) struct Merger<Row> {
-    /// In the document's order.
+    /// The rows that have not been given out yet, in the document's order.
     held: Vec<Sighting<Row>>,
     /// The errors of the calls whose faulty rows may still be held.
     errors: Vec<(Piece, Error)>,
-    /// In the document's order. Each waits for the rows before it.
+    /// The parts that could not be read, in the document's order. Each waits for the rows before
+    /// it.
     gaps: VecDeque<Unread>,
     /// The last piece whose rows were added.
     previous: Option<Piece>,
@@ -56,6 +57,8 @@ impl<Row> Merger<Row> {
         text: &str,
     ) -> Vec<Doubt> {
         let mut seen = Sighting::all(replies.last, &piece);
+        // Earlier replies matter only for the rows that the model withdrew, which the caller is
+        // told of.
         let earlier = replies
             .earlier
             .into_iter()
@@ -69,6 +72,8 @@ impl<Row> Merger<Row> {
         for (old, new, likeness) in seam::pairs(&self.held, &seen, text) {
             let torn = seam::torn_quote(&self.held[old], &seen[new]);
             let is_better = seam::is_better(&self.held[old], &seen[new], likeness, text);
+            // Of each pair, the better sighting stays. If neither saw the whole quote, both give
+            // way to an error.
             keeps_old[old] = torn.is_none() && !is_better;
             keeps_new[new] = torn.is_none() && is_better;
             if let Some(span) = torn {
@@ -95,6 +100,7 @@ impl<Row> Merger<Row> {
             .collect();
         self.held.sort_by_key(|row| row.position);
 
+        // A piece that follows a blank or a failed one has no neighbour to be compared with.
         let previous = self.previous.replace(piece.clone());
         let Some(earlier) = previous.filter(|earlier| earlier.core.end == piece.core.start) else {
             return Vec::new();
@@ -161,6 +167,8 @@ impl<Row> Merger<Row> {
     pub fn release(&mut self, frontier: usize, text: &str) {
         self.frontier = frontier;
         let frontier = self.unsettled.iter().copied().fold(frontier, usize::min);
+        // A long row in doubt may begin before the stretch that is read again, so it waits in any
+        // case.
         let is_settled = |row: &&Sighting<Row>| {
             row.extent().end.max(row.room.end) <= frontier
                 && (self.unsettled.is_empty() || !row.is_doubted)
@@ -174,6 +182,7 @@ impl<Row> Merger<Row> {
         }
         let later = self.held.split_off(settled);
         for row in std::mem::replace(&mut self.held, later) {
+            // An error is given out in its place among the rows.
             self.release_gaps(row.position);
             if row.counts(text) {
                 self.released_to = row

@@ -162,7 +162,8 @@ impl<'a, Row: DeserializeOwned + Send + 'static> ExtractAll<'a, Row> {
     pace_options!();
     request_options!();
 
-    /// The rows with their spans, as a stream.
+    /// Gives the rows with their spans as a stream, in the document's order. A part that cannot be
+    /// read, or a row that stays faulty, is an error in its place, and the stream goes on.
     pub fn run(mut self) -> DocumentRun<'a, Row> {
         let overlap = self
             .overlap

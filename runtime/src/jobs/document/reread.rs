@@ -46,6 +46,8 @@ pub(super) fn settle<Row>(
     match &doubt.question {
         Question::IsInOverlap { canonical, paired } => {
             fresh.retain(|row| row.is_valid() && row.entry.canonical == *canonical);
+            // Each further equal row in the overlap was listed by both pieces. If there is none,
+            // the pieces meant two rows, and both stay.
             for row in fresh.into_iter().skip(*paired) {
                 merge_equal(doubt, held, row);
             }
@@ -66,6 +68,7 @@ pub(super) fn settle<Row>(
             if fresh.len() < *least {
                 return Err(Unsettled::Disagreement);
             } else if fresh.len() < held.iter().filter(|old| is_about(doubt, old)).count() {
+                // One reading of the whole stretch has fewer rows than the two pieces have together.
                 keep_one_of_each(doubt, held, fresh);
             } else {
                 add_unlisted(doubt, held, fresh, text)?;
@@ -110,9 +113,11 @@ fn complete<Row>(
     mut fresh: Vec<Sighting<Row>>,
     text: &str,
 ) -> Result<Vec<Sighting<Row>>, Unsettled> {
+    // The doubt may be about a row that nobody listed, or another doubt may have removed its row.
     let Some(old) = held.iter().find(|old| is_about(doubt, old)) else {
         return Ok(fresh);
     };
+    // The usual case: with more text in view, the model gives the same row again.
     if fresh
         .iter()
         .any(|row| row.entry.canonical == old.entry.canonical && share_place(old, row))

@@ -39,7 +39,8 @@ pub(super) struct Work<'a, Row> {
 
 /// A stretch of the text that has not been merged yet. The stretches follow each other without a gap.
 enum Stretch<Row> {
-    /// `half` is the most bytes of its pieces, if it was too long as one.
+    /// It has not been cut into pieces yet. If it was too long as one piece, `half` is the most
+    /// bytes that each of its pieces may have.
     Uncut {
         end: usize,
         half: Option<usize>,
@@ -80,7 +81,7 @@ pub struct DocumentRun<'a, Row> {
     /// pieces are cut to this size whatever has been learnt, and those that are known to be too long are halved.
     fixed_size: Option<usize>,
     overlap: usize,
-    /// By their first bytes.
+    /// The stretches by their first bytes.
     stretches: BTreeMap<usize, Stretch<Row>>,
     calls: JoinSet<(Task, std::thread::Result<Option<Answer<Row>>>)>,
     /// The borders that are being read again, by the number of their task.
@@ -134,7 +135,7 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
         }
     }
 
-    /// How far it has got, with the counts and costs so far.
+    /// How far the run has got, with its counts and costs so far.
     pub fn progress(&self) -> Progress {
         let (total_bytes, totals) = (self.work.text.len(), self.governor.totals());
         Progress {
@@ -154,6 +155,8 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
             while let Some((uncut, half)) = self.next_to_send(spare) {
                 self.send(uncut, half);
             }
+            // Pieces end in any order, but are merged only from the front, so that rows come out in
+            // order.
             if self.merge_first() {
                 continue;
             }
@@ -189,6 +192,7 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
         if self.calls.len() >= self.concurrency.saturating_add(spare) {
             return None;
         }
+        // One slow piece must not let finished ones pile up behind it without limit.
         let most_ahead = self.concurrency.saturating_mul(4).saturating_add(spare);
         self.stretches
             .iter()
@@ -203,6 +207,7 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
     }
 
     fn send(&mut self, uncut: Range<usize>, half: Option<usize>) {
+        // After a spend cap or a bad key, all the rest becomes one unread part.
         if let Some(error) = self.governor.stop_error() {
             return self.fail(uncut, error);
         }
@@ -315,6 +320,8 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
 
     fn receive_piece(&mut self, piece: Piece, mut answer: Answer<Row>) {
         if answer.is_too_long() && length(&piece) > FLOOR {
+            // The run learns the size in any case. But with a store, the parts depend only on the
+            // piece, so that a later run cuts at the same places.
             let learnt = self.size.shrink(length(&piece));
             return self.halve(
                 &piece,
@@ -334,7 +341,8 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
         self.finish(piece.core.clone(), Stretch::Read(piece, Box::new(answer)));
     }
 
-    /// Explains the error of a piece that is too long and cannot be halved.
+    /// Explains the error of a piece that is too long and cannot be halved. It stops the run if
+    /// that keeps happening and no piece has been read.
     fn note_hopeless(&mut self, error: Error) -> Error {
         let error = error.in_context(&format!(
             "even a piece of at most {FLOOR} bytes was too much for the model"
@@ -412,6 +420,7 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
                 end
             }
         };
+        // The next piece's margin reaches back into this one, so rows there may still be paired.
         let frontier = if end == text.len() {
             end
         } else {
@@ -423,7 +432,8 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
     }
 }
 
-/// A short last piece can be too long through its margins alone, and those shrink with the size.
+/// The length by which a piece is halved. A short last piece can be too long through its margins
+/// alone, so those count too. They shrink together with the size.
 fn length(piece: &Piece) -> usize {
     piece.core.len().max(piece.window.len() / 3)
 }

@@ -35,6 +35,7 @@ pub(super) fn pairs<Row>(
         return Vec::new();
     };
     let overlap = next.piece.window.start..seen_to;
+    // Only rows that may touch the overlap can have been seen by both pieces.
     let near = |rows: &[Sighting<Row>]| -> Vec<usize> {
         (0..rows.len())
             .filter(|&index| {
@@ -70,6 +71,7 @@ pub(super) fn pairs<Row>(
         candidates
             .sort_unstable_by_key(|&(old, new, likeness)| (Reverse(likeness), Reverse(old), new));
         for (old, new, likeness) in candidates {
+            // A row that has been paired has left its list, so no row is paired twice.
             if let (Ok(old_place), Ok(new_place)) =
                 (olds.binary_search(&old), news.binary_search(&new))
             {
@@ -90,6 +92,7 @@ fn by_place<Row>(old: &Sighting<Row>, new: &Sighting<Row>, _: &str) -> Option<Li
         agreeing.push(&ours.field);
         let whole = hull(ours.span.clone(), theirs.span.clone());
         percent_in_common += 100 * common(&ours.span, &theirs.span).len() / whole.len();
+        // A span identifies a row only if it is no shared heading and its words occur just once.
         has_proof |= [ours, theirs]
             .iter()
             .all(|mark| !mark.is_shared && !mark.is_ambiguous);
@@ -109,6 +112,7 @@ fn by_place<Row>(old: &Sighting<Row>, new: &Sighting<Row>, _: &str) -> Option<Li
 
 fn by_words<Row>(old: &Sighting<Row>, new: &Sighting<Row>, text: &str) -> Option<Likeness> {
     let words = |mark: &Mark| &text[mark.span.clone()];
+    // Values that are not tied to the text may differ, as long as all the quotes are the same.
     let is_equal = old.entry.canonical == new.entry.canonical
         || !old.marks.is_empty() && old.marks.iter().map(words).eq(new.marks.iter().map(words));
     let both_may_be = common(&old.room, &new.room);
@@ -140,6 +144,7 @@ fn by_gap<Row>(old: &Sighting<Row>, new: &Sighting<Row>, _: &str) -> Option<Like
 fn by_sentence<Row>(old: &Sighting<Row>, new: &Sighting<Row>, text: &str) -> Option<Likeness> {
     let both = hull(old.anchor.clone()?, new.anchor.clone()?);
     let between = common(&old.room, &new.room);
+    // Both pieces must have seen both quotes, and no sentence may end between the two.
     let is_same = old.is_certain
         && new.is_certain
         // A row that its owner found is never given up for one that only stands near it.
@@ -180,6 +185,7 @@ pub(super) fn is_better<Row>(
                 row.is_valid() && clearance >= 0 && !row.may_be_cut(text),
                 clearance,
             ),
+            // The sighting that can only be in the overlap has the row's true place.
             Likeness::SameWords | Likeness::SameGap => (
                 row.is_valid(),
                 isize::from(row.must_lie_in(seen_by_both(old, new), text)),

@@ -13,6 +13,7 @@ pub(super) struct Mark {
     pub span: Range<usize>,
     /// Different rows of the piece have the same span in this field, as they do for a heading.
     pub is_shared: bool,
+    /// The words occur more than once in the piece, so the span is a choice among them.
     pub is_ambiguous: bool,
 }
 
@@ -21,12 +22,15 @@ pub(super) struct Sighting<Row> {
     pub entry: Entry<Row>,
     pub piece: Piece,
     pub marks: Vec<Mark>,
-    /// The span that says best where the row is: its first that is its own, and that occurs only once.
+    /// The span that says best where the row is. It is the first that no other row shares and whose
+    /// words occur only once, if there is such a span.
     pub anchor: Option<Range<usize>>,
-    /// Where the row may really be. It is the anchor, if that is certain, and else all between its neighbours.
+    /// The bytes in which the row may really lie. They are those of the anchor if that is certain,
+    /// and otherwise all those between the certain rows on either side.
     pub room: Range<usize>,
     /// The byte by which rows are put in order. A row with no anchor follows the row before it in the reply.
     pub position: usize,
+    /// The anchor's words occur only once in the piece.
     pub is_certain: bool,
     /// The piece has an equal row at another place.
     pub has_twin: bool,
@@ -159,6 +163,7 @@ impl<Row> Sighting<Row> {
         !self.entry.is_faulty() && !self.entry.is_withdrawn
     }
 
+    /// Whether the row lies in the core of its piece, and not in a margin.
     pub fn is_owned(&self) -> bool {
         self.piece.core.contains(&self.position)
     }
@@ -170,6 +175,7 @@ impl<Row> Sighting<Row> {
             return false;
         };
         match &self.anchor {
+            // The row was put there, or its words occur there too.
             Some(anchor) => overlaps(anchor, &range) || there.contains(&text[anchor.clone()]),
             None => true,
         }
@@ -187,6 +193,8 @@ impl<Row> Sighting<Row> {
             window.start.midpoint(core.start)..core.end.midpoint(window.end),
             self.extent(),
         );
+        // A fragment is the outermost row, and lies wholly in the outer half of a margin. The start
+        // and the end of the document cut nothing.
         let is_near_start = has_cut_start(window, text) && extent.end <= inner.start;
         let is_near_end = window.end < text.len() && extent.start >= inner.end;
         (self.is_first || self.is_last)
@@ -219,6 +227,7 @@ fn narrow_rooms<Row>(rows: &mut [Sighting<Row>], piece: &Piece) {
     {
         return;
     }
+    // One pass forwards sets where each range starts, and one backwards sets where it ends.
     let mut before = piece.window.start..piece.window.start;
     for row in rows.iter_mut() {
         match (row.is_certain, &row.anchor) {
@@ -246,6 +255,7 @@ fn shared_fields<Row>(entries: &[Entry<Row>]) -> HashSet<String> {
             let first = *first_users
                 .entry((field_of(&each.path), &each.span))
                 .or_insert(entry);
+            // Two rows with all their spans in common are a repeat, which shows no heading.
             if !std::ptr::eq(first, entry) && first.spans != entry.spans {
                 shared.insert(field_of(&each.path));
             }

@@ -9,11 +9,13 @@ const FIRST_PATIENCE: u32 = 16;
 /// The size of the pieces that are cut next.
 pub(super) struct Size {
     pub bytes: usize,
-    /// What the user set.
+    /// The size that the user set, which is never exceeded.
     most: usize,
     /// Pieces that have been read since the size last changed.
     streak: u32,
+    /// How many pieces must be read before a larger size is tried.
     patience: u32,
+    /// The last change of the size was upwards, so a failure now shows that it grew too far.
     has_grown: bool,
 }
 
@@ -32,6 +34,8 @@ impl Size {
     pub fn shrink(&mut self, length: usize) -> usize {
         // A little over half, so that a cut at a boundary near the middle leaves two parts and not three.
         let half = length / 8 * 5;
+        // A piece that was cut before the size last fell may fail late, and must not raise it
+        // again.
         if half < self.bytes {
             // Each larger size that fails is tried more rarely, so that few requests are wasted on it.
             if std::mem::take(&mut self.has_grown) {

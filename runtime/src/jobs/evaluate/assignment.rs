@@ -20,6 +20,8 @@ pub(super) fn best_columns(
     let mut open = Vec::new();
     let mut passed = Vec::new();
 
+    // Rows are added one at a time. Each takes the cheapest chain of moves that ends at a free
+    // column, and the chain is found as in Dijkstra's algorithm.
     for newcomer in 0..rows {
         distances.fill(i64::MAX);
         open.clear();
@@ -49,6 +51,7 @@ pub(super) fn best_columns(
                 }
             }
             let column = open.swap_remove(nearest);
+            // A free column ends the chain. The owner of any other has to move on in its turn.
             let Some(owner) = owners[column] else {
                 break column;
             };
@@ -56,6 +59,7 @@ pub(super) fn best_columns(
             row = owner;
         };
 
+        // Adjusting the prices by the distances keeps the next search free of negative distances.
         row_prices[newcomer] += length;
         for (owner, column) in passed.drain(..) {
             row_prices[owner] += length - distances[column];

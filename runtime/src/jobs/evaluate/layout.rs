@@ -37,6 +37,7 @@ pub(super) fn layouts(shape: &'static Shape) -> Vec<Layout> {
             ..
         }) if parsed.is_json => Layout::Free,
         Kind::Object(object) => Layout::Struct(object),
+        // A map travels as a list of `{key, value}` objects, whose second field is the value.
         Kind::List(list) => match list.item.without_wrappers().child(1) {
             Some(value) if list.is_map => Layout::Map(value),
             _ => Layout::List(list.item),
@@ -71,6 +72,8 @@ pub(super) fn of_object(layouts: &[Layout], members: &Members<'_>) -> Option<Lay
                     .iter()
                     .filter_map(|field| Some((field, members.get(field.key)?)))
             };
+            // The best variant has the right tag, then the most of the given keys, then the fewest
+            // fields.
             let has_its_tag = given().all(|(field, json)| allows_label(field.shape, json));
             Some((has_its_tag, given().count(), -(fields.len() as isize)))
         }
@@ -125,6 +128,7 @@ pub(super) fn is_always_leaf(shape: &'static Shape) -> bool {
 pub(super) fn at_path(shape: &'static Shape, path: &str) -> Vec<Layout> {
     let within = |layout| match layout {
         Layout::Cited(_) if path == ".quote" || path == ".span" => vec![Layout::Scalar],
+        // A `Cited` adds no step to a path: `days` means the value inside it.
         Layout::Cited(value) => at_path(value, path),
         _ if path.is_empty() => vec![layout],
         Layout::List(part) | Layout::Map(part) => path

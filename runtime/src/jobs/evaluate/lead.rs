@@ -34,6 +34,8 @@ impl Lead {
     }
 
     pub(super) fn among(models: &[ModelResult]) -> Option<Self> {
+        // A run that stopped early has asked some models more, so only the shared examples are
+        // compared.
         let is_common = |index: &usize| models.iter().all(|model| model.examples[*index].is_scored);
         let common: Vec<usize> = (0..models.first()?.examples.len())
             .filter(is_common)
@@ -43,6 +45,7 @@ impl Lead {
                 .iter()
                 .map(move |&index| &models[model].examples[index])
         };
+        // If no model has any example wholly right, all would tie, so mistakes decide instead.
         let is_by_mistakes = !(0..models.len())
             .flat_map(results)
             .any(ExampleResult::is_wholly_right);
@@ -95,6 +98,8 @@ impl Lead {
                 p_value,
             }
         };
+        // The lead is only as certain as it is against the closest rival, which has the highest
+        // p-value.
         let rivals = (0..models.len()).filter(|&rival| rival != best && !common.is_empty());
         rivals
             .map(against)

@@ -104,6 +104,7 @@ impl<'a> Reader<'a> {
         let may_descend = place.depth < MOST_LEVELS;
         match json.as_bytes().first() {
             _ if self.fields[place.field].is_ignored => {}
+            // A null is no leaf, so it counts the same as a key that is left out.
             None | Some(b'n') => {}
             Some(b'{') if may_descend => {
                 node = self.object(
@@ -142,6 +143,7 @@ impl<'a> Reader<'a> {
             .enumerate()
         {
             let item = self.part(&of_items, item.get(), inner);
+            // An item in a fixed order is matched by its index, just as a member is by its key.
             if keeps_order {
                 node.members.push(self.keyed(format!("[{index}]"), item));
             } else {
@@ -165,6 +167,7 @@ impl<'a> Reader<'a> {
                 node.members = self.entries(&layout::layouts(value), members, place)
             }
             Some(Layout::Free) => node.members = self.entries(&[Layout::Free], members, place),
+            // The choice of variant is scored as a leaf of its own, beside the variant's content.
             Some(Layout::Variant(object)) => {
                 node.leaf = members
                     .keys()
@@ -205,6 +208,8 @@ impl<'a> Reader<'a> {
                 .iter()
                 .map(|(key, json)| self.member(key, &[], json.get(), place)),
         );
+        // A required value that the type does not write still needs a leaf, or a model that gets it
+        // wrong could not be told from one that gets it right.
         let unwritten = absent
             .iter()
             .filter(|field| members.is_empty() && layout::is_always_leaf(field.shape));
@@ -270,6 +275,8 @@ impl<'a> Reader<'a> {
     fn enter(&mut self, parent: Place, step: &str) -> Place {
         // The root is the first field, and has no parent.
         let field = 1 + place_of(&mut self.field_places, (parent.field, step.to_owned()));
+        // The path is new. It inherits the comparison of the field around it, unless it has its
+        // own.
         if field == self.fields.len() {
             let around = &self.fields[parent.field];
             let path = shown_path(&format!("{}{step}", around.path));
@@ -296,6 +303,7 @@ impl<'a> Reader<'a> {
             Some(text) => is_decimal.then(|| Number::read(text)).flatten(),
             None => Number::read(json),
         };
+        // Leaves that count as equal get the same spelling, such as `1.0` and `1`.
         let spelling = match (&number, text, test) {
             (Some(number), ..) => number.digits.clone(),
             // By way of both cases, "Straße", "STRAẞE" and "STRASSE" meet.
@@ -324,6 +332,7 @@ impl<'a> Reader<'a> {
     fn finish(&mut self, mut node: Node) -> Node {
         node.members.retain(|member| member.size > 0);
         node.items.retain(|item| item.size > 0);
+        // Sorting gives equal values the same content, whatever the order of their keys and items.
         node.members.sort_by_key(|member| member.step);
         node.items.sort_by_key(|item| item.class);
         let parts = || node.members.iter().chain(&node.items);
@@ -353,7 +362,7 @@ pub(super) fn shown_path(steps: &str) -> String {
     steps.strip_prefix('.').unwrap_or(steps).to_owned()
 }
 
-/// Numbers keys in the order in which they are first seen.
+/// The number of `key`. Keys are numbered in the order in which they are first seen.
 fn place_of<K: Hash + Eq>(places: &mut HashMap<K, usize>, key: K) -> usize {
     let next = places.len();
     *places.entry(key).or_insert(next)

@@ -46,6 +46,7 @@ impl Number {
         // In floats, 1.01 and 1.00 would be more than 0.01 apart.
         let exactly = || {
             let all = [self.scaled?, other.scaled?, tolerance.scaled?];
+            // All three are brought to the same unit: 1.01, 1 and 0.01 become 101, 100 and 1.
             let places = all[0].1.max(all[1].1).max(all[2].1);
             let [ours, theirs, most] =
                 all.map(|(units, own)| units.checked_mul(10u128.checked_pow(places - own)?));

@@ -66,9 +66,11 @@ impl<'a> Pairer<'a> {
         }
         self.has_given_up |=
             is_loose && takes_equal_items && !rows.is_empty() && !columns.is_empty();
+        // The lists' own order is the fallback if finding the best pairing would cost too much.
         rows.sort_by_key(|item| item.step);
         columns.sort_by_key(|item| item.step);
 
+        // The assignment needs at least as many columns as rows.
         let is_turned = rows.len() > columns.len();
         if is_turned {
             std::mem::swap(&mut rows, &mut columns);

@@ -36,13 +36,15 @@ pub struct EvaluationReport {
 pub struct ModelResult {
     /// The model, or the name that was given to its client.
     pub model: String,
-    /// The leaves of all examples that were scored.
+    /// The score over the leaves of all examples that were scored.
     pub score: Score,
-    /// The same for each field, such as `lines[].price`. A root that is itself a leaf has the empty path.
+    /// The score for each field, by a path such as `lines[].price`. A root that is itself a leaf
+    /// has the empty path.
     pub fields: BTreeMap<String, Score>,
     /// The wholly right examples, the failures, the cost and the time.
     pub summary: Summary,
-    /// The same by the provider that each call ended on, or `(unnamed)`.
+    /// The same figures for each provider on which calls ended. A call that named no provider is
+    /// under `(unnamed)`.
     pub providers: BTreeMap<String, ProviderResult>,
     /// One for each example, in their order.
     pub examples: Vec<ExampleResult>,
@@ -52,9 +54,9 @@ pub struct ModelResult {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct ProviderResult {
-    /// Their leaves.
+    /// The score over the leaves of those calls.
     pub score: Score,
-    /// The same for each field.
+    /// The score of those calls for each field.
     pub fields: BTreeMap<String, Score>,
     /// The wholly right examples, the failures, the cost and the time.
     pub summary: Summary,
@@ -69,9 +71,9 @@ pub struct ExampleResult {
     /// `false` if the run stopped before the model had its chance, or the input could not be sent.
     /// The example then counts neither for the model nor against it.
     pub is_scored: bool,
-    /// Its leaves. A call that failed has missed them all.
+    /// The score over the example's leaves. A call that failed has missed them all.
     pub score: Score,
-    /// The same for each field.
+    /// The example's score for each field.
     pub fields: BTreeMap<String, Score>,
     /// The first 100 leaves that are not right, if the call gave a value.
     pub mismatches: Vec<Mismatch>,
@@ -79,7 +81,7 @@ pub struct ExampleResult {
     pub is_approximate: bool,
     /// Why there is no value.
     pub failure: Option<ErrorKind>,
-    /// The same in words that are safe to log.
+    /// Why there is no value, in words that are safe to log.
     pub problem: Option<String>,
     /// The provider of the last attempt.
     pub provider: Option<String>,
@@ -89,9 +91,10 @@ pub struct ExampleResult {
     pub store_problems: Vec<String>,
     /// What all its attempts cost.
     pub cost: Cost,
-    /// The tokens that they reported.
+    /// The tokens that its attempts reported.
     pub usage: Usage,
-    /// How long they took, without waiting for their turn. Serialised as seconds.
+    /// How long its attempts took, without the time spent waiting for a turn. It is serialised as
+    /// seconds.
     #[serde(serialize_with = "seconds")]
     pub elapsed: Duration,
 }
@@ -166,12 +169,13 @@ impl ProviderResult {
 }
 
 impl EvaluationReport {
-    /// For a test: every model must have been asked every example, and have at least this share, from 0 to 1,
-    /// wholly right.
+    /// Asserts that every model was asked every example, and got at least `share` of them wholly
+    /// right. It is meant for tests.
     ///
     /// # Panics
     ///
-    /// If not. The message has the table of models, and none of the examples' values.
+    /// If a model falls short, or if `share` is not from 0 to 1. The message has the table of
+    /// models, and none of the examples' values.
     #[track_caller]
     pub fn assert_wholly_right(&self, share: f64) {
         assert!(

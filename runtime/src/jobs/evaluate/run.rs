@@ -96,6 +96,7 @@ impl Run<'_> {
                 costs,
                 excuse,
             } = asked.map_err(raise)?;
+            // One error of each kind is enough to explain why examples were not scored.
             excuses.extend(
                 excuse.filter(|new| excuses.iter().all(|known| known.kind() != new.kind())),
             );
@@ -133,6 +134,7 @@ impl Run<'_> {
             .map(of_model)
             .collect();
         match cause {
+            // A report with nothing scored would hide the cause, such as a bad key.
             Some(error) if models.iter().all(|model| model.summary.scored == 0) => {
                 Err(error.clone())
             }
@@ -200,6 +202,7 @@ fn ask<T: DeserializeOwned + Serialize + Send + 'static>(
         }
         // Pairing long lists can take a second, which would hold up every stream on this thread.
         spawn_blocking(move || {
+            // A call that failed is scored as null, and so has missed every leaf of the label.
             let json = answer.as_deref().unwrap_or("null");
             let scored = score(&exam.schema, &exam.rules, &exam.examples[index].label, json);
             scored

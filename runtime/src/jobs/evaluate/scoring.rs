@@ -128,6 +128,8 @@ impl Walk<'_> {
             self.descend(&reader.steps[step(pair)], pair);
         }
         let mut pairs = self.pairer.pair(&label.items, &answer.items);
+        // Mismatches are listed in the label's order, followed by the items that only the model
+        // has.
         pairs.sort_by_key(|&pair| (pair.0.is_none(), step(pair)));
         for pair in pairs {
             self.descend(&format!("[{}]", step(pair)), pair);

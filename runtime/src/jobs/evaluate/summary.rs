@@ -37,7 +37,7 @@ impl Cost {
 pub struct Summary {
     /// The examples that were scored, with those whose call failed.
     pub scored: usize,
-    /// Those that gave a value with no mistake.
+    /// The scored examples for which the model gave a value with no mistake.
     pub wholly_right: usize,
     /// The least and the greatest likely share of wholly right examples: Wilson's 95% interval.
     pub interval: (f64, f64),
@@ -45,9 +45,10 @@ pub struct Summary {
     pub failures: BTreeMap<ErrorKind, usize>,
     /// What the calls cost. A stored reply counts with what it cost when it was made.
     pub cost: Cost,
-    /// The tokens that were reported, likewise.
+    /// The tokens that were reported. A stored reply counts with those of the call that made it.
     pub usage: Usage,
-    /// The median time of a call, likewise. Serialised as seconds.
+    /// The median time of a call, in which a stored reply counts with its first time. It is
+    /// serialised as seconds.
     #[serde(serialize_with = "seconds")]
     pub median_time: Duration,
 }

@@ -44,6 +44,8 @@ impl Budget {
             None if ending.is_error_inside_200() => {}
             None => {
                 self.unknown += 1;
+                // A reply that succeeded or counted its tokens would have stated a cost if the
+                // server ever did.
                 self.lacks_costs |= ending.failure.is_none() || ending.usage.is_some();
                 // A gateway's timeout shows no more than that there is an outage.
                 let has_generated =
@@ -56,6 +58,7 @@ impl Budget {
     /// Why one more attempt, beside those `in_flight`, could pass the cap.
     pub fn objection(&self, in_flight: usize, is_rival: bool) -> Option<String> {
         let cap = self.cap?;
+        // Without any known price, nothing can be reserved for an attempt.
         let Some(dearest) = self.dearest else {
             // Until a price is known, calls go one at a time. One that hangs may still be raced.
             let is_blind = (in_flight > 0 && !is_rival)
@@ -73,6 +76,8 @@ impl Budget {
             });
         };
         let Self { spent, unknown, .. } = *self;
+        // With $1 spent, a highest cost of $0.10 and two attempts in flight, one more commits
+        // $1.30.
         let committed = spent + dearest * (unknown + in_flight as u64 + 1) as f64;
         // Sums of floats are a little off, and an exact budget should still be usable.
         (committed > cap * (1.0 + 1e-9)).then(|| {

@@ -7,7 +7,7 @@ use crate::call::report::{Attempt, Outcome, Usage};
 
 #[derive(Clone, Default)]
 pub(super) struct Ending {
-    /// `None` if it gave the value.
+    /// Why the attempt failed, or `None` if it gave the value.
     pub failure: Option<ErrorKind>,
     /// It ran out of time before the server had sent any of an answer.
     pub is_hang: bool,
@@ -44,7 +44,7 @@ impl Ending {
         }
     }
 
-    /// A model wrote something, so the server works.
+    /// Whether a model wrote something, which shows that the server works.
     pub fn is_answer(&self) -> bool {
         use ErrorKind::*;
         matches!(
@@ -68,7 +68,8 @@ impl Ending {
         self.is_hang || !self.is_limit() && !matches!(self.status, None | Some(503 | 529))
     }
 
-    /// A generation that ends in the server's error is not billed, though its status was 200.
+    /// Whether the server reported its own error inside a response with status 200. Such a
+    /// generation is not billed.
     pub fn is_error_inside_200(&self) -> bool {
         use ErrorKind::*;
         self.status == Some(200)

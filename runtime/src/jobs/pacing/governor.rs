@@ -29,6 +29,7 @@ pub(crate) struct Governor(Arc<Mutex<State>>);
 
 struct State {
     schedule: Schedule,
+    /// What wakes each call when it should ask for admission again.
     bells: HashMap<CallId, Arc<Notify>>,
     next_call: CallId,
     /// The job that wants to hear when it should start spare calls.
@@ -139,6 +140,8 @@ impl Governor {
         let mut state = self.state();
         let was_stopped = state.schedule.is_stopped();
         let result = change(&mut state.schedule);
+        // Every waiting call has to hear of a stop. Otherwise only the head of the queue can go on,
+        // and it wakes the next one when it is admitted.
         if state.schedule.is_stopped() && !was_stopped {
             state.bells.values().for_each(|bell| bell.notify_one());
         }
@@ -176,6 +179,8 @@ impl Pacer for Ticket {
                 {
                     Admission::Go => return Ok(()),
                     Admission::Refused(error) => return Err(error),
+                    // `notify_one` leaves a permit, so a wake-up that came since the check above is
+                    // not lost.
                     Admission::Wait(Some(until)) => {
                         drop(timeout_at(until.into(), self.bell.notified()).await)
                     }
@@ -200,6 +205,7 @@ impl Pacer for Ticket {
         let is_excused = self
             .governor
             .change(None, |schedule| schedule.hold_up(self.call, holdup, now()));
+        // A call that now rests leaves room for a spare one, which only the job can start.
         let job = self.governor.state().job.take();
         job.into_iter().for_each(Waker::wake);
         is_excused

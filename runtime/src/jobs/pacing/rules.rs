@@ -22,7 +22,7 @@ impl Rules {
             .clamp(Duration::from_millis(1), LONGEST_BACKOFF)
     }
 
-    /// 30 s by default, and 1 s with the shortest `backoff`.
+    /// The longest pause between two probes: 30 s by default, and 1 s with the shortest `backoff`.
     pub(super) fn longest_pause(&self) -> Duration {
         (self.first_pause() * 60).clamp(Duration::from_secs(1), LONGEST_BACKOFF)
     }
@@ -32,7 +32,8 @@ impl Rules {
         (self.first_pause() * 1_800).max(Duration::from_secs(10))
     }
 
-    /// The patience with a failure that an input can cause, when only `witnesses` inputs have met it.
+    /// How long the run waits out a failure that an input can cause, when only `witnesses` inputs
+    /// have met it. The more inputs meet it, the likelier it is the server's.
     pub(super) fn patience_with(&self, witnesses: u32) -> Duration {
         match witnesses {
             // 75 s by default, which still outlasts an outage of a minute.

@@ -15,11 +15,12 @@ use crate::call::kind::ErrorKind;
 use crate::call::signal::Holdup;
 use crate::call::timing::later;
 
-/// With fewer inputs in trouble than this, it may be their own.
+/// A failure pauses the run only once this many inputs have met it. With fewer, those inputs may be
+/// the cause.
 const FEWEST_WITNESSES: usize = 3;
 /// An input that is refused this often while others pass is too large for the limit.
 const MOST_REFUSALS: u32 = 16;
-/// From this many such refusals on, it no longer slows the others.
+/// After this many such refusals, the input no longer slows the others.
 const REFUSALS_TO_DOUBT: u32 = 3;
 const MOST_SPARE_CALLS: usize = 64;
 
@@ -42,8 +43,9 @@ pub(super) struct Schedule {
     asked_until: Instant,
     /// Requests are numbered as they are admitted.
     next_serial: u64,
+    /// The highest serial of a request that a model has answered.
     last_answered: Option<u64>,
-    /// The calls with an attempt open.
+    /// How many calls have an attempt open.
     sending: usize,
     /// The calls that have met a limit or an outage, and have not sent again.
     resting: BTreeSet<CallId>,
@@ -133,9 +135,12 @@ impl Schedule {
         member
             .place
             .get_or_insert_with(|| self.queue.join(call, member.standing));
+        // Only the head of the queue is admitted, so that no call is overtaken for ever.
         if self.head() != Some(call) || self.sending >= self.rules.concurrency {
             return Admission::Wait(None);
         }
+        // During a pause only probes go out, and otherwise the throttle spaces the requests. A
+        // `Retry-After` holds in both cases.
         let opens_at = self
             .pause()
             .map_or(self.throttle.opens_at(), |pause| pause.next_probe)
@@ -143,6 +148,7 @@ impl Schedule {
         match self.budget.objection(self.totals.in_flight, false) {
             // What is in flight may cost less than was reserved.
             Some(_) if self.totals.in_flight > 0 => Admission::Wait(None),
+            // Nothing is in flight, so waiting cannot free any of the budget.
             Some(message) => Admission::Refused(
                 self.stop
                     .insert(Error::new(ErrorKind::SpendCap, message))
@@ -150,6 +156,7 @@ impl Schedule {
             ),
             None if opens_at > now => Admission::Wait(Some(opens_at)),
             None => {
+                // This request is the probe. Another follows if it stays open for too long.
                 if let Some(pause) = self.pause_mut() {
                     pause.prober = Some(call);
                     pause.next_probe = later(now, pause.probe_time);
@@ -225,6 +232,7 @@ impl Schedule {
 
     fn handle_answer(&mut self, serial: u64, sent: Instant, now: Instant) {
         self.last_answered = self.last_answered.max(Some(serial));
+        // An answer to a request from before the failures began does not show that they are over.
         let ended = self.trouble.take_if(|trouble| serial >= trouble.ends_from);
         if let Some(pause) = ended
             .and_then(|trouble| trouble.pause)
@@ -259,6 +267,8 @@ impl Schedule {
             .min(ending.retry_after)
             .filter(|hint| !hint.is_zero());
 
+        // The call was held up before, and a request that was sent since then has been answered. So
+        // the server works, and yet this input has failed again.
         let is_strike = member
             .held_at
             .replace(self.next_serial)
@@ -267,6 +277,8 @@ impl Schedule {
         let is_crowded =
             ending.is_limit() && self.resting.len() >= 2 && self.failures.has_streak(serial, 2);
         member.strikes += u32::from(is_strike && !is_crowded);
+        // One such failure puts an input under suspicion. A rate limit refuses by chance, so there
+        // it takes several.
         let is_doubted = !is_crowded
             && member.strikes
                 >= if ending.is_limit() {
@@ -274,6 +286,7 @@ impl Schedule {
                 } else {
                     1
                 };
+        // The call's own pause doubles each time that it is held up.
         let rest = self
             .rules
             .first_pause()
@@ -295,11 +308,13 @@ impl Schedule {
             pause: None,
         };
         let trouble = self.trouble.get_or_insert_with(blank);
+        // An input under suspicion is no evidence that the server is down.
         trouble.witnesses.extend((!is_doubted).then_some(call));
         let (witnesses, lasted) = (
             trouble.witnesses.len(),
             now.saturating_duration_since(trouble.since),
         );
+        // The whole run pauses if the server says so, or if several inputs fail in a row.
         let is_shared = is_accounts_word
             || (witnesses >= FEWEST_WITNESSES
                 && self
@@ -313,6 +328,7 @@ impl Schedule {
             );
         }
 
+        // A wait of hours, as for a daily limit, is not worth keeping the run open for.
         if let Some(hint) = hint.filter(|&hint| hint > self.rules.longest_hint()) {
             if is_shared {
                 let why = format!("the server asks for a wait of {} s", hint.as_secs());
@@ -323,12 +339,15 @@ impl Schedule {
         if is_shared || self.pause().is_some() {
             self.extend_pause(&ending, hint.filter(|_| is_shared), now);
         }
+        // A failure of the input's own counts against its attempts, as it would outside a run.
         let is_own_fault = is_strike || (witnesses == 0 && ending.may_be_inputs_fault());
         if is_own_fault && !ending.is_limit() {
             return false;
         }
 
         let few = u32::try_from(witnesses).unwrap_or(u32::MAX);
+        // Too few inputs have met the failure to blame the server, and they have waited long
+        // enough.
         let is_alone = (ending.may_be_inputs_fault() || witnesses == 0)
             && !is_first_hang
             && lasted >= self.rules.patience_with(few);
@@ -423,6 +442,8 @@ impl Schedule {
 
     /// Frees whatever the call still holds, however it has ended.
     pub fn leave(&mut self, call: CallId, now: Instant) {
+        // A call that was dropped may still have attempts open, whose slots and reserved cost must
+        // be freed.
         while self
             .calls
             .get(&call)

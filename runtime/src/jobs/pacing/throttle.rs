@@ -56,6 +56,7 @@ impl Throttle {
     }
 
     pub fn handle_send(&mut self, now: Instant) {
+        // Counting from when the request was due keeps late timers from lowering the rate.
         self.last_sent = self
             .opens_at()
             .max(now.checked_sub(TIMER_SLACK).unwrap_or(now))
@@ -92,6 +93,8 @@ impl Throttle {
 
     /// The limit has let a request through at `resumed`, after a pause of this length.
     pub fn handle_resumption(&mut self, resumed: Instant, pause: Duration) {
+        // If 20 requests passed in the 60 s since the run last resumed, the limit allows one every
+        // 3 s.
         let measured =
             resumed.saturating_duration_since(self.cycle_start) / self.cycle_passed.max(1);
         // A single pause may have been a passing overload, which says nothing of the rate.
@@ -106,6 +109,7 @@ impl Throttle {
         self.answers.clear();
     }
 
+    /// The mean time between the latest answers.
     fn usual_interval(&self) -> Duration {
         let span = self
             .answers

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::call::kind::ErrorKind;
 use crate::call::report::Usage;
 
-/// How a bulk run stands.
+/// The counts and costs of a bulk run so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Totals {
@@ -15,9 +15,9 @@ pub struct Totals {
     pub failed: u64,
     /// Requests that have ended.
     pub attempts: u64,
-    /// Requests under way, with the rivals of silent ones.
+    /// The requests that are under way, including the rivals of silent ones.
     pub in_flight: usize,
-    /// How many calls may be sending: what was set, or 1 while the run is paused.
+    /// How many calls may send at once. It is the value that was set, or 1 while the run is paused.
     pub concurrency: usize,
     /// The tokens that were reported.
     pub usage: Usage,

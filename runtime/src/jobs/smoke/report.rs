@@ -128,11 +128,12 @@ impl SmokeReport {
         }
     }
 
-    /// For a test in CI.
+    /// Asserts that enough requests passed, as the client routes them now. It is meant for a test
+    /// in CI.
     ///
     /// # Panics
     ///
-    /// With the whole report, unless the requests met the threshold as the client routes them now.
+    /// If the share that passed is below the threshold. The message has the whole report.
     #[track_caller]
     pub fn assert_passes(&self) {
         assert!(
@@ -191,6 +192,7 @@ fn upper_bound(failures: usize, trials: usize) -> f64 {
         }
         sum
     };
+    // The chance falls as the rate rises, so bisection finds the rate at which it is 5%.
     let (mut low, mut high) = (0.0, 1.0);
     for _ in 0..40 {
         let middle = f64::midpoint(low, high);

@@ -53,6 +53,7 @@ pub(super) async fn run<T: DeserializeOwned>(mut test: Plan<'_, T>) -> Result<Sm
         ));
     }
     let settings = test.client.settings_mut();
+    // Everything that would hide a provider's failure is turned off.
     settings.limits.max_attempts = 1;
     settings.limits.avoids_for = Duration::ZERO;
     settings.limits.races = false;
@@ -170,6 +171,7 @@ async fn verdict<T: DeserializeOwned>(
             .map(move |name| (name, tally))
     });
     if report.total.meets(test.threshold) {
+        // With several providers, a good total says little about any one of them.
         return Ok(if named().count() > 1 {
             Verdict::Lottery {
                 passing: passing.map(|(name, _)| name).collect(),
@@ -198,6 +200,7 @@ async fn verdict<T: DeserializeOwned>(
         })
         .collect();
     candidates.extend(passing.map(|(name, tally)| (name, tally, false)));
+    // Endpoints that enforce the schema are tried first, then those with the fewest failures.
     candidates.sort_by_key(|(_, tally, is_enforced)| {
         (
             !is_enforced,
@@ -206,6 +209,7 @@ async fn verdict<T: DeserializeOwned>(
         )
     });
     let candidates: Vec<String> = candidates.into_iter().map(|(name, ..)| name).collect();
+    // A provider may have passed its few requests by luck, so it gets a whole round of its own.
     for provider in candidates {
         if report.confirmations.len() < MOST_PINS_TO_CONFIRM
             && !report.confirmations.contains_key(&provider)
@@ -256,6 +260,8 @@ async fn endpoint<T: DeserializeOwned>(
             .violations
             .iter()
             .any(|violation| violation.path().ends_with(PROBE_KEY));
+        // An endpoint that enforces the schema cannot obey the probe, though its values may be
+        // wrong.
         match attempt.outcome {
             _ if is_out_of_form || has_extra_key => Enforcement::Hint,
             Outcome::Failed(ErrorKind::Garbled | ErrorKind::SchemaIgnored) => Enforcement::Hint,
@@ -322,6 +328,7 @@ async fn sample<T: DeserializeOwned>(
         // Otherwise one bad moment would take all the remaining requests with it.
         tokio::time::sleep(backoff(client.settings.limits.backoff, 0, fastrand::f64())).await;
     }
+    // A failure often names no provider. The router's record of the generation does.
     let is_pinned = client.settings.parameters.routing.allow_fallbacks == Some(false);
     if let (None, Some(id), false) = (&attempt.provider, &attempt.generation_id, is_pinned)
         && let Ok(Some(record)) = client.generation(id, test.record_patience).await
@@ -337,6 +344,7 @@ async fn sample<T: DeserializeOwned>(
     })
 }
 
+/// Whether the error is a result of the test. Any other, such as a bad key, ends the test.
 fn tells_about_providers(error: &Error) -> bool {
     error
         .report()
