@@ -2,7 +2,8 @@
 
 use unicode_normalization::char::is_combining_mark;
 
-/// Two neighbours of the same kind belong to one word or number, unless they are `Unspaced` or `Other`.
+/// The sort of character that decides where words end. Two neighbours of the same category belong
+/// to one word or number, unless they are `Unspaced` or `Other`.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Category {
     /// A letter of a script that puts spaces between its words.
@@ -53,7 +54,9 @@ pub(super) fn plain(character: char) -> char {
     let digit = |value: u32| char::from(b'0' + value as u8);
     match character as u32 {
         0..=0x7F => character,
+        // The full-width block repeats ASCII at a fixed distance.
         code @ 0xFF01..=0xFF5E => char::from((code - 0xFEE0) as u8),
+        // In these scripts, the last four bits of a digit's code are its value.
         code @ (0x660..=0x669 | 0x6F0..=0x6F9 | 0x7C0..=0x7C9 | 0xE50..=0xE59 | 0xED0..=0xED9) => {
             digit(code & 0xF)
         }
@@ -64,6 +67,7 @@ pub(super) fn plain(character: char) -> char {
         code @ 0x966..=0xDEF if (0x66..=0x6F).contains(&(code & 0x7F)) => {
             digit((code & 0x7F) - 0x66)
         }
+        // The mathematical digits are five runs from 0 to 9, each in its own typeface.
         code @ 0x1D7CE..=0x1D7FF => digit((code - 0x1D7CE) % 10),
         _ => match character {
             '\u{2010}'..='\u{2015}'
@@ -192,6 +196,7 @@ pub(super) fn before_currency(text: &str) -> Option<&str> {
         .count();
     let (before, word) = rest.split_at(rest.len() - letters);
     match unsigned {
+        // Letters before a sign belong to the currency only if they are known, as in `US$`.
         Some(_) if is_currency_code(word) || COUNTRY_PREFIXES.contains(&word) => Some(before),
         Some(_) => unsigned,
         None => is_currency_code(word).then_some(before),

@@ -15,6 +15,7 @@ pub(crate) fn is_safe_cut(text: &str, at: usize) -> bool {
     let (Some(last), Some(next)) = (before.chars().next_back(), after.chars().next()) else {
         return true;
     };
+    // Flags are pairs of letters, so an odd number before the cut leaves one half alone.
     let flag_halves = before
         .chars()
         .rev()
@@ -32,6 +33,7 @@ pub(crate) fn is_safe_cut(text: &str, at: usize) -> bool {
     }
     let left = Side::new(before.chars().rev());
     let right = Side::new(after.chars());
+    // Only a hyphenated word goes on across a line break.
     if left.has_line_break || right.has_line_break {
         let is_hyphenated = left
             .characters

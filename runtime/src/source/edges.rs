@@ -48,11 +48,13 @@ fn is_edge(source: &Folded, at: usize, side: Side) -> bool {
         return true;
     }
     match (kind(last), kind(next)) {
+        // Two letters are one word, except after a prefix that Arabic or Hebrew attaches.
         (Category::Letter, Category::Letter) => {
             let may_be_clitic =
                 side == Side::Start && !last.is_ascii() && "وفبكلובלמהכש".contains(last);
             may_be_clitic && is_clitic(word_before(source, at), word_after(source, at))
         }
+        // A quote may stop before a Korean particle: `서울` is in `서울에서`.
         (Category::Hangul, Category::Hangul) => {
             side == Side::End && is_korean_ending(word_after(source, at), 3)
         }
@@ -79,6 +81,7 @@ fn is_edge(source: &Folded, at: usize, side: Side) -> bool {
                     .count()
                     > 2
         }
+        // `USD5` holds an amount, and `A5` is a code.
         (Category::Letter, Category::Digit) => is_currency_code(word_before(source, at)),
         (Category::Letter, _) if next == '\'' => {
             let (stem, ending) = (word_before(source, at), word_after(source, at + 1));
@@ -87,6 +90,7 @@ fn is_edge(source: &Folded, at: usize, side: Side) -> bool {
                 || CONTRACTIONS.contains(&ending)
                 || ending != "t" && stem.len() > 3
         }
+        // A quote may begin after the apostrophe of `l'Europe`, but not after that of `O'Brien`.
         (_, Category::Letter) if last == '\'' => {
             !is_apostrophe(source, at - 1) || ELISIONS.contains(&word_before(source, at - 1))
         }
@@ -145,6 +149,7 @@ fn is_clitic(prefix: &str, rest: &str) -> bool {
 }
 
 fn is_korean_ending(rest: &str, most_endings: usize) -> bool {
+    // Endings stack, as `에서` and `는` do in `에서는`.
     let mut shorter = KOREAN_ENDINGS
         .split(' ')
         .filter_map(|ending| rest.strip_prefix(ending));

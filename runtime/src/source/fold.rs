@@ -56,6 +56,7 @@ struct Last {
 }
 
 impl<'a> Folder<'a> {
+    /// Folds what begins with `character`, and moves past it.
     fn step(&mut self, character: char) {
         let width = character.len_utf8();
         match plain(character) {
@@ -68,6 +69,7 @@ impl<'a> Folder<'a> {
             _ if characters::is_space(character) => self.space(character),
             _ if is_invisible(character) => {
                 self.at += width;
+                // A soft hyphen shows only at a line's end, where it splits a word.
                 if character == '\u{AD}' && self.gap == 0 && self.is_line_end(self.at) {
                     self.gap |= HYPHENATED;
                 }
@@ -105,6 +107,7 @@ impl<'a> Folder<'a> {
     }
 
     fn space(&mut self, character: char) {
+        // The width of a gap decides later whether `1 250` is one number or two cells of a table.
         self.gap |= match character {
             ' ' if self.gap & SPACED == 0 => SPACED,
             _ if characters::is_line_break(character) => SPACED | WIDE | NEW_LINE,
@@ -121,12 +124,16 @@ impl<'a> Folder<'a> {
         let end = self.at + length;
         let is_single = length == first.len_utf8();
         let is_long = !is_single || matches!(first, '—' | '―' | '⸺' | '⸻');
+        // A raised minus after a digit begins an exponent, as in `10⁻³`.
         if first == '⁻' && self.last.kind == Category::Digit && self.gap == 0 {
             self.push("^-", length, Form::Plain, INSIDE);
         } else if self.may_take_sign(is_long) && self.number_follows(end, first == '−') {
+            // A sign stays in the text. A long dash, as in `lost —5 points`, may be mere
+            // punctuation.
             self.gap |= if is_long { DOUBTFUL } else { 0 };
             self.push("-", length, Form::Plain, INSIDE);
         } else {
+            // Any other dash leaves the text, and is only noted in the gap.
             let is_attached = self.gap == 0 && !is_long;
             if is_attached && characters::is_hyphen(first) && self.is_line_end(end) {
                 self.gap |= HYPHENATED;
@@ -162,6 +169,7 @@ impl<'a> Folder<'a> {
         let mut earlier = before.chars().rev().skip(1);
         match self.last.kind {
             Category::Letter | Category::Digit => false,
+            // A digit shortly before makes it a range, as in `3月-5月`.
             Category::Unspaced | Category::Hangul => {
                 !earlier.take(2).any(|character| character.is_ascii_digit())
             }
@@ -220,6 +228,7 @@ impl<'a> Folder<'a> {
     fn quotation_mark(&mut self, character: char) {
         let mut length = character.len_utf8();
         let mut is_double = plain(character) == '"';
+        // Two single marks are a common way to type a double one.
         if matches!(character, '\'' | '′') && self.text[self.at + length..].starts_with(character)
         {
             length *= 2;
@@ -251,6 +260,8 @@ impl<'a> Folder<'a> {
             (is_in_word(before) || before == ')') && (is_in_word(after) || after == '(');
         let is_power =
             is_within && after.is_ascii_digit() || is_alone && self.last.kind == Category::Digit;
+        // The marks stay in `2 * 3`, `2**3` and `snake_case`. A backtick within a word, or a pair
+        // of them, stands for a quotation mark.
         let kept = match (mark, count) {
             ('*', 1) if is_alone || is_product => "*",
             ('*', 2) if is_power => "**",
@@ -321,9 +332,13 @@ impl<'a> Folder<'a> {
         }
         let separator = match (self.last.kind, next) {
             (Category::Letter, Category::Letter) | (Category::Hangul, Category::Hangul) => {
+                // `a b` keeps its space. `a-b` folds to `ab`, and its dash is compared through the
+                // gap.
                 (self.gap & (SPACED | DASH | HYPHENATED) == SPACED).then_some(' ')
             }
+            // Without a space, `5-10` would read as `510`.
             (Category::Letter | Category::Digit, Category::Digit) if is_apart => Some(' '),
+            // `10²` folds to `10^2`, so that it never equals `102`.
             (Category::Digit, Category::Digit) => match (self.last.form, form) {
                 (Form::Plain, Form::Plain)
                 | (Form::Raised, Form::Raised)

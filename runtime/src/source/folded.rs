@@ -57,6 +57,8 @@ impl Folded {
         let is_dash = |character| plain(character) == '-';
         let mut start = self.starts.original(range.start);
         let mut end = self.ends.original(range.end);
+        // Dashes are not in the folded text, so a quote's outer dash has to be found in the
+        // original.
         if dash_before && let Some((dash, found)) = original[..start].rmatch_indices(is_dash).next()
         {
             start = original[..dash + found.len()]

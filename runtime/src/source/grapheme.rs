@@ -37,6 +37,7 @@ pub(super) fn fold(grapheme: &str, folded: &mut String) {
             .map(plain)
     };
     let mut characters = visible();
+    // Most graphemes are one character in normal form, which needs only its case folded.
     if let (Some(only), None) = (characters.next(), characters.next())
         && is_nfkc_quick(std::iter::once(only)) == IsNormalized::Yes
         && only != 'İ'

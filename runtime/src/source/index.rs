@@ -47,6 +47,7 @@ impl Index {
         if places.len() > most {
             return None;
         }
+        // The index compares only the first bytes of one part, so each place is checked in full.
         let starts = places.iter().filter_map(|place| place.checked_sub(offset));
         let mut starts: Vec<u32> = starts
             .filter(|&start| text[start as usize..].starts_with(needle))
@@ -64,8 +65,8 @@ impl Index {
     }
 }
 
-/// Whether a word begins at `at`, judging by two characters alone. So an anchor inside a quote is an anchor in
-/// the source too.
+/// Whether a word begins at `at`, judging by two characters alone. So wherever this holds inside a
+/// quote, it holds at the same place in the source, and the index lists that place.
 fn is_anchor(text: &str, at: usize) -> bool {
     !text[..at].ends_with(is_in_word) && text[at..].starts_with(char::is_alphanumeric)
 }
@@ -85,6 +86,7 @@ fn sort(text: &[u8], entries: &mut [u64], depth: usize) {
         *entry = u64::from(u32::from_be_bytes(bytes)) << 32 | u64::from(place);
     }
     entries.sort_unstable();
+    // Entries that agree so far are sorted by their next four bytes.
     for equal in entries.chunk_by_mut(|first, second| first >> 32 == second >> 32) {
         sort(text, equal, depth + 4);
     }

@@ -132,6 +132,7 @@ impl Source {
     fn spans_of_text(&self, quote: &str) -> Arc<[Span]> {
         let marks = emphasis::lone_marks(quote);
         let quote = fold::fold(quote);
+        // An empty quote, or one such as `...`, would be found nearly anywhere and proves nothing.
         if quote.text.chars().all(characters::is_punctuation) {
             return Arc::default();
         }
@@ -144,6 +145,7 @@ impl Source {
         self.remembered(
             Key::Text(quote.text.clone(), dashes.collect(), marks.clone()),
             |lookups| {
+                // This bounds the memory that many common words could take.
                 let most = (MANY_PLACES + self.text.len() / 4)
                     .saturating_sub(lookups.span_count)
                     .max(FEW_PLACES);

@@ -34,6 +34,7 @@ impl Searcher {
         if needle.len() > text.len() {
             return Vec::new();
         }
+        // The index is built once scanning has cost as much as building it would.
         if self.index.is_none() && self.bytes_scanned > SCANS_BEFORE_INDEX * text.len().max(4096) {
             self.index = Some(Index::new(source));
         }
@@ -73,7 +74,10 @@ impl Searcher {
 /// Dashes are not in the folded text, because a hyphen at a line's end equals both a dash and none.
 fn dashes_agree(source: &[Gap], quote: &[Gap]) -> bool {
     let last = quote.len() - 1;
+    // At either end, the source may have a dash that the quote leaves out, but not the other way
+    // round.
     let is_missing = |at: usize| quote[at] & !source[at] & DASH != 0;
+    // `1.250,00` is not in `1.250,00-`, whose dash is its sign.
     let loses_sign = source[last] & TRAILING_MINUS != 0 && quote[last] & DASH == 0;
     let mut inner = source[1..last].iter().zip(&quote[1..last]);
     !is_missing(0)

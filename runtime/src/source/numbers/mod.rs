@@ -24,6 +24,8 @@ pub(super) fn protect(source: &mut Folded) {
         if !has_minus {
             source.gaps[run.end] &= !TRAILING_MINUS;
         }
+        // The whole run is closed first, and then opened where a reading begins or ends. So a quote
+        // may take `12` from the list `12,7,3`, but no part of the version `1.2.3`.
         for gap in &mut source.gaps[run.start + 1..run.end] {
             *gap |= IN_NUMBER;
         }
@@ -73,6 +75,7 @@ impl Numbers {
             if sign::is_in_code(source, &run) {
                 continue;
             }
+            // If the other numbers are written like `3.50`, then `1,250` is not read as 1.25.
             let is_plausible = |reading: &&Reading| {
                 !reading.is_ambiguous || style.is_none_or(|it| it == reading.style)
             };

@@ -19,6 +19,7 @@ impl Style {
     pub fn fits(self, number: &str) -> bool {
         let (whole, fraction) = self.split(number);
         let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+        // Digits without groups fit either style.
         let Some(separator) = whole.chars().find(|character| !character.is_ascii_digit()) else {
             return is_digits(fraction);
         };
@@ -27,6 +28,7 @@ impl Style {
         };
         let has_groups_of = |size: usize| {
             let mut groups = rest.split(separator);
+            // Only the first group may be short, and `0,250` is no grouped number.
             let is_head = |group: &str| {
                 (1..=size).contains(&group.len()) && !group.starts_with('0') && is_digits(group)
             };
@@ -82,6 +84,7 @@ pub(super) fn is_usual_fraction(text: &str) -> bool {
 
 /// The digits after the point that `numerator / denominator` has, if they come to an end.
 pub(super) fn decimals(numerator: &str, denominator: &str) -> Option<String> {
+    // Four decimals are enough for sixteenths: 3/8 gives `3750`, and 1/3 gives nothing.
     let scaled = numerator.parse::<u32>().ok()?.checked_mul(10_000)?;
     let denominator = denominator
         .parse::<u32>()

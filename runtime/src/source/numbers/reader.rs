@@ -40,6 +40,7 @@ impl Reading {
 
     pub fn value(&self, source: &Folded) -> Option<Value> {
         let text = &source.text[self.range()];
+        // `1 1/2` has the whole part `1`, and `1/2` has none.
         if let Some((rest, denominator)) = text.split_once('/') {
             let (whole, numerator) = rest.split_once(' ').unwrap_or(("", rest));
             return Some(Value::new(
@@ -48,6 +49,7 @@ impl Reading {
                 0,
             ));
         }
+        // `1.5e3` and `1.5×10^3` both end in the digits of their exponent.
         let (number, power) = text.split_at(text.find(['e', 'x', '×']).unwrap_or(text.len()));
         let digits = power
             .rsplit(|character: char| !character.is_ascii_digit())
@@ -96,6 +98,7 @@ impl Reader {
 
     /// Reads the run that begins with `first`, and returns where it ends.
     fn read(&mut self, source: &Folded, first: Range<usize>) -> usize {
+        // Raised or lowered digits by themselves are a footnote or an index, and no value.
         if source.has(first.start, SMALL) {
             return first.end;
         }
@@ -138,6 +141,7 @@ impl Reader {
         let fields = self.fields(source, run.clone());
         let is_number = fields != Fields::Surely
             && self.read_number(source, run.clone(), fields == Fields::Unlikely);
+        // In `[1,250]`, the run is read both as one number and as the two numbers 1 and 250.
         if !is_number || fields == Fields::Perhaps {
             for field in parts(source, run.clone(), ',') {
                 self.read_field(source, field);
@@ -173,6 +177,7 @@ impl Reader {
         let fits_point = Style::Point.fits(text);
         let fits_comma = marks > 0 && Style::Comma.fits(text);
         let is_ambiguous = fits_point && fits_comma;
+        // The points of `192.168.100.200` say nothing about how the document groups digits.
         let is_address = marks == 3 && !text.contains(',');
         let shows_style = may_show_style && marks > 0 && !is_ambiguous && !is_address;
         for (style, fits) in [(Style::Point, fits_point), (Style::Comma, fits_comma)] {
@@ -190,6 +195,8 @@ impl Reader {
     /// Judges by its surroundings whether the commas of `run` separate fields.
     fn fields(&self, source: &Folded, run: Range<usize>) -> Fields {
         let (before, after) = (&source.text[..run.start], &source.text[run.end..]);
+        // A comma with no space around it, just before or after the run, suggests a record such as
+        // `Ada,1,250,paid`.
         let previous = before
             .strip_suffix(", ")
             .or(before.strip_suffix(",-"))
@@ -243,6 +250,7 @@ impl Reader {
         if first.len() > 3 || source.text[first.clone()].starts_with('0') {
             return None;
         }
+        // A no-break space, or a group such as `000`, cannot stand between two separate numbers.
         let is_surely_group =
             source.has(first.end, BINDING) || source.text[first.end..].starts_with(" 0");
         if !is_surely_group && continues_code(source, first.start) {
@@ -270,6 +278,7 @@ impl Reader {
                 ..Reading::new(run.clone(), style)
             });
         }
+        // In a table, `2 100` may as well be the two cells 2 and 100.
         if groups > MOST_SPACED_GROUPS || may_be_cells(source, run.clone()) {
             for cell in parts(source, run.clone(), ' ') {
                 self.read_number(source, cell, false);
@@ -427,6 +436,7 @@ fn fraction_end(source: &Folded, first: Range<usize>) -> Option<usize> {
     if digits_end(source, first.start) != first.end {
         return None;
     }
+    // `½` folds to `1/2`, with gaps that show that it was one character.
     let is_one_character =
         |slash: usize| source.has(slash, INSIDE) && source.has(slash + 1, INSIDE);
     if let Some(end) = digits_after(source, first.end, &["/"]) {
@@ -436,6 +446,7 @@ fn fraction_end(source: &Folded, first: Range<usize>) -> Option<usize> {
     let slash =
         digits_after(source, first.end, &[" "]).filter(|_| !source.has(first.end, WIDE | DASH))?;
     let end = digits_after(source, slash, &["/"])?;
+    // A further slash makes it a date, as in `5 1/2/2024`.
     let is_usual = notation::is_usual_fraction(&source.text[first.end + 1..end]);
     (is_one_character(slash) || is_usual && !source.text[end..].starts_with('/')).then_some(end)
 }

@@ -21,6 +21,7 @@ pub(super) struct Places {
 pub(super) fn places(source: &Folded, reading: &Reading) -> Places {
     let range = reading.range();
     if let Some(sign) = sign_before(source, range.start) {
+        // After a long dash, the sign is unknown, so neither value is vouched for.
         let negative = (!source.has(sign, DOUBTFUL)).then_some(sign..range.end);
         return Places {
             positive: None,
@@ -33,6 +34,7 @@ pub(super) fn places(source: &Folded, reading: &Reading) -> Places {
             negative: Some(range),
         };
     }
+    // What is left is a number in brackets, perhaps with a unit inside them: `($5.00)` or `(12%)`.
     let before = &source.text[..range.start];
     let before = before_currency(before.trim_end()).unwrap_or(before);
     let after = &source.text[range.end..];

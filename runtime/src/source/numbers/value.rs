@@ -10,7 +10,8 @@ pub(in crate::source) struct Value {
 }
 
 impl Value {
-    /// No value is its own key from here on.
+    /// [`Self::key`] stays below this, so the keys from here on are free for values that do not
+    /// fit.
     pub(super) const FIRST_FREE_KEY: u64 = 1 << 63;
 
     pub fn from_json(number: &str) -> Option<Self> {
@@ -46,6 +47,7 @@ impl Value {
             .take_while(|&&digit| digit == b'0')
             .count();
         digits.truncate(digits.len() - zeros);
+        // `1,250.50` gives the digits 12505 and the exponent -1.
         let exponent = if digits.is_empty() {
             0
         } else {

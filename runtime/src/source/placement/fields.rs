@@ -29,6 +29,8 @@ impl Placer<'_> {
         window: Range<u32>,
     ) {
         let territories = territories(pivots, window);
+        // The first pass learns the layout. If every row has its price after its name, a price
+        // before a name more likely belongs to the row above.
         let mut layout = HashMap::new();
         for (row, territory) in rows.iter().zip(&territories) {
             if row.pivot.list.is_none() {
@@ -70,6 +72,7 @@ impl Placer<'_> {
                     layout[&(row.pivot.column, field.column)],
                 );
                 if let Some(items) = field.list {
+                    // A list that begins before the pivot is expected to end before it too.
                     let end = if span.start < pivot.start {
                         pivot.start
                     } else {
@@ -104,6 +107,7 @@ impl Placer<'_> {
             let is_inside_pivot = span.start < pivot.end && pivot.start < span.end;
             let owner = self.owners.get(span);
             let penalties = [
+                // The span lies beyond the pivot of a neighbouring row.
                 (!bounds.contains(&span.start), 4 * LINE),
                 // The layout of the other rows outweighs a few lines, but never the pivot's own line.
                 (
@@ -114,6 +118,7 @@ impl Placer<'_> {
                     owner.is_some_and(|&owner| owner != row.pivot.leaf),
                     3 * LINE,
                 ),
+                // Another field of this row already has these bytes.
                 (is_inside_pivot || owner == Some(&row.pivot.leaf), LINE / 2),
             ];
             distance
@@ -123,6 +128,7 @@ impl Placer<'_> {
                     .map(|penalty| penalty.1)
                     .sum::<u32>()
         };
+        // Only the few places around the pivot are compared, which keeps the time linear.
         let nearby = leaf.spans[leaf.first_from(pivot.start).saturating_sub(4)..]
             .iter()
             .take(9);
@@ -135,6 +141,7 @@ fn territories(pivots: &[Span], window: Range<u32>) -> Vec<Territory> {
     sorted.sort_unstable();
     let territory = |&pivot: &Span| {
         let before = sorted[..sorted.partition_point(|other| other.start < pivot.start)].last();
+        // Pivots that lie within this one are no neighbours, since a list's items may nest.
         let after = sorted.get(sorted.partition_point(|other| other.start < pivot.end));
         let start = before
             .map_or(window.start, |other| other.end)

@@ -31,6 +31,7 @@ pub(super) fn place(source: &Source, outline: &Outline<'_>) -> Vec<Option<Place>
         places_to_rank: source.text().len() / 4 + 4096,
     };
     if leaves.iter().any(|leaf| leaf.spans.len() > 1) {
+        // A value that is no list is placed as a list of one row.
         let items = if let Node::List(items) = &root {
             items
         } else {
@@ -53,9 +54,10 @@ struct Placer<'a> {
     text: &'a str,
     leaves: &'a [Leaf<'a>],
     chosen: Vec<Option<Span>>,
-    /// For a row's identity and a place of its pivot that an identical row has, a later place to try.
+    /// The places that are taken. The key is a row's identity with a place of its pivot that an
+    /// identical row already has, and the value is a later place to try instead.
     taken: HashMap<(u64, usize), usize>,
-    /// The pivot of the row that has a span.
+    /// For each span that has been chosen, the leaf that is the pivot of the row that has it.
     owners: HashMap<Span, usize>,
     /// For a row's identity, the cost and the index of each place of its pivot, with the cheapest last.
     rankings: HashMap<u64, Vec<(u32, usize)>>,
@@ -81,6 +83,7 @@ impl Placer<'_> {
     fn distance(&self, first: Span, second: Span) -> u32 {
         let start = first.end.min(second.end) as usize;
         let end = first.start.max(second.start) as usize;
+        // Spans that overlap have nothing between them.
         let Some(between) = self.text.as_bytes().get(start..end) else {
             return 0;
         };

@@ -20,7 +20,7 @@ const OUT_OF_ORDER: u32 = 3;
 const SHARED_PIVOT: u32 = 2;
 const OTHER_SPELLING: u32 = 2;
 
-/// A placement of the rows so far.
+/// One way to place the rows so far.
 #[derive(Clone, Copy)]
 struct Path {
     /// Where its last row in order begins.
@@ -29,7 +29,7 @@ struct Path {
     last_step: Option<usize>,
 }
 
-/// One row of a path, at one place of its pivot.
+/// One row of a candidate, at one place of its pivot. It links to the row before it.
 #[derive(Clone, Copy)]
 struct Step {
     row: usize,
@@ -43,6 +43,8 @@ impl Placer<'_> {
     pub(super) fn place_pivots(&mut self, rows: &[Row<'_>], windows: &[Range<u32>]) -> Vec<Span> {
         let mut pivots = vec![None; rows.len()];
         let mut waiting: Vec<usize> = (0..rows.len()).collect();
+        // A nested list is first tried where it is expected, and is kept there only if all of it
+        // fits.
         for window in windows {
             let steps = self.longest_run(rows, &waiting, window);
             if steps.len() == rows.len() {
@@ -61,6 +63,7 @@ impl Placer<'_> {
             self.commit(rows, &steps, &mut pivots);
             waiting.retain(|&row| pivots[row].is_none());
         }
+        // The rows that fit no pass are placed one by one, each near the row before it.
         let mut neighbour = pivots.iter().flatten().next().map_or(0, |span| span.start);
         let place = |(row, pivot): (&Row<'_>, Option<Span>)| {
             let span = pivot.unwrap_or_else(|| self.place_stray(row, neighbour));
@@ -86,6 +89,8 @@ impl Placer<'_> {
         window: &Range<u32>,
     ) -> Vec<Step> {
         let mut steps: Vec<Step> = Vec::new();
+        // This is a beam search. For each row, every candidate is extended by the row's good places
+        // after its own last one, and only the best few candidates are kept.
         let mut paths = vec![Path {
             start: window.start,
             cost: 0,
@@ -102,6 +107,7 @@ impl Placer<'_> {
                     .or_insert_with(|| placer.cost(row, place))
             };
             let from = leaf.first_from(window.start);
+            // Leaving a row out is priced from the least that it would cost anywhere.
             let least = match self.best_free(row).filter(|_| *window == EVERYWHERE) {
                 Some((cost, _)) => cost,
                 None => self
@@ -165,6 +171,7 @@ impl Placer<'_> {
                 steps.extend(step);
             }
         }
+        // After the pruning above, each candidate is cheaper than those before it.
         let cheapest = paths.last().and_then(|path| path.last_step);
         std::iter::successors(cheapest, |&step| steps[step].previous)
             .map(|step| steps[step])
@@ -193,6 +200,7 @@ impl Placer<'_> {
             } else {
                 cost_at(self, place)
             };
+            // A later place takes room from the rows that follow, so it has to be clearly better.
             if places.last().is_none_or(|best| cost + 2 <= best.1) {
                 places.push((place, cost));
             }
@@ -211,6 +219,8 @@ impl Placer<'_> {
         let nearby = next.saturating_sub(LOOKAHEAD / 2)..next + LOOKAHEAD / 2;
         let best = self.best_free(row).map_or(0, |(_, place)| place);
         let further = [best, self.first_free(row, next), self.first_free(row, 0)];
+        // A place that an identical row has is the last resort, since that row would then come
+        // twice.
         let rank = |&place: &usize| {
             let is_taken = self.taken.contains_key(&(row.identity, place));
             (
@@ -243,6 +253,7 @@ impl Placer<'_> {
             self.rankings.insert(row.identity, ranking);
         }
         let ranking = self.rankings.get_mut(&row.identity)?;
+        // Places that identical rows have taken since the ranking was made are dropped.
         while ranking
             .pop_if(|(_, place)| self.taken.contains_key(&(row.identity, *place)))
             .is_some()
@@ -276,6 +287,8 @@ impl Placer<'_> {
                 .map(|&span| self.distance(pivot, span))
                 .min()
                 .unwrap_or(0);
+            // The logarithm keeps one distant field, such as a heading, from outweighing the near
+            // ones.
             (distance / 8 + 1).ilog2()
         });
         // "May" more likely means the month than the verb.

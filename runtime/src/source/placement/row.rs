@@ -14,6 +14,8 @@ pub(super) struct Leaf<'a> {
 }
 
 impl Leaf<'_> {
+    /// A number that is the same for leaves with the same value, because they share their list of
+    /// places.
     fn identity(&self) -> usize {
         self.spans.as_ptr().addr()
     }
@@ -90,7 +92,7 @@ pub(super) struct Field<'a> {
     /// For a list, this is its first leaf, which shows where the list begins.
     pub leaf: usize,
     pub list: Option<&'a [Node]>,
-    /// It is the same for this field in every row.
+    /// A hash of the field's position in its row, which is the same for this field in every row.
     pub column: u64,
 }
 
@@ -99,7 +101,7 @@ pub(super) struct Row<'a> {
     /// The field that tells best where the row is.
     pub pivot: Field<'a>,
     pub others: Vec<Field<'a>>,
-    /// It is the same for identical rows in lists of the same role.
+    /// A hash that is the same for identical rows in lists of the same role.
     pub identity: u64,
 }
 
