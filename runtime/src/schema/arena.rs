@@ -101,6 +101,8 @@ impl Arena {
                 .derived
                 .write()
                 .unwrap_or_else(PoisonError::into_inner)
+                // If another thread was faster, its part is used, so that all callers get the same
+                // one.
                 .entry(key)
                 .or_insert_with(|| self.keep(built))
         });

@@ -48,13 +48,17 @@ pub struct ChoicesError(String);
 #[derive(Debug)]
 pub(crate) struct ChoiceList {
     pub names: Vec<String>,
+    /// The index of each label, by its lower-case form.
     by_lower_case: HashMap<String, usize>,
     is_sent_as_enum: bool,
+    /// The `enum` keyword with a comma before it, or nothing if only the description has the
+    /// labels.
     keywords: String,
+    /// What the description adds, already escaped for JSON.
     text: String,
 }
 
-/// A list in the form that the `const` renderer can read.
+/// A list of choices in the form that the `const` renderer can read.
 pub(super) struct Supplied<'a> {
     name: &'a str,
     pub keywords: &'a str,
@@ -65,7 +69,7 @@ pub(super) struct Supplied<'a> {
 }
 
 impl Choices {
-    /// No lists yet.
+    /// Makes a set that has no lists yet.
     pub fn new() -> Self {
         Self::default()
     }
@@ -189,6 +193,7 @@ impl Choices {
         }
         for Label { name, meaning } in &labels {
             match meaning.trim() {
+                // The enum already shows the label, so only one with a meaning needs a line.
                 "" if is_sent_as_enum => {}
                 "" => lines.push(format!("- {name}")),
                 meaning => lines.push(format!("- {name}: {meaning}")),
@@ -201,6 +206,7 @@ impl Choices {
         } else {
             String::new()
         };
+        // The renderer wants the inside of a JSON string, without its quotation marks.
         let text = quoted[1..quoted.len() - 1].to_owned();
         self.lists.insert(
             name.to_owned(),

@@ -16,6 +16,7 @@ impl Class {
     pub(crate) const OBJECT: Self = Self(32);
     const ANY: Self = Self(63);
 
+    /// Whether the two sets have a kind of value in common.
     pub(crate) const fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
@@ -46,19 +47,23 @@ impl Class {
             // serde reads a label from `{"label": null}`, and a struct from a list.
             Kind::Labels(_) if is_serde => Self::STRING.or(Self::OBJECT),
             Kind::Object(_) if is_serde => Self::OBJECT.or(Self::LIST),
+            // Code of the user's reads the value, and may accept anything.
             Kind::Noted(Noted {
                 is_opaque: true, ..
             }) if is_serde => Self::ANY,
             Kind::Labels(_) => Self::STRING,
             Kind::Object(_) => Self::OBJECT,
+            // The schema has a list of entries, and serde is handed a map.
             Kind::List(list) if list.is_map && !matches!(view, View::Schema) => {
                 Self::LIST.or(Self::OBJECT)
             }
+            // The schema has a list of at most one item, and serde is handed null or the item.
             Kind::OptionalAsList(inner) if !matches!(view, View::Schema) => {
                 Self::NULL.or(Self::of(inner, view, steps + 1))
             }
             Kind::List(_) | Kind::OptionalAsList(_) => Self::LIST,
             _ => {
+                // A wrapper, an `Option` or a union allows whatever its children do.
                 let mut class = if let Kind::Optional(_) = shape.kind {
                     Self::NULL
                 } else {
@@ -75,6 +80,7 @@ impl Class {
     }
 }
 
+/// The side from which a shape is looked at. The three differ for maps, labels and dates.
 #[derive(Clone, Copy)]
 pub(super) enum View {
     Schema,

@@ -91,6 +91,7 @@ fn summarise<'a>(
     ) {
         (Some(reference), ..) => reference.trim_start_matches("#/$defs/").to_owned(),
         (_, Some(items), ..) => format!("list of {}", summarise(items, texts, parts)),
+        // An `Option` reads better as "string or null" than as two forms.
         (_, _, [some, null], _) if null.get() == r#"{"type":"null"}"# => {
             summarise(some, texts, parts) + " or null"
         }

@@ -109,10 +109,12 @@ mod dates {
             }
         }
 
+        /// `2030-12-31T23:59:00` becomes `2030-12-31 23:59:00.0`.
         fn local(text: &str) -> String {
             text.replace(['T', 't'], " ") + if text.contains('.') { "" } else { ".0" }
         }
 
+        /// `2030-12-31T23:59:00Z` becomes `2030-12-31 23:59:00.0 +00:00:00`.
         fn with_offset(text: &str) -> String {
             let (clock, offset) = match text.strip_suffix(['Z', 'z']) {
                 Some(clock) => (clock, "+00:00"),

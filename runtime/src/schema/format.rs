@@ -28,6 +28,7 @@ impl Accepts for Format {
             Self::Date => is_date(text),
             Self::Time => is_time(text),
             Self::Duration => {
+                // Every unit is optional in the pattern, but `P` and `P1DT` are no durations.
                 !text.ends_with(['P', 'T'])
                     && matches_pattern!(
                         text,

@@ -52,6 +52,7 @@ impl Message {
         } else {
             self.number(number / 10)
         };
+        // A constant cannot index a string, so the digit is cut out with `split_at`.
         leading.and(&["0123456789".split_at(number % 10).1.split_at(1).0])
     }
 

@@ -68,7 +68,8 @@ struct Function<'a> {
 }
 
 impl OutputSchema {
-    /// The schema of a type that needs no [`Choices`].
+    /// Gives the schema of `T`. For a type with `choices`, use [`Self::with_choices`], since this
+    /// one leaves their labels out.
     pub fn of<T: StructuredOutput>() -> Self {
         let (handle, text) = (Handle::of_type(T::SHAPE), Text::Constant(T::SCHEMA));
         Self {
@@ -127,7 +128,7 @@ impl OutputSchema {
         }))
     }
 
-    /// Its name, in the letters that providers accept.
+    /// The schema's name, in the characters that providers accept.
     pub fn name(&self) -> &str {
         self.name
     }
@@ -186,6 +187,8 @@ impl fmt::Debug for OutputSchema {
     }
 }
 
+/// The type's own name for a struct, an enum or an `Option` of one, and `Output` for any other
+/// root.
 fn name(shape: &'static Shape) -> &'static str {
     match (&shape.kind, shape.subject()) {
         (Kind::Named(_) | Kind::Optional(_), Some(named)) => named.schema_name,

@@ -66,6 +66,7 @@ pub(super) const fn generic_schema<T: StructuredOutput>() -> &'static str {
         // A type inside has reported it.
         return "";
     }
+    // Only the one whose range holds the schema's size renders anything. The others are empty.
     let size_classes = [
         Rendered::<T, { 1 << 12 }>::TEXT,
         Rendered::<T, { 1 << 15 }, { 1 << 12 }>::TEXT,
@@ -83,6 +84,7 @@ pub(super) const fn generic_schema<T: StructuredOutput>() -> &'static str {
 }
 
 pub(super) fn to_string(root: &'static Shape, choices: &[Supplied<'_>]) -> String {
+    // The first pass only measures.
     let mut schema = vec![0; write(root, choices, &mut [])];
     write(root, choices, &mut schema);
     String::from_utf8(schema).expect("a schema is written from whole strings")
@@ -117,6 +119,7 @@ impl Writer<'_> {
     const fn put(&mut self, text: &str) {
         let bytes = text.as_bytes();
         let end = self.len + bytes.len();
+        // The length grows even when nothing fits, which is how an empty buffer measures a schema.
         if end <= self.out.len() {
             self.out
                 .split_at_mut(end)
@@ -136,6 +139,8 @@ impl Writer<'_> {
             self.end_description();
             self.object(object);
         } else {
+            // Strict modes want an object at the root, so any other value travels as
+            // `{"value": ..}`.
             let field = Field::bare(ROOT_KEY, root);
             self.describe_reference(&field);
             self.end_description();
@@ -145,6 +150,7 @@ impl Writer<'_> {
         }
 
         let mut index = 0;
+        // Writing one definition may add others, which this loop then reaches too.
         while let Some(named) = self.definitions.get(index) {
             self.put(if index == 0 {
                 r#","$defs":{""#
@@ -183,10 +189,12 @@ impl Writer<'_> {
     /// Writes all of `shape` but its description, with the keywords that `noted` and its insides add.
     const fn keywords(&mut self, shape: &'static Shape, noted: &'static Shape) {
         let (core, is_nullable) = shape.as_rendered();
+        // `Option<()>` allows null already, and needs no second branch for it.
         let adds_null = is_nullable && !Class::sent_by(core).meets(Class::NULL);
         if let (Some(only), false) = (only_variant(core), adds_null) {
             return self.keywords(only, only);
         }
+        // Null joins the union's own branches, so that no `anyOf` is nested in another.
         if let Kind::Union(union) = &core.kind {
             let mut before = r#""anyOf":["#;
             each!(branch in union.branches => {
@@ -235,6 +243,8 @@ impl Writer<'_> {
             _ => unreachable!(),
         }
 
+        // The field, a newtype and the type inside it may each add keywords to the same JSON
+        // object.
         let mut next = Some(noted);
         while let Some(shape) = next {
             if let Kind::Noted(noted) = &shape.kind {
@@ -286,6 +296,7 @@ impl Writer<'_> {
     }
 
     const fn field(&mut self, field: &Field) {
+        // Nothing may stand beside a `$ref`, so such a field's text is in its object's description.
         if field.head.is_empty()
             || (field.shape.totals.flags & Totals::HAS_REFERENCES != 0 && is_reference(field.shape))
         {
@@ -294,6 +305,8 @@ impl Writer<'_> {
             return self.schema("", field.shape);
         }
         self.put(field.head);
+        // Most fields are plain scalars, whose rest is one ready-made string. That keeps builds
+        // fast.
         if let Kind::Scalar(Scalar {
             field_tail: Some(tail),
             ..
@@ -337,6 +350,7 @@ impl Writer<'_> {
     const fn describe(&mut self, shape: &'static Shape) {
         match &shape.kind {
             Kind::Union(_) if let Some(only) = only_variant(shape) => return self.describe(only),
+            // A definition and the branches of a union have descriptions in their own places.
             Kind::Named(Named {
                 definition: Some(_),
                 ..

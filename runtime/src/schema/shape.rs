@@ -22,11 +22,14 @@ macro_rules! each {
 }
 pub(super) use each;
 
+/// What a type looks like in JSON, with the counts that the limits on a schema need.
 pub struct Shape {
     pub(crate) kind: Kind,
     pub(crate) totals: Totals,
 }
 
+/// What a shape is. `Named`, `Noted` and `Deferred` are wrappers, which add to the shape inside
+/// them and do not change its JSON.
 pub enum Kind {
     Scalar(&'static Scalar),
     Labels(Labels),
@@ -84,12 +87,14 @@ pub struct Parsed {
     pub(crate) also_takes: Class,
 }
 
+/// A string that is one of a fixed list, as the unit variants of an enum are.
 pub struct Labels {
     pub names: &'static [&'static str],
     /// Other spellings, each with the index of its label.
     pub aliases: &'static [(&'static str, usize)],
     /// The names as the items of a JSON list, or nothing if only the description has them.
     pub json: &'static str,
+    /// The characters of all the names, which OpenAI limits.
     pub characters: usize,
     pub text: &'static str,
 }
@@ -107,6 +112,7 @@ pub struct Object {
     pub fields: &'static [Field],
     /// The keys as the items of a JSON list; `None` if a field is flattened.
     pub required: Option<&'static str>,
+    /// The characters of all the keys, which OpenAI limits.
     pub characters: usize,
     /// The length of all heads and keys.
     pub bytes: usize,
@@ -120,6 +126,7 @@ pub struct Field {
     /// `"key":{"description":"text`, or nothing for a field without text.
     pub head: &'static str,
     pub shape: &'static Shape,
+    /// The field's serde attributes. Most fields have none, which keeps their constants small.
     pub serde: Option<&'static FieldAttributes>,
 }
 
@@ -145,7 +152,7 @@ pub enum Tagging {
     Keys,
 }
 
-/// A user's type.
+/// A type of the user's, with its name and the rules that it is held to.
 pub struct Named {
     pub name: &'static str,
     /// The name in the letters that providers accept.
@@ -156,7 +163,7 @@ pub struct Named {
     pub waived: &'static [&'static str],
     /// Tells the type from all others, if it goes in `$defs`.
     pub definition: Option<&'static str>,
-    /// Its limits can be checked only where it is used.
+    /// The type has parameters, so its limits can be checked only where it is used.
     pub is_generic: bool,
     pub inner: &'static Shape,
 }
@@ -176,6 +183,7 @@ pub struct Noted {
 /// Builds a finished part of a reply, and says what is wrong with it.
 pub type Hook = fn(Reader<'_, '_>) -> Result<(), BuildError>;
 
+/// Something that a value must meet beyond its shape, and that is enforced on the reply.
 #[derive(Clone, Copy)]
 pub enum Requirement {
     Minimum(Bound),
@@ -196,7 +204,9 @@ pub enum Requirement {
     Cited,
     /// The shape is an optional field's, whose key is left out if it has no value.
     LeftOut,
+    /// The value must pass a check from an imported schema.
     Checked(Checker),
+    /// The value must be a label of the list with this name, which is given at run time.
     Choices(&'static str),
 }
 
@@ -367,6 +377,7 @@ impl Shape {
 }
 
 impl Noted {
+    /// A wrapper around `inner` that adds nothing yet.
     pub const fn around(inner: &'static Shape) -> Self {
         Self {
             text: "",
@@ -380,7 +391,7 @@ impl Noted {
 
     /// Whether the value must be in the source.
     pub(crate) const fn is_verbatim(&self) -> bool {
-        // The macro puts this rule after the constraints.
+        // The macro puts this requirement after the constraints, and only `Choices` after it.
         matches!(
             self.requirements,
             [.., Requirement::Verbatim] | [.., Requirement::Verbatim, Requirement::Choices(_)]
@@ -388,7 +399,7 @@ impl Noted {
     }
 
     pub(crate) const fn choices(&self) -> Option<&'static str> {
-        // The macro puts this rule last.
+        // The macro puts this requirement last.
         match self.requirements {
             [.., Requirement::Choices(name)] => Some(name),
             _ => None,
@@ -417,6 +428,7 @@ impl Object {
 }
 
 impl Field {
+    /// A field with no description and no attributes.
     pub(crate) const fn bare(key: &'static str, shape: &'static Shape) -> Self {
         Self {
             key,
@@ -426,6 +438,7 @@ impl Field {
         }
     }
 
+    /// The field's description, which is what follows `"key":{"description":"` in its head.
     pub(crate) const fn text(&self) -> &'static str {
         match self
             .head

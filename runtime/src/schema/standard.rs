@@ -191,6 +191,7 @@ fn keeps_every_item<C: DeserializeOwned + IntoIterator, K: StructuredOutput>(
     if K::IS_COMPARED_AS_WRITTEN && reader.has_distinct_scalars() {
         return Ok(());
     }
+    // A set or a map drops repeats silently, so a repeat shows as a smaller count.
     let kept = reader.build::<C>()?.into_iter().count();
     if kept == reader.len() {
         Ok(())

@@ -6,13 +6,17 @@ use strictly_rules::limit::{GEMINI_LABELS, LIMITS, LONG_ENUM_BEGINS, MOST_BYTES}
 use super::shape::{FieldAttributes, Kind, Scalar, Value, each, same};
 use super::{Shape, Targets};
 
-/// Every use of a type is counted, and nothing behind a [`super::Deferred`]. Of a type in `$defs`,
-/// only the depth is. Counting stops once `bytes` has passed [`MOST_BYTES`].
+/// What a shape holds, counted from its parts.
+///
+/// A type that is used twice counts twice. A type in `$defs` adds only its depth, and what lies
+/// behind a [`super::Deferred`] adds nothing. Counting stops once `bytes` has passed
+/// [`MOST_BYTES`].
 #[derive(Clone, Copy)]
 pub(crate) struct Totals {
     /// An upper bound on the rendered schema, for a shape without references.
     pub bytes: usize,
-    /// The properties that are unions. The shape itself counts only once it is one's value.
+    /// How many properties are unions. A shape that is itself a union is counted by the object that
+    /// has it as a property.
     pub unions: usize,
     pub properties: usize,
     pub enum_values: usize,
@@ -41,6 +45,7 @@ impl EnumSize {
 
     pub const fn of(names: &[&str], characters: usize) -> Self {
         let mut size = Self::NONE;
+        // Each limit applies only to long enums, so a short one is not even looked at.
         if names.len() > LONG_ENUM_BEGINS {
             size.openai_characters = characters;
         }
@@ -126,6 +131,8 @@ impl Totals {
                         }
                     }
                 });
+                // The plain scalars that were passed over above are covered by this allowance for
+                // each field.
                 totals.bytes += object.bytes + object.fields.len() * FRAMING / 2;
                 totals.properties += object.fields.len() - flattened;
                 totals.flags &= !Self::IS_UNION;
@@ -144,6 +151,8 @@ impl Totals {
                 }
                 totals.targets = named.targets;
                 each!(rule in named.waived => { totals.waive(rule) });
+                // Only a `$ref` stands here. The definition is counted once, by the walk that
+                // follows it.
                 if named.definition.is_some() {
                     let Self {
                         depth,

@@ -69,6 +69,7 @@ impl Reader {
                 &format!("fields may nest at most {MOST_DEPTH} deep"),
                 "remove a level",
             );
+            // Deeper fields are not read, which bounds the recursion.
             fields.clear();
         }
         let (mut names, mut properties) = (HashSet::new(), Vec::new());
@@ -114,6 +115,7 @@ impl Reader {
             remedy,
         );
 
+        // On a list of numbers, `minimum` is about each item, and `min_items` is about the list.
         let (mut of_value, mut of_list) = (Vec::new(), Vec::new());
         for (name, argument) in &field.constraints {
             let (fits, wanted, constraints) = match argument {
@@ -154,6 +156,8 @@ impl Reader {
             constraints: of_value,
             ..Sketch::new(self.form(field.content))
         };
+        // The layers go from the inside out, so that `.cited().list()` and `.list().cited()` both
+        // give a list of cited values.
         if field.is_cited {
             sketch = Sketch::new(Form::Cited(Box::new(sketch)));
         }

@@ -53,6 +53,8 @@ const fn unknown_keys_problem(whole: &Object, index: usize, part: &Object) -> Op
     let (mut has_other_keys_left, mut position) = (false, 0);
     each!(field in whole.fields => {
         if let Some(other) = field.flattened() {
+            // A later flattened field has not taken its keys yet, and an earlier one that itself
+            // flattens never takes them.
             has_other_keys_left |= position > index || (position < index && flattens(other));
         }
         position += 1;
@@ -112,6 +114,7 @@ pub(crate) const fn reads_key(object: &Object, key: &str, before: usize) -> bool
     let mut index = 0;
     each!(field in object.fields => {
         let reads = match field.flattened() {
+            // A clash between two flattened fields is reported once, at the later one.
             Some(flattened) => index < before && reads_key(flattened, key, usize::MAX),
             None => same(field.key, key) || contains(field.aliases(), key),
         };

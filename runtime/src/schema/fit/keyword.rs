@@ -21,6 +21,7 @@ pub const fn requirement_problem(
         _ => None,
     };
     let is_decimal = matches!(value, Some(Value::Parsed(parsed)) if parsed.is_decimal);
+    // `wanted` names the types that the keyword is for, in case this is not one of them.
     let (fits, wanted) = match rule {
         Requirement::Minimum(_)
         | Requirement::Maximum(_)
@@ -46,6 +47,7 @@ pub const fn requirement_problem(
             (matches!(core.kind, Kind::List(_)), "lists")
         }
         Requirement::Verbatim => return super::verbatim::problem(shape),
+        // The library adds these itself, and no attribute can ask for them.
         Requirement::Cited | Requirement::LeftOut | Requirement::Checked(_) => return None,
         Requirement::Choices(_) => (
             takes_choices(shape),
@@ -93,6 +95,7 @@ const fn only_as_check(keyword: &str, reason: &str) -> Message {
 const fn takes_choices(shape: &'static Shape) -> bool {
     match &shape.as_rendered().0.kind {
         Kind::OptionalAsList(inner) => takes_choices(inner),
+        // The renderer puts the `enum` on the list's items, which it cannot do behind a `$ref`.
         Kind::List(list) => matches!(
             list.item.as_rendered().0.kind,
             Kind::Scalar(Scalar {
@@ -110,6 +113,7 @@ const fn takes_choices(shape: &'static Shape) -> bool {
     }
 }
 
+/// What an error message calls a value of this shape.
 pub(super) const fn noun(core: &Shape) -> &'static str {
     match &core.kind {
         Kind::Scalar(scalar) => match scalar.value {
@@ -204,6 +208,7 @@ const fn conflict(shape: &'static Shape, sent_as: &str, keyword: &str) -> Option
     }
 }
 
+/// Whether `keywords` contains `key`. `str::contains` is not `const`.
 const fn sends(mut keywords: &str, key: &str) -> bool {
     while keywords.len() >= key.len() {
         if let Some((start, _)) = keywords.split_at_checked(key.len())

@@ -95,15 +95,20 @@ const fn first_key(object: &Object) -> Option<&'static str> {
 
 /// The kinds of value that could be read as either variant.
 const fn overlap(earlier: &'static Shape, later: &'static Shape) -> Class {
+    // serde could take the later variant's value as the earlier one, or the schemas could overlap
+    // so that the parser cannot tell which was meant.
     let for_serde = Class::of(earlier, View::Taken, 0).0 & Class::of(later, View::Handed, 0).0;
     Class(for_serde | (Class::sent_by(earlier).0 & Class::sent_by(later).0))
 }
 
+/// Whether a value of the `later` variant could be read as the `earlier` one.
 const fn can_take(earlier: &'static Shape, later: &'static Shape) -> bool {
     let overlap = overlap(earlier, later);
+    // Only objects can be told apart by more than their kind of value, namely by their keys.
     if overlap.0 != Class::OBJECT.0 {
         return overlap.0 != 0;
     }
+    // What code of the user's accepts is unknown, so it has to be assumed to take the value.
     let mut wrapper = Some(earlier);
     while let Some(shape) = wrapper {
         if let Kind::Noted(Noted {
@@ -118,10 +123,12 @@ const fn can_take(earlier: &'static Shape, later: &'static Shape) -> bool {
         &earlier.without_wrappers_or_options().kind,
         &later.without_wrappers_or_options().kind,
     ) {
+        // serde ignores unknown keys by default, so a struct with only `a` also takes `{a, b}`.
         (Kind::Object(earlier), Kind::Object(later)) => {
             has_all_required(earlier, later)
                 && !(earlier.denies_unknown && has_key_outside(later, earlier))
         }
+        // serde reads the label `a` from `{"a": null}` too.
         (Kind::Labels(labels), Kind::Object(later)) => match first_key(later) {
             Some(key) => contains(labels.names, key) || !labels.aliases.is_empty(),
             None => false,

@@ -11,6 +11,7 @@ pub(super) const fn problem(shape: &'static Shape) -> Option<Message> {
 const fn problem_within(shape: &'static Shape, is_in_cited: bool) -> Option<Message> {
     const DERIVED: &str =
         "use `Cited<T>` alone for a value that is derived from the source's words";
+    // On a `Cited`, `verbatim` is about the value, which must then be in its own quote.
     if let (Some(value), false) = (shape.cited_value(), is_in_cited) {
         return problem_within(value, true);
     }

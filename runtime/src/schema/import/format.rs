@@ -15,6 +15,7 @@ pub struct StringFormat {
     pub further: Option<fn(&str) -> bool>,
 }
 
+/// A format that types can have too, with any further test that the standard asks for.
 const fn shared(format: Format, further: Option<fn(&str) -> bool>) -> StringFormat {
     StringFormat {
         name: format.name(),
@@ -23,6 +24,7 @@ const fn shared(format: Format, further: Option<fn(&str) -> bool>) -> StringForm
     }
 }
 
+/// A format that only imported schemas have, and that is never sent as a keyword.
 const fn own(name: &'static str, test: fn(&str) -> bool) -> StringFormat {
     StringFormat {
         name,
@@ -105,6 +107,8 @@ fn is_reference(text: &str) -> bool {
         && address.is_none_or(|(address, _)| address.parse::<Ipv6Addr>().is_ok())
         && matches_pattern!(
             &plain,
+            // The alternatives are a reference with a host, one with only a scheme, an absolute
+            // path and a relative path. A query and a fragment may follow any of them.
             "(?:([A-Za-z][A-Za-z0-9+.-]*:)?",
             r"//([!$-.0-;=A-Z_a-z~]*@)?([!$-.0-9;=A-Z_a-z~]*|\[[0-9A-Fa-f:.]+\])(:[0-9]*)?(/[!$-;=@-Z_a-z~]*)?",
             "|[A-Za-z][A-Za-z0-9+.-]*:/?([!$-.0-;=@-Z_a-z~][!$-;=@-Z_a-z~]*)?",

@@ -56,10 +56,11 @@ pub enum Assertion {
     },
     Members(Members),
     Required(Vec<String>),
+    /// Every key of an object must meet the node, as `propertyNames` asks.
     Names(Id),
     /// An object that has the key must meet the node.
     Depends(String, Id),
-    /// `allOf`, and `$ref`.
+    /// The value must meet all of these nodes. Both `allOf` and `$ref` become this.
     All(Vec<Id>),
     Any(Vec<Id>),
     One(Vec<Id>),
@@ -69,7 +70,8 @@ pub enum Assertion {
         then: Option<Id>,
         otherwise: Option<Id>,
     },
-    /// For lists or for objects. It comes after the node's other assertions.
+    /// `unevaluatedItems` or `unevaluatedProperties`. It comes after the node's other assertions,
+    /// because it depends on what they have evaluated.
     Unevaluated(Kinds, Id),
 }
 
@@ -173,6 +175,7 @@ impl Members {
             .filter(move |(pattern, _)| pattern.matches(key))
             .map(|(_, id)| *id);
         let mut named = self.by_key.get(key).copied().into_iter().chain(matching);
+        // `additionalProperties` applies only if no property and no pattern does.
         named.next().or(self.additional).into_iter().chain(named)
     }
 }

@@ -105,6 +105,7 @@ impl Matchers {
                 .build()
                 .ok()
         };
+        // A small limit fails quickly, so only the few large patterns pay for the large one.
         let regex = build(SMALL).or_else(|| {
             self.large += 1;
             if self.large > MOST_LARGE {
@@ -179,6 +180,7 @@ fn respell(written: &str) -> String {
         let before = &written[..written.len() - rest.len()];
         let (length, replacement) = match character {
             '\\' => escape(rest, is_in_class),
+            // In JavaScript, `[^]` matches any character, and `[]` matches none.
             '[' if !is_in_class && rest.starts_with("[^]") => {
                 (3, Some(r"[\x00-\x{10FFFF}]".into()))
             }
@@ -192,7 +194,9 @@ fn respell(written: &str) -> String {
                 is_in_class = character == '[';
                 (1, None)
             }
+            // JavaScript's dot stops at four line breaks, and Rust's only at `\n`.
             '.' if !is_in_class => (1, Some(r"[^\n\r\u2028\u2029]".into())),
+            // A brace that begins no count is a plain character in JavaScript.
             '{' if !is_in_class && !matches_pattern!(rest, r"(?s)\{[0-9]+(,[0-9]*)?\}.*") => {
                 (1, Some(r"\{".into()))
             }
@@ -224,15 +228,18 @@ fn escape(rest: &str, is_in_class: bool) -> (usize, Option<String>) {
         .next()
         .unwrap_or_default();
     let replacement = match letter {
+        // The braces of `\p{L}` belong to the escape, and must not be taken for a count.
         'p' | 'P' | 'u' | 'x' if next == '{' => {
             return (rest.find('}').map_or(2, |end| end + 1), None);
         }
+        // `\cJ` is the control character with the number of that letter.
         'c' if next.is_ascii_alphabetic() => {
             return (3, Some(format!(r"\x{:02X}", next as u8 % 32)));
         }
         's' if is_in_class => SPACES.into(),
         's' => format!("[{SPACES}]"),
         'S' => format!("[^{SPACES}]"),
+        // `\b` is a backspace within a class. Outside, JavaScript's word boundary knows only ASCII.
         'b' if is_in_class => r"\x08".into(),
         'b' | 'B' => format!(r"(?-u:\{letter})"),
         '0' if !next.is_ascii_digit() => r"\x00".into(),

@@ -29,6 +29,7 @@ impl Check for Nodes {
             ..Run::new(&self.graph, steps)
         };
         run.each(&self.ids, |run, id| run.node(*id, value));
+        // The check did not finish, so the value must not pass.
         if run.steps == 0 {
             return vec![(
                 String::new(),
@@ -93,6 +94,7 @@ impl<'a> Run<'a> {
     }
 
     fn node(&mut self, id: Id, value: &Value) -> bool {
+        // A recursion that goes too deep uses up the budget, which ends the whole check.
         self.spend(if self.depth < MOST_DEPTH {
             1
         } else {
@@ -119,6 +121,7 @@ impl<'a> Run<'a> {
         });
         self.depth -= 1;
         if !is_valid {
+            // What a failed schema has looked at does not count as evaluated.
             self.evaluated.truncate(start);
         }
         is_valid
@@ -136,10 +139,13 @@ impl<'a> Run<'a> {
         let faults_before = self.faults.len();
         let evaluated_before = self.evaluated.len();
         let is_valid = self.node(id, part);
+        // The positions inside the part are of no use to its parent, which notes only the part
+        // itself.
         self.evaluated.truncate(evaluated_before);
         if is_valid && self.graph.has_unevaluated {
             self.evaluated.push(position);
         }
+        // Paths are built on the way out, so that a valid value never pays for one.
         for (path, _) in &mut self.faults[faults_before..] {
             let dot = if path.is_empty() || path.starts_with('[') {
                 ""
@@ -157,6 +163,7 @@ impl<'a> Run<'a> {
 
     /// `start` is where the positions that this node has evaluated begin.
     fn rule(&mut self, rule: &Assertion, value: &Value, start: usize) -> bool {
+        // `minLength` says nothing about a number, and likewise for the other keywords.
         if rule
             .subject()
             .is_some_and(|subject| !subject.meets(Kinds::of(value)))
@@ -193,6 +200,7 @@ impl<'a> Run<'a> {
                 self.count(ids, value, usize::MAX) > 0
             }
             (Assertion::Any(ids), _) => self.count(ids, value, 1) == 1,
+            // Counting stops at two, which is already too many.
             (Assertion::One(ids), _) => self.count(ids, value, 2) == 1,
             (Assertion::Not(id), _) => self.count(&[*id], value, 1) == 0,
             (

@@ -58,6 +58,8 @@ pub fn is_multiple(number: &Number, step: &Number) -> bool {
     else {
         return false;
     };
+    // The zeros are appended one at a time, modulo the divisor, so that 1e300 cannot overflow. A
+    // number with more decimals than the step, as 0.25 has for 0.1, is never a multiple.
     let remainder =
         (step_exponent..exponent).fold(digits % divisor, |remainder, _| remainder * 10 % divisor);
     digits == 0 || (exponent >= step_exponent && remainder == 0)

@@ -122,6 +122,8 @@ impl Writer<'_> {
         match rule {
             Assertion::Never => self.say("no value"),
             Assertion::Types(kinds) => {
+                // "A number" includes the integers, so they are named only if fractions are not
+                // allowed.
                 let is_named = |kind: Kinds| {
                     *kinds & kind == kind
                         && !(kind == Kinds::INTEGER && kinds.meets(Kinds::FRACTION))

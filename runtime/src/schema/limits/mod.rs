@@ -13,7 +13,7 @@ use super::shape::{Kind, Named, Object, ROOT_KEY, Shape, each, same};
 use super::totals::{EnumSize, Totals};
 use super::{Message, Targets};
 
-/// The places in `LIMITS`.
+/// What each of `LIMITS` counts, in the order of that table.
 #[derive(Clone, Copy)]
 enum Count {
     Unions,
@@ -39,6 +39,8 @@ pub const fn root_problem(shape: &'static Shape) -> Option<Message> {
                 is_generic: false, ..
             }),
         ) => None,
+        // A plain struct was checked where it is defined. Any other root is checked here, and one
+        // that is no object gets an object around it.
         (object, _) => problem(shape, object.is_none()),
     }
 }
@@ -64,6 +66,7 @@ const fn problem(shape: &'static Shape, is_wrapped: bool) -> Option<Message> {
     }
 }
 
+/// Whether the totals alone show that no limit is passed, so that the type need not be walked.
 const fn is_plainly_fine(totals: &Totals) -> bool {
     // These bounds leave room for the object around a root.
     totals.flags & (Totals::HAS_REFERENCES | Totals::HAS_NARROWER_PART) == 0
@@ -89,6 +92,7 @@ const fn has_faulty_part(shape: &'static Shape, counts_itself: bool) -> bool {
         }) if counts_itself => {
             return Survey::run(shape, false, &[]).is_some();
         }
+        // Following a recursive reference would never end.
         Kind::Deferred(_) => return false,
         _ if is_plainly_fine(&shape.totals) => return false,
         _ => {}
@@ -165,6 +169,8 @@ impl<'a> Survey<'a> {
         if is_wrapped {
             survey.property(root, 1, &path);
         } else if let Kind::Named(named) = &root.kind {
+            // The root is written out in place even if it is shared, so it is not visited as a
+            // definition.
             survey.root_definition = named.definition;
             survey.note_type(named, &path);
             survey.visit(named.inner, 0, &path);
@@ -175,6 +181,7 @@ impl<'a> Survey<'a> {
     }
 
     const fn verdict(&self, is_wrapped: bool) -> Option<Message> {
+        // Every limit that is passed gets its own paragraph, so that one build shows them all.
         let mut verdict = self.other;
         let mut index = 0;
         while index < LIMITS.len() {
@@ -234,6 +241,7 @@ impl<'a> Survey<'a> {
         let index = count as usize;
         if value > self.counts[index] {
             self.counts[index] = value;
+            // Counting goes on for the total, but the message names the first place past the limit.
             if value > LIMITS[index].most && self.passed_at[index].is_none() {
                 self.passed_at[index] = Some(path.spelled());
             }
@@ -266,6 +274,8 @@ impl<'a> Survey<'a> {
             Kind::Union(union) => {
                 each!(branch in union.branches => { self.visit(branch, depth, path) });
             }
+            // Constants are interpreted slowly, so a type is walked only if its totals are not
+            // enough.
             Kind::Named(_) if self.skips(&shape.totals, depth) => {}
             Kind::Named(named) => {
                 self.note_type(named, path);
@@ -327,6 +337,7 @@ impl<'a> Survey<'a> {
             if counts[index] <= self.counts[index] {
                 counts[index] = self.counts[index];
             } else if counts[index] > LIMITS[index].most && self.passed_at[index].is_none() {
+                // The limit is first passed inside this part, so it has to be walked to find where.
                 return false;
             }
             index += 1;
@@ -405,9 +416,12 @@ impl<'a> Survey<'a> {
         {
             self.recursion(named, depth == 0, path);
         }
+        // The type is being walked already, so it contains itself. If the depth has not grown, no
+        // object or list lies between.
         if let Some(entered_at) = self.entered_at[index] {
             return self.recursion(named, entered_at == depth, path);
         }
+        // A shared type adds its depth at every use, and all its other counts only at the first.
         if !named.inner.totals.has(Totals::HAS_DEFERRED) {
             self.reach(Count::Depth, depth + named.inner.totals.depth, path);
         }

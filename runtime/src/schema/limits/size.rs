@@ -31,6 +31,7 @@ pub const fn problem(root: &'static Shape, name: &str, is_wrapped: bool) -> Opti
     } else {
         oversized_child(root)
     };
+    // A type inside that is too large has its own error, which this one would only repeat.
     while let Some(shape) = next {
         if matches!(
             shape.kind,
@@ -108,6 +109,7 @@ impl Size {
         }
         match &shape.kind {
             Kind::Named(named) if named.definition.is_some() => {
+                // A shared type is written once, so it counts only when it is first met.
                 let known = self.definitions.len();
                 if matches!(self.definitions.place(named), Some(index) if index == known) {
                     self.add(named.inner);

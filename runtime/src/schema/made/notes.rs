@@ -43,6 +43,7 @@ impl Notes {
             } else {
                 notes.lines.push(constraint.words());
             }
+            // Whether it is sent as a keyword or as words, the constraint is enforced on the reply.
             notes.requirements.push(requirement(constraint, arena));
         }
         let checks = layers.iter().filter_map(|layer| layer.check.clone());
@@ -62,6 +63,8 @@ fn is_portable(constraint: &Constraint, form: &Form, portability: &Portability) 
         Form::Number => Some(Numeric::Float),
         _ => None,
     };
+    // Providers disagree on Rust's own syntax, and on whether a pattern must match the whole
+    // string.
     let is_read_alike = !matches!(&constraint.value, Value::Pattern(pattern) if pattern.rust_only.is_some() || !pattern.is_anchored);
     is_read_alike
         && constraint

@@ -61,12 +61,14 @@ impl Maker {
         // Where null is a value, it cannot also stand for there being none.
         let has_own_null = is_optional && (is_nullable || matches!(sketch.form, Form::Null));
         let inner = if has_own_null {
+            // `[]` then means that the key is left out, and `[null]` that its value is null.
             self.keep(Kind::OptionalAsList(self.nullable_if(is_nullable, value)))
         } else if !is_optional && !is_nullable {
             value
         } else if is_union || self.budget.take_union() {
             self.keep(Kind::Optional(value))
         } else {
+            // The targets allow no more unions, and a list of at most one item needs none.
             self.keep(Kind::OptionalAsList(value))
         };
         self.noted(Noted {

@@ -14,7 +14,7 @@ const MOST_CASES: usize = 1_024;
 #[derive(Clone)]
 pub struct Case<'a> {
     graph: &'a Graph,
-    /// The outermost come first.
+    /// The nodes that apply, with the outermost first.
     pub nodes: Vec<Id>,
     /// The unions of which no branch is chosen yet.
     undecided: Vec<&'a [Id]>,
@@ -120,6 +120,8 @@ impl<'a> Lowering<'a> {
         )
     }
 
+    /// `case` with the nodes `ids` added, and with all that those include through `allOf` and
+    /// `$ref`.
     fn extended(&mut self, case: &Case<'a>, ids: &[Id]) -> Case<'a> {
         let mut case = case.clone();
         let mut known: HashSet<Id> = case.nodes.iter().copied().collect();
@@ -146,6 +148,8 @@ impl<'a> Lowering<'a> {
         let mut waiting: Vec<Case> = options.iter().rev().map(|ids| self.flat(ids)).collect();
         let mut cases = Vec::new();
         let mut seen = HashSet::new();
+        // Each round replaces a case by one for each branch of one of its unions. So
+        // `allOf: [anyOf: [a, b], anyOf: [c, d]]` ends as the four cases ac, ad, bc and bd.
         while let Some(mut case) = waiting.pop() {
             if !case.is_possible() {
                 continue;
@@ -157,6 +161,7 @@ impl<'a> Lowering<'a> {
                 Some(branches) => {
                     waiting.extend(branches.iter().rev().map(|id| self.extended(&case, &[*id])))
                 }
+                // Two branches that refer to the same nodes give one case.
                 None if seen.insert(case.nodes.clone()) => cases.push(case),
                 None => {}
             }

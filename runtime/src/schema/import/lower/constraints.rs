@@ -25,6 +25,7 @@ impl<'a> Lowering<'a> {
             .filter(|rule| rule.subject() == Some(kind))
         {
             match rule {
+                // The caller deals with these, since they depend on the list's item.
                 Assertion::Items { .. } | Assertion::Unique => continue,
                 Assertion::Pattern(_) if !self.spend(STEPS_PER_PATTERN) => continue,
                 Assertion::Format(format) => unsaid.needs_check |= format.further.is_some(),
@@ -40,6 +41,8 @@ impl<'a> Lowering<'a> {
                 .find(|(_, old)| old.keyword.json == new.keyword.json)
             {
                 None => kept.push((rule, new)),
+                // Of `minimum: 1` and `minimum: 5`, the second says it all. Of two patterns, one is
+                // sent and the other is left to the check.
                 Some(old) => match is_tighter(rule, old.0) {
                     Some(true) => *old = (rule, new),
                     Some(false) => {}

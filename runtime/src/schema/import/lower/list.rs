@@ -40,6 +40,8 @@ impl<'a> Lowering<'a> {
             .flat_map(|id| graph.assertions(*id))
             .find(|rule| matches!(rule, Assertion::Unique))
         {
+            // Only for these forms is equality in the reply the same as JSON Schema's. For the
+            // others, the check compares the items.
             match item.form {
                 Form::String | Form::Labels(_) | Form::Integer => {
                     constraints.extend(named("uniqueItems", Value::Nothing))
@@ -73,6 +75,7 @@ impl<'a> Lowering<'a> {
         if !self.spend(longest * lists.len()) {
             return Vec::new();
         }
+        // Position `longest` stands for every item after the tuple's own.
         let at = |index| {
             lists
                 .iter()

@@ -29,12 +29,15 @@ impl<'a> Lowering<'a> {
             .collect();
         let has_other_keys =
             !additional.is_empty() && !additional.iter().any(|id| self.graph.is_never(*id));
+        // A value may be what any pattern allows. The check then holds it to the pattern of its own
+        // key.
         let mut options: Vec<Vec<Id>> = patterns.iter().map(|(_, id)| vec![*id]).collect();
         options.extend(has_other_keys.then_some(additional));
         let value = self.value(&options).map_err(|_| Obstacle::Formless)?;
 
         let mut key = Sketch::new(Form::String);
         let names = case.names();
+        // If `propertyNames` lists the keys, they can be sent as labels.
         if !names.is_empty() {
             key = self
                 .value(&[names])
@@ -42,6 +45,7 @@ impl<'a> Lowering<'a> {
                 .filter(|key| matches!(key.form, Form::Labels(_)))
                 .unwrap_or(key);
         }
+        // If every key has to match one pattern, that pattern can be a constraint on the key.
         if let ([(matcher, _)], Form::String, false) = (&patterns[..], &key.form, has_other_keys) {
             key.constraints.extend(
                 matcher

@@ -24,7 +24,8 @@ use crate::schema::SchemaProblem;
 use crate::schema::sketch::{Form, Sketch};
 use case::{Case, shared};
 
-/// The work that one import may do. A byte of description costs one step, and so does checking a rule.
+/// The work that one import may do. A byte of description costs one unit, and so does checking an
+/// assertion.
 const MOST_STEPS: usize = 5_000_000;
 /// This leaves room for about 20,000 values once references are inlined.
 const STEPS_PER_VALUE: usize = 200;
@@ -47,7 +48,7 @@ enum Obstacle {
     Formless,
 }
 
-/// What the sketch of one value leaves unsaid.
+/// What the form and the constraints of one value's sketch do not express.
 #[derive(Default)]
 struct Unsaid<'a> {
     /// The assertions to tell the model in words, and to check.
@@ -90,7 +91,7 @@ pub fn sketch(graph: &Arc<Graph>, targets: Targets) -> Result<Sketch, Vec<Schema
 }
 
 impl<'a> Lowering<'a> {
-    /// Gives whether any steps are left.
+    /// Takes `steps` from the budget, and says whether any of it is left.
     fn spend(&mut self, steps: usize) -> bool {
         self.steps = self.steps.saturating_sub(steps);
         self.steps > 0
@@ -129,6 +130,7 @@ impl<'a> Lowering<'a> {
         let mut structure: Vec<Id> = cases.iter().flat_map(Case::structure).collect();
         structure.sort_unstable();
         structure.dedup();
+        // The value contains itself. A sketch cannot, so from here on it travels as JSON text.
         if !structure.is_empty() && self.enclosing.contains(&structure) {
             return Ok(self.json_text(options));
         }
@@ -178,6 +180,8 @@ impl<'a> Lowering<'a> {
             };
             match made {
                 Ok(made) => branches.extend(made),
+                // A branch that nothing can meet is dropped. It is an error only if no other is
+                // left.
                 Err(Obstacle::Impossible(ids)) => impossible.extend(ids),
                 Err(Obstacle::Formless) => return Err(Obstacle::Formless),
             }
@@ -192,6 +196,8 @@ impl<'a> Lowering<'a> {
             return Err(Obstacle::Formless);
         }
 
+        // Listed values and null have been tried against every assertion already, so only the other
+        // cases can have logic left to check.
         for offer in offers
             .iter()
             .filter(|offer| offer.values.is_none() && offer.kinds != Kinds::NULL)
@@ -248,6 +254,8 @@ impl<'a> Lowering<'a> {
             sentences.extend((!phrase.is_empty()).then(|| format!("Must be {phrase}.")));
         }
         sketch.text = text::paragraph(sentences);
+        // With several options, no one set of nodes describes the value, and the caller's check
+        // does.
         if let [ids] = options
             && (needs_check || has_merged || !assertions.is_empty())
         {
@@ -298,6 +306,8 @@ impl<'a> Unsaid<'a> {
     }
 }
 
+/// Lets `inner` be null too. Its description and constraints move to the outside, where the
+/// property has them.
 fn nullable(mut inner: Sketch) -> Sketch {
     let text = std::mem::take(&mut inner.text);
     let constraints = std::mem::take(&mut inner.constraints);

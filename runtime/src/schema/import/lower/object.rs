@@ -30,6 +30,7 @@ impl<'a> Lowering<'a> {
         unsaid: &mut Unsaid<'a>,
     ) -> Result<Vec<Sketch>, Obstacle> {
         let layouts: Vec<Layout> = cases.iter().map(|case| self.layout(case)).collect();
+        // An object that names no property and describes its other keys is a map.
         if let [case] = cases
             && self.describes_other_keys(case)
             && case.members().all(|members| members.properties.is_empty())
@@ -47,6 +48,8 @@ impl<'a> Lowering<'a> {
         } else {
             None
         };
+        // Branches that the parser could not tell apart become one object with all their keys. The
+        // check then decides whether the value meets one of the branches.
         if key.is_none() && !self.can_tell_apart(layouts.iter().map(|layout| layout.keys.clone())) {
             unsaid.has_merged = true;
             return Ok(vec![self.object(&layouts, None, said, unsaid)?]);
@@ -83,6 +86,7 @@ impl<'a> Lowering<'a> {
             .filter(|rule| matches!(rule, Assertion::If { .. } | Assertion::Depends(..)));
         let conditional = self.branches_below(conditions.flat_map(Assertion::in_place).collect());
         let mut keys = Vec::new();
+        // The object is sent closed, so it has to offer every key that any condition could ask for.
         for part in std::iter::once(case).chain(&conditional) {
             keys.extend(
                 part.members()
@@ -207,6 +211,7 @@ impl<'a> Lowering<'a> {
             if !self.spend(layouts.len()) {
                 break;
             }
+            // In a merged object, a key is required only if every branch requires it.
             let is_optional =
                 tag != Some(key) && !layouts.iter().all(|layout| layout.required.contains(key));
             match self.property(layouts, key, is_optional) {
@@ -225,6 +230,8 @@ impl<'a> Lowering<'a> {
             .filter(|property| !property.is_optional)
             .count();
         let graph = self.graph;
+        // A count of keys is impossible, needs a check, or holds by itself. With two required and
+        // one optional key, `minProperties` of 4 is the first, 3 the second and 2 the third.
         for rule in nodes.iter().flat_map(|id| graph.assertions(*id)) {
             match rule {
                 Assertion::Least(Kinds::OBJECT, least) if *least > properties.len() => {
@@ -262,6 +269,7 @@ impl<'a> Lowering<'a> {
             .iter()
             .filter(|layout| layout.known.contains(key) || !is_optional)
         {
+            // `propertyNames` may forbid a key that `properties` describes.
             if self.holds(&layout.case.names(), &key.into()) {
                 options.extend(self.options_of(layout, key));
             }

@@ -28,6 +28,7 @@ impl<'a> Lowering<'a> {
             let kinds = values
                 .iter()
                 .fold(Kinds::NONE, |kinds, value| kinds | Kinds::of(value));
+            // No form can say "exactly this list" or "exactly this object".
             if kinds.meets(Kinds::LIST | Kinds::OBJECT) {
                 return Err(Obstacle::Formless);
             }
@@ -70,6 +71,7 @@ impl<'a> Lowering<'a> {
             _ => Form::Integer,
         });
         sketch.text = self.notes(&nodes, said);
+        // One case that allows any such value makes the listed values of the others no limit.
         if offers.iter().any(|offer| offer.values.is_none()) {
             sketch.constraints = self.constraints(kind, &nodes, unsaid)?;
             unsaid.has_merged |= offers.len() > 1;
@@ -82,6 +84,8 @@ impl<'a> Lowering<'a> {
             return Ok(sketch);
         }
 
+        // Every case lists its values. What a case says about its own values goes into the
+        // description, as in `"a", "b": Small sizes`.
         let mut sentences = vec![std::mem::take(&mut sketch.text)];
         let mut values = Vec::new();
         let mut seen = HashSet::new();

@@ -15,6 +15,7 @@ impl<'a> Reader<'a> {
         );
         assertions.extend(self.members(place));
         assertions.extend(self.schema(place, "propertyNames").map(Assertion::Names));
+        // Draft 2019-09 split `dependencies` into the other two, which mean the same.
         for keyword in ["dependencies", "dependentRequired", "dependentSchemas"] {
             for (key, inner) in self.named(place, keyword).unwrap_or_default() {
                 assertions.push(Assertion::Depends(key.to_owned(), self.dependency(inner)));

@@ -162,6 +162,7 @@ fn kind_named(name: &str) -> Option<Kinds> {
         .map(|(kind, ..)| *kind)
 }
 
+/// Whether `key` looks like one of JSON Schema's keywords that constrain a value.
 fn is_keyword(key: &str) -> bool {
     let others = [
         "type",
@@ -252,6 +253,7 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// The first draft that has `keyword`.
 fn first_draft(keyword: &str) -> Draft {
     match keyword {
         "const" | "contains" | "propertyNames" => Draft::Six,
@@ -277,6 +279,8 @@ fn endless_loop(nodes: &[Node]) -> Option<SchemaProblem> {
             .flat_map(Assertion::in_place)
             .collect::<Vec<_>>()
     };
+    // This is a depth-first search with its own stack, since a chain of references can be very
+    // long. A node is open while the search is below it, so meeting an open node closes a loop.
     let mut is_seen = vec![false; nodes.len()];
     let mut is_open = vec![false; nodes.len()];
     for start in 0..nodes.len() {

@@ -56,6 +56,7 @@ impl<'a> References<'a> {
     }
 
     fn id(&self, json: &'a Json) -> Option<&'a str> {
+        // Up to draft 7, an `$id` beside a `$ref` has no effect.
         let is_hidden = self.draft <= Draft::Seven && json.get("$ref").is_some();
         json.text(if self.draft == Draft::Four {
             "id"
@@ -95,6 +96,7 @@ impl<'a> References<'a> {
             .into_iter()
             .flatten()
             .filter(|name| !name.is_empty());
+        // A schema whose `$id` changes the base can be referred to by that URI.
         let own = (*place.base != *outer_base).then(|| place.base.to_string());
         for name in anchors
             .map(|name| format!("{}#{name}", place.base))
@@ -104,6 +106,7 @@ impl<'a> References<'a> {
                 .named
                 .entry(name)
                 .or_insert_with(|| Some(place.clone()));
+            // A name that two schemas claim is an error only if a reference uses it.
             known.take_if(|other| !std::ptr::eq(other.json, json));
         }
 
@@ -122,6 +125,7 @@ impl<'a> References<'a> {
                         .iter()
                         .for_each(|(name, json)| visit(&holder(), name, json));
                 }
+                // An `$id` inside `const` or `examples` is data, and names nothing.
                 _ if !HOLD_SCHEMAS.contains(&&**key) => {}
                 Json::List(items) => {
                     items
@@ -174,6 +178,7 @@ impl<'a> References<'a> {
                 "copy that schema into `$defs`, and refer to it there",
             ))
         })?;
+        // `#name` is an anchor, and `#/a/b` is a JSON pointer.
         if !fragment.is_empty() && !fragment.starts_with('/') {
             return named(&format!("{uri}#{fragment}")).unwrap_or_else(|| Err(missing()));
         }
@@ -181,6 +186,7 @@ impl<'a> References<'a> {
             .split('/')
             .skip(1)
             .try_fold(resource, |place, step| {
+                // The order matters: `~01` means `~1`, and not `/`.
                 let step = step.replace("~1", "/").replace("~0", "~");
                 let item = || place.json.items()?.get(step.parse::<usize>().ok()?);
                 Ok(self.inside(
@@ -212,6 +218,7 @@ fn join(base: &str, reference: &str) -> String {
             &base[..base.find(':').map_or(0, |colon| colon + 1)]
         );
     }
+    // Against `https://host/a/b.json`, both `c.json` and `/a/c.json` give `https://host/a/c.json`.
     let host_start = base.find("://").map(|at| at + 3);
     let path_start = host_start.map_or(0, |start| {
         base[start..].find('/').map_or(base.len(), |at| start + at)

@@ -53,6 +53,8 @@ pub fn unwrap(document: &Json) -> Result<Found<'_>, SchemaProblem> {
         name: None,
         description: None,
     };
+    // Each round takes off one wrapper, such as `tools`, its only item, `function` and
+    // `parameters`.
     loop {
         let json = found.schema;
         let (step, inner) = match json.items() {
@@ -88,6 +90,7 @@ pub fn unwrap(document: &Json) -> Result<Found<'_>, SchemaProblem> {
                 &format!("move it into `{step}`"),
             ));
         }
+        // The innermost name and description are the most specific.
         found.name = json.text("name").or(found.name);
         found.description = json.text("description").or(found.description);
         found.path = child(&found.path, step);
@@ -109,7 +112,8 @@ fn is_schema(json: &Json) -> bool {
     has_type || KEYWORDS.iter().any(|key| json.get(key).is_some())
 }
 
-/// Unknown keywords are annotations, so these would pass for schemas that allow everything.
+/// Says what `json` seems to be, if it is no schema. Unknown keywords are mere annotations, so it
+/// would otherwise pass for a schema that allows everything.
 fn look_alike(json: &Json) -> Option<&'static str> {
     // A tool or a value may have a `title` or a `description` too, so those decide nothing.
     let keys = json.members()?.iter().map(|(key, _)| key.as_str());
