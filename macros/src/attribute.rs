@@ -6,6 +6,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 
 pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    // The derive's own path has to honour `crate = ..`, before anything else is parsed.
     let runtime = crate_argument(arguments.clone())
         .or_else(|| crate_attribute(item.clone()))
         .unwrap_or_else(|| quote!(::strictly));
@@ -13,6 +14,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     quote!(#[derive(#runtime::StructuredOutput)] #arguments #item)
 }
 
+/// The path in a `#[strictly(crate = path)]` on the item.
 fn crate_attribute(item: TokenStream) -> Option<TokenStream> {
     item.into_iter().find_map(|token| {
         let TokenTree::Group(attribute) = token else {
@@ -28,6 +30,7 @@ fn crate_attribute(item: TokenStream) -> Option<TokenStream> {
     })
 }
 
+/// The path in `crate = path`, if that is among `arguments`.
 fn crate_argument(arguments: TokenStream) -> Option<TokenStream> {
     let is = |token: &TokenTree, wanted| matches!(token, TokenTree::Punct(punct) if punct.as_char() == wanted);
     let tokens: Vec<TokenTree> = arguments.into_iter().collect();

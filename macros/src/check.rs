@@ -50,6 +50,7 @@ impl Checker<'_> {
         for constraint in &field.notes.constraints {
             let is_never_empty =
                 constraint.name() == "min_items" && constraint.meaning.number() > Some(0.0);
+            // A recursive list that may never be empty describes no finite value.
             if field.cycle != Cycle::None && constraint.is_sent && is_never_empty {
                 self.feature(
                     feature::ENDLESS_RECURSION,
@@ -104,6 +105,7 @@ impl Checker<'_> {
             .iter()
             .for_each(|variant| self.keys(tag, &variant.payload));
         match tagging {
+            // The names of untagged variants never reach the schema.
             Tagging::Untagged => return,
             Tagging::External => {}
             Tagging::Internal(tag) => self.key(tag),
@@ -121,6 +123,8 @@ impl Checker<'_> {
         let mut by_lower_case = HashMap::new();
         for Variant { label, payload, .. } in variants {
             let rename = "choose another with `#[serde(rename = \"..\")]`";
+            // Such a variant travels as `{"label": ..}`, so its label is held to the rules for
+            // keys.
             if matches!(tagging, Tagging::External) && !matches!(payload, Payload::Unit) {
                 self.key(label);
             } else if label::has_refused_characters(&label.text) {
@@ -145,6 +149,7 @@ impl Checker<'_> {
         };
         let fields = || record.fields.iter().filter(|field| !field.is_flattened);
         fields().for_each(|field| self.key(&field.key));
+        // serde reads aliases and hidden keys too, so a clash with one would misdirect a value.
         let shown = fields().flat_map(|field| [&field.key].into_iter().chain(&field.aliases));
         self.distinct(tag.into_iter().chain(shown).chain(&record.hidden), "key");
     }

@@ -34,6 +34,7 @@ pub fn suggestion<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -
         Some((_, rest)) if rest == unknown => 1,
         _ => strsim::damerau_levenshtein(&unknown, name),
     };
+    // A name is near if about a third of it is mistyped, or if the unknown word is its beginning.
     let is_near = |name: &&&str| {
         distance(name) <= name.len().div_ceil(3)
             || (unknown.len() > 2 && name.starts_with(&unknown))

@@ -10,6 +10,7 @@ pub struct Item {
     pub ident: Ident,
     pub visibility: Visibility,
     pub generics: Generics,
+    /// The path to `strictly`, if `crate = ..` gives one.
     pub runtime: Option<Path>,
     pub portability: Portability,
     pub notes: Notes,
@@ -17,6 +18,7 @@ pub struct Item {
     pub definition: Option<u64>,
     /// Building it runs code of the user's, which may fail.
     pub can_fail: bool,
+    /// Its schema is that of another type, so what its `Deserialize` accepts is unknown.
     pub is_opaque: bool,
     pub body: Body,
     /// The descriptions that come from files or from the environment.
@@ -61,6 +63,7 @@ pub struct Field {
     pub cycle: Cycle,
 }
 
+/// Whether a field leads back to the type that has it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cycle {
     None,

@@ -28,11 +28,12 @@ pub enum Numeric {
 }
 
 impl Constraint {
-    /// What it puts in a schema, if it is sent as a keyword. `on` is `None` for what is no number,
-    /// and where the type is not known yet.
+    /// The features that the constraint uses if it is sent as a keyword. `on` is the kind of number
+    /// that it stands on, or `None` if the type is no number or is not known yet.
     pub fn features(&self, on: Option<Numeric>) -> Vec<Feature> {
         let own = self.keyword.feature;
         match &self.value {
+            // Anthropic takes a `min_items` of 0 or 1, and no other.
             Value::Count(0 | 1) if own == feature::MIN_ITEMS => vec![feature::MIN_ITEMS_ONE],
             Value::Count(count) if *count > MOST_REPEATS => vec![own, feature::HUGE_COUNT],
             Value::Format(Format::Uri) => vec![feature::FORMAT_URI],
@@ -58,7 +59,7 @@ impl Constraint {
         }
     }
 
-    /// What the description says, if it is not sent as a keyword.
+    /// The sentence that the description gets if the constraint is not sent as a keyword.
     pub fn words(&self) -> String {
         let value = match &self.value {
             Value::Number { digits, .. } => digits.clone(),
@@ -89,6 +90,7 @@ impl Constraint {
             ("minimum", "maximum") | ("min_length", "max_length") | ("min_items", "max_items") => {
                 self.number() > upper.number()
             }
+            // If either bound is exclusive, equal bounds leave no value either.
             ("minimum" | "exclusive_minimum", "maximum" | "exclusive_maximum") => {
                 self.number() >= upper.number()
             }

@@ -3,8 +3,9 @@
 use crate::feature::{self, Feature};
 
 pub struct Keyword {
+    /// Its name in an attribute, such as `min_length`.
     pub name: &'static str,
-    /// Its name in JSON Schema. With a capital, it is the runtime's `Rule`.
+    /// Its name in JSON Schema. With a capital first letter, it names the runtime's `Requirement`.
     pub json: &'static str,
     pub takes: Takes,
     pub(crate) feature: Feature,
@@ -12,6 +13,7 @@ pub struct Keyword {
     pub(crate) words: &'static str,
 }
 
+/// The sort of value that follows a keyword.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Takes {
     Number,

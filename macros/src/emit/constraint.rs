@@ -52,10 +52,12 @@ pub fn requirements(
             word.span(),
         )
     });
+    // The runtime relies on this order to find the last two without a search.
     constraints.chain(verbatim).chain(choices).collect()
 }
 
 fn rule(constraint: &Constraint) -> TokenStream {
+    // `minLength` becomes `Requirement::MinLength`.
     let (initial, rest) = constraint.keyword.json.split_at(1);
     let name = format_ident!("{}{rest}", initial.to_uppercase());
     let value = match &constraint.value {

@@ -52,6 +52,7 @@ fn structured_output(item: &Item) -> TokenStream {
         };
     }
 
+    // A free constant cannot name type parameters, so a generic type is checked within its `SHAPE`.
     let mut generics = item.generics.clone();
     let types = item
         .generics
@@ -68,6 +69,8 @@ fn structured_output(item: &Item) -> TokenStream {
     bounds.push(parse_quote!(Self: __s::DeserializeOwned));
     for field in item.body.fields() {
         let (ty, sent_type, source) = (&field.ty, field.sent_type(), shape::source_trait(field));
+        // Only fields that mention a parameter get a bound. A missing schema for any other type is
+        // then an error at that field.
         if names_any(sent_type.to_token_stream(), &parameters) {
             bounds.push(parse_quote!(#sent_type: #source));
         }
@@ -94,6 +97,7 @@ fn structured_output(item: &Item) -> TokenStream {
     }
 }
 
+/// Whether `tokens` mention any of `names`.
 fn names_any(tokens: TokenStream, names: &[&Ident]) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Ident(ident) => names.contains(&&ident),

@@ -46,6 +46,7 @@ pub fn of(item: &Item) -> (TokenStream, Vec<Check>) {
         .iter()
         .map(String::as_str)
         .chain(is_reported.then_some("anthropic_recursion"));
+    // The hash of the tokens, the module and the line together tell apart two types with one name.
     let definition = option(item.definition.map(|hash| {
         let hash = hash.to_string();
         quote!(::core::concat!(#hash, ::core::module_path!(), ::core::line!()))
@@ -171,6 +172,8 @@ impl<'a> Emitter<'a> {
             flattened,
         } in properties
         {
+            // The macro joins as much JSON as it can, because the compiler interprets constants
+            // slowly.
             let head = if text.is_empty() {
                 String::new()
             } else {
@@ -232,6 +235,7 @@ impl<'a> Emitter<'a> {
                 .constraints
                 .iter()
                 .any(|constraint| constraint.name() == "unique_items");
+        // Such a field is built on its own while the reply is read, so that a failure has its path.
         let is_built =
             compares_items || field.schema_of.is_some() || !field.notes.validators.is_empty();
         let mut read = is_built.then(|| match &field.reader {
@@ -239,6 +243,8 @@ impl<'a> Emitter<'a> {
             None => quote!(__reader.build::<#ty>()),
         });
         if compares_items {
+            // Each `&` lets method lookup fall back by one step, to the best comparison that the
+            // items have.
             read = Some(quote!(#read.and_then(|__list| {
                 use __s::{ByEquality as _, ByNothing as _, ByOrder as _};
                 (&&&__s::Distinct(&__list)).check().map(|()| __list)
@@ -248,6 +254,7 @@ impl<'a> Emitter<'a> {
         if field.cycle == Cycle::None {
             return noted;
         }
+        // A constant may not depend on itself, but it may point to a static that depends on it.
         let deferred = shape(&quote!(Deferred(__s::Deferred::new(&__TARGET))));
         quote!({
             static __TARGET: &__s::Shape = #noted;
@@ -267,6 +274,7 @@ impl<'a> Emitter<'a> {
     ) -> TokenStream {
         let has_requirements =
             !notes.constraints.is_empty() || notes.choices.is_some() || notes.verbatim.is_some();
+        // Most fields add nothing, and so need no wrapper.
         if text.is_empty() && !has_requirements && read.is_none() {
             return inner;
         }
@@ -304,6 +312,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn variants(&mut self, tagging: &'a Tagging, variants: &'a [Variant]) -> TokenStream {
+        // All unit variants share one branch, a string with their labels. Each other variant gets
+        // its own.
         let (plain, with_data): (Vec<_>, Vec<_>) = variants
             .iter()
             .partition(|variant| is_plain_label(tagging, variant));
@@ -363,6 +373,7 @@ impl<'a> Emitter<'a> {
         let tag = |key| Property::bare(key, labels(&[variant], false));
         let properties = match (tagging, &variant.payload) {
             (Tagging::Untagged, payload) => return self.payload(payload),
+            // This gives `{"Label": payload}`.
             (Tagging::External, payload) => {
                 vec![Property {
                     aliases: &variant.aliases,
@@ -370,9 +381,11 @@ impl<'a> Emitter<'a> {
                 }]
             }
             (Tagging::Internal(key) | Tagging::Adjacent(key, _), Payload::Unit) => vec![tag(key)],
+            // This gives `{"tag": "Label", "content": payload}`.
             (Tagging::Adjacent(key, content), payload) => {
                 vec![tag(key), Property::bare(content, self.payload(payload))]
             }
+            // The fields of the inner struct stand beside the tag, as if they were flattened.
             (Tagging::Internal(key), Payload::Single(field)) => {
                 vec![tag(key), self.property(field, INTERNAL_TAG)]
             }
@@ -399,6 +412,8 @@ pub fn is_plain_label(tagging: &Tagging, variant: &Variant) -> bool {
     )
 }
 
+/// The shape of a string that is one of the labels of `variants`. With `is_described`, its
+/// description lists what each means.
 fn labels(variants: &[&Variant], is_described: bool) -> TokenStream {
     let names = || variants.iter().map(|variant| &*variant.label.text);
     let (json, characters) = (

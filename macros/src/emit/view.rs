@@ -78,6 +78,8 @@ impl Views<'_> {
                 ..
             }]
         );
+        // A struct must use its lifetime and all its parameters, which skipped fields may leave
+        // unused.
         if !is_borrow_used || !own_generics.params.is_empty() {
             let (_, type_generics, _) = own_generics.split_for_impl();
             parts.push(Part {
@@ -122,6 +124,7 @@ impl Views<'_> {
         let parts = payload.fields().iter().zip(first..).map(|(field, index)| {
             let (member, at) = match (payload, &field.member) {
                 (Payload::Record(_), member) => (member.clone(), quote!(__at.member(#index))),
+                // A newtype has no JSON of its own, so its field is at the same place as the whole.
                 (_, Member::Unnamed(_)) => (0.into(), quote!(__at)),
                 (_, member) => (member.clone(), quote!(__at)),
             };
@@ -137,6 +140,7 @@ impl Views<'_> {
     }
 
     fn variants(&mut self, name: &Ident, tagging: &Tagging, variants: &[Variant]) -> TokenStream {
+        // The branches are numbered as in the shape, where all plain labels share the first.
         let mut branches = usize::from(
             variants
                 .iter()
@@ -177,6 +181,8 @@ impl Views<'_> {
         variant: &Variant,
         is_chosen: &TokenStream,
     ) -> (TokenStream, TokenStream) {
+        // `content` is where the variant's data lies, and `first` is the place of its first field
+        // there.
         let (content, first) = match (tagging, &variant.payload) {
             (Tagging::Untagged, _) => (quote!(__at), 0),
             (Tagging::External, _) => (quote!(__at.member(0)), 0),

@@ -104,6 +104,7 @@ impl Attributes {
             .verbatim
             .as_ref()
             .map(|_| strictly_rules::VERBATIM.to_owned());
+        // A description is the user's text, followed by what the attributes add in words.
         let lines = description
             .into_iter()
             .chain(verbatim)
@@ -144,6 +145,8 @@ impl Attributes {
         }
 
         match &*word {
+            // Constraints inside `check(..)` are stated in words and enforced, but not sent as
+            // keywords.
             "check" => each_entry(
                 values::group(name, input)?,
                 errors,
@@ -230,6 +233,7 @@ impl Attributes {
 }
 
 fn unknown(word: &str, takes_options: bool) -> String {
+    // `oneOf` and `one_of` get the same explanation.
     let is_word = |name: &&str| {
         name.replace('_', "")
             .eq_ignore_ascii_case(&word.replace('_', ""))
@@ -292,7 +296,8 @@ fn twice(name: &Ident) -> Error {
     Error::new(name.span(), format!("`{name}` is given twice"))
 }
 
-/// The function may be called where there is no `Self`.
+/// Replaces a leading `Self` by the type's name, because the function may be called where there is
+/// no `Self`.
 fn with_owner(function: Path, owner: &Ident) -> TokenStream {
     let mut tokens = function.to_token_stream().into_iter().peekable();
     let owner = tokens
@@ -318,6 +323,8 @@ fn each_entry(tokens: TokenStream, errors: &mut Errors, read: ReadEntry<'_>) {
                     }
                 });
             errors.keep(entry);
+            // After a mistake, the rest of the entry is skipped, so that the next one is still
+            // read.
             while !is_at_end() {
                 input.parse::<TokenTree>()?;
             }

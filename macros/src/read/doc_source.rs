@@ -29,6 +29,7 @@ pub fn evaluate(expression: &Expr) -> syn::Result<Source> {
         Error::new_spanned(expression, message)
     };
     let call = match expression {
+        // A `macro_rules!` macro wraps the expressions that it passes on in an invisible group.
         Expr::Group(group) => return evaluate(&group.expr),
         Expr::Lit(ExprLit { lit, .. }) => {
             return Ok(Source::from(match lit {
@@ -88,6 +89,7 @@ fn include(path: &str, span: Span) -> syn::Result<Source> {
     else {
         return Ok(path.to_owned().into());
     };
+    // Like `include_str!`, this reads the path relative to the file that has the call.
     match std::fs::read_to_string(source_file.with_file_name("").join(path)) {
         Ok(text) => Ok(Source {
             text: text

@@ -22,6 +22,7 @@ pub fn description(attributes: &[Attribute]) -> syn::Result<String> {
     }
     let mut lines = Vec::new();
     for source in &comment {
+        // A `/** .. */` comment comes as one text, often with a star at the start of each line.
         let is_starred = !source.is_from_file
             && source.text.contains('\n')
             && source
@@ -46,12 +47,15 @@ pub fn description(attributes: &[Attribute]) -> syn::Result<String> {
             );
         }
     }
+    // Most comments are one line with no link or heading, which needs no further work.
     Ok(match lines[..] {
         [only] if !only.contains(['[', '#']) => only.trim_start().to_owned(),
         _ => prose(&lines, has_file),
     })
 }
 
+/// The text of `lines` without Rust examples, link targets and rustdoc's sections. Other sections
+/// are kept only with `keeps_own_sections`.
 fn prose(lines: &[&str], keeps_own_sections: bool) -> String {
     let link_names: Vec<&str> = lines
         .iter()
@@ -68,16 +72,20 @@ fn prose(lines: &[&str], keeps_own_sections: bool) -> String {
             .into_iter()
             .find(|fence| content.starts_with(fence));
         let text = match (block, fence) {
+            // Within a code block, only its own kind of fence means anything.
             (Some((open, is_kept)), _) => {
                 block = block.filter(|_| fence != Some(open));
                 is_kept.then(|| line.to_owned())
             }
             (None, Some(fence)) => {
+                // A Rust example is for programmers. A block of JSON or text may well be for the
+                // model.
                 let is_kept = !is_rust(content.trim_start_matches(['`', '~']));
                 block = Some((fence, is_kept));
                 is_kept.then(|| line.to_owned())
             }
             (None, None) => {
+                // A section that is left out takes its subsections with it.
                 if let Some((level, title)) = heading(content)
                     && dropped_level.is_none_or(|dropped| level <= dropped)
                 {
@@ -134,6 +142,7 @@ fn without_links(line: &str, link_names: &[&str]) -> String {
     while let Some(start) = rest.find(['[', '`']) {
         plain.push_str(&rest[..start]);
         let (opener, inside) = rest[start..].split_at(1);
+        // The brackets of `items[0]` and `\[` begin no link.
         let is_index =
             plain.ends_with(|last: char| last.is_alphanumeric() || last == ']' || last == '\\');
         let link = inside
@@ -146,9 +155,11 @@ fn without_links(line: &str, link_names: &[&str]) -> String {
                         .and_then(|target: &str| target.split_once(close))
                 };
                 match (target('(', ')'), target('[', ']')) {
+                    // In `[text](parse())`, the first closing bracket belongs to the target.
                     (Some((target, after)), _) if target.ends_with('(') => {
                         Some((text, after.strip_prefix(')').unwrap_or(after)))
                     }
+                    // `[text](url)` is a link, but the pattern `[a-z](x|y)` is not.
                     (Some((target, after)), _) if !target.contains([' ', '|', '[', '\\']) => {
                         Some((text, after))
                     }
@@ -162,6 +173,7 @@ fn without_links(line: &str, link_names: &[&str]) -> String {
             });
         let (text, after) = match (link, inside.find('`')) {
             (Some(link), _) => link,
+            // Inline code is copied whole, with any brackets in it.
             (None, Some(end)) if opener == "`" => rest[start..].split_at(end + 2),
             (None, _) => (opener, inside),
         };
@@ -171,6 +183,7 @@ fn without_links(line: &str, link_names: &[&str]) -> String {
     plain + rest
 }
 
+/// Whether rustdoc would likely read `[text]` as a link to an item.
 fn is_item_path(text: &str) -> bool {
     let is_code = text.len() > 2 && text.starts_with('`') && text.ends_with('`');
     let is_camel_case = text.starts_with(char::is_uppercase) && text.contains(char::is_lowercase);

@@ -54,6 +54,8 @@ pub fn item(mut input: DeriveInput, errors: &mut Errors) -> Item {
             "a generic type cannot be `shared`\nhelp: put `shared` on a newtype around the instance that you use",
         );
     }
+    // A recursive type can only be written with a `$ref`, so it goes in `$defs` as a shared one
+    // does.
     let is_defined = !is_generic
         && (own.shared.is_some() || body.fields().any(|field| field.cycle != Cycle::None));
     let definition = is_defined.then(|| {
@@ -110,6 +112,7 @@ impl Reader<'_> {
             );
             return Body::Value(Payload::Unit);
         }
+        // With `schema_of`, `from` or `try_from`, the JSON is that of another type.
         if let Some(source) = self
             .own
             .schema_of
@@ -223,6 +226,8 @@ impl Reader<'_> {
         };
         for field in fields {
             let own = self.attributes(&field.original.attrs, Place::Field);
+            // serde never reads this key. A key with `#[strictly(skip)]` is still read, and so is
+            // noted below.
             if field.attrs.skip_deserializing() {
                 continue;
             }
@@ -263,6 +268,7 @@ impl Reader<'_> {
                 "serde cannot fill in this field\nhelp: add `#[serde(default)]`",
             );
         } else if !has_default {
+            // Only the compiler can tell whether the type is an `Option`, perhaps behind an alias.
             record.must_be_options.push(field.ty.clone());
         }
         record.hidden.extend(field.attrs.aliases().iter().map(name));
@@ -275,6 +281,7 @@ impl Reader<'_> {
     /// Marks a field whose own fields stand in its place.
     fn merge(&mut self, field: &mut Field) {
         field.is_flattened = true;
+        // `recursive` on the type marks all its fields, so it does not show that this one recurs.
         if field.cycle == Cycle::Possible && self.own.recursive.is_some() {
             field.cycle = Cycle::None;
         } else if field.cycle != Cycle::None {
@@ -344,6 +351,7 @@ impl Reader<'_> {
         read
     }
 
+    /// The one field of a type whose JSON is that of `source`.
     fn proxy(&mut self, source: &Type) -> Field {
         let mut field = Field {
             member: 0.into(),
@@ -369,7 +377,9 @@ impl Reader<'_> {
 
     fn find_cycle(&mut self, field: &mut Field, is_marked: bool) {
         field.cycle = match mentions(field.sent_type().to_token_stream(), &self.container.ident) {
+            // A generic type may not recur, so `other::Name` within it is taken for another type.
             Cycle::Possible if self.is_generic && !is_marked => Cycle::None,
+            // A cycle through another type cannot be seen from here, so the user has to mark it.
             Cycle::None if is_marked || self.own.recursive.is_some() => Cycle::Possible,
             found => found,
         };
@@ -392,7 +402,8 @@ impl Field {
     }
 }
 
-/// With a path before it, the name may as well be another module's type.
+/// Whether the type `ty` mentions `name`. With a path before it, as in `other::Name`, the name may
+/// as well be another module's type.
 fn mentions(ty: TokenStream, name: &Ident) -> Cycle {
     let (mut found, mut is_after_path) = (Cycle::None, false);
     for token in ty {

@@ -111,6 +111,7 @@ pub fn constraint(
     let written = match &literal {
         Some(literal) => format!(
             "{name} = {}",
+            // Printing tokens turns `-5` into `- 5`.
             literal.to_token_stream().to_string().replacen(
                 "- ",
                 "-",
@@ -131,6 +132,7 @@ pub fn constraint(
 
 fn number(name: &Ident, literal: &Lit) -> syn::Result<Value> {
     let refuse = |need: &str| Err(Error::new(literal.span(), format!("`{name}` needs {need}")));
+    // An integer keeps its own digits, because a float would round a large one.
     let digits = match literal {
         Lit::Int(integer) => integer.base10_digits().to_owned(),
         Lit::Float(float) => float.base10_parse::<f64>()?.to_string(),

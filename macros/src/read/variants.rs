@@ -94,6 +94,7 @@ impl Reader<'_> {
             .map(name)
             .collect();
         let mut payload = self.payload(*style, fields, ident, true);
+        // With an internal tag, the inner struct's fields stand beside the tag.
         if let (Tagging::Internal(_), Payload::Single(field)) = (tagging, &mut payload) {
             self.merge(field);
         }

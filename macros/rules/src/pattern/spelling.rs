@@ -173,6 +173,8 @@ fn members(kind: &ClassPerlKind, is_negated: bool) -> &'static str {
         (ClassPerlKind::Digit, false) => "0-9",
         (ClassPerlKind::Word, false) => "0-9A-Za-z_",
         (ClassPerlKind::Space, false) => r"\x20\x09-\x0D",
+        // A negated class within brackets, as in `[\D_]`, has to be written as the ranges around
+        // it.
         (ClassPerlKind::Digit, true) => "\\x00-/:-\u{10FFFF}",
         (ClassPerlKind::Word, true) => "\\x00-/:-@\\x5B-\\x5E`{-\u{10FFFF}",
         (ClassPerlKind::Space, true) => "\\x00-\\x08\\x0E-\\x1F!-\u{10FFFF}",

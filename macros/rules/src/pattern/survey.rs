@@ -21,6 +21,7 @@ impl Survey {
         let mut survey = Self::default();
         survey.syntax(ast);
         survey.characters(meaning);
+        // `^a$b$` has anchors at both ends too, so the anchors are also counted.
         survey.is_anchored = survey.anchors == 2 && has_anchors_at_ends(ast);
         survey
     }
