@@ -16,7 +16,7 @@ pub(super) enum Category {
     Other,
 }
 
-pub(super) fn kind(character: char) -> Category {
+pub(super) fn category(character: char) -> Category {
     match character as u32 {
         0x30..=0x39 => Category::Digit,
         0x41..=0x5A | 0x61..=0x7A => Category::Letter,
@@ -44,7 +44,7 @@ pub(super) fn kind(character: char) -> Category {
 /// Whether the character is part of a word or a number in a script that marks where its words end.
 pub(super) fn is_in_word(character: char) -> bool {
     matches!(
-        kind(character),
+        category(character),
         Category::Letter | Category::Hangul | Category::Digit
     )
 }

@@ -1,6 +1,6 @@
 //! Where a long text may be cut into pieces.
 
-use super::characters::{self, Category, is_attached, is_flag_half, is_invisible, kind, plain};
+use super::characters::{self, Category, category, is_attached, is_flag_half, is_invisible, plain};
 use super::{address, fold, numbers};
 
 /// How many characters on either side of a cut are looked at.
@@ -40,8 +40,8 @@ pub(crate) fn is_safe_cut(text: &str, at: usize) -> bool {
             .first()
             .is_some_and(|&character| characters::is_hyphen(character));
         return !(is_hyphenated
-            && left.kind(1) == Category::Letter
-            && right.kind(0) == Category::Letter);
+            && left.category(1) == Category::Letter
+            && right.category(0) == Category::Letter);
     }
     let splits_word = left.spaces + right.spaces == 0 && joins(&left, &right);
     !splits_word && !address::is_inside_address(text, at) && !is_inside_number(text, at)
@@ -95,8 +95,8 @@ impl Side {
             .map_or(' ', |&character| plain(character))
     }
 
-    fn kind(&self, index: usize) -> Category {
-        kind(self.get(index))
+    fn category(&self, index: usize) -> Category {
+        category(self.get(index))
     }
 }
 
@@ -105,12 +105,12 @@ fn joins(left: &Side, right: &Side) -> bool {
     // These can stand inside a word or a number, or be its sign: `can't`, `1,250`, `-$5`, `(5.00)`.
     let is_joint = |c: char| "-.,'_*`/^+()\u{AD}".contains(c) || characters::is_currency_sign(c);
     let is_part = |c: char| characters::is_in_word(c) || is_joint(c);
-    if left.kind(0) == Category::Unspaced || right.kind(0) == Category::Unspaced {
+    if left.category(0) == Category::Unspaced || right.category(0) == Category::Unspaced {
         // Whether the dash in `3月-5月` is a sign depends on what stands before it.
         return right.get(0) == '-' || characters::are_one_numeral(left.get(0), right.get(0));
     }
     // A comma ends a word, and ends a number unless digits stand on both sides.
-    let ends_in_comma =
-        left.get(0) == ',' && (left.kind(1) != Category::Digit || right.kind(0) != Category::Digit);
+    let ends_in_comma = left.get(0) == ','
+        && (left.category(1) != Category::Digit || right.category(0) != Category::Digit);
     !ends_in_comma && is_part(left.get(0)) && is_part(right.get(0))
 }

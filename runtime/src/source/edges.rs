@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::characters::{Category, are_one_numeral, is_currency_code, is_in_word, kind};
+use super::characters::{Category, are_one_numeral, category, is_currency_code, is_in_word};
 use super::folded::*;
 
 /// No rule looks at more letters than this, so that a check takes constant time.
@@ -44,10 +44,10 @@ fn is_edge(source: &Folded, at: usize, side: Side) -> bool {
     let (Some(last), Some(next)) = (before.chars().next_back(), after.chars().next()) else {
         return true;
     };
-    if is_parted(source, at) {
+    if has_word_break(source, at) {
         return true;
     }
-    match (kind(last), kind(next)) {
+    match (category(last), category(next)) {
         // Two letters are one word, except after a prefix that Arabic or Hebrew attaches.
         (Category::Letter, Category::Letter) => {
             let may_be_clitic =
@@ -99,14 +99,14 @@ fn is_edge(source: &Folded, at: usize, side: Side) -> bool {
 }
 
 /// Whether something in the gap at `at` ends a word.
-fn is_parted(source: &Folded, at: usize) -> bool {
+fn has_word_break(source: &Folded, at: usize) -> bool {
     source.has(at, WORD_END) || source.has(at, SPACED | DASH) && !source.has(at, HYPHENATED)
 }
 
 /// Whether the quotation mark at `at` stands between two letters.
 fn is_apostrophe(source: &Folded, at: usize) -> bool {
-    let is_letter = |character| kind(character) == Category::Letter;
-    let is_tight = !is_parted(source, at) && !is_parted(source, at + 1);
+    let is_letter = |character| category(character) == Category::Letter;
+    let is_tight = !has_word_break(source, at) && !has_word_break(source, at + 1);
     is_tight
         && source.text[..at].ends_with(is_letter)
         && source.text[at + 1..].starts_with(is_letter)
@@ -116,7 +116,7 @@ fn is_apostrophe(source: &Folded, at: usize) -> bool {
 pub(super) fn word_before(source: &Folded, at: usize) -> &str {
     let mut start = at;
     for (offset, character) in source.text[..at].char_indices().rev().take(MOST_LETTERS) {
-        if !is_in_word(character) || is_parted(source, start) {
+        if !is_in_word(character) || has_word_break(source, start) {
             break;
         }
         start = offset;
@@ -128,7 +128,7 @@ pub(super) fn word_before(source: &Folded, at: usize) -> &str {
 pub(super) fn word_after(source: &Folded, at: usize) -> &str {
     let characters = source.text[at..].char_indices().take(MOST_LETTERS);
     let word = characters.take_while(|&(offset, character)| {
-        is_in_word(character) && !is_parted(source, at + offset)
+        is_in_word(character) && !has_word_break(source, at + offset)
     });
     &source.text[at..][..word
         .last()

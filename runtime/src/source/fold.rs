@@ -1,7 +1,8 @@
 //! Folds a text, so that two spellings of the same words become the same bytes.
 
 use super::characters::{
-    self, Category, Form, after_currency, before_currency, is_in_word, is_invisible, kind, plain,
+    self, Category, Form, after_currency, before_currency, category, is_in_word, is_invisible,
+    plain,
 };
 use super::folded::*;
 use super::grapheme;
@@ -12,9 +13,9 @@ pub(super) fn fold(text: &str) -> Folded {
         gaps: Vec::with_capacity(text.len() + 1),
         ..Folded::default()
     };
-    let last = Last {
+    let last = LastCharacter {
         character: ' ',
-        kind: Category::Other,
+        category: Category::Other,
         form: Form::Plain,
         end: 0,
         is_in_number: false,
@@ -28,7 +29,7 @@ pub(super) fn fold(text: &str) -> Folded {
         scratch: String::new(),
     };
     while let Some(character) = text[folder.at..].chars().next() {
-        folder.step(character);
+        folder.fold_next(character);
     }
     folder.folded.gaps.push(folder.gap & !HYPHENATED);
     folder.folded
@@ -40,14 +41,14 @@ struct Folder<'a> {
     folded: Folded,
     /// What has been passed over since the last folded character.
     gap: Gap,
-    last: Last,
+    last: LastCharacter,
     scratch: String,
 }
 
 /// The last folded character.
-struct Last {
+struct LastCharacter {
     character: char,
-    kind: Category,
+    category: Category,
     form: Form,
     /// Where it ends in the original text.
     end: usize,
@@ -57,7 +58,7 @@ struct Last {
 
 impl<'a> Folder<'a> {
     /// Folds what begins with `character`, and moves past it.
-    fn step(&mut self, character: char) {
+    fn fold_next(&mut self, character: char) {
         let width = character.len_utf8();
         match plain(character) {
             'a'..='z' | 'A'..='Z' if width == 1 => self.ascii_run(u8::is_ascii_alphabetic),
@@ -125,7 +126,7 @@ impl<'a> Folder<'a> {
         let is_single = length == first.len_utf8();
         let is_long = !is_single || matches!(first, '—' | '―' | '⸺' | '⸻');
         // A raised minus after a digit begins an exponent, as in `10⁻³`.
-        if first == '⁻' && self.last.kind == Category::Digit && self.gap == 0 {
+        if first == '⁻' && self.last.category == Category::Digit && self.gap == 0 {
             self.push("^-", length, Form::Plain, INSIDE);
         } else if self.may_take_sign(is_long) && self.number_follows(end, first == '−') {
             // A sign stays in the text. A long dash, as in `lost —5 points`, may be mere
@@ -139,7 +140,7 @@ impl<'a> Folder<'a> {
                 self.gap |= HYPHENATED;
             }
             if is_attached
-                && self.last.kind == Category::Digit
+                && self.last.category == Category::Digit
                 && !self.ahead(end).next().is_some_and(is_in_word)
             {
                 // Reading the number decides whether this flag stays.
@@ -167,7 +168,7 @@ impl<'a> Folder<'a> {
                 || self.folded.has(rest.len(), SPACED);
         }
         let mut earlier = before.chars().rev().skip(1);
-        match self.last.kind {
+        match self.last.category {
             Category::Letter | Category::Digit => false,
             // A digit shortly before makes it a range, as in `3月-5月`.
             Category::Unspaced | Category::Hangul => {
@@ -209,9 +210,9 @@ impl<'a> Folder<'a> {
             .take_while(char::is_ascii_digit)
             .count();
         let follows_digit =
-            self.last.kind == Category::Digit && self.last.form == Form::Plain && self.gap == 0;
+            self.last.category == Category::Digit && self.last.form == Form::Plain && self.gap == 0;
         let follows_word = self.gap == 0
-            && (self.last.kind != Category::Other || ".)]!?".contains(self.last.character));
+            && (self.last.category != Category::Other || ".)]!?".contains(self.last.character));
         // The point of `.5` begins a number, and the point of `No.5` does not.
         let is_leading = is_point && digits > 0 && !follows_word;
         if is_leading {
@@ -235,7 +236,7 @@ impl<'a> Folder<'a> {
             is_double = true;
         }
         // After a digit the two kinds differ: 5' is feet, and 5" is inches.
-        let is_inches = is_double && self.last.kind == Category::Digit && self.gap == 0;
+        let is_inches = is_double && self.last.category == Category::Digit && self.gap == 0;
         self.gap |= if is_double { WORD_END } else { 0 };
         self.push(
             if is_inches { "\"" } else { "'" },
@@ -258,8 +259,8 @@ impl<'a> Folder<'a> {
         let is_within = is_in_word(before) && is_in_word(after);
         let is_product =
             (is_in_word(before) || before == ')') && (is_in_word(after) || after == '(');
-        let is_power =
-            is_within && after.is_ascii_digit() || is_alone && self.last.kind == Category::Digit;
+        let is_power = is_within && after.is_ascii_digit()
+            || is_alone && self.last.category == Category::Digit;
         // The marks stay in `2 * 3`, `2**3` and `snake_case`. A backtick within a word, or a pair
         // of them, stands for a quotation mark.
         let kept = match (mark, count) {
@@ -288,7 +289,7 @@ impl<'a> Folder<'a> {
         let mut characters = piece.chars();
         let first = characters.next().unwrap_or(' ');
         let last = characters.next_back().unwrap_or(first);
-        self.separate(kind(first), form);
+        self.separate(category(first), form);
         let Folded {
             text,
             gaps,
@@ -302,9 +303,9 @@ impl<'a> Folder<'a> {
         gaps.resize(text.len(), inner_gap);
         self.at += length;
         ends.record(text.len(), self.at);
-        self.last = Last {
+        self.last = LastCharacter {
             character: last,
-            kind: kind(last),
+            category: category(last),
             form,
             end: self.at,
             is_in_number: false,
@@ -312,7 +313,7 @@ impl<'a> Folder<'a> {
         start
     }
 
-    /// Settles the gap before a character of kind `next`, and writes a separator if one is needed.
+    /// Settles the gap before a character of the category `next`, and writes a separator if one is needed.
     fn separate(&mut self, next: Category, form: Form) {
         let is_apart = self.gap & (SPACED | DASH) != 0;
         if self.gap & HYPHENATED != 0 {
@@ -330,7 +331,7 @@ impl<'a> Folder<'a> {
                 0
             };
         }
-        let separator = match (self.last.kind, next) {
+        let separator = match (self.last.category, next) {
             (Category::Letter, Category::Letter) | (Category::Hangul, Category::Hangul) => {
                 // `a b` keeps its space. `a-b` folds to `ab`, and its dash is compared through the
                 // gap.
@@ -356,14 +357,14 @@ impl<'a> Folder<'a> {
         if let Some(separator) = separator {
             self.folded.text.push(separator);
             self.folded.gaps.push(self.gap);
-            self.last.kind = Category::Other;
+            self.last.category = Category::Other;
             self.last.character = separator;
         }
     }
 
     /// Only a word can be hyphenated. `Paris-` and `London` on the next line are two words.
     fn settle_hyphenation(&mut self, next: Category) {
-        if self.last.kind != Category::Letter || next != Category::Letter {
+        if self.last.category != Category::Letter || next != Category::Letter {
             self.gap &= !HYPHENATED;
         } else if self.text[..self.last.end].ends_with(char::is_lowercase)
             && self.text[self.at..].starts_with(char::is_uppercase)

@@ -13,7 +13,7 @@ impl Index {
     pub fn new(source: &Folded) -> Self {
         let text = source.text.as_bytes();
         let is_listed = |&(at, character): &(usize, char)| {
-            character != ' ' && (is_anchor(&source.text, at) || edges::may_start(source, at))
+            character != ' ' && (begins_word(&source.text, at) || edges::may_start(source, at))
         };
         let mut entries: Vec<u64> = source
             .text
@@ -35,7 +35,7 @@ impl Index {
         while needle.len() > DEPTH
             && places.len() > 16
             && let Some(next) = (at + DEPTH / 4..needle.len())
-                .find(|&at| quote.is_char_boundary(at) && is_anchor(quote, at))
+                .find(|&at| quote.is_char_boundary(at) && begins_word(quote, at))
         {
             at = next;
             let others = self.places_of(text, &needle[at..]);
@@ -67,7 +67,7 @@ impl Index {
 
 /// Whether a word begins at `at`, judging by two characters alone. So wherever this holds inside a
 /// quote, it holds at the same place in the source, and the index lists that place.
-fn is_anchor(text: &str, at: usize) -> bool {
+fn begins_word(text: &str, at: usize) -> bool {
     !text[..at].ends_with(is_in_word) && text[at..].starts_with(char::is_alphanumeric)
 }
 

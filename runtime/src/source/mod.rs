@@ -142,7 +142,7 @@ impl Source {
             .map(|gap| gap & (DASH | HYPHENATED))
             .enumerate()
             .filter(|(_, gap)| *gap != 0);
-        self.remembered(
+        self.cached(
             Key::Text(quote.text.clone(), dashes.collect(), marks.clone()),
             |lookups| {
                 // This bounds the memory that many common words could take.
@@ -162,14 +162,14 @@ impl Source {
         let Some(value) = Value::from_json(number) else {
             return Arc::default();
         };
-        self.remembered(Key::Number(value.clone()), |_| {
+        self.cached(Key::Number(value.clone()), |_| {
             self.numbers
                 .get_or_init(|| Numbers::new(self.folded()))
                 .spans(&self.text, self.folded(), &value)
         })
     }
 
-    fn remembered(&self, key: Key, search: impl FnOnce(&mut Lookups) -> Vec<Span>) -> Arc<[Span]> {
+    fn cached(&self, key: Key, search: impl FnOnce(&mut Lookups) -> Vec<Span>) -> Arc<[Span]> {
         let mut lookups = self.lookups.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(spans) = lookups.spans.get(&key) {
             return spans.clone();
@@ -182,7 +182,7 @@ impl Source {
     fn folded(&self) -> &Folded {
         self.folded.get_or_init(|| {
             let mut folded = fold::fold(&self.text);
-            numbers::protect(&mut folded);
+            numbers::mark_insides(&mut folded);
             folded
         })
     }

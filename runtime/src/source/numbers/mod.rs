@@ -14,7 +14,7 @@ pub(super) use self::value::Value;
 use super::folded::{Folded, IN_NUMBER, INSIDE, Span, TRAILING_MINUS};
 
 /// Marks the gaps inside each number of `source`, so that no quote takes only a part of one.
-pub(super) fn protect(source: &mut Folded) {
+pub(super) fn mark_insides(source: &mut Folded) {
     let mut reader = Reader::default();
     while let Some(run) = reader.next_run(source) {
         let has_minus = reader

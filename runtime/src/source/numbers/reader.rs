@@ -138,11 +138,11 @@ impl Reader {
         if !text.contains(',') {
             return self.read_field(source, run);
         }
-        let fields = self.fields(source, run.clone());
-        let is_number = fields != Fields::Surely
-            && self.read_number(source, run.clone(), fields == Fields::Unlikely);
+        let are_fields = self.are_fields(source, run.clone());
+        let is_number = are_fields != AreFields::Surely
+            && self.read_number(source, run.clone(), are_fields == AreFields::Unlikely);
         // In `[1,250]`, the run is read both as one number and as the two numbers 1 and 250.
-        if !is_number || fields == Fields::Perhaps {
+        if !is_number || are_fields == AreFields::Perhaps {
             for field in parts(source, run.clone(), ',') {
                 self.read_field(source, field);
             }
@@ -193,7 +193,7 @@ impl Reader {
     }
 
     /// Judges by its surroundings whether the commas of `run` separate fields.
-    fn fields(&self, source: &Folded, run: Range<usize>) -> Fields {
+    fn are_fields(&self, source: &Folded, run: Range<usize>) -> AreFields {
         let (before, after) = (&source.text[..run.start], &source.text[run.end..]);
         // A comma with no space around it, just before or after the run, suggests a record such as
         // `Ada,1,250,paid`.
@@ -210,15 +210,15 @@ impl Reader {
                 && rest.starts_with(|c: char| c.is_ascii_alphabetic() || ",-".contains(c))
         });
         if previous.is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii())) || has_next {
-            Fields::Surely
+            AreFields::Surely
         } else if previous.is_some()
             || before.ends_with('[') && after.starts_with(']')
             || notation::is_day_and_year(before, &source.text[run.clone()])
             || self.is_csv_row(source, run)
         {
-            Fields::Perhaps
+            AreFields::Perhaps
         } else {
-            Fields::Unlikely
+            AreFields::Unlikely
         }
     }
 
@@ -290,7 +290,7 @@ impl Reader {
 
 /// Whether the commas of a run separate the fields of a record.
 #[derive(Clone, Copy, PartialEq)]
-enum Fields {
+enum AreFields {
     Surely,
     Perhaps,
     Unlikely,

@@ -8,7 +8,7 @@ use super::{LINE, Placer};
 use crate::source::folded::Span;
 
 /// A row's pivot, and the bytes between the pivots of the rows on either side of it.
-struct Territory {
+struct RowArea {
     pivot: Span,
     bounds: Range<u32>,
 }
@@ -28,14 +28,14 @@ impl Placer<'_> {
         role: u64,
         window: Range<u32>,
     ) {
-        let territories = territories(pivots, window);
+        let areas = areas(pivots, window);
         // The first pass learns the layout. If every row has its price after its name, a price
         // before a name more likely belongs to the row above.
         let mut layout = HashMap::new();
-        for (row, territory) in rows.iter().zip(&territories) {
+        for (row, area) in rows.iter().zip(&areas) {
             if row.pivot.list.is_none() {
-                self.chosen[row.pivot.leaf] = Some(territory.pivot);
-                self.owners.insert(territory.pivot, row.pivot.leaf);
+                self.chosen[row.pivot.leaf] = Some(area.pivot);
+                self.owners.insert(area.pivot, row.pivot.leaf);
             }
             for field in &row.others {
                 let leaf = &self.leaves[field.leaf];
@@ -47,14 +47,14 @@ impl Placer<'_> {
                         before: true,
                         after: true,
                     });
-                sides.before &= occurs(territory.bounds.start..territory.pivot.start);
-                sides.after &= occurs(territory.pivot.end..territory.bounds.end);
+                sides.before &= occurs(area.bounds.start..area.pivot.start);
+                sides.after &= occurs(area.pivot.end..area.bounds.end);
             }
         }
-        let mut in_order: Vec<_> = rows.iter().zip(&territories).collect();
-        in_order.sort_by_key(|(_, territory)| territory.pivot);
-        for (row, territory) in in_order {
-            let Territory { pivot, bounds } = territory;
+        let mut in_order: Vec<_> = rows.iter().zip(&areas).collect();
+        in_order.sort_by_key(|(_, area)| area.pivot);
+        for (row, area) in in_order {
+            let RowArea { pivot, bounds } = area;
             if let Some(items) = row.pivot.list {
                 self.place_list(
                     items,
@@ -65,12 +65,8 @@ impl Placer<'_> {
             // Lists go first, so that an invoice's total leaves an equal amount to the line that has it.
             let lists = row.others.iter().filter(|field| field.list.is_some());
             for field in lists.chain(row.others.iter().filter(|field| field.list.is_none())) {
-                let span = self.nearest(
-                    row,
-                    field,
-                    territory,
-                    layout[&(row.pivot.column, field.column)],
-                );
+                let span =
+                    self.nearest(row, field, area, layout[&(row.pivot.column, field.column)]);
                 if let Some(items) = field.list {
                     // A list that begins before the pivot is expected to end before it too.
                     let end = if span.start < pivot.start {
@@ -91,14 +87,8 @@ impl Placer<'_> {
         }
     }
 
-    fn nearest(
-        &self,
-        row: &Row<'_>,
-        field: &Field<'_>,
-        territory: &Territory,
-        sides: Sides,
-    ) -> Span {
-        let Territory { pivot, bounds } = territory;
+    fn nearest(&self, row: &Row<'_>, field: &Field<'_>, area: &RowArea, sides: Sides) -> Span {
+        let RowArea { pivot, bounds } = area;
         let leaf = &self.leaves[field.leaf];
         let cost = |span: &Span| {
             let distance = self.distance(*pivot, *span);
@@ -136,20 +126,20 @@ impl Placer<'_> {
     }
 }
 
-fn territories(pivots: &[Span], window: Range<u32>) -> Vec<Territory> {
+fn areas(pivots: &[Span], window: Range<u32>) -> Vec<RowArea> {
     let mut sorted = pivots.to_vec();
     sorted.sort_unstable();
-    let territory = |&pivot: &Span| {
+    let area = |&pivot: &Span| {
         let before = sorted[..sorted.partition_point(|other| other.start < pivot.start)].last();
         // Pivots that lie within this one are no neighbours, since a list's items may nest.
         let after = sorted.get(sorted.partition_point(|other| other.start < pivot.end));
         let start = before
             .map_or(window.start, |other| other.end)
             .min(pivot.start);
-        Territory {
+        RowArea {
             pivot,
             bounds: start..after.map_or(window.end, |other| other.start).max(pivot.end),
         }
     };
-    pivots.iter().map(territory).collect()
+    pivots.iter().map(area).collect()
 }

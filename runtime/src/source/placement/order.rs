@@ -9,11 +9,11 @@ use crate::source::Sought;
 use crate::source::folded::Span;
 
 /// How many partial placements are kept after each row.
-const BEAM: usize = 12;
+const MOST_CANDIDATES: usize = 12;
 /// How many places of a pivot are tried from one point on.
 const LOOKAHEAD: usize = 64;
 /// How many of a row's fields are asked whether they lie near a place.
-const MOST_WITNESSES: usize = 8;
+const MOST_FIELDS_COMPARED: usize = 8;
 
 // Costs are in doublings of a field's distance from its pivot.
 const OUT_OF_ORDER: u32 = 3;
@@ -22,16 +22,16 @@ const OTHER_SPELLING: u32 = 2;
 
 /// One way to place the rows so far.
 #[derive(Clone, Copy)]
-struct Path {
+struct Candidate {
     /// Where its last row in order begins.
     start: u32,
     cost: u32,
-    last_step: Option<usize>,
+    last_row: Option<usize>,
 }
 
 /// One row of a candidate, at one place of its pivot. It links to the row before it.
 #[derive(Clone, Copy)]
-struct Step {
+struct PlacedRow {
     row: usize,
     place: usize,
     span: Span,
@@ -46,9 +46,9 @@ impl Placer<'_> {
         // A nested list is first tried where it is expected, and is kept there only if all of it
         // fits.
         for window in windows {
-            let steps = self.longest_run(rows, &waiting, window);
-            if steps.len() == rows.len() {
-                self.commit(rows, &steps, &mut pivots);
+            let placed_rows = self.best_sequence(rows, &waiting, window);
+            if placed_rows.len() == rows.len() {
+                self.take_places(rows, &placed_rows, &mut pivots);
                 waiting.clear();
                 break;
             }
@@ -59,42 +59,47 @@ impl Placer<'_> {
                 break;
             }
             let window = windows.last().filter(|_| pass == 0).unwrap_or(&EVERYWHERE);
-            let steps = self.longest_run(rows, &waiting, window);
-            self.commit(rows, &steps, &mut pivots);
+            let placed_rows = self.best_sequence(rows, &waiting, window);
+            self.take_places(rows, &placed_rows, &mut pivots);
             waiting.retain(|&row| pivots[row].is_none());
         }
         // The rows that fit no pass are placed one by one, each near the row before it.
         let mut neighbour = pivots.iter().flatten().next().map_or(0, |span| span.start);
         let place = |(row, pivot): (&Row<'_>, Option<Span>)| {
-            let span = pivot.unwrap_or_else(|| self.place_stray(row, neighbour));
+            let span = pivot.unwrap_or_else(|| self.place_out_of_order(row, neighbour));
             neighbour = span.start;
             span
         };
         rows.iter().zip(pivots).map(place).collect()
     }
 
-    fn commit(&mut self, rows: &[Row<'_>], steps: &[Step], pivots: &mut [Option<Span>]) {
-        for step in steps {
+    fn take_places(
+        &mut self,
+        rows: &[Row<'_>],
+        placed_rows: &[PlacedRow],
+        pivots: &mut [Option<Span>],
+    ) {
+        for placed in placed_rows {
             self.taken
-                .insert((rows[step.row].identity, step.place), step.place + 1);
-            pivots[step.row] = Some(step.span);
+                .insert((rows[placed.row].identity, placed.place), placed.place + 1);
+            pivots[placed.row] = Some(placed.span);
         }
     }
 
     /// The cheapest way to put some of the `waiting` rows in order within `window`.
-    fn longest_run(
+    fn best_sequence(
         &mut self,
         rows: &[Row<'_>],
         waiting: &[usize],
         window: &Range<u32>,
-    ) -> Vec<Step> {
-        let mut steps: Vec<Step> = Vec::new();
+    ) -> Vec<PlacedRow> {
+        let mut placed_rows: Vec<PlacedRow> = Vec::new();
         // This is a beam search. For each row, every candidate is extended by the row's good places
         // after its own last one, and only the best few candidates are kept.
-        let mut paths = vec![Path {
+        let mut candidates = vec![Candidate {
             start: window.start,
             cost: 0,
-            last_step: None,
+            last_row: None,
         }];
         let mut costs = HashMap::new();
         for &index in waiting {
@@ -115,66 +120,72 @@ impl Placer<'_> {
                     .last()
                     .map_or(0, |best| best.1),
             };
-            // Every path may leave the row out, and pays for that.
-            let left_out = |path: &Path| {
+            // Every candidate may leave the row out, and pays for that.
+            let left_out = |candidate: &Candidate| {
                 (
-                    Path {
-                        cost: path.cost + least + OUT_OF_ORDER,
-                        ..*path
+                    Candidate {
+                        cost: candidate.cost + least + OUT_OF_ORDER,
+                        ..*candidate
                     },
                     None,
                 )
             };
-            let mut longer: Vec<(Path, Option<Step>)> = paths.iter().map(left_out).collect();
-            for path in &paths {
+            let mut longer: Vec<(Candidate, Option<PlacedRow>)> =
+                candidates.iter().map(left_out).collect();
+            for candidate in &candidates {
                 // Rows may begin at the same byte, but identical ones may not.
-                let trail = std::iter::successors(path.last_step, |&step| steps[step].previous)
-                    .map(|step| steps[step]);
+                let trail = std::iter::successors(candidate.last_row, |&placed| {
+                    placed_rows[placed].previous
+                })
+                .map(|placed| placed_rows[placed]);
                 let mut here = trail
-                    .take(BEAM)
-                    .take_while(|step| step.span.start == path.start);
-                let is_repeat = here.any(|step| rows[step.row].identity == row.identity);
-                let from = leaf.first_from(path.start + u32::from(is_repeat));
+                    .take(MOST_CANDIDATES)
+                    .take_while(|placed| placed.span.start == candidate.start);
+                let is_repeat = here.any(|placed| rows[placed.row].identity == row.identity);
+                let from = leaf.first_from(candidate.start + u32::from(is_repeat));
                 let is_shared = |place: usize| {
-                    path.last_step
-                        .is_some_and(|step| steps[step].span == leaf.spans[place])
+                    candidate
+                        .last_row
+                        .is_some_and(|placed| placed_rows[placed].span == leaf.spans[place])
                 };
                 let cost_at = |placer: &Self, place| {
                     cost_at(placer, place) + SHARED_PIVOT * u32::from(is_shared(place))
                 };
                 for (place, cost) in self.better_places(row, from, window.end, least, cost_at) {
-                    let step = Step {
+                    let placed = PlacedRow {
                         row: index,
                         place,
                         span: leaf.spans[place],
-                        previous: path.last_step,
+                        previous: candidate.last_row,
                     };
                     longer.push((
-                        Path {
-                            start: step.span.start,
-                            cost: path.cost + cost,
-                            last_step: None,
+                        Candidate {
+                            start: placed.span.start,
+                            cost: candidate.cost + cost,
+                            last_row: None,
                         },
-                        Some(step),
+                        Some(placed),
                     ));
                 }
             }
-            // A path is of use only if it is cheaper than every path that has got less far.
-            longer.sort_by_key(|(path, step)| (path.start, path.cost, step.is_none()));
+            // A candidate is of use only if it is cheaper than every one that has got less far.
+            longer.sort_by_key(|(candidate, placed)| {
+                (candidate.start, candidate.cost, placed.is_none())
+            });
             longer.dedup_by(|later, earlier| later.0.cost >= earlier.0.cost);
-            paths.clear();
-            for &(path, step) in &longer[longer.len().saturating_sub(BEAM)..] {
-                paths.push(Path {
-                    last_step: step.map(|_| steps.len()).or(path.last_step),
-                    ..path
+            candidates.clear();
+            for &(candidate, placed) in &longer[longer.len().saturating_sub(MOST_CANDIDATES)..] {
+                candidates.push(Candidate {
+                    last_row: placed.map(|_| placed_rows.len()).or(candidate.last_row),
+                    ..candidate
                 });
-                steps.extend(step);
+                placed_rows.extend(placed);
             }
         }
         // After the pruning above, each candidate is cheaper than those before it.
-        let cheapest = paths.last().and_then(|path| path.last_step);
-        std::iter::successors(cheapest, |&step| steps[step].previous)
-            .map(|step| steps[step])
+        let cheapest = candidates.last().and_then(|candidate| candidate.last_row);
+        std::iter::successors(cheapest, |&placed| placed_rows[placed].previous)
+            .map(|placed| placed_rows[placed])
             .collect()
     }
 
@@ -213,7 +224,7 @@ impl Placer<'_> {
     }
 
     /// Places a row that is out of order: where it fits best, and then nearest to the row before it.
-    fn place_stray(&mut self, row: &Row<'_>, neighbour: u32) -> Span {
+    fn place_out_of_order(&mut self, row: &Row<'_>, neighbour: u32) -> Span {
         let leaf = &self.leaves[row.pivot.leaf];
         let next = leaf.first_from(neighbour);
         let nearby = next.saturating_sub(LOOKAHEAD / 2)..next + LOOKAHEAD / 2;
@@ -279,7 +290,7 @@ impl Placer<'_> {
     fn cost(&self, row: &Row<'_>, place: usize) -> u32 {
         let leaf = &self.leaves[row.pivot.leaf];
         let pivot = leaf.spans[place];
-        let looseness = row.others.iter().take(MOST_WITNESSES).map(|field| {
+        let looseness = row.others.iter().take(MOST_FIELDS_COMPARED).map(|field| {
             let other = &self.leaves[field.leaf];
             let next = other.first_from(pivot.start);
             let nearest = other.spans[next.saturating_sub(1)..].iter().take(2);
