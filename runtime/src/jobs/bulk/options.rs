@@ -128,7 +128,7 @@ impl<'a, T: DeserializeOwned + Send + 'static> Bulk<'a, T> {
             pace,
             is_ordered,
         } = self;
-        let rules = pace.rules(&client);
+        let policy = pace.policy(&client);
         BulkRun::new(
             Work {
                 client,
@@ -137,7 +137,7 @@ impl<'a, T: DeserializeOwned + Send + 'static> Bulk<'a, T> {
                 validators,
                 is_ordered,
             },
-            rules,
+            policy,
         )
     }
 

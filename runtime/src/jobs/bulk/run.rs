@@ -21,7 +21,7 @@ use crate::client::handle::Client;
 use crate::client::input::Input;
 use crate::client::objection::Objection;
 use crate::jobs::pacing::governor::Governor;
-use crate::jobs::pacing::rules::Rules;
+use crate::jobs::pacing::policy::Policy;
 use crate::jobs::pacing::totals::Totals;
 use crate::schema::OutputSchema;
 
@@ -64,11 +64,11 @@ pub struct BulkRun<'a, T> {
 }
 
 impl<'a, T: DeserializeOwned + Send + 'static> BulkRun<'a, T> {
-    pub(super) fn new(work: Work<'a, T>, rules: Rules) -> Self {
+    pub(super) fn new(work: Work<'a, T>, policy: Policy) -> Self {
         Self {
             work,
-            concurrency: rules.concurrency,
-            governor: Governor::new(rules),
+            concurrency: policy.concurrency,
+            governor: Governor::new(policy),
             calls: JoinSet::new(),
             open_keys: BTreeMap::new(),
             early: BTreeMap::new(),

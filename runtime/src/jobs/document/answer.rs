@@ -33,16 +33,16 @@ pub(super) struct Fill {
     /// How many values it has. A `Cited` counts as one.
     pub values: usize,
     /// It has a null, an empty string or a list, which more of the text could add to.
-    pub has_room: bool,
+    pub has_gaps: bool,
 }
 
 impl Fill {
     fn count(&mut self, value: &Value) {
         match value {
-            Value::Null => self.has_room = true,
-            Value::String(text) if text.is_empty() => self.has_room = true,
+            Value::Null => self.has_gaps = true,
+            Value::String(text) if text.is_empty() => self.has_gaps = true,
             Value::Array(items) => {
-                self.has_room = true;
+                self.has_gaps = true;
                 items.iter().for_each(|item| self.count(item));
             }
             Value::Object(cited) if cited.len() == 2 && cited.contains_key("quote") => {
@@ -137,7 +137,7 @@ impl<Row: DeserializeOwned> Replies<Row> {
         // The new places are taken only if every value is still found, and the rows fit no worse.
         // If the fragment was a real row, the last of the equal rows now has no place of its own.
         if decoder.spans().len() == self.last_decoder.spans().len()
-            && strain(&moved) <= strain(&self.last)
+            && misfit(&moved) <= misfit(&self.last)
         {
             for (new, old) in moved.iter_mut().zip(&self.last) {
                 // Hiding the fragment does not make a repeated string any more certain.
@@ -256,7 +256,7 @@ fn read<Row: DeserializeOwned>(
 
 /// How badly the rows fit their places. It counts the spans that several values share, and then the
 /// rows that are out of order.
-fn strain<Row>(entries: &[Entry<Row>]) -> (usize, usize) {
+fn misfit<Row>(entries: &[Entry<Row>]) -> (usize, usize) {
     let spans = || {
         entries
             .iter()

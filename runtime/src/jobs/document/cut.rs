@@ -138,7 +138,7 @@ fn best_cut(text: &str, places: impl Iterator<Item = usize>) -> usize {
     let mut best: Option<(Boundary, usize)> = None;
     for at in places.filter(|&at| text.is_char_boundary(at)) {
         let found = boundary(text, at);
-        // The test for safety is the dear part, so it is made only for a place that would win.
+        // The test for safety is the costly part, so it is made only for a place that would win.
         if best.is_none_or(|(largest, _)| found > largest) && is_safe_cut(text, at) {
             best = Some((found, at));
         }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::cut::{Piece, has_paragraph_end, sentence_end};
-use super::sighting::{Sighting, common, has_cut_start, hull, overlaps};
+use super::sighting::{Sighting, covering, has_cut_start, intersection, overlaps};
 
 /// The least text that is shown on either side of a doubted row, however small the overlap is.
 const LEAST_MARGIN: usize = 16;
@@ -156,7 +156,7 @@ impl Border<'_> {
         let core = rows[disputed.clone()]
             .iter()
             .map(|row| row.own_extent())
-            .reduce(hull)?;
+            .reduce(covering)?;
         // The rows on either side stay out of sight, so that every row of the reply is one to count.
         let previous_end = rows[..disputed.start]
             .last()
@@ -164,8 +164,8 @@ impl Border<'_> {
         let next_start = rows
             .get(disputed.end)
             .map_or(usize::MAX, |row| row.own_extent().start);
-        let between = hull(previous_end..next_start, core.clone());
-        let most = common(&self.with_margins(&core), &between);
+        let between = covering(previous_end..next_start, core.clone());
+        let most = intersection(&self.with_margins(&core), &between);
         rows[disputed]
             .iter_mut()
             .for_each(|row| row.is_doubted = true);
@@ -238,7 +238,7 @@ impl Border<'_> {
             return None;
         }
         let start = self.later.core.start.saturating_sub(self.width() / 2);
-        let most = hull(start..start + self.width(), overlap.clone());
+        let most = covering(start..start + self.width(), overlap.clone());
         Some(self.whether_whole(overlap, most))
     }
 
@@ -261,7 +261,7 @@ impl Border<'_> {
     }
 
     fn overlap(&self) -> Range<usize> {
-        common(&self.earlier.window, &self.later.window)
+        intersection(&self.earlier.window, &self.later.window)
     }
 
     fn margin(&self) -> usize {
@@ -282,8 +282,9 @@ impl Border<'_> {
 pub(super) fn may_go_on<Row>(row: &Sighting<Row>, rest: Range<usize>, text: &str) -> bool {
     let fill = row.entry.fill();
     // A value that is not tied to the text may be a guess about the part that was cut off.
-    let may_have_guess = fill.values > row.marks.len() && !has_paragraph_end(text, rest.clone());
-    fill.has_room
+    let may_have_guess =
+        fill.values > row.field_spans.len() && !has_paragraph_end(text, rest.clone());
+    fill.has_gaps
         || may_have_guess
         || has_no_words(rest, text)
         || row.piece.cuts_sentence_of(&row.own_extent(), text)

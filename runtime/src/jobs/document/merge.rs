@@ -7,10 +7,10 @@ use super::answer::{Entry, Replies};
 use super::cut::Piece;
 use super::doubt::{Border, Doubt, may_go_on};
 use super::findings::{Finding, Located, RejectedRow, Unread};
+use super::pairing;
 use super::request::{Answer, unreadable_reply};
 use super::reread::{self, Unsettled};
-use super::seam;
-use super::sighting::{Sighting, hull};
+use super::sighting::{Sighting, covering};
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 
@@ -69,14 +69,14 @@ impl<Row> Merger<Row> {
 
         let mut paired = Vec::new();
         let (mut keeps_old, mut keeps_new) = (vec![true; self.held.len()], vec![true; seen.len()]);
-        for (old, new, likeness) in seam::pairs(&self.held, &seen, text) {
-            let torn = seam::torn_quote(&self.held[old], &seen[new]);
-            let is_better = seam::is_better(&self.held[old], &seen[new], likeness, text);
+        for (old, new, likeness) in pairing::pairs(&self.held, &seen, text) {
+            let split_quote = pairing::quote_through_overlap(&self.held[old], &seen[new]);
+            let is_better = pairing::is_better(&self.held[old], &seen[new], likeness, text);
             // Of each pair, the better sighting stays. If neither saw the whole quote, both give
             // way to an error.
-            keeps_old[old] = torn.is_none() && !is_better;
-            keeps_new[new] = torn.is_none() && is_better;
-            if let Some(span) = torn {
+            keeps_old[old] = split_quote.is_none() && !is_better;
+            keeps_new[new] = split_quote.is_none() && is_better;
+            if let Some(span) = split_quote {
                 self.add_gap(span, Unsettled::TooLong.into_error(None));
             }
             // The winner is no longer one piece's word alone, so it stands even if it lies in a margin.
@@ -133,7 +133,7 @@ impl<Row> Merger<Row> {
             let doubted = self.held.extract_if(.., |row| reread::is_about(doubt, row));
             let span = doubted
                 .map(|row| row.own_extent())
-                .fold(doubt.piece.core.clone(), hull);
+                .fold(doubt.piece.core.clone(), covering);
             self.add_gap(span, error);
         }
         self.held.sort_by_key(|row| row.position);
@@ -170,7 +170,7 @@ impl<Row> Merger<Row> {
         // A long row in doubt may begin before the stretch that is read again, so it waits in any
         // case.
         let is_settled = |row: &&Sighting<Row>| {
-            row.extent().end.max(row.room.end) <= frontier
+            row.extent().end.max(row.possible_range.end) <= frontier
                 && (self.unsettled.is_empty() || !row.is_doubted)
         };
         let mut settled = self.held.iter().take_while(is_settled).count();

@@ -1,7 +1,7 @@
 //! Every row in a text of any length.
 //!
 //! `cut` makes overlapping pieces, `request` asks for the rows of each, and `answer` reads the replies.
-//! `sighting` says where a piece saw each row, and `seam` pairs the sightings of neighbouring pieces.
+//! `sighting` says where a piece saw each row, and `pairing` pairs the sightings of neighbouring pieces.
 //! Where that leaves a row that may be partial or doubled, `doubt` picks a stretch to read again, and
 //! `reread` corrects the rows by the reply. `merge` gives each row out once, and `run` keeps all that going.
 
@@ -11,9 +11,9 @@ mod doubt;
 pub(crate) mod findings;
 mod merge;
 pub(crate) mod options;
+mod pairing;
 mod request;
 mod reread;
 pub(crate) mod run;
-mod seam;
 mod sighting;
 mod size;

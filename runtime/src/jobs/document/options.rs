@@ -182,10 +182,10 @@ impl<'a, Row: DeserializeOwned + Send + 'static> ExtractAll<'a, Row> {
             self.settings_mut()
                 .refuse("`overlap` must be at most half of `piece_size`");
         }
-        let rules = self.pace.rules(&self.work.request.client);
+        let policy = self.pace.policy(&self.work.request.client);
         DocumentRun::new(
             self.work,
-            rules,
+            policy,
             self.piece_size.max(SMALLEST_PIECE_SIZE),
             overlap,
         )

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::cut::Piece;
 use super::doubt::{Doubt, Question, has_no_words};
-use super::sighting::{Mark, Sighting, common, has_cut_start, hull, overlaps};
+use super::sighting::{FieldSpan, Sighting, covering, has_cut_start, intersection, overlaps};
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 
@@ -83,7 +83,8 @@ pub(super) fn is_about<Row>(doubt: &Doubt, row: &Sighting<Row>) -> bool {
     row.is_doubted
         && match &doubt.question {
             Question::IsInOverlap { canonical, .. } => {
-                row.entry.canonical == *canonical && overlaps(&row.room, &doubt.piece.core)
+                row.entry.canonical == *canonical
+                    && overlaps(&row.possible_range, &doubt.piece.core)
             }
             _ => row.anchor.is_some() && overlaps(&row.own_extent(), &doubt.piece.core),
         }
@@ -200,7 +201,7 @@ fn keep_one_of_each<Row>(doubt: &Doubt, held: &mut Vec<Sighting<Row>>, fresh: Ve
 
 /// Lets `row` take the place of `replaced`, also at the next border and in other open doubts.
 fn stand_in_for<Row>(row: &mut Sighting<Row>, replaced: &Sighting<Row>) {
-    row.piece.window = hull(row.piece.window.clone(), replaced.piece.window.clone());
+    row.piece.window = covering(row.piece.window.clone(), replaced.piece.window.clone());
     row.seen_to = row.seen_to.max(replaced.seen_to);
     row.is_last = replaced.is_last;
     row.is_confirmed = true;
@@ -232,25 +233,25 @@ fn check_whole<Row>(row: &Sighting<Row>, text: &str) -> Result<(), Unsettled> {
 
 /// Whether the two rows have a field whose spans overlap, other than a heading.
 fn share_place<Row>(old: &Sighting<Row>, new: &Sighting<Row>) -> bool {
-    let is_at = |ours: &Mark, theirs: &Mark| {
+    let is_at = |ours: &FieldSpan, theirs: &FieldSpan| {
         ours.field == theirs.field && !theirs.is_shared && overlaps(&ours.span, &theirs.span)
     };
-    let mut own = old.marks.iter().filter(|mark| !mark.is_shared);
-    own.any(|ours| new.marks.iter().any(|theirs| is_at(ours, theirs)))
+    let mut own = old.field_spans.iter().filter(|field| !field.is_shared);
+    own.any(|ours| new.field_spans.iter().any(|theirs| is_at(ours, theirs)))
 }
 
 /// Whether `whole` is at the place of `part`, and quotes all that `part` does.
 fn includes<Row>(whole: &Sighting<Row>, part: &Sighting<Row>) -> bool {
     // Words that occur several times may have been put on another occurrence.
-    let has = |ours: &Mark| {
-        whole.marks.iter().any(|theirs| {
+    let has = |ours: &FieldSpan| {
+        whole.field_spans.iter().any(|theirs| {
             ours.field == theirs.field
                 && (contains(&theirs.span, &ours.span) || ours.is_ambiguous || theirs.is_ambiguous)
         })
     };
-    share_place(part, whole) && part.marks.iter().all(has)
+    share_place(part, whole) && part.field_spans.iter().all(has)
 }
 
 fn contains(outer: &Range<usize>, inner: &Range<usize>) -> bool {
-    common(outer, inner) == *inner
+    intersection(outer, inner) == *inner
 }

@@ -18,14 +18,14 @@ use super::doubt::Doubt;
 use super::findings::{Finding, Located, PieceReport, Progress};
 use super::merge::Merger;
 use super::request::{Answer, Request, unreadable_reply};
-use super::size::{FLOOR, Size};
+use super::size::{LONGEST_UNHALVED, Size};
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 use crate::jobs::pacing::governor::Governor;
-use crate::jobs::pacing::rules::Rules;
+use crate::jobs::pacing::policy::Policy;
 
 /// If this many of the smallest pieces are too long before any piece is read, the text is not the cause.
-const MOST_HOPELESS_PIECES: usize = 8;
+const MOST_UNHALVABLE_PIECES: usize = 8;
 
 /// How many halves of halves are looked for in a store.
 const MOST_HALVINGS: usize = 12;
@@ -89,7 +89,7 @@ pub struct DocumentRun<'a, Row> {
     doubts_raised: usize,
     merger: Merger<Row>,
     done_bytes: usize,
-    hopeless_pieces: usize,
+    unhalvable_pieces: usize,
     /// `None` unless the caller wants them, because they grow with the text.
     pub(super) reports: Option<Vec<PieceReport>>,
 }
@@ -97,7 +97,7 @@ pub struct DocumentRun<'a, Row> {
 impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
     pub(super) fn new(
         work: Work<'a, Row>,
-        rules: Rules,
+        policy: Policy,
         piece_size: usize,
         overlap: usize,
     ) -> Self {
@@ -121,8 +121,8 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
                 .is_some()
                 .then_some(piece_size),
             work,
-            concurrency: rules.concurrency,
-            governor: Governor::new(rules),
+            concurrency: policy.concurrency,
+            governor: Governor::new(policy),
             size: Size::new(piece_size),
             stretches: whole.into_iter().collect(),
             calls: JoinSet::new(),
@@ -130,7 +130,7 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
             doubts_raised: 0,
             merger: Merger::new(),
             done_bytes: 0,
-            hopeless_pieces: 0,
+            unhalvable_pieces: 0,
             reports: None,
         }
     }
@@ -267,12 +267,13 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
 
     /// Whether `piece` is not in the store, and is too long by what this run or an earlier one has found.
     fn is_halved_unsent(&self, piece: &Piece) -> BoxFuture<'static, bool> {
-        let Some(fixed_size) = self.fixed_size.filter(|_| length(piece) > FLOOR) else {
+        let Some(fixed_size) = self.fixed_size.filter(|_| length(piece) > LONGEST_UNHALVED) else {
             return std::future::ready(false).boxed();
         };
         let is_too_long = self.size.bytes < fixed_size && piece.core.len() > self.size.bytes;
         let first_half = |whole: &Piece| {
-            (length(whole) > FLOOR).then(|| self.first_piece(whole.core.clone(), length(whole) / 2))
+            (length(whole) > LONGEST_UNHALVED)
+                .then(|| self.first_piece(whole.core.clone(), length(whole) / 2))
         };
         let is_stored = |piece: &Piece| self.work.request.is_stored(&self.work.text, piece);
         // Failures are not stored, so an earlier halving shows only in an entry for the first half, or for its own.
@@ -319,7 +320,7 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
     }
 
     fn receive_piece(&mut self, piece: Piece, mut answer: Answer<Row>) {
-        if answer.is_too_long() && length(&piece) > FLOOR {
+        if answer.is_too_long() && length(&piece) > LONGEST_UNHALVED {
             // The run learns the size in any case. But with a store, the parts depend only on the
             // piece, so that a later run cuts at the same places.
             let learnt = self.size.shrink(length(&piece));
@@ -334,21 +335,22 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
         }
         self.governor.finish(answer.error.as_ref());
         if answer.replies.is_some() {
-            self.size.confirm();
+            self.size.note_read();
         } else if answer.is_too_long() {
-            answer.error = answer.error.map(|error| self.note_hopeless(error));
+            answer.error = answer.error.map(|error| self.note_unhalvable(error));
         }
         self.finish(piece.core.clone(), Stretch::Read(piece, Box::new(answer)));
     }
 
     /// Explains the error of a piece that is too long and cannot be halved. It stops the run if
     /// that keeps happening and no piece has been read.
-    fn note_hopeless(&mut self, error: Error) -> Error {
+    fn note_unhalvable(&mut self, error: Error) -> Error {
         let error = error.in_context(&format!(
-            "even a piece of at most {FLOOR} bytes was too much for the model"
+            "even a piece of at most {LONGEST_UNHALVED} bytes was too much for the model"
         ));
-        self.hopeless_pieces += 1;
-        if self.hopeless_pieces >= MOST_HOPELESS_PIECES && self.governor.totals().succeeded == 0 {
+        self.unhalvable_pieces += 1;
+        if self.unhalvable_pieces >= MOST_UNHALVABLE_PIECES && self.governor.totals().succeeded == 0
+        {
             self.governor.stop(Error::new(
                 error.kind(),
                 format!("the run stopped, because {error}"),

@@ -7,7 +7,7 @@ use super::answer::Entry;
 use super::cut::{Piece, first_byte};
 
 /// One of a row's spans.
-pub(super) struct Mark {
+pub(super) struct FieldSpan {
     /// Its path without indices, which may differ between two sightings of one row.
     pub field: String,
     pub span: Range<usize>,
@@ -21,19 +21,19 @@ pub(super) struct Mark {
 pub(super) struct Sighting<Row> {
     pub entry: Entry<Row>,
     pub piece: Piece,
-    pub marks: Vec<Mark>,
+    pub field_spans: Vec<FieldSpan>,
     /// The span that says best where the row is. It is the first that no other row shares and whose
     /// words occur only once, if there is such a span.
     pub anchor: Option<Range<usize>>,
     /// The bytes in which the row may really lie. They are those of the anchor if that is certain,
     /// and otherwise all those between the certain rows on either side.
-    pub room: Range<usize>,
+    pub possible_range: Range<usize>,
     /// The byte by which rows are put in order. A row with no anchor follows the row before it in the reply.
     pub position: usize,
     /// The anchor's words occur only once in the piece.
     pub is_certain: bool,
     /// The piece has an equal row at another place.
-    pub has_twin: bool,
+    pub has_equal_row: bool,
     /// Another piece saw the same row.
     pub is_confirmed: bool,
     /// The end of the last piece that saw the row.
@@ -54,13 +54,13 @@ impl<Row> Sighting<Row> {
             .into_iter()
             .map(|entry| Self::new(entry, piece, &shared))
             .collect();
-        narrow_rooms(&mut all, piece);
+        narrow_possible_ranges(&mut all, piece);
         let mut counts: HashMap<String, usize> = HashMap::new();
         all.iter()
             .for_each(|row| *counts.entry(row.entry.canonical.clone()).or_default() += 1);
         let mut previous_end = piece.window.start;
         for row in &mut all {
-            row.has_twin = row.anchor.is_some() && counts[&row.entry.canonical] > 1;
+            row.has_equal_row = row.anchor.is_some() && counts[&row.entry.canonical] > 1;
             row.position = row
                 .anchor
                 .as_ref()
@@ -83,40 +83,40 @@ impl<Row> Sighting<Row> {
     }
 
     fn new(entry: Entry<Row>, piece: &Piece, shared: &HashSet<String>) -> Self {
-        let marks = entry.spans.iter().map(|each| {
+        let field_spans = entry.spans.iter().map(|each| {
             let field = field_of(&each.path);
-            Mark {
+            FieldSpan {
                 is_shared: shared.contains(&field),
                 field,
                 span: each.span.clone(),
                 is_ambiguous: each.is_ambiguous,
             }
         });
-        let mut marks: Vec<Mark> = marks.collect();
+        let mut field_spans: Vec<FieldSpan> = field_spans.collect();
         // If a heading is all that is valid in a row, it says nothing about which row that is.
-        if entry.is_faulty() && marks.iter().all(|mark| mark.is_shared) {
-            marks.clear();
+        if entry.is_faulty() && field_spans.iter().all(|field| field.is_shared) {
+            field_spans.clear();
         }
-        let best = marks
+        let best = field_spans
             .iter()
-            .min_by_key(|mark| (mark.is_shared, mark.is_ambiguous, mark.span.start));
+            .min_by_key(|field| (field.is_shared, field.is_ambiguous, field.span.start));
         let (anchor, is_certain) = (
-            best.map(|mark| mark.span.clone()),
-            best.is_some_and(|mark| !mark.is_ambiguous),
+            best.map(|field| field.span.clone()),
+            best.is_some_and(|field| !field.is_ambiguous),
         );
-        let room = anchor
+        let possible_range = anchor
             .clone()
             .filter(|_| is_certain)
             .unwrap_or(piece.window.clone());
         Self {
             entry,
             piece: piece.clone(),
-            marks,
+            field_spans,
             anchor,
-            room,
+            possible_range,
             position: 0,
             is_certain,
-            has_twin: false,
+            has_equal_row: false,
             is_confirmed: false,
             seen_to: piece.window.end,
             is_first: false,
@@ -127,23 +127,23 @@ impl<Row> Sighting<Row> {
 
     /// From the start of its first span to the end of its last.
     pub fn extent(&self) -> Range<usize> {
-        self.marks
+        self.field_spans
             .iter()
-            .map(|mark| mark.span.clone())
-            .reduce(hull)
-            .unwrap_or(self.room.clone())
+            .map(|field| field.span.clone())
+            .reduce(covering)
+            .unwrap_or(self.possible_range.clone())
     }
 
     /// Like [`Self::extent`], but without a heading that the row shares with others.
     pub fn own_extent(&self) -> Range<usize> {
         let own = self
-            .marks
+            .field_spans
             .iter()
-            .filter(|mark| !mark.is_shared && !mark.is_ambiguous);
-        own.map(|mark| mark.span.clone())
+            .filter(|field| !field.is_shared && !field.is_ambiguous);
+        own.map(|field| field.span.clone())
             .chain(self.anchor.clone())
-            .reduce(hull)
-            .unwrap_or(self.room.clone())
+            .reduce(covering)
+            .unwrap_or(self.possible_range.clone())
     }
 
     /// Whether the sighting is given to the caller.
@@ -170,7 +170,7 @@ impl<Row> Sighting<Row> {
 
     /// Whether the row could be in `range`, wherever it was placed.
     pub fn may_lie_in(&self, range: Range<usize>, text: &str) -> bool {
-        let part = common(&self.room, &range);
+        let part = intersection(&self.possible_range, &range);
         let Some(there) = text.get(part).filter(|there| !there.trim().is_empty()) else {
             return false;
         };
@@ -217,7 +217,7 @@ pub(super) fn has_cut_start(window: &Range<usize>, text: &str) -> bool {
 }
 
 /// Confines each row whose place is in doubt to the stretch between the certain rows around it.
-fn narrow_rooms<Row>(rows: &mut [Sighting<Row>], piece: &Piece) {
+fn narrow_possible_ranges<Row>(rows: &mut [Sighting<Row>], piece: &Piece) {
     // A model that does not keep the text's order tells nothing by it.
     if !rows
         .iter()
@@ -231,18 +231,20 @@ fn narrow_rooms<Row>(rows: &mut [Sighting<Row>], piece: &Piece) {
     let mut before = piece.window.start..piece.window.start;
     for row in rows.iter_mut() {
         match (row.is_certain, &row.anchor) {
-            (true, _) => before = row.room.clone(),
+            (true, _) => before = row.possible_range.clone(),
             // A span may be nested in its neighbour's.
-            (false, Some(_)) => row.room.start = before.start,
-            (false, None) => row.room.start = before.end,
+            (false, Some(_)) => row.possible_range.start = before.start,
+            (false, None) => row.possible_range.start = before.end,
         }
     }
     let mut after = piece.window.end..piece.window.end;
     for row in rows.iter_mut().rev() {
         match (row.is_certain, &row.anchor) {
-            (true, _) => after = row.room.clone(),
-            (false, Some(anchor)) => row.room = hull(row.room.start..after.end, anchor.clone()),
-            (false, None) => row.room.end = after.start.max(row.room.start),
+            (true, _) => after = row.possible_range.clone(),
+            (false, Some(anchor)) => {
+                row.possible_range = covering(row.possible_range.start..after.end, anchor.clone())
+            }
+            (false, None) => row.possible_range.end = after.start.max(row.possible_range.start),
         }
     }
 }
@@ -269,15 +271,15 @@ fn field_of(path: &str) -> String {
     path.split(['[', ']']).step_by(2).collect()
 }
 
-pub(super) fn hull(first: Range<usize>, second: Range<usize>) -> Range<usize> {
+pub(super) fn covering(first: Range<usize>, second: Range<usize>) -> Range<usize> {
     first.start.min(second.start)..first.end.max(second.end)
 }
 
 /// The bytes that are in both. If there are none, it ends before it starts.
-pub(super) fn common(first: &Range<usize>, second: &Range<usize>) -> Range<usize> {
+pub(super) fn intersection(first: &Range<usize>, second: &Range<usize>) -> Range<usize> {
     first.start.max(second.start)..first.end.min(second.end)
 }
 
 pub(super) fn overlaps(first: &Range<usize>, second: &Range<usize>) -> bool {
-    !common(first, second).is_empty()
+    !intersection(first, second).is_empty()
 }

@@ -1,10 +1,10 @@
 //! Learns how long a piece the model can take.
 
 /// A piece of at most this many bytes is not halved.
-pub(super) const FLOOR: usize = 128;
+pub(super) const LONGEST_UNHALVED: usize = 128;
 
 /// How many pieces must be read at a reduced size before a larger one is tried.
-const FIRST_PATIENCE: u32 = 16;
+const FIRST_READS_TO_GROW: u32 = 16;
 
 /// The size of the pieces that are cut next.
 pub(super) struct Size {
@@ -14,7 +14,7 @@ pub(super) struct Size {
     /// Pieces that have been read since the size last changed.
     streak: u32,
     /// How many pieces must be read before a larger size is tried.
-    patience: u32,
+    reads_to_grow: u32,
     /// The last change of the size was upwards, so a failure now shows that it grew too far.
     has_grown: bool,
 }
@@ -25,7 +25,7 @@ impl Size {
             bytes: most,
             most,
             streak: 0,
-            patience: FIRST_PATIENCE,
+            reads_to_grow: FIRST_READS_TO_GROW,
             has_grown: false,
         }
     }
@@ -39,7 +39,7 @@ impl Size {
         if half < self.bytes {
             // Each larger size that fails is tried more rarely, so that few requests are wasted on it.
             if std::mem::take(&mut self.has_grown) {
-                self.patience = self.patience.saturating_mul(4);
+                self.reads_to_grow = self.reads_to_grow.saturating_mul(4);
             }
             self.bytes = half;
             self.streak = 0;
@@ -48,9 +48,9 @@ impl Size {
     }
 
     /// Notes that a piece was read. The size grows back, or one dense table would slow all the rest of a book.
-    pub fn confirm(&mut self) {
+    pub fn note_read(&mut self) {
         self.streak = self.streak.saturating_add(1);
-        if self.streak >= self.patience && self.bytes < self.most {
+        if self.streak >= self.reads_to_grow && self.bytes < self.most {
             self.bytes = self.bytes.saturating_mul(2).min(self.most);
             self.streak = 0;
             self.has_grown = true;

@@ -3,11 +3,11 @@
 /// A column for each row, no two the same, such that the sum of their weights is greatest.
 ///
 /// `weights` lies row by row, and there are at least as many columns as rows. Each look at a weight takes
-/// one of `steps_left`, and the result is `None` if they run out.
+/// one unit of `work_left`, and the result is `None` if that runs out.
 pub(super) fn best_columns(
     weights: &[i64],
     columns: usize,
-    steps_left: &mut usize,
+    work_left: &mut usize,
 ) -> Option<Vec<usize>> {
     let rows = weights.len() / columns;
     // Prices keep every distance after the first from being negative, so the nearest column is always final.
@@ -22,14 +22,14 @@ pub(super) fn best_columns(
 
     // Rows are added one at a time. Each takes the cheapest chain of moves that ends at a free
     // column, and the chain is found as in Dijkstra's algorithm.
-    for newcomer in 0..rows {
+    for added_row in 0..rows {
         distances.fill(i64::MAX);
         open.clear();
         open.extend(0..columns);
-        let mut row = newcomer;
+        let mut row = added_row;
         let mut length = 0;
         let mut column = loop {
-            *steps_left = steps_left.checked_sub(open.len())?;
+            *work_left = work_left.checked_sub(open.len())?;
             let (own_weights, base) = (
                 &weights[row * columns..][..columns],
                 length - row_prices[row],
@@ -60,7 +60,7 @@ pub(super) fn best_columns(
         };
 
         // Adjusting the prices by the distances keeps the next search free of negative distances.
-        row_prices[newcomer] += length;
+        row_prices[added_row] += length;
         for (owner, column) in passed.drain(..) {
             row_prices[owner] += length - distances[column];
             column_prices[column] -= length - distances[column];
@@ -70,7 +70,7 @@ pub(super) fn best_columns(
             let row = reached_from[column];
             owners[column] = Some(row);
             column = std::mem::replace(&mut chosen[row], column);
-            if row == newcomer {
+            if row == added_row {
                 break;
             }
         }

@@ -61,7 +61,7 @@ impl fmt::Debug for Comparison {
 
 /// All that the user has said about fields, by their paths.
 #[derive(Default)]
-pub(super) struct FieldRules {
+pub(super) struct FieldOptions {
     pub ignored: BTreeSet<String>,
     pub ordered: BTreeSet<String>,
     pub comparisons: BTreeMap<String, Test>,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::comparison::{FieldRules, Test};
+use super::comparison::{FieldOptions, Test};
 use super::layout::{Layout, at_path};
 use super::leaves::{Node, Reader, UNWRITTEN};
 use crate::schema::{OutputSchema, printable};
@@ -17,14 +17,14 @@ struct Seen {
 
 pub(super) fn check<'l>(
     schema: &OutputSchema,
-    rules: &FieldRules,
+    field_options: &FieldOptions,
     labels: impl Iterator<Item = &'l str>,
 ) -> Result<(), String> {
     let mut by_field = BTreeMap::new();
     let mut by_test = BTreeMap::new();
     let mut paths = BTreeSet::new();
     for label in labels {
-        let mut reader = Reader::new(rules);
+        let mut reader = Reader::new(field_options);
         let root = reader.read(schema.handle.shape(), label);
         let mut pending: Vec<&Node> = vec![&root];
         while let Some(node) = pending.pop() {
@@ -58,11 +58,11 @@ pub(super) fn check<'l>(
         at_path(schema.handle.shape(), &format!("{dot}{path}"))
     };
     // A type may write keys that its schema lacks, so the labels' own paths count too.
-    let mut named = rules
+    let mut named = field_options
         .ignored
         .iter()
-        .chain(&rules.ordered)
-        .chain(rules.comparisons.keys());
+        .chain(&field_options.ordered)
+        .chain(field_options.comparisons.keys());
     if let Some(path) = named.find(|path| layouts(path).is_empty() && !paths.contains(*path)) {
         let known = paths
             .iter()
@@ -80,25 +80,25 @@ pub(super) fn check<'l>(
             .iter()
             .any(|layout| matches!(layout, Layout::List(_) | Layout::Free))
     };
-    if let Some(path) = rules.ordered.iter().find(|path| !is_list(path)) {
+    if let Some(path) = field_options.ordered.iter().find(|path| !is_list(path)) {
         return Err(format!(
             "`keep_order` needs a list, and `{path}` is not one"
         ));
     }
     // `lines` covers `lines[].price`, but not `lines_total`.
     let is_ignored = |path: &str| {
-        let mut rests = rules
+        let mut rests = field_options
             .ignored
             .iter()
             .filter_map(|outer| path.strip_prefix(outer));
         rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
     };
-    if let Some(path) = rules.ordered.iter().find(|path| is_ignored(path)) {
+    if let Some(path) = field_options.ordered.iter().find(|path| is_ignored(path)) {
         return Err(format!(
             "`keep_order` for `{path}` is never used, since the field is ignored"
         ));
     }
-    for (path, test) in &rules.comparisons {
+    for (path, test) in &field_options.comparisons {
         let problem = match (test, by_test.get(path)) {
             _ if is_ignored(path) => "is never used, since the field is ignored",
             (Test::Within(None), _) => "needs a tolerance that is finite and at least 0",

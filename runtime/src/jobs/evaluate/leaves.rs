@@ -6,7 +6,7 @@ use std::hash::Hash;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::comparison::{FieldRules, Test};
+use super::comparison::{FieldOptions, Test};
 use super::layout::{self, Layout, Members, layouts};
 use super::number::Number;
 use crate::schema::{Object, Shape};
@@ -54,7 +54,7 @@ pub(super) struct Field<'a> {
 
 /// Reads the values that are to be compared with one another.
 pub(super) struct Reader<'a> {
-    rules: &'a FieldRules,
+    field_options: &'a FieldOptions,
     pub fields: Vec<Field<'a>>,
     /// What each key adds to a path, such as `.price` or `["EUR"]`.
     pub steps: Vec<String>,
@@ -75,12 +75,12 @@ struct Place {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(rules: &'a FieldRules) -> Self {
+    pub fn new(field_options: &'a FieldOptions) -> Self {
         Self {
-            rules,
+            field_options,
             fields: vec![Field {
                 path: String::new(),
-                test: rules.comparisons.get_key_value(""),
+                test: field_options.comparisons.get_key_value(""),
                 is_ignored: false,
             }],
             steps: Vec::new(),
@@ -132,7 +132,10 @@ impl<'a> Reader<'a> {
             _ => vec![],
         });
         let (of_items, inner): (Vec<_>, _) = (of_items.collect(), self.enter(place, "[]"));
-        let keeps_order = self.rules.ordered.contains(&self.fields[place.field].path);
+        let keeps_order = self
+            .field_options
+            .ordered
+            .contains(&self.fields[place.field].path);
         let mut node = Node {
             field: place.field,
             ..Node::default()
@@ -243,7 +246,7 @@ impl<'a> Reader<'a> {
             let field = self.enter(place, &step).field;
             // If the value has a field of that name itself, the path means that one.
             if self
-                .rules
+                .field_options
                 .comparisons
                 .contains_key(&self.fields[field].path)
                 && layout::at_path(shape, &step).is_empty()
@@ -280,9 +283,13 @@ impl<'a> Reader<'a> {
         if field == self.fields.len() {
             let around = &self.fields[parent.field];
             let path = shown_path(&format!("{}{step}", around.path));
-            let test = self.rules.comparisons.get_key_value(&path).or(around.test);
+            let test = self
+                .field_options
+                .comparisons
+                .get_key_value(&path)
+                .or(around.test);
             self.fields.push(Field {
-                is_ignored: self.rules.ignored.contains(&path),
+                is_ignored: self.field_options.ignored.contains(&path),
                 path,
                 test,
             });

@@ -10,10 +10,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::comparison::{Comparison, FieldRules};
+use super::comparison::{Comparison, FieldOptions};
 use super::labels;
 use super::report::EvaluationReport;
-use super::run::{Exam, Example, Run};
+use super::run::{Example, Run, Suite};
 use super::summary::Cost;
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
@@ -53,8 +53,8 @@ pub struct Evaluation<'a, T> {
     /// The labels are `Value`s, so no compiler has checked them.
     is_untyped: bool,
     /// Each name, with its client unless it is a model of `client`'s. `None` until the user names any.
-    entrants: Option<Vec<(String, Option<Client>)>>,
-    rules: FieldRules,
+    candidates: Option<Vec<(String, Option<Client>)>>,
+    field_options: FieldOptions,
     pace: Pace,
     watchers: Vec<Watcher<'a>>,
     output: PhantomData<fn() -> T>,
@@ -121,8 +121,8 @@ impl<'a, T: Serialize> Evaluation<'a, T> {
             schema,
             examples: examples.collect(),
             is_untyped: false,
-            entrants: None,
-            rules: FieldRules::default(),
+            candidates: None,
+            field_options: FieldOptions::default(),
             pace: Pace::default(),
             watchers: Vec::new(),
             output: PhantomData,
@@ -131,7 +131,7 @@ impl<'a, T: Serialize> Evaluation<'a, T> {
 
     /// Adds models to test on this client's server. Without any, the client's own model is tested.
     pub fn models(mut self, models: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.entrants
+        self.candidates
             .get_or_insert_default()
             .extend(models.into_iter().map(|model| (model.into(), None)));
         self
@@ -148,26 +148,28 @@ impl<'a, T: Serialize> Evaluation<'a, T> {
         let named = clients
             .into_iter()
             .map(|(name, client)| (name.into(), Some(without_fallbacks(&client))));
-        self.entrants.get_or_insert_default().extend(named);
+        self.candidates.get_or_insert_default().extend(named);
         self
     }
 
     /// Leaves a field, and all within it, out of the score. A path looks like `lines[].note`.
     pub fn ignore(mut self, path: impl Into<String>) -> Self {
-        self.rules.ignored.insert(path.into());
+        self.field_options.ignored.insert(path.into());
         self
     }
 
     /// How the leaves at `path` and within it are compared. The longest path that applies wins, and the
     /// empty path is the whole value.
     pub fn compare(mut self, path: impl Into<String>, comparison: Comparison) -> Self {
-        self.rules.comparisons.insert(path.into(), comparison.0);
+        self.field_options
+            .comparisons
+            .insert(path.into(), comparison.0);
         self
     }
 
     /// Compares the items of the list at `path` by their position, such as for steps or coordinates.
     pub fn keep_order(mut self, path: impl Into<String>) -> Self {
-        self.rules.ordered.insert(path.into());
+        self.field_options.ordered.insert(path.into());
         self
     }
 
@@ -186,13 +188,13 @@ impl<'a, T: Serialize> Evaluation<'a, T> {
     }
 
     fn into_run(self) -> Result<Run<'a>, Error> {
-        let entrants = self.checked_entrants().map_err(Error::invalid_options)?;
+        let candidates = self.checked_candidates().map_err(Error::invalid_options)?;
         let Self {
             client,
             schema,
             examples,
             is_untyped,
-            rules,
+            field_options,
             pace,
             watchers,
             ..
@@ -219,30 +221,30 @@ impl<'a, T: Serialize> Evaluation<'a, T> {
         }
         labels::check(
             &schema,
-            &rules,
+            &field_options,
             examples.iter().map(|example| example.label.as_str()),
         )
         .map_err(Error::invalid_options)?;
         Ok(Run {
-            exam: Exam {
+            suite: Suite {
                 schema,
-                rules,
+                field_options,
                 examples,
             }
             .into(),
-            entrants,
-            rules: pace.rules(&client),
+            candidates,
+            policy: pace.policy(&client),
             watchers,
         })
     }
 
     /// Each name with the client that asks its model. An option that would have no effect is refused.
-    fn checked_entrants(&self) -> Result<Vec<(String, Client)>, String> {
+    fn checked_candidates(&self) -> Result<Vec<(String, Client)>, String> {
         let settings = &self.client.settings;
         let only_own = [(settings.model.clone(), None)];
-        let entrants = self.entrants.as_deref().unwrap_or(&only_own);
+        let candidates = self.candidates.as_deref().unwrap_or(&only_own);
         let mut names = HashSet::new();
-        if let Some((name, _)) = entrants.iter().find(|(name, _)| !names.insert(name)) {
+        if let Some((name, _)) = candidates.iter().find(|(name, _)| !names.insert(name)) {
             return Err(format!(
                 "the model `{}` is given twice",
                 printable(name, 120)
@@ -250,23 +252,23 @@ impl<'a, T: Serialize> Evaluation<'a, T> {
         }
         let problem = match &settings.problem {
             Some(problem) => problem,
-            None if entrants.is_empty() => "the list of models is empty",
-            None if entrants.iter().any(|(name, _)| name.trim().is_empty()) => {
+            None if candidates.is_empty() => "the list of models is empty",
+            None if candidates.iter().any(|(name, _)| name.trim().is_empty()) => {
                 "a model's name is empty"
             }
             None if !settings.fallback_models.is_empty() || settings.fallback_client.is_some() => {
                 "an evaluation takes no fallback, because the model under test must be the one that answers"
             }
-            None if self.entrants.is_some() && settings.model != self.own_model => {
+            None if self.candidates.is_some() && settings.model != self.own_model => {
                 "`model` has no effect beside `models` or `clients`: add the model to `models`"
             }
             None if self.has_request_options
-                && entrants.iter().any(|(_, client)| client.is_some()) =>
+                && candidates.iter().any(|(_, client)| client.is_some()) =>
             {
                 "each of `clients` is asked with its own options: set options such as `temperature` or `store` \
                  where each client is built, and not on the evaluation"
             }
-            None if self.rules.ignored.contains("") => {
+            None if self.field_options.ignored.contains("") => {
                 "`ignore` needs a field's path, or nothing would be scored"
             }
             None => {
@@ -275,10 +277,10 @@ impl<'a, T: Serialize> Evaluation<'a, T> {
                     client.settings_mut().model = model.to_owned();
                     client
                 };
-                let entrant = |(name, client): &(String, Option<Client>)| {
+                let candidate = |(name, client): &(String, Option<Client>)| {
                     (name.clone(), client.clone().unwrap_or_else(|| asking(name)))
                 };
-                return Ok(entrants.iter().map(entrant).collect());
+                return Ok(candidates.iter().map(candidate).collect());
             }
         };
         Err(problem.to_owned())

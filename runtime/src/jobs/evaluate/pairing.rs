@@ -13,17 +13,17 @@ const WRONG: i64 = 1;
 
 /// The table for two lists of 2,000 items takes 32 MB.
 const MOST_PAIRS: usize = 2_000 * 2_000;
-/// The work for one answer, in steps of about a nanosecond or two.
-const MOST_STEPS: usize = 2_000_000_000;
-const STEPS_FOR_A_PART: usize = 4;
-const STEPS_FOR_A_TABLE: usize = 200;
+/// The work for one answer, in units of about a nanosecond or two.
+const MOST_WORK: usize = 2_000_000_000;
+const WORK_FOR_A_PART: usize = 4;
+const WORK_FOR_A_TABLE: usize = 200;
 
 /// A label's part and the model's. Either may be absent.
 pub(super) type Pair<'n> = (Option<&'n Node>, Option<&'n Node>);
 
 pub(super) struct Pairer<'a> {
     fields: &'a [Field<'a>],
-    steps_left: usize,
+    work_left: usize,
     /// Some items were paired by their order, because finding the best pairing would pass a limit.
     pub has_given_up: bool,
 }
@@ -32,7 +32,7 @@ impl<'a> Pairer<'a> {
     pub fn new(fields: &'a [Field<'a>]) -> Self {
         Self {
             fields,
-            steps_left: MOST_STEPS,
+            work_left: MOST_WORK,
             has_given_up: false,
         }
     }
@@ -71,8 +71,8 @@ impl<'a> Pairer<'a> {
         columns.sort_by_key(|item| item.step);
 
         // The assignment needs at least as many columns as rows.
-        let is_turned = rows.len() > columns.len();
-        if is_turned {
+        let is_swapped = rows.len() > columns.len();
+        if is_swapped {
             std::mem::swap(&mut rows, &mut columns);
         }
         // Plain values that are left over are all unequal, so any pairing of them is as good as another.
@@ -80,7 +80,7 @@ impl<'a> Pairer<'a> {
         let best = if is_any_best {
             None
         } else {
-            self.assign(&rows, &columns, is_turned)
+            self.assign(&rows, &columns, is_swapped)
         };
         self.has_given_up |= !is_any_best && best.is_none();
         let mut partners = vec![None; columns.len()];
@@ -92,7 +92,7 @@ impl<'a> Pairer<'a> {
         }
         let others = partners.into_iter().zip(columns.into_iter().map(Some));
         pairs.extend(others.map(|(row, column)| {
-            if is_turned {
+            if is_swapped {
                 (column, row)
             } else {
                 (row, column)
@@ -101,8 +101,13 @@ impl<'a> Pairer<'a> {
         pairs
     }
 
-    /// `None` past a limit. `is_turned` says that the rows are the model's items.
-    fn assign(&mut self, rows: &[&Node], columns: &[&Node], is_turned: bool) -> Option<Vec<usize>> {
+    /// `None` past a limit. `is_swapped` says that the rows are the model's items.
+    fn assign(
+        &mut self,
+        rows: &[&Node],
+        columns: &[&Node],
+        is_swapped: bool,
+    ) -> Option<Vec<usize>> {
         if columns.len() == 1 {
             return Some(vec![0]);
         }
@@ -110,19 +115,19 @@ impl<'a> Pairer<'a> {
             .len()
             .checked_mul(columns.len())
             .filter(|&cells| cells <= MOST_PAIRS)?;
-        self.steps_left = self.steps_left.checked_sub(cells + STEPS_FOR_A_TABLE)?;
+        self.work_left = self.work_left.checked_sub(cells + WORK_FOR_A_TABLE)?;
         let mut weights = Vec::with_capacity(cells);
         for row in rows {
             for column in columns {
-                weights.push(if is_turned {
+                weights.push(if is_swapped {
                     self.weight(column, row)
                 } else {
                     self.weight(row, column)
                 });
-                self.steps_left = self.steps_left.checked_sub(1)?;
+                self.work_left = self.work_left.checked_sub(1)?;
             }
         }
-        best_columns(&weights, columns.len(), &mut self.steps_left)
+        best_columns(&weights, columns.len(), &mut self.work_left)
     }
 
     /// The weight of all leaves that two parts share, with the lists within them paired at their best.
@@ -140,7 +145,7 @@ impl<'a> Pairer<'a> {
         if parts == 0 {
             return sum;
         }
-        self.steps_left = self.steps_left.saturating_sub(parts * STEPS_FOR_A_PART);
+        self.work_left = self.work_left.saturating_sub(parts * WORK_FOR_A_PART);
         sum += self.weight_of_pairs(merged(&label.members, &answer.members, |member| {
             member.step
         }));

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::task::{JoinError, JoinSet, spawn_blocking};
 
-use super::comparison::FieldRules;
+use super::comparison::FieldOptions;
 use super::lead::Lead;
 use super::options::{EvaluationProgress, Watcher};
 use super::report::{EvaluationReport, ExampleResult, ModelResult};
@@ -21,7 +21,7 @@ use crate::call::report::{Outcome, Report};
 use crate::client::handle::Client;
 use crate::client::input::Input;
 use crate::jobs::pacing::governor::Governor;
-use crate::jobs::pacing::rules::Rules;
+use crate::jobs::pacing::policy::Policy;
 use crate::schema::OutputSchema;
 
 pub(super) struct Example {
@@ -31,47 +31,47 @@ pub(super) struct Example {
 }
 
 /// What every model is asked, and how it is scored.
-pub(super) struct Exam {
+pub(super) struct Suite {
     pub schema: OutputSchema,
-    pub rules: FieldRules,
+    pub field_options: FieldOptions,
     pub examples: Vec<Example>,
 }
 
 pub(super) struct Run<'a> {
-    pub exam: Arc<Exam>,
-    pub entrants: Vec<(String, Client)>,
-    pub rules: Rules,
+    pub suite: Arc<Suite>,
+    pub candidates: Vec<(String, Client)>,
+    pub policy: Policy,
     pub watchers: Vec<Watcher<'a>>,
 }
 
 /// What came of one call.
-struct Asked {
+struct CallResult {
     result: ExampleResult,
     /// What each attempt cost this run.
     costs: Vec<Option<f64>>,
     /// Why the example is not scored.
-    excuse: Option<Error>,
+    unscored_error: Option<Error>,
 }
 
 impl Run<'_> {
     pub async fn finish<T: DeserializeOwned + Serialize + Send + 'static>(
         mut self,
     ) -> Result<EvaluationReport, Error> {
-        let (examples, models) = (self.exam.examples.len(), self.entrants.len());
-        let governor = Governor::new(self.rules);
+        let (examples, models) = (self.suite.examples.len(), self.candidates.len());
+        let governor = Governor::new(self.policy);
         let mut progress = EvaluationProgress {
             done: 0,
             total: examples * models,
             spent: Cost::default(),
         };
         let mut results = vec![vec![None; examples]; models];
-        let mut excuses: Vec<Error> = Vec::new();
+        let mut unscored_errors: Vec<Error> = Vec::new();
         // The models take turns on each example, so that a run that stops has still compared them.
         let mut pending = (0..progress.total).map(|number| (number / models, number % models));
         let mut calls = JoinSet::new();
         while let Some(ended) = poll_fn(|context| {
             let room = self
-                .rules
+                .policy
                 .concurrency
                 .saturating_add(governor.spare_calls(context));
             while calls.len() < room
@@ -79,9 +79,9 @@ impl Run<'_> {
                 && let Some((index, model)) = pending.next()
             {
                 let call = ask::<T>(
-                    self.exam.clone(),
+                    self.suite.clone(),
                     index,
-                    &self.entrants[model].1,
+                    &self.candidates[model].1,
                     governor.clone(),
                 );
                 calls.spawn(async move { (model, call.await) });
@@ -91,15 +91,17 @@ impl Run<'_> {
         .await
         {
             let (model, asked) = ended.map_err(raise)?;
-            let Asked {
+            let CallResult {
                 result,
                 costs,
-                excuse,
+                unscored_error,
             } = asked.map_err(raise)?;
             // One error of each kind is enough to explain why examples were not scored.
-            excuses.extend(
-                excuse.filter(|new| excuses.iter().all(|known| known.kind() != new.kind())),
-            );
+            unscored_errors.extend(unscored_error.filter(|new| {
+                unscored_errors
+                    .iter()
+                    .all(|known| known.kind() != new.kind())
+            }));
             let index = result.index;
             results[model][index] = Some(result);
             progress.done += 1;
@@ -108,10 +110,10 @@ impl Run<'_> {
         }
 
         let stopped = governor.totals().stopped;
-        let cause = excuses
+        let cause = unscored_errors
             .iter()
             .find(|error| Some(error.kind()) == stopped)
-            .or(excuses.first());
+            .or(unscored_errors.first());
         let never_started = |index| ExampleResult {
             index,
             failure: stopped,
@@ -128,7 +130,7 @@ impl Run<'_> {
             )
         };
         let models: Vec<ModelResult> = self
-            .entrants
+            .candidates
             .into_iter()
             .zip(results)
             .map(of_model)
@@ -160,13 +162,13 @@ fn raise(error: JoinError) -> Error {
 }
 
 fn ask<T: DeserializeOwned + Serialize + Send + 'static>(
-    exam: Arc<Exam>,
+    suite: Arc<Suite>,
     index: usize,
     client: &Client,
     governor: Governor,
-) -> impl Future<Output = Result<Asked, JoinError>> + use<T> {
-    let (client, schema) = (client.clone(), exam.schema.clone());
-    let input = exam.examples[index].input.clone();
+) -> impl Future<Output = Result<CallResult, JoinError>> + use<T> {
+    let (client, schema) = (client.clone(), suite.schema.clone());
+    let input = suite.examples[index].input.clone();
     let call = governor.call(move || client.request::<T>(schema.clone(), input.clone()));
     async move {
         let outcome = call.await;
@@ -192,11 +194,11 @@ fn ask<T: DeserializeOwned + Serialize + Send + 'static>(
         if let Err(error) = &answer {
             result.failure = Some(error.kind());
             result.problem = Some(error.to_string());
-            if is_excused(error, governor.totals().stopped) {
-                return Ok(Asked {
+            if is_left_unscored(error, governor.totals().stopped) {
+                return Ok(CallResult {
                     result,
                     costs,
-                    excuse: answer.err(),
+                    unscored_error: answer.err(),
                 });
             }
         }
@@ -204,7 +206,12 @@ fn ask<T: DeserializeOwned + Serialize + Send + 'static>(
         spawn_blocking(move || {
             // A call that failed is scored as null, and so has missed every leaf of the label.
             let json = answer.as_deref().unwrap_or("null");
-            let scored = score(&exam.schema, &exam.rules, &exam.examples[index].label, json);
+            let scored = score(
+                &suite.schema,
+                &suite.field_options,
+                &suite.examples[index].label,
+                json,
+            );
             scored
                 .fields
                 .values()
@@ -222,10 +229,10 @@ fn ask<T: DeserializeOwned + Serialize + Send + 'static>(
                 is_approximate,
                 ..result
             };
-            Asked {
+            CallResult {
                 result,
                 costs,
-                excuse: None,
+                unscored_error: None,
             }
         })
         .await
@@ -233,7 +240,7 @@ fn ask<T: DeserializeOwned + Serialize + Send + 'static>(
 }
 
 /// Whether the error says nothing about the model: it was never asked, or the run or the account cut it short.
-fn is_excused(error: &Error, stopped: Option<ErrorKind>) -> bool {
+fn is_left_unscored(error: &Error, stopped: Option<ErrorKind>) -> bool {
     use ErrorKind::*;
     error.report().attempts.is_empty()
         || stopped == Some(error.kind())

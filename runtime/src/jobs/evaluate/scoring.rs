@@ -6,7 +6,7 @@ use std::ops::AddAssign;
 
 use serde::Serialize;
 
-use super::comparison::FieldRules;
+use super::comparison::FieldOptions;
 use super::leaves::{Node, Reader, shown_path};
 use super::pairing::{Pair, Pairer, merged};
 use crate::schema::OutputSchema;
@@ -75,11 +75,11 @@ pub(super) struct Scored {
 /// `label` and `answer` are JSON.
 pub(super) fn score(
     schema: &OutputSchema,
-    rules: &FieldRules,
+    field_options: &FieldOptions,
     label: &str,
     answer: &str,
 ) -> Scored {
-    let mut reader = Reader::new(rules);
+    let mut reader = Reader::new(field_options);
     let [label, answer] = [label, answer].map(|json| reader.read(schema.handle.shape(), json));
     let mut walk = Walk {
         reader: &reader,

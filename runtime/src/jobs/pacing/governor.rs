@@ -12,8 +12,8 @@ use tokio::sync::Notify;
 use tokio::time::timeout_at;
 
 use super::ending::Ending;
+use super::policy::Policy;
 use super::queue::CallId;
-use super::rules::Rules;
 use super::schedule::{Admission, Schedule};
 use super::totals::Totals;
 use crate::call::error::Error;
@@ -30,7 +30,7 @@ pub(crate) struct Governor(Arc<Mutex<State>>);
 struct State {
     schedule: Schedule,
     /// What wakes each call when it should ask for admission again.
-    bells: HashMap<CallId, Arc<Notify>>,
+    wakeups: HashMap<CallId, Arc<Notify>>,
     next_call: CallId,
     /// The job that wants to hear when it should start spare calls.
     job: Option<Waker>,
@@ -40,15 +40,15 @@ struct State {
 struct Ticket {
     governor: Governor,
     call: CallId,
-    bell: Arc<Notify>,
+    wakeup: Arc<Notify>,
 }
 
 impl Governor {
-    pub fn new(rules: Rules) -> Self {
-        let schedule = Schedule::new(rules, now());
+    pub fn new(policy: Policy) -> Self {
+        let schedule = Schedule::new(policy, now());
         Self(Arc::new(Mutex::new(State {
             schedule,
-            bells: HashMap::new(),
+            wakeups: HashMap::new(),
             next_call: 0,
             job: None,
         })))
@@ -93,14 +93,14 @@ impl Governor {
 
     /// The pacer for one more call.
     fn ticket(&self) -> Arc<Ticket> {
-        let (mut state, bell) = (self.state(), Arc::new(Notify::new()));
+        let (mut state, wakeup) = (self.state(), Arc::new(Notify::new()));
         let call = state.next_call;
         state.next_call += 1;
-        state.bells.insert(call, bell.clone());
+        state.wakeups.insert(call, wakeup.clone());
         Arc::new(Ticket {
             governor: self.clone(),
             call,
-            bell,
+            wakeup,
         })
     }
 
@@ -143,11 +143,14 @@ impl Governor {
         // Every waiting call has to hear of a stop. Otherwise only the head of the queue can go on,
         // and it wakes the next one when it is admitted.
         if state.schedule.is_stopped() && !was_stopped {
-            state.bells.values().for_each(|bell| bell.notify_one());
+            state
+                .wakeups
+                .values()
+                .for_each(|wakeup| wakeup.notify_one());
         }
         let head = state.schedule.head().filter(|&head| Some(head) != asking);
-        head.and_then(|head| state.bells.get(&head))
-            .inspect(|bell| bell.notify_one());
+        head.and_then(|head| state.wakeups.get(&head))
+            .inspect(|wakeup| wakeup.notify_one());
         result
     }
 }
@@ -182,9 +185,9 @@ impl Pacer for Ticket {
                     // `notify_one` leaves a permit, so a wake-up that came since the check above is
                     // not lost.
                     Admission::Wait(Some(until)) => {
-                        drop(timeout_at(until.into(), self.bell.notified()).await)
+                        drop(timeout_at(until.into(), self.wakeup.notified()).await)
                     }
-                    Admission::Wait(None) => self.bell.notified().await,
+                    Admission::Wait(None) => self.wakeup.notified().await,
                 }
             }
         }
@@ -216,7 +219,7 @@ impl Drop for Ticket {
     fn drop(&mut self) {
         self.governor
             .change(None, |schedule| schedule.leave(self.call, now()));
-        self.governor.state().bells.remove(&self.call);
+        self.governor.state().wakeups.remove(&self.call);
     }
 }
 

@@ -4,14 +4,14 @@
 //! the governor is free of I/O and takes the time as an argument.
 
 mod budget;
+mod disruption;
 mod ending;
 pub(crate) mod governor;
 pub(crate) mod options;
+pub(crate) mod policy;
 mod queue;
-pub(crate) mod rules;
 mod schedule;
 #[cfg(test)]
 mod simulation;
 mod throttle;
 pub(crate) mod totals;
-mod trouble;

@@ -1,6 +1,6 @@
 //! The options that every paced job has.
 
-use super::rules::Rules;
+use super::policy::Policy;
 use crate::client::handle::Client;
 
 #[derive(Clone, Copy)]
@@ -21,13 +21,13 @@ impl Default for Pace {
 }
 
 impl Pace {
-    pub fn rules(self, client: &Client) -> Rules {
+    pub fn policy(self, client: &Client) -> Policy {
         let Self {
             concurrency,
             spend_cap,
             assumed_cost,
         } = self;
-        Rules {
+        Policy {
             concurrency,
             spend_cap,
             assumed_cost,
@@ -51,8 +51,8 @@ macro_rules! pace_options {
 
         /// Stops the run before it would spend more US dollars than this, failed attempts included.
         ///
-        /// Each attempt in flight, and each whose cost is unknown, counts as much as the dearest so far.
-        /// The cap can therefore be passed only by attempts dearer than any before, and until a cost
+        /// Each attempt in flight, and each whose cost is unknown, counts as much as the costliest so far.
+        /// The cap can therefore be passed only by attempts that cost more than any before, and until a cost
         /// above zero is known, calls go one at a time.
         pub fn spend_cap(mut self, dollars: f64) -> Self {
             self.pace.spend_cap = Some(self.amount("spend_cap", dollars));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 pub(super) type CallId = u64;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Standing {
+pub(super) enum Priority {
     /// It has sent nothing yet.
     #[default]
     Fresh,
@@ -15,8 +15,8 @@ pub(super) enum Standing {
     Held,
 }
 
-/// A call's standing, and its turn among those of that standing.
-pub(super) type Place = (Standing, u64);
+/// A call's priority, and its turn among the calls of that priority.
+pub(super) type Place = (Priority, u64);
 
 #[derive(Default)]
 pub(super) struct Queue {
@@ -25,10 +25,10 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    pub fn join(&mut self, call: CallId, standing: Standing) -> Place {
+    pub fn join(&mut self, call: CallId, priority: Priority) -> Place {
         self.turns += 1;
-        self.waiting.insert((standing, self.turns), call);
-        (standing, self.turns)
+        self.waiting.insert((priority, self.turns), call);
+        (priority, self.turns)
     }
 
     pub fn leave(&mut self, place: Place) {
@@ -38,10 +38,10 @@ impl Queue {
     /// Older work goes first. But an outage is probed with a fresh input, since those that have failed
     /// may be at fault themselves.
     pub fn head(&self, is_outage: bool) -> Option<CallId> {
-        use Standing::*;
-        let first = |standing| {
+        use Priority::*;
+        let first = |priority| {
             self.waiting
-                .range((standing, 0)..=(standing, u64::MAX))
+                .range((priority, 0)..=(priority, u64::MAX))
                 .next()
         };
         let order = if is_outage {

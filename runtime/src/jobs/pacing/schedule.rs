@@ -4,12 +4,12 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use super::budget::Budget;
+use super::disruption::{Disruption, Failures, Pause};
 use super::ending::Ending;
-use super::queue::{CallId, Place, Queue, Standing};
-use super::rules::Rules;
+use super::policy::Policy;
+use super::queue::{CallId, Place, Priority, Queue};
 use super::throttle::Throttle;
 use super::totals::Totals;
-use super::trouble::{Failures, Pause, Trouble};
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 use crate::call::signal::Holdup;
@@ -17,11 +17,11 @@ use crate::call::timing::later;
 
 /// A failure pauses the run only once this many inputs have met it. With fewer, those inputs may be
 /// the cause.
-const FEWEST_WITNESSES: usize = 3;
+const FEWEST_CALLS_TO_PAUSE: usize = 3;
 /// An input that is refused this often while others pass is too large for the limit.
 const MOST_REFUSALS: u32 = 16;
 /// After this many such refusals, the input no longer slows the others.
-const REFUSALS_TO_DOUBT: u32 = 3;
+const REFUSALS_TO_SUSPECT: u32 = 3;
 const MOST_SPARE_CALLS: usize = 64;
 
 pub(super) enum Admission {
@@ -32,13 +32,13 @@ pub(super) enum Admission {
 }
 
 pub(super) struct Schedule {
-    rules: Rules,
-    calls: HashMap<CallId, Member>,
+    policy: Policy,
+    calls: HashMap<CallId, CallState>,
     queue: Queue,
     budget: Budget,
     throttle: Throttle,
     failures: Failures,
-    trouble: Option<Trouble>,
+    disruption: Option<Disruption>,
     /// The server has asked for no request before this time.
     asked_until: Instant,
     /// Requests are numbered as they are admitted.
@@ -55,8 +55,8 @@ pub(super) struct Schedule {
 
 /// One call of the run.
 #[derive(Default)]
-struct Member {
-    standing: Standing,
+struct CallState {
+    priority: Priority,
     place: Option<Place>,
     /// The serials of its open attempts.
     open: VecDeque<u64>,
@@ -66,24 +66,24 @@ struct Member {
     held_at: Option<u64>,
     holdups: u32,
     /// How often it has failed again although others were answered in between.
-    strikes: u32,
+    lone_failures: u32,
     /// It has had to leave its first model.
     is_on_fallback: bool,
     first_model: Option<String>,
     rests_until: Option<Instant>,
     /// The run has given up on this call alone.
-    defeat: Option<Error>,
+    own_error: Option<Error>,
 }
 
 impl Schedule {
-    pub fn new(rules: Rules, now: Instant) -> Self {
+    pub fn new(policy: Policy, now: Instant) -> Self {
         Self {
             calls: HashMap::new(),
             queue: Queue::default(),
-            budget: Budget::new(&rules),
-            throttle: Throttle::new(&rules, now),
+            budget: Budget::new(&policy),
+            throttle: Throttle::new(&policy, now),
             failures: Failures::default(),
-            trouble: None,
+            disruption: None,
             asked_until: now,
             next_serial: 0,
             last_answered: None,
@@ -91,7 +91,7 @@ impl Schedule {
             resting: BTreeSet::new(),
             totals: Totals::default(),
             stop: None,
-            rules,
+            policy,
         }
     }
 
@@ -100,7 +100,7 @@ impl Schedule {
             concurrency: if self.pause().is_some() {
                 1
             } else {
-                self.rules.concurrency
+                self.policy.concurrency
             },
             known_cost: self.budget.spent,
             stopped: self.stop.as_ref().map(Error::kind),
@@ -125,18 +125,18 @@ impl Schedule {
     }
 
     pub fn admit(&mut self, call: CallId, now: Instant) -> Admission {
-        let member = self.calls.entry(call).or_default();
-        if let Some(error) = member.defeat.as_ref().or(self.stop.as_ref()) {
+        let state = self.calls.entry(call).or_default();
+        if let Some(error) = state.own_error.as_ref().or(self.stop.as_ref()) {
             return Admission::Refused(error.clone());
         }
-        if let Some(until) = member.rests_until.filter(|&until| until > now) {
+        if let Some(until) = state.rests_until.filter(|&until| until > now) {
             return Admission::Wait(Some(until));
         }
-        member
+        state
             .place
-            .get_or_insert_with(|| self.queue.join(call, member.standing));
+            .get_or_insert_with(|| self.queue.join(call, state.priority));
         // Only the head of the queue is admitted, so that no call is overtaken for ever.
-        if self.head() != Some(call) || self.sending >= self.rules.concurrency {
+        if self.head() != Some(call) || self.sending >= self.policy.concurrency {
             return Admission::Wait(None);
         }
         // During a pause only probes go out, and otherwise the throttle spaces the requests. A
@@ -145,7 +145,7 @@ impl Schedule {
             .pause()
             .map_or(self.throttle.opens_at(), |pause| pause.next_probe)
             .max(self.asked_until);
-        match self.budget.objection(self.totals.in_flight, false) {
+        match self.budget.refusal(self.totals.in_flight, false) {
             // What is in flight may cost less than was reserved.
             Some(_) if self.totals.in_flight > 0 => Admission::Wait(None),
             // Nothing is in flight, so waiting cannot free any of the budget.
@@ -174,7 +174,7 @@ impl Schedule {
             && self
                 .pause()
                 .is_none_or(|pause| pause.prober == Some(call) || now >= pause.next_probe)
-            && self.budget.objection(self.totals.in_flight, true).is_none();
+            && self.budget.refusal(self.totals.in_flight, true).is_none();
         if is_admitted {
             self.send(call, now);
         }
@@ -182,14 +182,11 @@ impl Schedule {
     }
 
     fn send(&mut self, call: CallId, now: Instant) {
-        let member = self.calls.entry(call).or_default();
-        member
-            .place
-            .take()
-            .inspect(|&place| self.queue.leave(place));
-        member.standing = Standing::UnderWay;
-        self.sending += usize::from(member.open.is_empty());
-        member.open.push_back(self.next_serial);
+        let state = self.calls.entry(call).or_default();
+        state.place.take().inspect(|&place| self.queue.leave(place));
+        state.priority = Priority::UnderWay;
+        self.sending += usize::from(state.open.is_empty());
+        state.open.push_back(self.next_serial);
         self.next_serial += 1;
         self.totals.in_flight += 1;
         self.resting.remove(&call);
@@ -197,20 +194,20 @@ impl Schedule {
     }
 
     pub fn settle(&mut self, call: CallId, ending: Ending, now: Instant) {
-        let Some(member) = self.calls.get_mut(&call) else {
+        let Some(state) = self.calls.get_mut(&call) else {
             return;
         };
         // Which of two rivals has ended is not known, and matters little.
-        let Some(serial) = member.open.pop_front() else {
+        let Some(serial) = state.open.pop_front() else {
             return;
         };
-        self.sending -= usize::from(member.open.is_empty());
+        self.sending -= usize::from(state.open.is_empty());
         self.totals.in_flight -= 1;
         self.totals.attempts += 1;
         self.totals.usage = self.totals.usage.plus(ending.usage.unwrap_or_default());
         self.totals.unpriced_attempts += u64::from(ending.cost.is_none());
         self.budget.count(&ending);
-        member.is_on_fallback |= *member
+        state.is_on_fallback |= *state
             .first_model
             .get_or_insert_with(|| ending.model.clone())
             != ending.model;
@@ -218,7 +215,7 @@ impl Schedule {
         if ending.is_limit_or_outage() {
             // Another provider may yet serve the call, so nothing follows until it is held up.
             self.failures.add(serial);
-            member.last_failure = Some((serial, ending));
+            state.last_failure = Some((serial, ending));
         } else if ending.is_answer() {
             self.handle_answer(serial, now.checked_sub(ending.elapsed).unwrap_or(now), now);
         }
@@ -233,9 +230,11 @@ impl Schedule {
     fn handle_answer(&mut self, serial: u64, sent: Instant, now: Instant) {
         self.last_answered = self.last_answered.max(Some(serial));
         // An answer to a request from before the failures began does not show that they are over.
-        let ended = self.trouble.take_if(|trouble| serial >= trouble.ends_from);
+        let ended = self
+            .disruption
+            .take_if(|disruption| serial >= disruption.ends_from);
         if let Some(pause) = ended
-            .and_then(|trouble| trouble.pause)
+            .and_then(|disruption| disruption.pause)
             .filter(|pause| pause.is_for_limit)
         {
             self.throttle
@@ -247,10 +246,10 @@ impl Schedule {
     /// Whether the run takes the call's last failure on itself.
     pub fn hold_up(&mut self, call: CallId, holdup: &Holdup, now: Instant) -> bool {
         // The user has said where to turn when this model fails, and that is better than waiting.
-        let Some(member) = self.calls.get_mut(&call).filter(|_| !holdup.has_fallback) else {
+        let Some(state) = self.calls.get_mut(&call).filter(|_| !holdup.has_fallback) else {
             return false;
         };
-        let Some((serial, ending)) = member.last_failure.take() else {
+        let Some((serial, ending)) = state.last_failure.take() else {
             return false;
         };
         // The call has used up its own attempts. If the requests just before and after its last one
@@ -269,58 +268,60 @@ impl Schedule {
 
         // The call was held up before, and a request that was sent since then has been answered. So
         // the server works, and yet this input has failed again.
-        let is_strike = member
+        let has_failed_alone = state
             .held_at
             .replace(self.next_serial)
             .is_some_and(|at| self.last_answered >= Some(at));
         // Under a limit that refuses many in a row, any input may be unlucky several times.
-        let is_crowded =
+        let is_limit_shared =
             ending.is_limit() && self.resting.len() >= 2 && self.failures.has_streak(serial, 2);
-        member.strikes += u32::from(is_strike && !is_crowded);
+        state.lone_failures += u32::from(has_failed_alone && !is_limit_shared);
         // One such failure puts an input under suspicion. A rate limit refuses by chance, so there
         // it takes several.
-        let is_doubted = !is_crowded
-            && member.strikes
+        let is_suspect = !is_limit_shared
+            && state.lone_failures
                 >= if ending.is_limit() {
-                    REFUSALS_TO_DOUBT
+                    REFUSALS_TO_SUSPECT
                 } else {
                     1
                 };
         // The call's own pause doubles each time that it is held up.
         let rest = self
-            .rules
+            .policy
             .first_pause()
-            .saturating_mul(1 << member.holdups.min(16))
-            .min(self.rules.longest_pause());
+            .saturating_mul(1 << state.holdups.min(16))
+            .min(self.policy.longest_pause());
         // A hang takes so long to show that the run's patience may be over before a call's first one ends.
-        let is_first_hang = ending.is_hang && member.holdups == 0;
-        member.holdups += 1;
-        let is_too_large = ending.is_limit() && member.strikes >= MOST_REFUSALS;
+        let is_first_hang = ending.is_hang && state.holdups == 0;
+        state.holdups += 1;
+        let is_too_large = ending.is_limit() && state.lone_failures >= MOST_REFUSALS;
         // A fallback's limit need not bind the first model, which the other calls are asking.
-        let is_accounts_word =
-            ending.is_limit() && hint.is_some() && !is_doubted && !member.is_on_fallback;
+        let is_account_limit =
+            ending.is_limit() && hint.is_some() && !is_suspect && !state.is_on_fallback;
         self.resting.insert(call);
 
-        let blank = || Trouble {
+        let blank = || Disruption {
             since: now,
             ends_from: serial,
-            witnesses: BTreeSet::new(),
+            affected_calls: BTreeSet::new(),
             pause: None,
         };
-        let trouble = self.trouble.get_or_insert_with(blank);
+        let disruption = self.disruption.get_or_insert_with(blank);
         // An input under suspicion is no evidence that the server is down.
-        trouble.witnesses.extend((!is_doubted).then_some(call));
-        let (witnesses, lasted) = (
-            trouble.witnesses.len(),
-            now.saturating_duration_since(trouble.since),
+        disruption
+            .affected_calls
+            .extend((!is_suspect).then_some(call));
+        let (affected_calls, lasted) = (
+            disruption.affected_calls.len(),
+            now.saturating_duration_since(disruption.since),
         );
         // The whole run pauses if the server says so, or if several inputs fail in a row.
-        let is_shared = is_accounts_word
-            || (witnesses >= FEWEST_WITNESSES
+        let is_shared = is_account_limit
+            || (affected_calls >= FEWEST_CALLS_TO_PAUSE
                 && self
                     .failures
-                    .has_streak(serial, self.rules.streak_to_pause()));
-        if ending.is_limit() && !is_doubted {
+                    .has_streak(serial, self.policy.streak_to_pause()));
+        if ending.is_limit() && !is_suspect {
             self.throttle.handle_refusal(
                 serial,
                 self.next_serial,
@@ -329,7 +330,7 @@ impl Schedule {
         }
 
         // A wait of hours, as for a daily limit, is not worth keeping the run open for.
-        if let Some(hint) = hint.filter(|&hint| hint > self.rules.longest_hint()) {
+        if let Some(hint) = hint.filter(|&hint| hint > self.policy.longest_hint()) {
             if is_shared {
                 let why = format!("the server asks for a wait of {} s", hint.as_secs());
                 self.give_up(&why, holdup.kind, &ending, Some(hint));
@@ -340,19 +341,20 @@ impl Schedule {
             self.extend_pause(&ending, hint.filter(|_| is_shared), now);
         }
         // A failure of the input's own counts against its attempts, as it would outside a run.
-        let is_own_fault = is_strike || (witnesses == 0 && ending.may_be_inputs_fault());
+        let is_own_fault =
+            has_failed_alone || (affected_calls == 0 && ending.may_be_inputs_fault());
         if is_own_fault && !ending.is_limit() {
             return false;
         }
 
-        let few = u32::try_from(witnesses).unwrap_or(u32::MAX);
+        let few = u32::try_from(affected_calls).unwrap_or(u32::MAX);
         // Too few inputs have met the failure to blame the server, and they have waited long
         // enough.
-        let is_alone = (ending.may_be_inputs_fault() || witnesses == 0)
+        let is_alone = (ending.may_be_inputs_fault() || affected_calls == 0)
             && !is_first_hang
-            && lasted >= self.rules.patience_with(few);
-        let mut defeat = None;
-        if lasted >= self.rules.patience() && witnesses > 0 {
+            && lasted >= self.policy.patience_with(few);
+        let mut own_error = None;
+        if lasted >= self.policy.patience() && affected_calls > 0 {
             self.give_up(
                 &format!("no request was answered for {} s", lasted.as_secs()),
                 holdup.kind,
@@ -364,25 +366,25 @@ impl Schedule {
                 "{}. This input failed each time, so check it, or try it again later.",
                 ending.problem
             );
-            defeat = Some(Error::new(holdup.kind, message).with_retry_after(hint));
+            own_error = Some(Error::new(holdup.kind, message).with_retry_after(hint));
         }
-        let member = self.calls.entry(call).or_default();
-        member.defeat = defeat;
-        member.standing = Standing::Held;
-        member.rests_until = Some(later(now, rest.max(hint.unwrap_or_default())));
+        let state = self.calls.entry(call).or_default();
+        state.own_error = own_error;
+        state.priority = Priority::Held;
+        state.rests_until = Some(later(now, rest.max(hint.unwrap_or_default())));
         true
     }
 
     /// Begins the pause, or puts off its next probe by as long as it has lasted so far.
     fn extend_pause(&mut self, ending: &Ending, hint: Option<Duration>, now: Instant) {
-        let (first, longest) = (self.rules.first_pause(), self.rules.longest_pause());
+        let (first, longest) = (self.policy.first_pause(), self.policy.longest_pause());
         self.asked_until = self.asked_until.max(later(now, hint.unwrap_or_default()));
-        let Some(trouble) = &mut self.trouble else {
+        let Some(disruption) = &mut self.disruption else {
             return;
         };
-        if trouble.pause.is_none() {
+        if disruption.pause.is_none() {
             // What was sent before the pause may still be answered, which proves nothing.
-            trouble.ends_from = self.next_serial;
+            disruption.ends_from = self.next_serial;
         }
         let blank = Pause {
             began: now,
@@ -391,7 +393,7 @@ impl Schedule {
             prober: None,
             probe_time: longest,
         };
-        let pause = trouble.pause.get_or_insert(blank);
+        let pause = disruption.pause.get_or_insert(blank);
         pause.is_for_limit = ending.is_limit();
         // A limit refuses quickly, so a probe that stays open has most likely passed.
         pause.probe_time = if ending.is_limit() {
@@ -447,7 +449,7 @@ impl Schedule {
         while self
             .calls
             .get(&call)
-            .is_some_and(|member| !member.open.is_empty())
+            .is_some_and(|state| !state.open.is_empty())
         {
             self.settle(
                 call,
@@ -460,16 +462,16 @@ impl Schedule {
         }
         self.calls
             .remove(&call)
-            .and_then(|member| member.place)
+            .and_then(|state| state.place)
             .inspect(|&place| self.queue.leave(place));
         self.resting.remove(&call);
     }
 
     fn pause(&self) -> Option<&Pause> {
-        self.trouble.as_ref()?.pause.as_ref()
+        self.disruption.as_ref()?.pause.as_ref()
     }
 
     fn pause_mut(&mut self) -> Option<&mut Pause> {
-        self.trouble.as_mut()?.pause.as_mut()
+        self.disruption.as_mut()?.pause.as_mut()
     }
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::ending::Ending;
+use super::policy::Policy;
 use super::queue::CallId;
-use super::rules::Rules;
 use super::schedule::{Admission, Schedule};
 use crate::call::kind::ErrorKind;
 use crate::call::setup::Limits;
@@ -53,7 +53,7 @@ fn run(inputs: u64, concurrency: usize, mut server: impl FnMut(&Request) -> Refu
         fastrand::Rng::with_seed(inputs),
     );
     let mut schedule = Schedule::new(
-        Rules {
+        Policy {
             concurrency,
             spend_cap: None,
             assumed_cost: None,

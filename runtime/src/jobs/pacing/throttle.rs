@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::rules::Rules;
+use super::policy::Policy;
 
 const WIDENING: f64 = 1.15;
 /// The nth request since the last refusal narrows the gap by n times this share, and at most by half.
@@ -35,11 +35,11 @@ pub(super) struct Throttle {
 }
 
 impl Throttle {
-    pub fn new(rules: &Rules, now: Instant) -> Self {
+    pub fn new(policy: &Policy, now: Instant) -> Self {
         Self {
             gap: Duration::ZERO,
-            widest_gap: rules.longest_pause() / 2,
-            first_gap: rules.first_pause(),
+            widest_gap: policy.longest_pause() / 2,
+            first_gap: policy.first_pause(),
             last_sent: now,
             sent_since_refusal: 0,
             round_trip: TIMER_SLACK,

@@ -149,10 +149,10 @@ impl<'a, T: DeserializeOwned> SmokeTest<'a, T> {
 
     attempt_options!();
 
-    fn refuse_unless(mut self, is_allowed: bool, rule: &str) -> Self {
+    fn refuse_unless(mut self, is_allowed: bool, limit: &str) -> Self {
         if !is_allowed {
             self.settings_mut().refuse(format!(
-                "{rule} in a smoke test, which has to see every failure"
+                "{limit} in a smoke test, which has to see every failure"
             ));
         }
         self

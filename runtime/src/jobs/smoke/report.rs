@@ -196,11 +196,11 @@ fn upper_bound(failures: usize, trials: usize) -> f64 {
     let (mut low, mut high) = (0.0, 1.0);
     for _ in 0..40 {
         let middle = f64::midpoint(low, high);
-        *(if chance_of_so_few(middle) > 0.05 {
-            &mut low
+        if chance_of_so_few(middle) > 0.05 {
+            low = middle;
         } else {
-            &mut high
-        }) = middle;
+            high = middle;
+        }
     }
     high
 }

@@ -333,10 +333,8 @@ async fn sample<T: DeserializeOwned>(
     if let (None, Some(id), false) = (&attempt.provider, &attempt.generation_id, is_pinned)
         && let Ok(Some(record)) = client.generation(id, test.record_patience).await
     {
-        (attempt.provider, attempt.cost) = (
-            record.provider_name.map(|name| printable(&name, 120)),
-            attempt.cost.or(record.total_cost),
-        );
+        attempt.provider = record.provider_name.map(|name| printable(&name, 120));
+        attempt.cost = attempt.cost.or(record.total_cost);
     }
     Ok(Sample {
         attempt,

@@ -6,7 +6,7 @@ use crate::call::setup::Limits;
 use crate::call::timing::LONGEST_BACKOFF;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Rules {
+pub(crate) struct Policy {
     /// The most calls that may have attempts open.
     pub concurrency: usize,
     pub spend_cap: Option<f64>,
@@ -14,7 +14,7 @@ pub(crate) struct Rules {
     pub limits: Limits,
 }
 
-impl Rules {
+impl Policy {
     /// The shortest pause. It is never zero, because pauses grow by doubling.
     pub(super) fn first_pause(&self) -> Duration {
         self.limits
@@ -32,13 +32,13 @@ impl Rules {
         (self.first_pause() * 1_800).max(Duration::from_secs(10))
     }
 
-    /// How long the run waits out a failure that an input can cause, when only `witnesses` inputs
+    /// How long the run waits out a failure that an input can cause, when only `affected_calls` inputs
     /// have met it. The more inputs meet it, the likelier it is the server's.
-    pub(super) fn patience_with(&self, witnesses: u32) -> Duration {
-        match witnesses {
+    pub(super) fn patience_with(&self, affected_calls: u32) -> Duration {
+        match affected_calls {
             // 75 s by default, which still outlasts an outage of a minute.
             ..=1 => self.first_pause() * 150,
-            _ => self.patience() * witnesses.min(8) / 8,
+            _ => self.patience() * affected_calls.min(8) / 8,
         }
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::cut::sentence_end;
-use super::sighting::{Mark, Sighting, common, hull, overlaps};
+use super::sighting::{FieldSpan, Sighting, covering, intersection, overlaps};
 
 /// Why two sightings are taken for one row, from the weakest reason to the strongest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +40,7 @@ pub(super) fn pairs<Row>(
         (0..rows.len())
             .filter(|&index| {
                 overlaps(
-                    &hull(rows[index].extent(), rows[index].room.clone()),
+                    &covering(rows[index].extent(), rows[index].possible_range.clone()),
                     &overlap,
                 )
             })
@@ -67,7 +67,7 @@ pub(super) fn pairs<Row>(
                 || earlier[old].anchor.is_none()
                 || !pairs.iter().any(|pair| is_between(old, new, pair))
         });
-        // Of several equal rows, those nearest the seam are the ones that both pieces saw.
+        // Of several equal rows, those nearest the border are the ones that both pieces saw.
         candidates
             .sort_unstable_by_key(|&(old, new, likeness)| (Reverse(likeness), Reverse(old), new));
         for (old, new, likeness) in candidates {
@@ -90,12 +90,12 @@ fn by_place<Row>(old: &Sighting<Row>, new: &Sighting<Row>, _: &str) -> Option<Li
         same_fields(old, new).filter(|(ours, theirs)| overlaps(&ours.span, &theirs.span))
     {
         agreeing.push(&ours.field);
-        let whole = hull(ours.span.clone(), theirs.span.clone());
-        percent_in_common += 100 * common(&ours.span, &theirs.span).len() / whole.len();
+        let whole = covering(ours.span.clone(), theirs.span.clone());
+        percent_in_common += 100 * intersection(&ours.span, &theirs.span).len() / whole.len();
         // A span identifies a row only if it is no shared heading and its words occur just once.
         has_proof |= [ours, theirs]
             .iter()
-            .all(|mark| !mark.is_shared && !mark.is_ambiguous);
+            .all(|field| !field.is_shared && !field.is_ambiguous);
     }
     agreeing.sort_unstable();
     agreeing.dedup();
@@ -111,11 +111,16 @@ fn by_place<Row>(old: &Sighting<Row>, new: &Sighting<Row>, _: &str) -> Option<Li
 }
 
 fn by_words<Row>(old: &Sighting<Row>, new: &Sighting<Row>, text: &str) -> Option<Likeness> {
-    let words = |mark: &Mark| &text[mark.span.clone()];
+    let words = |field: &FieldSpan| &text[field.span.clone()];
     // Values that are not tied to the text may differ, as long as all the quotes are the same.
     let is_equal = old.entry.canonical == new.entry.canonical
-        || !old.marks.is_empty() && old.marks.iter().map(words).eq(new.marks.iter().map(words));
-    let both_may_be = common(&old.room, &new.room);
+        || !old.field_spans.is_empty()
+            && old
+                .field_spans
+                .iter()
+                .map(words)
+                .eq(new.field_spans.iter().map(words));
+    let both_may_be = intersection(&old.possible_range, &new.possible_range);
     let overlap = seen_by_both(old, new);
     // A piece that saw only a fragment of `row` may have left it out, and then its own row is another.
     let was_seen_whole = |row: &Sighting<Row>, other: &Sighting<Row>| {
@@ -128,7 +133,7 @@ fn by_words<Row>(old: &Sighting<Row>, new: &Sighting<Row>, text: &str) -> Option
     // If each could also be in its own piece alone, they may well be two rows, and both are kept.
     let is_same = is_equal
         // In a run of equal rows, there is no telling which one is misplaced, and a wrong guess would lose a row.
-        && !(old.has_twin || new.has_twin)
+        && !(old.has_equal_row || new.has_equal_row)
         && [old, new].iter().all(|row| row.may_lie_in(both_may_be.clone(), text))
         && (was_seen_whole(old, new) || was_seen_whole(new, old));
     is_same.then_some(Likeness::SameWords)
@@ -136,36 +141,38 @@ fn by_words<Row>(old: &Sighting<Row>, new: &Sighting<Row>, text: &str) -> Option
 
 fn by_gap<Row>(old: &Sighting<Row>, new: &Sighting<Row>, _: &str) -> Option<Likeness> {
     let fills = |row: &Sighting<Row>, gap: &Sighting<Row>| {
-        row.is_certain && gap.anchor.is_none() && common(&row.room, &gap.room) == row.room
+        row.is_certain
+            && gap.anchor.is_none()
+            && intersection(&row.possible_range, &gap.possible_range) == row.possible_range
     };
     (fills(old, new) || fills(new, old)).then_some(Likeness::SameGap)
 }
 
 fn by_sentence<Row>(old: &Sighting<Row>, new: &Sighting<Row>, text: &str) -> Option<Likeness> {
-    let both = hull(old.anchor.clone()?, new.anchor.clone()?);
-    let between = common(&old.room, &new.room);
+    let both = covering(old.anchor.clone()?, new.anchor.clone()?);
+    let between = intersection(&old.possible_range, &new.possible_range);
     // Both pieces must have seen both quotes, and no sentence may end between the two.
     let is_same = old.is_certain
         && new.is_certain
         // A row that its owner found is never given up for one that only stands near it.
         && !(old.is_owned() && new.is_owned())
-        && [old, new].iter().all(|row| common(&both, &row.piece.window) == both)
+        && [old, new].iter().all(|row| intersection(&both, &row.piece.window) == both)
         && sentence_end(text, between.end..between.start).is_none();
     is_same.then_some(Likeness::SameSentence)
 }
 
 fn seen_by_both<Row>(old: &Sighting<Row>, new: &Sighting<Row>) -> Range<usize> {
-    common(&(old.piece.window.start..old.seen_to), &new.piece.window)
+    intersection(&(old.piece.window.start..old.seen_to), &new.piece.window)
 }
 
 fn same_fields<'a, Row>(
     old: &'a Sighting<Row>,
     new: &'a Sighting<Row>,
-) -> impl Iterator<Item = (&'a Mark, &'a Mark)> {
+) -> impl Iterator<Item = (&'a FieldSpan, &'a FieldSpan)> {
     let all = old
-        .marks
+        .field_spans
         .iter()
-        .flat_map(|ours| new.marks.iter().map(move |theirs| (ours, theirs)));
+        .flat_map(|ours| new.field_spans.iter().map(move |theirs| (ours, theirs)));
     all.filter(|(ours, theirs)| ours.field == theirs.field)
 }
 
@@ -176,7 +183,7 @@ pub(super) fn is_better<Row>(
     likeness: Likeness,
     text: &str,
 ) -> bool {
-    let whole = hull(old.extent(), new.extent());
+    let whole = covering(old.extent(), new.extent());
     let rank = |row: &Sighting<Row>| {
         let clearance = row.clearance(&whole, text);
         match likeness {
@@ -197,13 +204,16 @@ pub(super) fn is_better<Row>(
 }
 
 /// The bytes of a quote that runs through the whole overlap, so that each piece saw only one end of it.
-pub(super) fn torn_quote<Row>(old: &Sighting<Row>, new: &Sighting<Row>) -> Option<Range<usize>> {
-    let is_torn = |(ours, theirs): &(&Mark, &Mark)| {
+pub(super) fn quote_through_overlap<Row>(
+    old: &Sighting<Row>,
+    new: &Sighting<Row>,
+) -> Option<Range<usize>> {
+    let is_split = |(ours, theirs): &(&FieldSpan, &FieldSpan)| {
         overlaps(&ours.span, &theirs.span)
             && ours.span.start < new.piece.window.start
             && theirs.span.end > old.piece.window.end
     };
     same_fields(old, new)
-        .find(is_torn)
+        .find(is_split)
         .map(|(ours, theirs)| ours.span.start..theirs.span.end)
 }

@@ -8,12 +8,12 @@ use super::queue::CallId;
 /// Failures further back than this many are of no use in finding a streak.
 const FAILURES_KEPT: usize = 4_096;
 
-pub(super) struct Trouble {
+pub(super) struct Disruption {
     pub since: Instant,
-    /// An answer to the request with this serial, or to a later one, ends the trouble.
+    /// An answer to the request with this serial, or to a later one, ends the disruption.
     pub ends_from: u64,
     /// The calls that have met it, but for those that fail while others succeed.
-    pub witnesses: BTreeSet<CallId>,
+    pub affected_calls: BTreeSet<CallId>,
     pub pause: Option<Pause>,
 }
 
