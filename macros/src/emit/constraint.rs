@@ -13,9 +13,9 @@ pub fn requirements(
     inner: &TokenStream,
     portability: &Portability,
 ) -> Vec<(TokenStream, Check)> {
-    let checked = |rule: TokenStream, arguments: TokenStream, span| {
-        let problem = quote!(__s::requirement_problem(#inner, #rule, #arguments));
-        (rule, Check { problem, span })
+    let checked = |requirement: TokenStream, arguments: TokenStream, span| {
+        let problem = quote!(__s::requirement_problem(#inner, #requirement, #arguments));
+        (requirement, Check { problem, span })
     };
     let constraints = notes.constraints.iter().map(|each| {
         let name = each.name();
@@ -33,7 +33,7 @@ pub fn requirements(
                 .unwrap_or_default()
         });
         checked(
-            rule(&each.meaning),
+            requirement(&each.meaning),
             quote!(#name, #sent_as, #if_integer, #if_float),
             each.span,
         )
@@ -56,7 +56,7 @@ pub fn requirements(
     constraints.chain(verbatim).chain(choices).collect()
 }
 
-fn rule(constraint: &Constraint) -> TokenStream {
+fn requirement(constraint: &Constraint) -> TokenStream {
     // `minLength` becomes `Requirement::MinLength`.
     let (initial, rest) = constraint.keyword.json.split_at(1);
     let name = format_ident!("{}{rest}", initial.to_uppercase());

@@ -50,7 +50,7 @@ struct Views<'a> {
 }
 
 /// A view's field.
-struct Part {
+struct ViewField {
     member: Member,
     visibility: TokenStream,
     ty: TokenStream,
@@ -64,7 +64,12 @@ impl Views<'_> {
     }
 
     /// Defines a view, and gives the expression that builds it from `__at`.
-    fn define(&mut self, name: &Ident, mut parts: Vec<Part>, is_borrow_used: bool) -> TokenStream {
+    fn define(
+        &mut self,
+        name: &Ident,
+        mut fields: Vec<ViewField>,
+        is_borrow_used: bool,
+    ) -> TokenStream {
         let Item {
             ident,
             visibility,
@@ -72,8 +77,8 @@ impl Views<'_> {
             ..
         } = self.item;
         let is_tuple = matches!(
-            parts[..],
-            [Part {
+            fields[..],
+            [ViewField {
                 member: Member::Unnamed(_),
                 ..
             }]
@@ -82,7 +87,7 @@ impl Views<'_> {
         // unused.
         if !is_borrow_used || !own_generics.params.is_empty() {
             let (_, type_generics, _) = own_generics.split_for_impl();
-            parts.push(Part {
+            fields.push(ViewField {
                 member: if is_tuple {
                     1.into()
                 } else {
@@ -95,12 +100,12 @@ impl Views<'_> {
         }
         let (generics, where_clause) = (&self.generics, &self.generics.where_clause);
         let (mut declared, mut built) = (TokenStream::new(), TokenStream::new());
-        for Part {
+        for ViewField {
             member,
             visibility,
             ty,
             value,
-        } in parts
+        } in fields
         {
             declared.extend(if is_tuple {
                 quote!(#visibility #ty,)
@@ -121,7 +126,7 @@ impl Views<'_> {
 
     /// `first` is the place of a record's first field, which may come after a tag.
     fn payload(&mut self, name: &Ident, payload: &Payload, first: usize) -> TokenStream {
-        let parts = payload.fields().iter().zip(first..).map(|(field, index)| {
+        let fields = payload.fields().iter().zip(first..).map(|(field, index)| {
             let (member, at) = match (payload, &field.member) {
                 (Payload::Record(_), member) => (member.clone(), quote!(__at.member(#index))),
                 // A newtype has no JSON of its own, so its field is at the same place as the whole.
@@ -129,14 +134,14 @@ impl Views<'_> {
                 (_, member) => (member.clone(), quote!(__at)),
             };
             let visibility = &field.visibility;
-            Part {
+            ViewField {
                 member,
                 visibility: quote!(#visibility),
                 ty: partial(field),
                 value: quote!(__s::Partial::new(#at)),
             }
         });
-        self.define(name, parts.collect(), !payload.fields().is_empty())
+        self.define(name, fields.collect(), !payload.fields().is_empty())
     }
 
     fn variants(&mut self, name: &Ident, tagging: &Tagging, variants: &[Variant]) -> TokenStream {
@@ -146,7 +151,7 @@ impl Views<'_> {
                 .iter()
                 .any(|variant| is_plain_label(tagging, variant)),
         )..;
-        let mut parts = Vec::new();
+        let mut fields = Vec::new();
         for variant in variants {
             let label = &variant.label.text;
             let (ty, value) = if is_plain_label(tagging, variant) {
@@ -155,7 +160,7 @@ impl Views<'_> {
                 let branch = branches.next();
                 self.variant(tagging, variant, &quote!(__branch == __s::Some(#branch)))
             };
-            parts.push(Part {
+            fields.push(ViewField {
                 member: variant.ident.clone().into(),
                 visibility: quote!(pub),
                 ty,
@@ -165,7 +170,7 @@ impl Views<'_> {
         let has_data = variants
             .iter()
             .any(|variant| !matches!(variant.payload, Payload::Unit));
-        let view = self.define(name, parts, has_data);
+        let view = self.define(name, fields, has_data);
         match tagging {
             Tagging::Untagged => {
                 quote!(let __branch = __at.untagged_branch(<Self as __s::StructuredOutput>::SHAPE); #view)

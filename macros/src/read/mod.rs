@@ -121,7 +121,7 @@ impl Reader<'_> {
             .or(attrs.type_try_from())
         {
             self.refuse_inner_attributes();
-            return Body::Value(Payload::Single(Box::new(self.proxy(source))));
+            return Body::Value(Payload::Single(Box::new(self.field_of_source(source))));
         }
         match data {
             Data::Struct(_, fields) if attrs.transparent() => {
@@ -290,7 +290,7 @@ impl Reader<'_> {
                 "a recursive field cannot be merged into its parent\n\
                  help: nest it in a named field, or close the cycle at another field",
             );
-            field.stand_in();
+            field.make_placeholder();
         }
     }
 
@@ -336,7 +336,7 @@ impl Reader<'_> {
                     spelled(field.ty)
                 ),
             );
-            read.stand_in();
+            read.make_placeholder();
         } else if let Some(lifetime) = field.attrs.borrowed_lifetimes().first() {
             self.errors.at(
                 field.ty,
@@ -345,14 +345,14 @@ impl Reader<'_> {
                      help: use an owned type, such as `String`"
                 ),
             );
-            read.stand_in();
+            read.make_placeholder();
         }
         self.find_cycle(&mut read, own.recursive.is_some());
         read
     }
 
     /// The one field of a type whose JSON is that of `source`.
-    fn proxy(&mut self, source: &Type) -> Field {
+    fn field_of_source(&mut self, source: &Type) -> Field {
         let mut field = Field {
             member: 0.into(),
             visibility: parse_quote!(pub),
@@ -388,17 +388,21 @@ impl Reader<'_> {
                 field.sent_type(),
                 "a generic type cannot be recursive\nhelp: write it out for the type that you use",
             );
-            field.stand_in();
+            field.make_placeholder();
         }
     }
 }
 
 impl Field {
     /// Replaces what has been reported, so that it causes no second error.
-    fn stand_in(&mut self) {
-        (self.ty, self.schema_of, self.reader, self.notes) =
-            (parse_quote!(()), None, None, Notes::default());
-        (self.cycle, self.is_flattened, self.has_entries) = (Cycle::None, false, false);
+    fn make_placeholder(&mut self) {
+        self.ty = parse_quote!(());
+        self.schema_of = None;
+        self.reader = None;
+        self.notes = Notes::default();
+        self.cycle = Cycle::None;
+        self.is_flattened = false;
+        self.has_entries = false;
     }
 }
 

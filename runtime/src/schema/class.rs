@@ -30,12 +30,12 @@ impl Class {
         Self::of(shape, View::Schema, 0)
     }
 
-    pub(super) const fn of(shape: &'static Shape, view: View, steps: usize) -> Self {
+    pub(super) const fn of(shape: &'static Shape, view: View, depth: usize) -> Self {
         // Only a type that is directly itself gets this far, and that has its own error.
-        if steps > 48 {
+        if depth > 48 {
             return Self::NONE;
         }
-        let is_serde = matches!(view, View::Taken);
+        let is_serde = matches!(view, View::AcceptedBySerde);
         match &shape.kind {
             Kind::Scalar(scalar) => match &scalar.value {
                 Value::Null => Self::NULL,
@@ -59,7 +59,7 @@ impl Class {
             }
             // The schema has a list of at most one item, and serde is handed null or the item.
             Kind::OptionalAsList(inner) if !matches!(view, View::Schema) => {
-                Self::NULL.or(Self::of(inner, view, steps + 1))
+                Self::NULL.or(Self::of(inner, view, depth + 1))
             }
             Kind::List(_) | Kind::OptionalAsList(_) => Self::LIST,
             _ => {
@@ -71,7 +71,7 @@ impl Class {
                 };
                 let mut index = 0;
                 while let Some(child) = shape.child(index) {
-                    class = class.or(Self::of(child, view, steps + 1));
+                    class = class.or(Self::of(child, view, depth + 1));
                     index += 1;
                 }
                 class
@@ -85,7 +85,7 @@ impl Class {
 pub(super) enum View {
     Schema,
     /// What serde is handed for a valid reply.
-    Handed,
+    GivenToSerde,
     /// What the type's `Deserialize` may accept.
-    Taken,
+    AcceptedBySerde,
 }

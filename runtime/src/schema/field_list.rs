@@ -59,9 +59,9 @@ pub(super) fn of(schema: &str) -> String {
 
 fn entry(outline: &mut String, depth: usize, name: &str, schema: &RawValue) {
     let (mut texts, mut parts) = (Vec::new(), Vec::new());
-    let kind = summarise(schema, &mut texts, &mut parts);
+    let summary = summarise(schema, &mut texts, &mut parts);
     let indent = format!("\n{}", "  ".repeat(depth));
-    let _ = write!(outline, "{indent}- {name} ({kind})");
+    let _ = write!(outline, "{indent}- {name} ({summary})");
     if !texts.is_empty() {
         let _ = write!(
             outline,
@@ -83,7 +83,7 @@ fn summarise<'a>(
     let schema: Schema<'_> = serde_json::from_str(raw.get()).unwrap_or_default();
     texts.extend(Some(schema.description).filter(|text| !text.is_empty()));
     parts.extend(schema.properties.0);
-    let mut kind = match (
+    let mut summary = match (
         schema.reference,
         schema.items,
         &schema.branches[..],
@@ -117,9 +117,9 @@ fn summarise<'a>(
         .iter()
         .filter(|(keyword, _)| CONSTRAINTS.contains(&&**keyword))
     {
-        let _ = write!(kind, ", {keyword} {value}");
+        let _ = write!(summary, ", {keyword} {value}");
     }
-    kind
+    summary
 }
 
 impl<'de: 'a, 'a> Deserialize<'de> for Entries<'a> {

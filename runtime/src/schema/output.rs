@@ -47,7 +47,7 @@ enum Text {
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Part<'a> {
+enum RequestValue<'a> {
     JsonSchema { json_schema: Format<'a> },
     Function { function: Function<'a> },
 }
@@ -143,7 +143,7 @@ impl OutputSchema {
 
     /// The value of a request's `response_format`, with `strict` on.
     pub fn response_format(&self) -> impl Serialize + use<'_> {
-        Part::JsonSchema {
+        RequestValue::JsonSchema {
             json_schema: Format {
                 name: self.name,
                 strict: true,
@@ -157,7 +157,7 @@ impl OutputSchema {
     /// For Anthropic's models, OpenRouter drops `strict` unless the request has the header
     /// `x-anthropic-beta: structured-outputs-2025-11-13`.
     pub fn tool<'a>(&'a self, description: &'a str) -> impl Serialize + use<'a> {
-        Part::Function {
+        RequestValue::Function {
             function: Function {
                 name: self.name,
                 description,

@@ -496,7 +496,8 @@ pub(super) const fn same(left: &str, right: &str) -> bool {
         match (left, right) {
             ([], []) => return true,
             ([a, left_rest @ ..], [b, right_rest @ ..]) if *a == *b => {
-                (left, right) = (left_rest, right_rest)
+                left = left_rest;
+                right = right_rest;
             }
             _ => return false,
         }

@@ -50,7 +50,7 @@ enum Argument {
     Unique,
 }
 
-macro_rules! kinds {
+macro_rules! plain_fields {
     ($($(#[$doc:meta])+ $name:ident => $content:ident)+) => {$(
         $(#[$doc])+
         pub fn $name(name: impl Into<String>, description: impl Into<String>) -> Self {
@@ -60,10 +60,10 @@ macro_rules! kinds {
 }
 
 macro_rules! constraints {
-    ($($(#[$doc:meta])+ $name:ident($argument:ident: $type:ty) => $kind:ident)+) => {$(
+    ($($(#[$doc:meta])+ $name:ident($argument:ident: $type:ty) => $variant:ident)+) => {$(
         $(#[$doc])+
         pub fn $name(mut self, $argument: $type) -> Self {
-            self.constraints.push((stringify!($name), Argument::$kind($argument.into())));
+            self.constraints.push((stringify!($name), Argument::$variant($argument.into())));
             self
         }
     )+};
@@ -84,7 +84,7 @@ impl SchemaField {
         }
     }
 
-    kinds! {
+    plain_fields! {
         /// A text. The description tells the model what belongs in the field, and may not be blank.
         string => String
         /// A whole number that fits an `i64` or a `u64`.

@@ -228,9 +228,7 @@ fn constraint(name: &str, argument: &Argument) -> Result<Constraint, String> {
             Err(message) => return Err(message.lines().next().unwrap_or_default().into()),
         },
         Argument::Format(wanted) => {
-            let format = Format::ALL
-                .into_iter()
-                .find(|format| format.name() == wanted);
+            let format = Format::named(wanted);
             let known = || Format::ALL.map(Format::name).join(", ");
             Value::Format(
                 format.ok_or_else(|| format!("there is no format {wanted:?}, only {}", known()))?,

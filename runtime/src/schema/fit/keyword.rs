@@ -2,13 +2,13 @@
 
 use crate::schema::{Kind, List, Message, Named, Requirement, Scalar, Shape, Value, same};
 
-/// Why `rule`, spelled `keyword`, cannot stand on `shape`.
+/// Why `requirement`, spelled `keyword`, cannot stand on `shape`.
 ///
 /// `sent_as` is how it begins in the schema, such as `,"minItems":`, and is empty inside `check(..)`.
 /// `if_integer` and `if_float` are the errors, if any, of the targets that refuse it on such a type.
 pub const fn requirement_problem(
     shape: &'static Shape,
-    rule: Requirement,
+    requirement: Requirement,
     keyword: &str,
     sent_as: &str,
     if_integer: &str,
@@ -22,7 +22,7 @@ pub const fn requirement_problem(
     };
     let is_decimal = matches!(value, Some(Value::Parsed(parsed)) if parsed.is_decimal);
     // `wanted` names the types that the keyword is for, in case this is not one of them.
-    let (fits, wanted) = match rule {
+    let (fits, wanted) = match requirement {
         Requirement::Minimum(_)
         | Requirement::Maximum(_)
         | Requirement::ExclusiveMinimum(_)
@@ -69,9 +69,9 @@ pub const fn requirement_problem(
             ", and this is ",
             noun(core),
         ]);
-        return Some(message.and(&["\nhelp: ", alternative(core, rule)]));
+        return Some(message.and(&["\nhelp: ", alternative(core, requirement)]));
     }
-    if excludes_every_value(core, rule) {
+    if excludes_every_value(core, requirement) {
         return Some(Message::of(&[
             "no value of this type meets this `",
             keyword,
@@ -128,8 +128,8 @@ pub(super) const fn noun(core: &Shape) -> &'static str {
     }
 }
 
-const fn alternative(core: &Shape, rule: Requirement) -> &'static str {
-    match (&core.kind, rule) {
+const fn alternative(core: &Shape, requirement: Requirement) -> &'static str {
+    match (&core.kind, requirement) {
         (_, Requirement::Choices(_)) => "make the field a `String` or a `Vec<String>`",
         (Kind::List(_), _) => {
             "use `min_items` and `max_items` for the list, or a newtype with this keyword for its items"
@@ -152,15 +152,15 @@ const fn alternative(core: &Shape, rule: Requirement) -> &'static str {
     }
 }
 
-const fn excludes_every_value(core: &Shape, rule: Requirement) -> bool {
-    match (&core.kind, rule) {
+const fn excludes_every_value(core: &Shape, requirement: Requirement) -> bool {
+    match (&core.kind, requirement) {
         (
             Kind::Scalar(Scalar {
                 value: Value::Integer { min, max, .. },
                 ..
             }),
             _,
-        ) => match rule {
+        ) => match requirement {
             Requirement::Minimum(bound) => bound.nearest > *max as f64,
             Requirement::Maximum(bound) => bound.nearest < *min as f64,
             Requirement::ExclusiveMinimum(bound) => bound.nearest >= *max as f64,

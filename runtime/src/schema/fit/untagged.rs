@@ -97,7 +97,8 @@ const fn first_key(object: &Object) -> Option<&'static str> {
 const fn overlap(earlier: &'static Shape, later: &'static Shape) -> Class {
     // serde could take the later variant's value as the earlier one, or the schemas could overlap
     // so that the parser cannot tell which was meant.
-    let for_serde = Class::of(earlier, View::Taken, 0).0 & Class::of(later, View::Handed, 0).0;
+    let for_serde =
+        Class::of(earlier, View::AcceptedBySerde, 0).0 & Class::of(later, View::GivenToSerde, 0).0;
     Class(for_serde | (Class::sent_by(earlier).0 & Class::sent_by(later).0))
 }
 

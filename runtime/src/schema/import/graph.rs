@@ -35,13 +35,13 @@ pub struct Node {
 
 pub enum Assertion {
     Never,
-    Types(Kinds),
+    Types(JsonTypes),
     /// The values of `enum` or `const`, and their canonical texts.
     Values(Vec<Value>, HashSet<String>),
     Bound(Bound, Number),
-    /// The fewest characters, items or keys that a value of this kind has.
-    Least(Kinds, usize),
-    Most(Kinds, usize),
+    /// The fewest characters, items or keys that a value of this type has.
+    Least(JsonTypes, usize),
+    Most(JsonTypes, usize),
     Pattern(Arc<Matcher>),
     Format(&'static StringFormat),
     Items {
@@ -72,7 +72,7 @@ pub enum Assertion {
     },
     /// `unevaluatedItems` or `unevaluatedProperties`. It comes after the node's other assertions,
     /// because it depends on what they have evaluated.
-    Unevaluated(Kinds, Id),
+    Unevaluated(JsonTypes, Id),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,7 +95,7 @@ pub struct Members {
 
 /// A set of JSON's types.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Kinds(u8);
+pub struct JsonTypes(u8);
 
 impl Graph {
     pub fn assertions(&self, id: Id) -> &[Assertion] {
@@ -104,7 +104,7 @@ impl Graph {
 
     /// Whether the node is `false`, or `{"not": {}}` as draft 4 has to spell it.
     pub fn is_never(&self, id: Id) -> bool {
-        self.assertions(id).iter().any(|rule| match rule {
+        self.assertions(id).iter().any(|assertion| match assertion {
             Assertion::Not(inner) => self.assertions(*inner).is_empty(),
             other => matches!(other, Assertion::Never),
         })
@@ -112,17 +112,17 @@ impl Graph {
 }
 
 impl Assertion {
-    /// The only kinds of value that it can refuse. `None` if it is about values of every kind.
-    pub fn subject(&self) -> Option<Kinds> {
+    /// The only types that it can refuse, or `None` if it is about values of every type.
+    pub fn subject(&self) -> Option<JsonTypes> {
         match self {
-            Self::Bound(..) => Some(Kinds::NUMBER),
-            Self::Least(kinds, _) | Self::Most(kinds, _) | Self::Unevaluated(kinds, _) => {
-                Some(*kinds)
+            Self::Bound(..) => Some(JsonTypes::NUMBER),
+            Self::Least(types, _) | Self::Most(types, _) | Self::Unevaluated(types, _) => {
+                Some(*types)
             }
-            Self::Pattern(_) | Self::Format(_) => Some(Kinds::STRING),
-            Self::Items { .. } | Self::Unique | Self::Contains { .. } => Some(Kinds::LIST),
+            Self::Pattern(_) | Self::Format(_) => Some(JsonTypes::STRING),
+            Self::Items { .. } | Self::Unique | Self::Contains { .. } => Some(JsonTypes::LIST),
             Self::Members(_) | Self::Required(_) | Self::Names(_) | Self::Depends(..) => {
-                Some(Kinds::OBJECT)
+                Some(JsonTypes::OBJECT)
             }
             _ => None,
         }
@@ -180,7 +180,7 @@ impl Members {
     }
 }
 
-impl Kinds {
+impl JsonTypes {
     pub const NONE: Self = Self(0);
     pub const NULL: Self = Self(1);
     pub const BOOLEAN: Self = Self(2);
@@ -221,12 +221,12 @@ impl Kinds {
         Self(self.0 & !other.0)
     }
 
-    pub fn meets(self, other: Self) -> bool {
+    pub fn intersects(self, other: Self) -> bool {
         self & other != Self::NONE
     }
 }
 
-impl BitAnd for Kinds {
+impl BitAnd for JsonTypes {
     type Output = Self;
 
     fn bitand(self, other: Self) -> Self {
@@ -234,7 +234,7 @@ impl BitAnd for Kinds {
     }
 }
 
-impl BitOr for Kinds {
+impl BitOr for JsonTypes {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {

@@ -1,7 +1,7 @@
 //! Turns a JSON Schema into a sketch.
 //!
 //! `read` makes a graph of assertions from the text, in which the drafts no longer differ. `lower` makes the sketch from
-//! the graph. A rule that the sketch cannot hold is enforced by `validate`, and told to the model by `words`.
+//! the graph. An assertion that the sketch cannot hold is enforced by `validate`, and told to the model by `words`.
 
 mod format;
 mod graph;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::graph::{Assertion, Bound, Graph, Id, Kinds};
+use super::graph::{Assertion, Bound, Graph, Id, JsonTypes};
 use super::value::{canonical, compare, is_multiple, size};
 use super::{with_stack, words};
 use crate::schema::sketch::Check;
@@ -23,14 +23,14 @@ impl Check for Nodes {
     fn faults(&self, value: &Value) -> Vec<(String, String)> {
         // This is enough to hold each part of the value to each node several times. Only references that
         // multiply need more.
-        let steps = size(value).saturating_mul(1_000 + 8 * self.graph.nodes.len());
+        let work_left = size(value).saturating_mul(1_000 + 8 * self.graph.nodes.len());
         let mut run = Run {
             is_quiet: false,
-            ..Run::new(&self.graph, steps)
+            ..Run::new(&self.graph, work_left)
         };
         run.each(&self.ids, |run, id| run.node(*id, value));
         // The check did not finish, so the value must not pass.
-        if run.steps == 0 {
+        if run.work_left == 0 {
             return vec![(
                 String::new(),
                 "the schema's rules take too long to check on this value".into(),
@@ -40,17 +40,17 @@ impl Check for Nodes {
     }
 }
 
-/// Whether `value` meets all of `ids`. The work is taken from `steps`, and the answer is no if they run out.
-pub fn holds(graph: &Graph, ids: &[Id], value: &Value, steps: &mut usize) -> bool {
-    let mut run = Run::new(graph, *steps);
+/// Whether `value` meets all of `ids`. The work is taken from `work_left`, and the answer is no if that runs out.
+pub fn holds(graph: &Graph, ids: &[Id], value: &Value, work_left: &mut usize) -> bool {
+    let mut run = Run::new(graph, *work_left);
     let is_valid = ids.iter().all(|id| run.node(*id, value));
-    *steps = run.steps;
-    is_valid && run.steps > 0
+    *work_left = run.work_left;
+    is_valid && run.work_left > 0
 }
 
 struct Run<'a> {
     graph: &'a Graph,
-    steps: usize,
+    work_left: usize,
     depth: usize,
     /// A failure is no fault by itself, as under `not` or in one branch of `anyOf`.
     is_quiet: bool,
@@ -60,10 +60,10 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn new(graph: &'a Graph, steps: usize) -> Self {
+    fn new(graph: &'a Graph, work_left: usize) -> Self {
         Self {
             graph,
-            steps,
+            work_left,
             depth: 0,
             is_quiet: true,
             faults: Vec::new(),
@@ -71,8 +71,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn spend(&mut self, steps: usize) {
-        self.steps = self.steps.saturating_sub(steps);
+    fn spend(&mut self, work: usize) {
+        self.work_left = self.work_left.saturating_sub(work);
     }
 
     /// Like `Iterator::all`, but it goes on after a failure while faults are wanted.
@@ -85,7 +85,8 @@ impl<'a> Run<'a> {
         for one in all {
             self.spend(1);
             is_valid &= test(self, one);
-            if self.steps == 0 || (!is_valid && (self.is_quiet || self.faults.len() >= MOST_FAULTS))
+            if self.work_left == 0
+                || (!is_valid && (self.is_quiet || self.faults.len() >= MOST_FAULTS))
             {
                 return false;
             }
@@ -100,20 +101,20 @@ impl<'a> Run<'a> {
         } else {
             usize::MAX
         });
-        if self.steps == 0 {
+        if self.work_left == 0 {
             return false;
         }
         let start = self.evaluated.len();
         self.depth += 1;
         let is_valid = with_stack(|| {
-            self.each(self.graph.assertions(id), |run, rule| {
+            self.each(self.graph.assertions(id), |run, assertion| {
                 let faults_before = run.faults.len();
-                let is_valid = run.rule(rule, value, start);
-                // A fault in a part of the value says more than the rule that led to it.
+                let is_valid = run.assertion(assertion, value, start);
+                // A fault in a part of the value says more than the assertion that led to it.
                 if !is_valid && !run.is_quiet && run.faults.len() == faults_before {
                     run.faults.push((
                         String::new(),
-                        format!("expected {}", words::of_rule(run.graph, rule)),
+                        format!("expected {}", words::of_assertion(run.graph, assertion)),
                     ));
                 }
                 is_valid
@@ -162,23 +163,23 @@ impl<'a> Run<'a> {
     }
 
     /// `start` is where the positions that this node has evaluated begin.
-    fn rule(&mut self, rule: &Assertion, value: &Value, start: usize) -> bool {
+    fn assertion(&mut self, assertion: &Assertion, value: &Value, start: usize) -> bool {
         // `minLength` says nothing about a number, and likewise for the other keywords.
-        if rule
+        if assertion
             .subject()
-            .is_some_and(|subject| !subject.meets(Kinds::of(value)))
+            .is_some_and(|subject| !subject.intersects(JsonTypes::of(value)))
         {
             return true;
         }
         if let Value::String(text) = value {
             self.spend(text.len() / 16);
         }
-        match (rule, value) {
+        match (assertion, value) {
             (Assertion::Never, _) => false,
-            (Assertion::Types(kinds), _) if self.graph.is_draft_4 && value.is_f64() => {
-                kinds.meets(Kinds::FRACTION)
+            (Assertion::Types(types), _) if self.graph.is_draft_4 && value.is_f64() => {
+                types.intersects(JsonTypes::FRACTION)
             }
-            (Assertion::Types(kinds), _) => kinds.meets(Kinds::of(value)),
+            (Assertion::Types(types), _) => types.intersects(JsonTypes::of(value)),
             (Assertion::Values(_, texts), _) => {
                 self.spend(size(value));
                 texts.contains(&canonical(value))
@@ -219,8 +220,8 @@ impl<'a> Run<'a> {
                 branch.is_none_or(|id| self.node(id, value))
             }
             (Assertion::Depends(key, id), _) => value.get(key).is_none() || self.node(*id, value),
-            (_, Value::Array(items)) => self.list_rule(rule, items, start),
-            (_, Value::Object(members)) => self.object_rule(rule, members, start),
+            (_, Value::Array(items)) => self.list_assertion(assertion, items, start),
+            (_, Value::Object(members)) => self.object_assertion(assertion, members, start),
             _ => true,
         }
     }
@@ -239,9 +240,9 @@ impl<'a> Run<'a> {
         self.evaluated[start..].iter().copied().collect()
     }
 
-    fn list_rule(&mut self, rule: &Assertion, items: &[Value], start: usize) -> bool {
+    fn list_assertion(&mut self, assertion: &Assertion, items: &[Value], start: usize) -> bool {
         let indexed = items.iter().enumerate();
-        match rule {
+        match assertion {
             Assertion::Items { prefix, rest } => self.each(indexed, |run, (index, item)| {
                 prefix
                     .get(index)
@@ -276,9 +277,14 @@ impl<'a> Run<'a> {
     }
 
     /// A key that the schema does not name is the model's own, so a fault's path has `*` in its place.
-    fn object_rule(&mut self, rule: &Assertion, object: &Map<String, Value>, start: usize) -> bool {
+    fn object_assertion(
+        &mut self,
+        assertion: &Assertion,
+        object: &Map<String, Value>,
+        start: usize,
+    ) -> bool {
         let indexed = object.iter().enumerate();
-        match rule {
+        match assertion {
             Assertion::Members(members) => self.each(indexed, |run, (position, (key, value))| {
                 run.spend((1 + key.len() / 16) * (1 + members.patterns.len()));
                 let name = || {

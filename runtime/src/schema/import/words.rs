@@ -1,19 +1,19 @@
 //! Says assertions in words, for descriptions and for faults. Each phrase can follow "must be" or "expected".
 
-use super::graph::{Assertion, Graph, Id, Kinds, Members};
+use super::graph::{Assertion, Graph, Id, JsonTypes, Members};
 use super::with_stack;
 
 /// References can make a phrase grow without end. Past this many bytes, what is left becomes "…".
 const MOST_BYTES: usize = 4_000;
 const MOST_DEPTH: usize = 24;
 
-pub fn of_rule(graph: &Graph, rule: &Assertion) -> String {
+pub fn of_assertion(graph: &Graph, assertion: &Assertion) -> String {
     let mut writer = Writer {
         graph,
         text: String::new(),
         open: Vec::new(),
     };
-    writer.rule(rule);
+    writer.assertion(assertion);
     writer.finish()
 }
 
@@ -24,8 +24,8 @@ pub fn of_nodes(graph: &Graph, ids: &[Id]) -> String {
         text: String::new(),
         open: Vec::new(),
     };
-    let with_rules = ids.iter().filter(|id| !graph.assertions(**id).is_empty());
-    writer.join(with_rules, " and ", |writer, id| writer.node(*id));
+    let with_assertions = ids.iter().filter(|id| !graph.assertions(**id).is_empty());
+    writer.join(with_assertions, " and ", |writer, id| writer.node(*id));
     writer.finish()
 }
 
@@ -89,13 +89,13 @@ impl Writer<'_> {
             return self.say("…");
         }
         // "A string and a string of at least 3 characters" would say the type twice.
-        let is_implied = |rule: &Assertion| matches!(rule, Assertion::Types(kinds) if *kinds != Kinds::NUMBER && assertions.iter().any(|other| other.subject() == Some(*kinds)));
+        let is_implied = |assertion: &Assertion| matches!(assertion, Assertion::Types(types) if *types != JsonTypes::NUMBER && assertions.iter().any(|other| other.subject() == Some(*types)));
         self.open.push(id);
         with_stack(|| {
             self.join(
-                assertions.iter().filter(|rule| !is_implied(rule)),
+                assertions.iter().filter(|assertion| !is_implied(assertion)),
                 " and ",
-                Self::rule,
+                Self::assertion,
             )
         });
         self.open.pop();
@@ -118,17 +118,20 @@ impl Writer<'_> {
         self.join(ids, between, |writer, id| writer.inner("", *id));
     }
 
-    fn rule(&mut self, rule: &Assertion) {
-        match rule {
+    fn assertion(&mut self, assertion: &Assertion) {
+        match assertion {
             Assertion::Never => self.say("no value"),
-            Assertion::Types(kinds) => {
+            Assertion::Types(types) => {
                 // "A number" includes the integers, so they are named only if fractions are not
                 // allowed.
-                let is_named = |kind: Kinds| {
-                    *kinds & kind == kind
-                        && !(kind == Kinds::INTEGER && kinds.meets(Kinds::FRACTION))
+                let is_named = |json_type: JsonTypes| {
+                    *types & json_type == json_type
+                        && !(json_type == JsonTypes::INTEGER
+                            && types.intersects(JsonTypes::FRACTION))
                 };
-                let named = Kinds::NAMED.iter().filter(|(kind, ..)| is_named(*kind));
+                let named = JsonTypes::NAMED
+                    .iter()
+                    .filter(|(json_type, ..)| is_named(*json_type));
                 self.join(named, " or ", |writer, (.., noun)| writer.say(noun));
             }
             Assertion::Values(values, _) => {
@@ -149,8 +152,8 @@ impl Writer<'_> {
                 ][*bound as usize];
                 self.say(&format!("{relation} {number}"));
             }
-            Assertion::Least(kind, count) => self.length(*kind, "at least", *count),
-            Assertion::Most(kind, count) => self.length(*kind, "at most", *count),
+            Assertion::Least(json_type, count) => self.length(*json_type, "at least", *count),
+            Assertion::Most(json_type, count) => self.length(*json_type, "at most", *count),
             Assertion::Pattern(pattern) => {
                 self.say(&format!("a string that matches /{}/", pattern.written))
             }
@@ -198,7 +201,7 @@ impl Writer<'_> {
                     writer.inner(link, *test);
                 });
             }
-            Assertion::Unevaluated(Kinds::LIST, id) => {
+            Assertion::Unevaluated(JsonTypes::LIST, id) => {
                 self.inner("a list in which any item not described is ", *id)
             }
             Assertion::Unevaluated(_, id) => {
@@ -207,10 +210,10 @@ impl Writer<'_> {
         }
     }
 
-    fn length(&mut self, kind: Kinds, relation: &str, count: usize) {
-        let (noun, unit) = match kind {
-            Kinds::STRING => ("a string of", "character"),
-            Kinds::LIST => ("a list of", "item"),
+    fn length(&mut self, json_type: JsonTypes, relation: &str, count: usize) {
+        let (noun, unit) = match json_type {
+            JsonTypes::STRING => ("a string of", "character"),
+            JsonTypes::LIST => ("a list of", "item"),
             _ => ("an object that gives", "key"),
         };
         self.say(&format!(

@@ -237,7 +237,7 @@ impl<'a> Survey<'a> {
         ])
     }
 
-    const fn reach(&mut self, count: Count, value: usize, path: &Path<'_>) {
+    const fn raise_to(&mut self, count: Count, value: usize, path: &Path<'_>) {
         let index = count as usize;
         if value > self.counts[index] {
             self.counts[index] = value;
@@ -249,7 +249,7 @@ impl<'a> Survey<'a> {
     }
 
     const fn add(&mut self, count: Count, amount: usize, path: &Path<'_>) {
-        self.reach(count, self.counts[count as usize] + amount, path);
+        self.raise_to(count, self.counts[count as usize] + amount, path);
     }
 
     const fn visit(&mut self, shape: &'static Shape, depth: usize, path: &Path<'_>) {
@@ -264,11 +264,11 @@ impl<'a> Survey<'a> {
                 );
             }
             Kind::OptionalAsList(item) | Kind::List(super::List { item, .. }) => {
-                self.reach(Count::Depth, depth + 1, path);
+                self.raise_to(Count::Depth, depth + 1, path);
                 self.visit(item, depth + 1, path);
             }
             Kind::Object(object) => {
-                self.reach(Count::Depth, depth + 1, path);
+                self.raise_to(Count::Depth, depth + 1, path);
                 self.fields(object, depth + 1, path);
             }
             Kind::Union(union) => {
@@ -276,7 +276,7 @@ impl<'a> Survey<'a> {
             }
             // Constants are interpreted slowly, so a type is walked only if its totals are not
             // enough.
-            Kind::Named(_) if self.skips(&shape.totals, depth) => {}
+            Kind::Named(_) if self.counts_from_totals(&shape.totals, depth) => {}
             Kind::Named(named) => {
                 self.note_type(named, path);
                 if named.definition.is_some() {
@@ -307,13 +307,13 @@ impl<'a> Survey<'a> {
     const fn labels(&mut self, count: usize, characters: usize, size: EnumSize, path: &Path<'_>) {
         self.add(Count::EnumValues, count, path);
         self.add(Count::Characters, characters, path);
-        self.reach(Count::LongEnum, size.openai_characters, path);
-        self.reach(Count::GeminiLabels, size.gemini_labels, path);
+        self.raise_to(Count::LongEnum, size.openai_characters, path);
+        self.raise_to(Count::GeminiLabels, size.gemini_labels, path);
     }
 
     /// Counts a whole part from its totals, and says whether that could be done. It cannot where an
     /// error would need a path into the part.
-    const fn skips(&mut self, totals: &Totals, depth: usize) -> bool {
+    const fn counts_from_totals(&mut self, totals: &Totals, depth: usize) -> bool {
         if totals.flags & Totals::HAS_REFERENCES != 0 || !self.choices.is_empty() {
             return false;
         }
@@ -423,7 +423,7 @@ impl<'a> Survey<'a> {
         }
         // A shared type adds its depth at every use, and all its other counts only at the first.
         if !named.inner.totals.has(Totals::HAS_DEFERRED) {
-            self.reach(Count::Depth, depth + named.inner.totals.depth, path);
+            self.raise_to(Count::Depth, depth + named.inner.totals.depth, path);
         }
         if index == known {
             self.add(Count::Characters, named.schema_name.len(), path);

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::Lowering;
-use crate::schema::import::graph::{Assertion, Graph, Id, Kinds, Members};
+use crate::schema::import::graph::{Assertion, Graph, Id, JsonTypes, Members};
 
 /// Unions that stand side by side multiply. Past this many cases, the value travels as JSON text.
 const MOST_CASES: usize = 1_024;
@@ -26,8 +26,8 @@ impl<'a> Case<'a> {
     }
 
     pub fn members(&self) -> impl Iterator<Item = &'a Members> {
-        self.assertions().filter_map(|rule| {
-            if let Assertion::Members(members) = rule {
+        self.assertions().filter_map(|assertion| {
+            if let Assertion::Members(members) = assertion {
                 Some(members)
             } else {
                 None
@@ -36,8 +36,8 @@ impl<'a> Case<'a> {
     }
 
     pub fn required(&self) -> impl Iterator<Item = &'a str> {
-        let lists = self.assertions().filter_map(|rule| {
-            if let Assertion::Required(keys) = rule {
+        let lists = self.assertions().filter_map(|assertion| {
+            if let Assertion::Required(keys) = assertion {
                 Some(keys)
             } else {
                 None
@@ -49,8 +49,8 @@ impl<'a> Case<'a> {
     /// The nodes of `propertyNames`.
     pub fn names(&self) -> Vec<Id> {
         self.assertions()
-            .filter_map(|rule| {
-                if let Assertion::Names(id) = rule {
+            .filter_map(|assertion| {
+                if let Assertion::Names(id) = assertion {
                     Some(*id)
                 } else {
                     None
@@ -61,8 +61,8 @@ impl<'a> Case<'a> {
 
     /// The values of its first `enum` or `const`. Other assertions may refuse some of them.
     pub fn values(&self) -> Option<&'a [Value]> {
-        self.assertions().find_map(|rule| {
-            if let Assertion::Values(values, _) = rule {
+        self.assertions().find_map(|assertion| {
+            if let Assertion::Values(values, _) = assertion {
                 Some(&**values)
             } else {
                 None
@@ -70,31 +70,32 @@ impl<'a> Case<'a> {
         })
     }
 
-    /// The kinds that every `type` allows, if there is a `type`.
-    pub fn declared(&self) -> Option<Kinds> {
-        let types = self.assertions().filter_map(|rule| {
-            if let Assertion::Types(kinds) = rule {
-                Some(*kinds)
+    /// The types that every `type` allows, if there is a `type`.
+    pub fn declared(&self) -> Option<JsonTypes> {
+        let types = self.assertions().filter_map(|assertion| {
+            if let Assertion::Types(types) = assertion {
+                Some(*types)
             } else {
                 None
             }
         });
-        types.reduce(|all, kinds| all & kinds)
+        types.reduce(|all, types| all & types)
     }
 
-    /// The kinds to ask for. Without a `type`, they are those that its keywords are about.
-    pub fn kinds(&self) -> Option<Kinds> {
+    /// The types to ask for. Without a `type`, they are those that its keywords are about.
+    pub fn types(&self) -> Option<JsonTypes> {
         self.declared().or_else(|| {
             self.assertions()
                 .filter_map(Assertion::subject)
-                .reduce(|all, kinds| all | kinds)
+                .reduce(|all, types| all | types)
         })
     }
 
     /// The nodes that describe parts of the value. When they come up again inside it, the schema is recursive.
     pub fn structure(&self) -> impl Iterator<Item = Id> {
-        let has_parts =
-            |rule: &Assertion| matches!(rule, Assertion::Members(_) | Assertion::Items { .. });
+        let has_parts = |assertion: &Assertion| {
+            matches!(assertion, Assertion::Members(_) | Assertion::Items { .. })
+        };
         self.nodes
             .iter()
             .copied()
@@ -102,7 +103,7 @@ impl<'a> Case<'a> {
     }
 
     fn is_possible(&self) -> bool {
-        self.declared() != Some(Kinds::NONE)
+        self.declared() != Some(JsonTypes::NONE)
             && !self.nodes.iter().any(|id| self.graph.is_never(*id))
     }
 }
@@ -132,8 +133,8 @@ impl<'a> Lowering<'a> {
                 continue;
             }
             case.nodes.push(id);
-            for rule in self.graph.assertions(id) {
-                match rule {
+            for assertion in self.graph.assertions(id) {
+                match assertion {
                     Assertion::All(ids) => waiting.extend(ids.iter().rev()),
                     Assertion::Any(ids) | Assertion::One(ids) => case.undecided.push(ids),
                     _ => {}
@@ -155,7 +156,9 @@ impl<'a> Lowering<'a> {
                 continue;
             }
             match case.undecided.pop() {
-                Some(branches) if cases.len() + branches.len() > MOST_CASES || self.steps == 0 => {
+                Some(branches)
+                    if cases.len() + branches.len() > MOST_CASES || self.work_left == 0 =>
+                {
                     return None;
                 }
                 Some(branches) => {

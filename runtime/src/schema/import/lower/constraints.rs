@@ -2,37 +2,37 @@
 
 use strictly_rules::{Constraint, KEYWORDS, Value};
 
-use super::{Lowering, Obstacle, Unsaid};
-use crate::schema::import::graph::{Assertion, Bound, Id, Kinds};
+use super::{Leftovers, Lowering, Obstacle};
+use crate::schema::import::graph::{Assertion, Bound, Id, JsonTypes};
 use crate::schema::import::value::{compare, float};
 
-/// What it costs, in steps, to compile a pattern for one more value.
-const STEPS_PER_PATTERN: usize = 2_000;
+/// The work that it takes to compile a pattern for one more value.
+const WORK_PER_PATTERN: usize = 2_000;
 
 impl<'a> Lowering<'a> {
-    /// The constraints that `nodes` put on strings, numbers or the length of lists. What is left goes to `unsaid`.
+    /// The constraints that `nodes` put on strings, numbers or the length of lists. What is left goes to `leftovers`.
     pub fn constraints(
         &mut self,
-        kind: Kinds,
+        json_type: JsonTypes,
         nodes: &[Id],
-        unsaid: &mut Unsaid<'a>,
+        leftovers: &mut Leftovers<'a>,
     ) -> Result<Vec<Constraint>, Obstacle> {
         let graph = self.graph;
         let mut kept: Vec<(&Assertion, Constraint)> = Vec::new();
-        for rule in nodes
+        for assertion in nodes
             .iter()
             .flat_map(|id| graph.assertions(*id))
-            .filter(|rule| rule.subject() == Some(kind))
+            .filter(|assertion| assertion.subject() == Some(json_type))
         {
-            match rule {
+            match assertion {
                 // The caller deals with these, since they depend on the list's item.
                 Assertion::Items { .. } | Assertion::Unique => continue,
-                Assertion::Pattern(_) if !self.spend(STEPS_PER_PATTERN) => continue,
-                Assertion::Format(format) => unsaid.needs_check |= format.further.is_some(),
+                Assertion::Pattern(_) if !self.spend(WORK_PER_PATTERN) => continue,
+                Assertion::Format(format) => leftovers.needs_check |= format.further.is_some(),
                 _ => {}
             }
-            let Some(new) = constraint(rule) else {
-                unsaid.assertions.push(rule);
+            let Some(new) = constraint(assertion) else {
+                leftovers.assertions.push(assertion);
                 continue;
             };
             // A keyword can be sent only once.
@@ -40,13 +40,13 @@ impl<'a> Lowering<'a> {
                 .iter_mut()
                 .find(|(_, old)| old.keyword.json == new.keyword.json)
             {
-                None => kept.push((rule, new)),
+                None => kept.push((assertion, new)),
                 // Of `minimum: 1` and `minimum: 5`, the second says it all. Of two patterns, one is
                 // sent and the other is left to the check.
-                Some(old) => match is_tighter(rule, old.0) {
-                    Some(true) => *old = (rule, new),
+                Some(old) => match is_tighter(assertion, old.0) {
+                    Some(true) => *old = (assertion, new),
                     Some(false) => {}
-                    None => unsaid.assertions.push(rule),
+                    None => leftovers.assertions.push(assertion),
                 },
             }
         }
@@ -69,8 +69,8 @@ pub fn named(json: &str, value: Value) -> Option<Constraint> {
     })
 }
 
-fn constraint(rule: &Assertion) -> Option<Constraint> {
-    match rule {
+fn constraint(assertion: &Assertion) -> Option<Constraint> {
+    match assertion {
         Assertion::Bound(bound, number) => named(
             bound.keyword(),
             Value::Number {
@@ -78,8 +78,8 @@ fn constraint(rule: &Assertion) -> Option<Constraint> {
                 nearest: float(number),
             },
         ),
-        Assertion::Least(Kinds::STRING, count) => named("minLength", Value::Count(*count)),
-        Assertion::Most(Kinds::STRING, count) => named("maxLength", Value::Count(*count)),
+        Assertion::Least(JsonTypes::STRING, count) => named("minLength", Value::Count(*count)),
+        Assertion::Most(JsonTypes::STRING, count) => named("maxLength", Value::Count(*count)),
         Assertion::Least(_, count) => named("minItems", Value::Count(*count)),
         Assertion::Most(_, count) => named("maxItems", Value::Count(*count)),
         Assertion::Pattern(matcher) => named("pattern", Value::Pattern(matcher.as_constraint()?)),

@@ -4,23 +4,23 @@ use strictly_rules::Value;
 
 use super::case::{Case, shared};
 use super::constraints::named;
-use super::{Lowering, Obstacle, Unsaid};
-use crate::schema::import::graph::{Assertion, Id, Kinds};
+use super::{Leftovers, Lowering, Obstacle};
+use crate::schema::import::graph::{Assertion, Id, JsonTypes};
 use crate::schema::sketch::{Form, Sketch};
 
 impl<'a> Lowering<'a> {
     pub fn list(
         &mut self,
         cases: &[&Case<'a>],
-        said: &[Id],
-        unsaid: &mut Unsaid<'a>,
+        noted_elsewhere: &[Id],
+        leftovers: &mut Leftovers<'a>,
     ) -> Result<Sketch, Obstacle> {
         let nodes = shared(cases);
-        let mut constraints = self.constraints(Kinds::LIST, &nodes, unsaid)?;
-        unsaid.has_merged |= cases.len() > 1;
+        let mut constraints = self.constraints(JsonTypes::LIST, &nodes, leftovers)?;
+        leftovers.has_merged |= cases.len() > 1;
         let mut options = Vec::new();
         for case in cases {
-            options.extend(self.item_options(case, unsaid));
+            options.extend(self.item_options(case, leftovers));
         }
 
         let item = match self.value(&options) {
@@ -38,7 +38,7 @@ impl<'a> Lowering<'a> {
         if let Some(unique) = nodes
             .iter()
             .flat_map(|id| graph.assertions(*id))
-            .find(|rule| matches!(rule, Assertion::Unique))
+            .find(|assertion| matches!(assertion, Assertion::Unique))
         {
             // Only for these forms is equality in the reply the same as JSON Schema's. For the
             // others, the check compares the items.
@@ -46,25 +46,25 @@ impl<'a> Lowering<'a> {
                 Form::String | Form::Labels(_) | Form::Integer => {
                     constraints.extend(named("uniqueItems", Value::Nothing))
                 }
-                _ => unsaid.assertions.push(unique),
+                _ => leftovers.assertions.push(unique),
             }
         }
         Ok(Sketch {
-            text: self.notes(&nodes, said),
+            text: self.notes(&nodes, noted_elsewhere),
             constraints,
             ..Sketch::new(Form::List(Box::new(item)))
         })
     }
 
     /// What an item may be. A tuple travels as a list of any of its items, and a check holds each to its place.
-    fn item_options(&mut self, case: &Case<'a>, unsaid: &mut Unsaid<'a>) -> Vec<Vec<Id>> {
+    fn item_options(&mut self, case: &Case<'a>, leftovers: &mut Leftovers<'a>) -> Vec<Vec<Id>> {
         let mut lists = Vec::new();
-        for rule in case.assertions() {
-            if let Assertion::Items { prefix, rest } = rule {
+        for assertion in case.assertions() {
+            if let Assertion::Items { prefix, rest } = assertion {
                 lists.push((prefix, *rest));
-                unsaid
+                leftovers
                     .assertions
-                    .extend((!prefix.is_empty()).then_some(rule));
+                    .extend((!prefix.is_empty()).then_some(assertion));
             }
         }
         let longest = lists

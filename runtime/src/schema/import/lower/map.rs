@@ -4,8 +4,8 @@ use strictly_rules::Value;
 
 use super::case::Case;
 use super::constraints::named;
-use super::{Lowering, Obstacle, Unsaid};
-use crate::schema::import::graph::{Assertion, Id, Kinds};
+use super::{Leftovers, Lowering, Obstacle};
+use crate::schema::import::graph::{Assertion, Id, JsonTypes};
 use crate::schema::sketch::{Form, Sketch};
 
 impl<'a> Lowering<'a> {
@@ -18,7 +18,11 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    pub fn map(&mut self, case: &Case<'a>, unsaid: &mut Unsaid<'a>) -> Result<Sketch, Obstacle> {
+    pub fn map(
+        &mut self,
+        case: &Case<'a>,
+        leftovers: &mut Leftovers<'a>,
+    ) -> Result<Sketch, Obstacle> {
         let additional: Vec<Id> = case
             .members()
             .filter_map(|members| members.additional)
@@ -33,7 +37,7 @@ impl<'a> Lowering<'a> {
         // key.
         let mut options: Vec<Vec<Id>> = patterns.iter().map(|(_, id)| vec![*id]).collect();
         options.extend(has_other_keys.then_some(additional));
-        let value = self.value(&options).map_err(|_| Obstacle::Formless)?;
+        let value = self.value(&options).map_err(|_| Obstacle::NoForm)?;
 
         let mut key = Sketch::new(Form::String);
         let names = case.names();
@@ -53,16 +57,16 @@ impl<'a> Lowering<'a> {
                     .and_then(|it| named("pattern", Value::Pattern(it))),
             );
         }
-        unsaid.needs_check |= !patterns.is_empty();
-        unsaid
+        leftovers.needs_check |= !patterns.is_empty();
+        leftovers
             .assertions
-            .extend(case.assertions().filter(|rule| match rule {
+            .extend(case.assertions().filter(|assertion| match assertion {
                 // With one pattern as the key's constraint, the form says it all.
                 Assertion::Members(members) => {
                     !members.patterns.is_empty() && key.constraints.is_empty()
                 }
                 Assertion::Names(_) => !matches!(key.form, Form::Labels(_)),
-                other => other.subject() == Some(Kinds::OBJECT),
+                other => other.subject() == Some(JsonTypes::OBJECT),
             }));
         Ok(Sketch::new(Form::Map(Box::new(key), Box::new(value))))
     }

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use strictly_rules::Targets;
 
-use super::graph::{Assertion, Graph, Id, Kinds, ROOT};
+use super::graph::{Assertion, Graph, Id, JsonTypes, ROOT};
 use super::validate::{self, Nodes};
 use super::{with_stack, words};
 use crate::schema::SchemaProblem;
@@ -26,15 +26,15 @@ use case::{Case, shared};
 
 /// The work that one import may do. A byte of description costs one unit, and so does checking an
 /// assertion.
-const MOST_STEPS: usize = 5_000_000;
+const MOST_WORK: usize = 5_000_000;
 /// This leaves room for about 20,000 values once references are inlined.
-const STEPS_PER_VALUE: usize = 200;
+const WORK_PER_VALUE: usize = 200;
 const MOST_DEPTH: usize = 32;
 
 struct Lowering<'a> {
     graph: &'a Arc<Graph>,
     targets: Targets,
-    steps: usize,
+    work_left: usize,
     /// The structure of each value that encloses the current one.
     enclosing: Vec<Vec<Id>>,
     problems: Vec<SchemaProblem>,
@@ -45,12 +45,12 @@ enum Obstacle {
     /// No value can meet these nodes.
     Impossible(Vec<Id>),
     /// No form fits, so the value travels as JSON text.
-    Formless,
+    NoForm,
 }
 
 /// What the form and the constraints of one value's sketch do not express.
 #[derive(Default)]
-struct Unsaid<'a> {
+struct Leftovers<'a> {
     /// The assertions to tell the model in words, and to check.
     assertions: Vec<&'a Assertion>,
     /// A check is needed even if there are no such assertions.
@@ -63,12 +63,12 @@ pub fn sketch(graph: &Arc<Graph>, targets: Targets) -> Result<Sketch, Vec<Schema
     let mut lowering = Lowering {
         graph,
         targets,
-        steps: MOST_STEPS,
+        work_left: MOST_WORK,
         enclosing: Vec::new(),
         problems: Vec::new(),
     };
     let sketch = lowering.value(&[vec![ROOT]]);
-    if lowering.steps == 0 {
+    if lowering.work_left == 0 {
         let cause = "the schema is too large once its references and unions are written out";
         return Err(vec![SchemaProblem::new(
             "",
@@ -91,10 +91,10 @@ pub fn sketch(graph: &Arc<Graph>, targets: Targets) -> Result<Sketch, Vec<Schema
 }
 
 impl<'a> Lowering<'a> {
-    /// Takes `steps` from the budget, and says whether any of it is left.
-    fn spend(&mut self, steps: usize) -> bool {
-        self.steps = self.steps.saturating_sub(steps);
-        self.steps > 0
+    /// Takes `work` from the budget, and says whether any of it is left.
+    fn spend(&mut self, work: usize) -> bool {
+        self.work_left = self.work_left.saturating_sub(work);
+        self.work_left > 0
     }
 
     fn problem(&mut self, id: Id, cause: &str, remedy: &str) {
@@ -106,7 +106,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn holds(&mut self, ids: &[Id], value: &Value) -> bool {
-        self.spend(1) && validate::holds(self.graph, ids, value, &mut self.steps)
+        self.spend(1) && validate::holds(self.graph, ids, value, &mut self.work_left)
     }
 
     /// The sketch of a value that meets all the nodes of any one option, or the nodes that nothing can meet.
@@ -121,7 +121,7 @@ impl<'a> Lowering<'a> {
                 "remove some levels",
             );
             return Ok(Sketch::new(Form::Any));
-        } else if !self.spend(STEPS_PER_VALUE) {
+        } else if !self.spend(WORK_PER_VALUE) {
             return Ok(Sketch::new(Form::Any));
         }
         let Some(cases) = self.cases(options) else {
@@ -136,46 +136,50 @@ impl<'a> Lowering<'a> {
         }
 
         self.enclosing.push(structure);
-        let mut unsaid = Unsaid::default();
-        let sketch = with_stack(|| self.by_kind(&cases, &mut unsaid));
+        let mut leftovers = Leftovers::default();
+        let sketch = with_stack(|| self.by_type(&cases, &mut leftovers));
         self.enclosing.pop();
         match sketch {
-            Ok(sketch) => Ok(self.finished(sketch, options, &cases, unsaid)),
-            Err(Obstacle::Formless) => Ok(self.json_text(options)),
+            Ok(sketch) => Ok(self.finished(sketch, options, &cases, leftovers)),
+            Err(Obstacle::NoForm) => Ok(self.json_text(options)),
             Err(Obstacle::Impossible(ids)) => Err(if ids.is_empty() { vec![first] } else { ids }),
         }
     }
 
-    /// Makes a branch for each kind of value that some case allows, and joins them.
-    fn by_kind(&mut self, cases: &[Case<'a>], unsaid: &mut Unsaid<'a>) -> Result<Sketch, Obstacle> {
-        let mut offers = Vec::new();
+    /// Makes a branch for each JSON type that some case allows, and joins them.
+    fn by_type(
+        &mut self,
+        cases: &[Case<'a>],
+        leftovers: &mut Leftovers<'a>,
+    ) -> Result<Sketch, Obstacle> {
+        let mut allowed_by_case = Vec::new();
         for case in cases {
-            offers.push(self.offer(case)?);
+            allowed_by_case.push(self.allowed(case)?);
         }
         let everywhere = shared(&cases.iter().collect::<Vec<_>>());
         let mut branches = Vec::new();
         let mut tag = None;
         let mut impossible = Vec::new();
-        for kind in [
-            Kinds::OBJECT,
-            Kinds::LIST,
-            Kinds::STRING,
-            Kinds::NUMBER,
-            Kinds::BOOLEAN,
+        for json_type in [
+            JsonTypes::OBJECT,
+            JsonTypes::LIST,
+            JsonTypes::STRING,
+            JsonTypes::NUMBER,
+            JsonTypes::BOOLEAN,
         ] {
-            let offers: Vec<_> = offers
+            let allowed_by_case: Vec<_> = allowed_by_case
                 .iter()
-                .filter(|offer| offer.kinds.meets(kind))
+                .filter(|allowed| allowed.types.intersects(json_type))
                 .collect();
-            let group: Vec<&Case> = offers.iter().map(|offer| offer.case).collect();
-            let made = match kind {
+            let group: Vec<&Case> = allowed_by_case.iter().map(|allowed| allowed.case).collect();
+            let made = match json_type {
                 _ if group.is_empty() => continue,
-                Kinds::OBJECT => self.objects(&group, &everywhere, &mut tag, unsaid),
-                Kinds::LIST => self
-                    .list(&group, &everywhere, unsaid)
+                JsonTypes::OBJECT => self.objects(&group, &everywhere, &mut tag, leftovers),
+                JsonTypes::LIST => self
+                    .list(&group, &everywhere, leftovers)
                     .map(|list| vec![list]),
                 _ => self
-                    .scalar(kind, &offers, &everywhere, unsaid)
+                    .scalar(json_type, &allowed_by_case, &everywhere, leftovers)
                     .map(|scalar| vec![scalar]),
             };
             match made {
@@ -183,7 +187,7 @@ impl<'a> Lowering<'a> {
                 // A branch that nothing can meet is dropped. It is an error only if no other is
                 // left.
                 Err(Obstacle::Impossible(ids)) => impossible.extend(ids),
-                Err(Obstacle::Formless) => return Err(Obstacle::Formless),
+                Err(Obstacle::NoForm) => return Err(Obstacle::NoForm),
             }
         }
         // A map travels as a list, so the parser could not tell the two apart.
@@ -193,18 +197,20 @@ impl<'a> Lowering<'a> {
             .count()
             > 1
         {
-            return Err(Obstacle::Formless);
+            return Err(Obstacle::NoForm);
         }
 
         // Listed values and null have been tried against every assertion already, so only the other
         // cases can have logic left to check.
-        for offer in offers
+        for allowed in allowed_by_case
             .iter()
-            .filter(|offer| offer.values.is_none() && offer.kinds != Kinds::NULL)
+            .filter(|allowed| allowed.values.is_none() && allowed.types != JsonTypes::NULL)
         {
-            unsaid.note_logic(offer.case);
+            leftovers.note_logic(allowed.case);
         }
-        let is_nullable = offers.iter().any(|offer| offer.kinds.meets(Kinds::NULL));
+        let is_nullable = allowed_by_case
+            .iter()
+            .any(|allowed| allowed.types.intersects(JsonTypes::NULL));
         let sketch = match branches.len() {
             0 if is_nullable => return Ok(Sketch::new(Form::Null)),
             0 => return Err(Obstacle::Impossible(impossible)),
@@ -224,29 +230,30 @@ impl<'a> Lowering<'a> {
         mut sketch: Sketch,
         options: &[Vec<Id>],
         cases: &[Case<'a>],
-        unsaid: Unsaid<'a>,
+        leftovers: Leftovers<'a>,
     ) -> Sketch {
-        let Unsaid {
+        let Leftovers {
             mut assertions,
             needs_check,
             has_merged,
-        } = unsaid;
+        } = leftovers;
         let everywhere = shared(&cases.iter().collect::<Vec<_>>());
         if has_merged {
             let all = everywhere.iter().flat_map(|id| self.graph.assertions(*id));
-            assertions
-                .extend(all.filter(|rule| matches!(rule, Assertion::Any(_) | Assertion::One(_))));
+            assertions.extend(
+                all.filter(|assertion| matches!(assertion, Assertion::Any(_) | Assertion::One(_))),
+            );
         }
         let mut seen = HashSet::new();
-        assertions.retain(|rule| seen.insert(std::ptr::from_ref(*rule)));
+        assertions.retain(|assertion| seen.insert(std::ptr::from_ref(*assertion)));
 
         let mut sentences = vec![
             self.notes(&everywhere, &[]),
             std::mem::take(&mut sketch.text),
         ];
-        for rule in &assertions {
-            let phrase = if self.steps > 0 {
-                words::of_rule(self.graph, rule)
+        for assertion in &assertions {
+            let phrase = if self.work_left > 0 {
+                words::of_assertion(self.graph, assertion)
             } else {
                 String::new()
             };
@@ -274,7 +281,7 @@ impl<'a> Lowering<'a> {
         sketch.text = self.notes(&flat.nodes, &[]);
         if flat
             .assertions()
-            .any(|rule| !matches!(rule, Assertion::All(_)))
+            .any(|assertion| !matches!(assertion, Assertion::All(_)))
         {
             let phrase = words::of_nodes(self.graph, ids);
             self.spend(phrase.len());
@@ -288,17 +295,17 @@ impl<'a> Lowering<'a> {
     }
 }
 
-impl<'a> Unsaid<'a> {
+impl<'a> Leftovers<'a> {
     /// Notes the assertions of `case` that no form or constraint can say.
     fn note_logic(&mut self, case: &Case<'a>) {
-        for rule in case.assertions() {
-            match rule {
-                Assertion::Not(_) | Assertion::If { .. } => self.assertions.push(rule),
+        for assertion in case.assertions() {
+            match assertion {
+                Assertion::Not(_) | Assertion::If { .. } => self.assertions.push(assertion),
                 Assertion::One(_) => {
                     self.needs_check = true;
                     // A branch without a `type` also matches the other branches' values.
                     self.has_merged |=
-                        case.declared().is_none() && case.kinds() != Some(Kinds::OBJECT);
+                        case.declared().is_none() && case.types() != Some(JsonTypes::OBJECT);
                 }
                 _ => {}
             }

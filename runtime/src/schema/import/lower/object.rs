@@ -6,8 +6,8 @@ use strictly_rules::{Portability, feature, label};
 
 use super::case::{Case, shared};
 use super::text::repeats;
-use super::{Lowering, Obstacle, Unsaid};
-use crate::schema::import::graph::{Assertion, Id, Kinds};
+use super::{Leftovers, Lowering, Obstacle};
+use crate::schema::import::graph::{Assertion, Id, JsonTypes};
 use crate::schema::sketch::{Form, Property, Sketch};
 
 /// The keys that one case offers to the model.
@@ -25,9 +25,9 @@ impl<'a> Lowering<'a> {
     pub fn objects(
         &mut self,
         cases: &[&Case<'a>],
-        said: &[Id],
+        noted_elsewhere: &[Id],
         tag: &mut Option<String>,
-        unsaid: &mut Unsaid<'a>,
+        leftovers: &mut Leftovers<'a>,
     ) -> Result<Vec<Sketch>, Obstacle> {
         let layouts: Vec<Layout> = cases.iter().map(|case| self.layout(case)).collect();
         // An object that names no property and describes its other keys is a map.
@@ -36,11 +36,11 @@ impl<'a> Lowering<'a> {
             && case.members().all(|members| members.properties.is_empty())
         {
             return Ok(vec![Sketch {
-                text: self.notes(&case.nodes, said),
-                ..self.map(case, unsaid)?
+                text: self.notes(&case.nodes, noted_elsewhere),
+                ..self.map(case, leftovers)?
             }]);
         } else if layouts.iter().any(|layout| self.needs_other_keys(layout)) {
-            return Err(Obstacle::Formless);
+            return Err(Obstacle::NoForm);
         }
 
         let key = if layouts.len() > 1 {
@@ -51,26 +51,31 @@ impl<'a> Lowering<'a> {
         // Branches that the parser could not tell apart become one object with all their keys. The
         // check then decides whether the value meets one of the branches.
         if key.is_none() && !self.can_tell_apart(layouts.iter().map(|layout| layout.keys.clone())) {
-            unsaid.has_merged = true;
-            return Ok(vec![self.object(&layouts, None, said, unsaid)?]);
+            leftovers.has_merged = true;
+            return Ok(vec![self.object(
+                &layouts,
+                None,
+                noted_elsewhere,
+                leftovers,
+            )?]);
         }
         // The keys tell the parser which branch was meant, but the value may still match a second one.
         let is_exclusive = |case: &&Case| {
             case.assertions()
-                .any(|rule| matches!(rule, Assertion::One(_)))
+                .any(|assertion| matches!(assertion, Assertion::One(_)))
         };
-        unsaid.has_merged |= key.is_none() && cases.len() > 1 && cases.iter().any(is_exclusive);
+        leftovers.has_merged |= key.is_none() && cases.len() > 1 && cases.iter().any(is_exclusive);
         let mut branches = Vec::new();
         let mut impossible = Vec::new();
         for layout in layouts.chunks(1) {
-            match self.object(layout, key, said, unsaid) {
+            match self.object(layout, key, noted_elsewhere, leftovers) {
                 Err(Obstacle::Impossible(ids)) => impossible.extend(ids),
                 made => branches.push(made?),
             }
         }
         // The keys that nothing can meet are gone now, which may have made two branches alike.
         if key.is_none() && !self.can_tell_apart(branches.iter().map(keys_of)) {
-            return Err(Obstacle::Formless);
+            return Err(Obstacle::NoForm);
         }
         *tag = key.filter(|_| branches.len() > 1).map(str::to_owned);
         if branches.is_empty() {
@@ -83,7 +88,7 @@ impl<'a> Lowering<'a> {
     fn layout<'c>(&mut self, case: &'c Case<'a>) -> Layout<'c, 'a> {
         let conditions = case
             .assertions()
-            .filter(|rule| matches!(rule, Assertion::If { .. } | Assertion::Depends(..)));
+            .filter(|assertion| matches!(assertion, Assertion::If { .. } | Assertion::Depends(..)));
         let conditional = self.branches_below(conditions.flat_map(Assertion::in_place).collect());
         let mut keys = Vec::new();
         // The object is sent closed, so it has to offer every key that any condition could ask for.
@@ -94,8 +99,8 @@ impl<'a> Lowering<'a> {
                     .map(|(key, _)| key.as_str()),
             );
             keys.extend(part.required());
-            keys.extend(part.assertions().filter_map(|rule| {
-                if let Assertion::Depends(key, _) = rule {
+            keys.extend(part.assertions().filter_map(|assertion| {
+                if let Assertion::Depends(key, _) = assertion {
                     Some(&**key)
                 } else {
                     None
@@ -104,7 +109,7 @@ impl<'a> Lowering<'a> {
         }
         self.spend(keys.iter().map(|key| 1 + key.len()).sum());
         let mut known = HashSet::new();
-        keys.retain(|key| self.steps > 0 && known.insert(*key));
+        keys.retain(|key| self.work_left > 0 && known.insert(*key));
         Layout {
             case,
             keys,
@@ -122,9 +127,9 @@ impl<'a> Lowering<'a> {
         while let Some(id) = ids.pop().filter(|_| self.spend(1)) {
             if seen.insert(id) {
                 let branch = self.flat(&[id]);
-                let inner = branch
-                    .assertions()
-                    .filter(|rule| !matches!(rule, Assertion::All(_) | Assertion::Not(_)));
+                let inner = branch.assertions().filter(|assertion| {
+                    !matches!(assertion, Assertion::All(_) | Assertion::Not(_))
+                });
                 ids.extend(inner.flat_map(Assertion::in_place));
                 branches.push(branch);
             }
@@ -142,7 +147,7 @@ impl<'a> Lowering<'a> {
         // A tool without arguments has `"properties": {}` at its root.
         let takes_nothing =
             self.enclosing.len() == 1 && case.members().any(|members| members.additional.is_none());
-        let is_too_few = |rule: &Assertion| matches!(rule, Assertion::Least(Kinds::OBJECT, least) if *least > layout.keys.len());
+        let is_too_few = |assertion: &Assertion| matches!(assertion, Assertion::Least(JsonTypes::OBJECT, least) if *least > layout.keys.len());
         let is_free_form =
             layout.keys.is_empty() && (!takes_nothing || self.describes_other_keys(case));
         !is_closed && (is_free_form || case.assertions().any(is_too_few))
@@ -196,8 +201,8 @@ impl<'a> Lowering<'a> {
         &mut self,
         layouts: &[Layout<'_, 'a>],
         tag: Option<&'a str>,
-        said: &[Id],
-        unsaid: &mut Unsaid<'a>,
+        noted_elsewhere: &[Id],
+        leftovers: &mut Leftovers<'a>,
     ) -> Result<Sketch, Obstacle> {
         let mut seen = HashSet::new();
         let keys = tag.into_iter().chain(
@@ -232,28 +237,28 @@ impl<'a> Lowering<'a> {
         let graph = self.graph;
         // A count of keys is impossible, needs a check, or holds by itself. With two required and
         // one optional key, `minProperties` of 4 is the first, 3 the second and 2 the third.
-        for rule in nodes.iter().flat_map(|id| graph.assertions(*id)) {
-            match rule {
-                Assertion::Least(Kinds::OBJECT, least) if *least > properties.len() => {
+        for assertion in nodes.iter().flat_map(|id| graph.assertions(*id)) {
+            match assertion {
+                Assertion::Least(JsonTypes::OBJECT, least) if *least > properties.len() => {
                     return Err(Obstacle::Impossible(Vec::new()));
                 }
-                Assertion::Most(Kinds::OBJECT, most) if *most < required => {
+                Assertion::Most(JsonTypes::OBJECT, most) if *most < required => {
                     return Err(Obstacle::Impossible(Vec::new()));
                 }
-                Assertion::Least(Kinds::OBJECT, least) if *least > required => {
-                    unsaid.assertions.push(rule)
+                Assertion::Least(JsonTypes::OBJECT, least) if *least > required => {
+                    leftovers.assertions.push(assertion)
                 }
-                Assertion::Most(Kinds::OBJECT, most) if *most < properties.len() => {
-                    unsaid.assertions.push(rule)
+                Assertion::Most(JsonTypes::OBJECT, most) if *most < properties.len() => {
+                    leftovers.assertions.push(assertion)
                 }
-                Assertion::Depends(..) | Assertion::Unevaluated(Kinds::OBJECT, _) => {
-                    unsaid.assertions.push(rule)
+                Assertion::Depends(..) | Assertion::Unevaluated(JsonTypes::OBJECT, _) => {
+                    leftovers.assertions.push(assertion)
                 }
                 _ => {}
             }
         }
         Ok(Sketch {
-            text: self.notes(&nodes, said),
+            text: self.notes(&nodes, noted_elsewhere),
             ..Sketch::new(Form::Object(properties))
         })
     }

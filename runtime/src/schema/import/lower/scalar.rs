@@ -6,81 +6,90 @@ use serde_json::Value;
 
 use super::case::{Case, shared};
 use super::text::paragraph;
-use super::{Lowering, Obstacle, Unsaid};
-use crate::schema::import::graph::{Assertion, Id, Kinds};
+use super::{Leftovers, Lowering, Obstacle};
+use crate::schema::import::graph::{Assertion, Id, JsonTypes};
 use crate::schema::sketch::{Form, Sketch};
 
 /// What one case lets the model write.
-pub struct Offer<'c, 'a> {
+pub struct Allowed<'c, 'a> {
     pub case: &'c Case<'a>,
-    pub kinds: Kinds,
+    pub types: JsonTypes,
     /// The values of its `enum` or `const` that meet all its assertions.
     pub values: Option<Vec<&'a Value>>,
 }
 
 impl<'a> Lowering<'a> {
-    pub fn offer<'c>(&mut self, case: &'c Case<'a>) -> Result<Offer<'c, 'a>, Obstacle> {
+    pub fn allowed<'c>(&mut self, case: &'c Case<'a>) -> Result<Allowed<'c, 'a>, Obstacle> {
         if let Some(listed) = case.values() {
             let values: Vec<&Value> = listed
                 .iter()
                 .filter(|value| self.holds(&case.nodes, value))
                 .collect();
-            let kinds = values
+            let types = values
                 .iter()
-                .fold(Kinds::NONE, |kinds, value| kinds | Kinds::of(value));
+                .fold(JsonTypes::NONE, |types, value| types | JsonTypes::of(value));
             // No form can say "exactly this list" or "exactly this object".
-            if kinds.meets(Kinds::LIST | Kinds::OBJECT) {
-                return Err(Obstacle::Formless);
+            if types.intersects(JsonTypes::LIST | JsonTypes::OBJECT) {
+                return Err(Obstacle::NoForm);
             }
-            return Ok(Offer {
+            return Ok(Allowed {
                 case,
-                kinds,
+                types,
                 values: Some(values),
             });
         }
-        let mut kinds = case.kinds().ok_or(Obstacle::Formless)?;
-        // No check sees null, so it is tried against every rule now.
-        if kinds.meets(Kinds::NULL) && !self.holds(&case.nodes, &Value::Null) {
-            kinds = kinds.without(Kinds::NULL);
+        let mut types = case.types().ok_or(Obstacle::NoForm)?;
+        // No check sees null, so it is tried against every assertion now.
+        if types.intersects(JsonTypes::NULL) && !self.holds(&case.nodes, &Value::Null) {
+            types = types.without(JsonTypes::NULL);
         }
-        Ok(Offer {
+        Ok(Allowed {
             case,
-            kinds,
+            types,
             values: None,
         })
     }
 
-    /// The one branch for all the strings, all the numbers or both booleans. `said` have their notes elsewhere.
+    /// The one branch for all the strings, all the numbers or both booleans. It leaves out the notes of
+    /// the nodes that are `noted_elsewhere`.
     pub fn scalar(
         &mut self,
-        kind: Kinds,
-        offers: &[&Offer<'_, 'a>],
-        said: &[Id],
-        unsaid: &mut Unsaid<'a>,
+        json_type: JsonTypes,
+        allowed_by_case: &[&Allowed<'_, 'a>],
+        noted_elsewhere: &[Id],
+        leftovers: &mut Leftovers<'a>,
     ) -> Result<Sketch, Obstacle> {
-        let nodes = shared(&offers.iter().map(|offer| offer.case).collect::<Vec<_>>());
-        let mut sketch = Sketch::new(match kind {
-            Kinds::STRING => Form::String,
-            Kinds::BOOLEAN => Form::Boolean,
-            _ if offers
+        let nodes = shared(
+            &allowed_by_case
                 .iter()
-                .any(|offer| offer.kinds.meets(Kinds::FRACTION)) =>
+                .map(|allowed| allowed.case)
+                .collect::<Vec<_>>(),
+        );
+        let mut sketch = Sketch::new(match json_type {
+            JsonTypes::STRING => Form::String,
+            JsonTypes::BOOLEAN => Form::Boolean,
+            _ if allowed_by_case
+                .iter()
+                .any(|allowed| allowed.types.intersects(JsonTypes::FRACTION)) =>
             {
                 Form::Number
             }
             _ => Form::Integer,
         });
-        sketch.text = self.notes(&nodes, said);
+        sketch.text = self.notes(&nodes, noted_elsewhere);
         // One case that allows any such value makes the listed values of the others no limit.
-        if offers.iter().any(|offer| offer.values.is_none()) {
-            sketch.constraints = self.constraints(kind, &nodes, unsaid)?;
-            unsaid.has_merged |= offers.len() > 1;
+        if allowed_by_case
+            .iter()
+            .any(|allowed| allowed.values.is_none())
+        {
+            sketch.constraints = self.constraints(json_type, &nodes, leftovers)?;
+            leftovers.has_merged |= allowed_by_case.len() > 1;
             // The constraint divides the number as written, and the nearest float may be no multiple.
             let has_step = sketch
                 .constraints
                 .iter()
                 .any(|constraint| constraint.keyword.json == "multipleOf");
-            unsaid.needs_check |= has_step && matches!(sketch.form, Form::Number);
+            leftovers.needs_check |= has_step && matches!(sketch.form, Form::Number);
             return Ok(sketch);
         }
 
@@ -89,15 +98,15 @@ impl<'a> Lowering<'a> {
         let mut sentences = vec![std::mem::take(&mut sketch.text)];
         let mut values = Vec::new();
         let mut seen = HashSet::new();
-        for offer in offers {
-            let own = offer
+        for allowed in allowed_by_case {
+            let own = allowed
                 .values
                 .iter()
                 .flatten()
                 .copied()
-                .filter(|value| Kinds::of(value).meets(kind));
+                .filter(|value| JsonTypes::of(value).intersects(json_type));
             let own: Vec<&Value> = own.filter(|value| seen.insert(*value)).collect();
-            let notes = self.notes(&offer.case.nodes, &nodes);
+            let notes = self.notes(&allowed.case.nodes, &nodes);
             if !notes.is_empty() && !own.is_empty() {
                 sentences.push(format!("{}: {notes}", listed(&own)));
             }
@@ -109,23 +118,23 @@ impl<'a> Lowering<'a> {
                 .map(|value| value.as_str().map_or(8, str::len))
                 .sum(),
         );
-        if kind == Kinds::STRING {
+        if json_type == JsonTypes::STRING {
             sketch.form = Form::Labels(
                 values
                     .iter()
                     .filter_map(|value| Some(value.as_str()?.to_owned()))
                     .collect(),
             );
-        } else if kind == Kinds::NUMBER || values.len() == 1 {
+        } else if json_type == JsonTypes::NUMBER || values.len() == 1 {
             // Only strings can be sent as an `enum` to every target.
-            let noun = if kind == Kinds::NUMBER {
+            let noun = if json_type == JsonTypes::NUMBER {
                 "number"
             } else {
                 "boolean"
             };
             let choice = if values.len() == 1 { "" } else { "one of " };
             sentences.push(format!("The {noun} must be {choice}{}.", listed(&values)));
-            unsaid.needs_check = true;
+            leftovers.needs_check = true;
         }
         sketch.text = paragraph(sentences);
         Ok(sketch)
@@ -133,10 +142,12 @@ impl<'a> Lowering<'a> {
 
     /// The one string that meets `ids`, if they allow nothing else.
     pub fn only_label(&mut self, ids: &[Id]) -> Option<&'a str> {
-        self.flat(ids).assertions().find_map(|rule| match rule {
-            Assertion::Values(values, _) if values.len() == 1 => values[0].as_str(),
-            _ => None,
-        })
+        self.flat(ids)
+            .assertions()
+            .find_map(|assertion| match assertion {
+                Assertion::Values(values, _) if values.len() == 1 => values[0].as_str(),
+                _ => None,
+            })
     }
 }
 

@@ -6,12 +6,12 @@ use super::Lowering;
 use crate::schema::import::graph::Id;
 
 impl Lowering<'_> {
-    /// What the annotations of `nodes` say, without those of `said`.
-    pub fn notes(&mut self, nodes: &[Id], said: &[Id]) -> String {
-        let said: HashSet<&Id> = said.iter().collect();
+    /// What the annotations of `nodes` say, without those of `noted_elsewhere`.
+    pub fn notes(&mut self, nodes: &[Id], noted_elsewhere: &[Id]) -> String {
+        let noted_elsewhere: HashSet<&Id> = noted_elsewhere.iter().collect();
         let nodes: Vec<_> = nodes
             .iter()
-            .filter(|id| !said.contains(id))
+            .filter(|id| !noted_elsewhere.contains(id))
             .map(|id| &self.graph.nodes[*id])
             .collect();
         let mut sentences: Vec<&String> = nodes.iter().map(|node| &node.description).collect();

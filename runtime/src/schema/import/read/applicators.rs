@@ -4,7 +4,7 @@ use super::assertions::strings;
 use super::json::{Json, child};
 use super::references::Place;
 use super::{Draft, Reader};
-use crate::schema::import::graph::{Assertion, Id, Kinds, Members, Node};
+use crate::schema::import::graph::{Assertion, Id, JsonTypes, Members, Node};
 
 impl<'a> Reader<'a> {
     pub fn applicators(&mut self, place: &Place<'a>, assertions: &mut Vec<Assertion>) {
@@ -45,13 +45,13 @@ impl<'a> Reader<'a> {
                 otherwise: self.schema(place, "else"),
             });
         }
-        for (kind, keyword) in [
-            (Kinds::LIST, "unevaluatedItems"),
-            (Kinds::OBJECT, "unevaluatedProperties"),
+        for (json_type, keyword) in [
+            (JsonTypes::LIST, "unevaluatedItems"),
+            (JsonTypes::OBJECT, "unevaluatedProperties"),
         ] {
             assertions.extend(
                 self.schema(place, keyword)
-                    .map(|id| Assertion::Unevaluated(kind, id)),
+                    .map(|id| Assertion::Unevaluated(json_type, id)),
             );
         }
     }

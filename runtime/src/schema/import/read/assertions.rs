@@ -6,9 +6,9 @@ use serde_json::{Number, Value};
 
 use super::json::Json;
 use super::references::Place;
-use super::{Reader, kind_named};
+use super::{Reader, type_named};
 use crate::schema::import::format::StringFormat;
-use crate::schema::import::graph::{Assertion, Bound, Kinds, Node};
+use crate::schema::import::graph::{Assertion, Bound, JsonTypes, Node};
 use crate::schema::import::pattern::Matcher;
 use crate::schema::import::value::{canonical, float};
 
@@ -18,7 +18,7 @@ const TYPES: &str =
 impl<'a> Reader<'a> {
     pub fn assertions(&mut self, place: &Place<'a>, node: &mut Node) {
         node.assertions.extend(
-            self.keyword(place, "type", TYPES, kinds)
+            self.keyword(place, "type", TYPES, types)
                 .map(Assertion::Types),
         );
         let assertions = &mut node.assertions;
@@ -37,18 +37,18 @@ impl<'a> Reader<'a> {
                 .into_iter()
                 .filter_map(|bound| self.bound(place, bound)),
         );
-        for (kind, unit) in [
-            (Kinds::STRING, "Length"),
-            (Kinds::LIST, "Items"),
-            (Kinds::OBJECT, "Properties"),
+        for (json_type, unit) in [
+            (JsonTypes::STRING, "Length"),
+            (JsonTypes::LIST, "Items"),
+            (JsonTypes::OBJECT, "Properties"),
         ] {
             let least = self
                 .count(place, &format!("min{unit}"))
                 .filter(|least| *least > 0);
-            assertions.extend(least.map(|least| Assertion::Least(kind, least)));
+            assertions.extend(least.map(|least| Assertion::Least(json_type, least)));
             assertions.extend(
                 self.count(place, &format!("max{unit}"))
-                    .map(|most| Assertion::Most(kind, most)),
+                    .map(|most| Assertion::Most(json_type, most)),
             );
         }
         let pattern = self.text(place, "pattern");
@@ -150,10 +150,10 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn kinds(json: &Json) -> Option<Kinds> {
+fn types(json: &Json) -> Option<JsonTypes> {
     let names = json.items().unwrap_or(std::slice::from_ref(json));
-    names.iter().try_fold(Kinds::NONE, |kinds, name| {
-        Some(kinds | kind_named(name.scalar()?.as_str()?)?)
+    names.iter().try_fold(JsonTypes::NONE, |types, name| {
+        Some(types | type_named(name.scalar()?.as_str()?)?)
     })
 }
 

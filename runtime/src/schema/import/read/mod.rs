@@ -11,7 +11,7 @@ use std::collections::{HashMap, VecDeque};
 
 use serde_json::Value;
 
-use super::graph::{Assertion, Graph, Id, Kinds, Node, ROOT};
+use super::graph::{Assertion, Graph, Id, JsonTypes, Node, ROOT};
 use super::pattern::Matchers;
 use crate::schema::SchemaProblem;
 use json::{Json, child};
@@ -116,7 +116,7 @@ pub fn document(text: &str) -> Result<(String, Graph), Vec<SchemaProblem>> {
     let has_unevaluated = nodes
         .iter()
         .flat_map(|node| &node.assertions)
-        .any(|rule| matches!(rule, Assertion::Unevaluated(..)));
+        .any(|assertion| matches!(assertion, Assertion::Unevaluated(..)));
     Ok((
         name,
         Graph {
@@ -155,11 +155,11 @@ fn draft(schema: &Json, path: &str) -> Result<Draft, SchemaProblem> {
 }
 
 /// Gemini's tool definitions write the types in capitals.
-fn kind_named(name: &str) -> Option<Kinds> {
-    Kinds::NAMED
+fn type_named(name: &str) -> Option<JsonTypes> {
+    JsonTypes::NAMED
         .iter()
         .find(|(_, known, _)| known.eq_ignore_ascii_case(name))
-        .map(|(kind, ..)| *kind)
+        .map(|(json_type, ..)| *json_type)
 }
 
 /// Whether `key` looks like one of JSON Schema's keywords that constrain a value.

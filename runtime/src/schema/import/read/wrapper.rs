@@ -105,10 +105,12 @@ fn holder(json: &Json) -> Option<(&'static str, &Json)> {
 }
 
 fn is_schema(json: &Json) -> bool {
-    let has_type = json.get("type").is_some_and(|kind| kind.items().is_some())
+    let has_type = json
+        .get("type")
+        .is_some_and(|json_type| json_type.items().is_some())
         || json
             .text("type")
-            .is_some_and(|name| super::kind_named(name).is_some());
+            .is_some_and(|name| super::type_named(name).is_some());
     has_type || KEYWORDS.iter().any(|key| json.get(key).is_some())
 }
 
