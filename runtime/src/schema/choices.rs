@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use strictly_rules::label;
 
-use super::shape::{Noted, Shape, each, same};
+use super::constant::{each, is_same_text};
+use super::shape::{Noted, Shape};
 use super::totals::EnumSize;
 use super::{limits, render};
 
@@ -235,7 +236,7 @@ impl<'a> Supplied<'a> {
     pub const fn find(all: &'a [Self], noted: &Noted) -> Option<&'a Self> {
         each!(supplied in all => {
             if let Some(name) = noted.choices()
-                && same(name, supplied.name)
+                && is_same_text(name, supplied.name)
             {
                 return Some(supplied);
             }

@@ -1,6 +1,7 @@
 //! The types that one schema keeps in `$defs`.
 
-use super::shape::{Named, same};
+use super::constant::is_same_text;
+use super::shape::Named;
 
 pub(super) struct Definitions {
     types: [Option<&'static Named>; Self::MOST],
@@ -48,7 +49,7 @@ impl Definitions {
                     definition: Some(known),
                     ..
                 }) = self.types[index]
-                && same(known, wanted)
+                && is_same_text(known, wanted)
             {
                 return Some(index);
             }
@@ -68,7 +69,7 @@ impl Definitions {
         while index > 0 {
             index -= 1;
             if let Some(earlier) = self.types[index]
-                && same(earlier.schema_name, named.schema_name)
+                && is_same_text(earlier.schema_name, named.schema_name)
             {
                 return true;
             }

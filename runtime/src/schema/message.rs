@@ -2,7 +2,7 @@
 
 use strictly_rules::{Target, Targets};
 
-use super::shape::each;
+use super::constant::each;
 
 /// At most two kilobytes of text.
 #[derive(Clone, Copy)]

@@ -4,6 +4,7 @@ mod arena;
 mod choices;
 mod cited;
 mod class;
+mod constant;
 #[cfg(feature = "__client")]
 mod corrections;
 mod definitions;
@@ -25,6 +26,7 @@ mod shape;
 mod sketch;
 mod standard;
 mod totals;
+mod traversal;
 
 pub use choices::{Choices, ChoicesError, Label};
 pub use cited::Cited;

@@ -3,8 +3,9 @@
 use std::marker::PhantomData;
 
 use super::choices::Supplied;
+use super::constant::each;
 use super::definitions::Definitions;
-use super::shape::{Field, Kind, Named, Object, ROOT_KEY, Scalar, Shape, Union, each};
+use super::shape::{Field, Kind, Named, Object, ROOT_KEY, Scalar, Shape, Union};
 use super::totals::Totals;
 use super::{Class, Message, StructuredOutput, root_problem};
 

@@ -3,7 +3,8 @@
 use strictly_rules::label;
 use strictly_rules::limit::{GEMINI_LABELS, LIMITS, LONG_ENUM_BEGINS, MOST_BYTES};
 
-use super::shape::{FieldAttributes, Kind, Scalar, Value, each, same};
+use super::constant::{each, is_same_text};
+use super::shape::{FieldAttributes, Kind, Scalar, Value};
 use super::{Shape, Targets};
 
 /// What a shape holds, counted from its parts.
@@ -193,7 +194,7 @@ impl Totals {
     const fn waive(&mut self, rule: &str) {
         let mut index = 0;
         while index < LIMITS.len() {
-            self.waived |= (same(rule, LIMITS[index].name) as u8) << index;
+            self.waived |= (is_same_text(rule, LIMITS[index].name) as u8) << index;
             index += 1;
         }
     }

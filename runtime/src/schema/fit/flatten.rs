@@ -1,8 +1,9 @@
 //! Whether one struct's fields can be merged into another's.
 
 use super::keyword::noun;
+use crate::schema::constant::{each, is_same_text};
 use crate::schema::totals::Totals;
-use crate::schema::{Kind, Message, Object, Shape, each, same};
+use crate::schema::{Kind, Message, Object, Shape};
 
 /// Why field number `index` of `object` cannot be merged into it. `how` is what asked for that.
 pub const fn flatten_problem(object: &'static Shape, index: usize, how: &str) -> Option<Message> {
@@ -116,7 +117,7 @@ pub(crate) const fn reads_key(object: &Object, key: &str, before: usize) -> bool
         let reads = match field.flattened() {
             // A clash between two flattened fields is reported once, at the later one.
             Some(flattened) => index < before && reads_key(flattened, key, usize::MAX),
-            None => same(field.key, key) || contains(field.aliases(), key),
+            None => is_same_text(field.key, key) || contains(field.aliases(), key),
         };
         if reads {
             return true;
@@ -128,7 +129,7 @@ pub(crate) const fn reads_key(object: &Object, key: &str, before: usize) -> bool
 
 pub(super) const fn contains(names: &[&str], wanted: &str) -> bool {
     each!(name in names => {
-        if same(name, wanted) {
+        if is_same_text(name, wanted) {
             return true;
         }
     });

@@ -1,6 +1,7 @@
 //! Whether a keyword suits the type that it stands on.
 
-use crate::schema::{Kind, List, Message, Named, Requirement, Scalar, Shape, Value, same};
+use crate::schema::constant::is_same_text;
+use crate::schema::{Kind, List, Message, Named, Requirement, Scalar, Shape, Value};
 
 /// Why `requirement`, spelled `keyword`, cannot stand on `shape`.
 ///
@@ -212,7 +213,7 @@ const fn conflict(shape: &'static Shape, sent_as: &str, keyword: &str) -> Option
 const fn sends(mut keywords: &str, key: &str) -> bool {
     while keywords.len() >= key.len() {
         if let Some((start, _)) = keywords.split_at_checked(key.len())
-            && same(start, key)
+            && is_same_text(start, key)
         {
             return true;
         }

@@ -2,9 +2,8 @@
 
 use super::flatten::{contains, reads_key, wide_integer_problem};
 use crate::schema::class::{Class, View};
-use crate::schema::{
-    Field, FieldAttributes, Kind, Message, Noted, Object, Shape, Tagging, Union, each, same,
-};
+use crate::schema::constant::{each, is_same_text};
+use crate::schema::{Field, FieldAttributes, Kind, Message, Noted, Object, Shape, Tagging, Union};
 
 /// Why branch number `later` of an untagged enum, whose variants are `names`, may be misread.
 pub const fn untagged_problem(
@@ -44,7 +43,7 @@ pub const fn untagged_problem(
                 second.without_wrappers_or_options().as_object(),
             )
             && let (Some(first), Some(second)) = (first_key(first), first_key(second))
-            && same(first, second)
+            && is_same_text(first, second)
         {
             return Some(
                 Message::of(&[

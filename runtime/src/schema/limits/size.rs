@@ -6,9 +6,10 @@
 use strictly_rules::Target;
 use strictly_rules::limit::{MOST_BYTES, MOST_PROPERTIES, PROPERTIES};
 
+use crate::schema::constant::each;
 use crate::schema::definitions::Definitions;
 use crate::schema::totals::Totals;
-use crate::schema::{Kind, Message, Named, Shape, each};
+use crate::schema::{Kind, Message, Named, Shape};
 
 pub const fn is_too_large(root: &'static Shape) -> bool {
     let body = body(root);
