@@ -1,5 +1,6 @@
 //! The numbers in a text, in any usual notation.
 
+mod extent;
 mod notation;
 mod reader;
 mod sign;
