@@ -160,3 +160,31 @@ async fn borders_on_which_the_pieces_agree_cost_no_request() {
         (90, text.len().div_ceil(400))
     );
 }
+
+#[tokio::test]
+async fn rows_of_any_length_up_to_half_a_piece_come_whole_and_once() {
+    let fillers = ["so on ", "So on. ", "and\n", "Go.\n\n"];
+    let habits: [fn(bool, bool) -> bool; 2] = [|head, tail| head || tail, |head, _| head];
+    for lists in habits {
+        let router = model(reader(lists));
+        let client = router.client();
+        for seed in 0..40 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut filler = |most: usize| -> String {
+                (0..random.usize(..most))
+                    .map(|_| fillers[random.usize(..4)])
+                    .collect()
+            };
+            let text: String = (0..15)
+                .map(|n| format!("{}head{n} {}tail{n} ends | ", filler(40), filler(25)))
+                .collect();
+            let request = client.extract_all::<Entry>(&text).piece_size(400);
+            let rows = request.overlap(random.usize(..60)).await;
+            assert_eq!(
+                json!(rows.unwrap()),
+                json!(reader(lists)(&text)),
+                "seed {seed}"
+            );
+        }
+    }
+}
