@@ -112,6 +112,23 @@ async fn a_row_of_which_the_pieces_quote_different_sentences_comes_once() {
 }
 
 #[tokio::test]
+async fn so_does_a_long_one_of_which_each_quotes_its_own_end() {
+    let text = records(&"So on. ".repeat(15)).replace("| ", "|. ");
+    let read = |piece: &str| -> Vec<Value> {
+        let words = piece
+            .split('|')
+            .filter_map(|record| word(record, "head").or(word(record, "tail")));
+        words.map(|word| json!({"name": word})).collect()
+    };
+    let router = model(read);
+    for size in (300..460).step_by(23) {
+        let request = router.client().extract_all::<Item>(&text).piece_size(size);
+        let rows = request.overlap(20).await.unwrap();
+        assert_eq!(json!(rows), json!(read(&text)), "pieces of {size} bytes");
+    }
+}
+
+#[tokio::test]
 async fn a_row_whose_words_occur_on_both_sides_of_the_overlap_comes_once() {
     let filler = "So on. ".repeat(9);
     let text: String = (0..12)

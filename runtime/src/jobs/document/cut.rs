@@ -113,6 +113,11 @@ pub(super) fn first_byte(text: &str) -> usize {
     }
 }
 
+/// Whether a line ends within `range`.
+pub(super) fn has_line_end(text: &str, range: Range<usize>) -> bool {
+    ends_within(text, range, Boundary::Line).is_some()
+}
+
 /// Whether a paragraph ends within `range`.
 pub(super) fn has_paragraph_end(text: &str, range: Range<usize>) -> bool {
     ends_within(text, range, Boundary::Paragraph).is_some()

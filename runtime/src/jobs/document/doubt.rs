@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::cut::{Piece, has_paragraph_end, sentence_end};
+use super::cut::{Piece, has_line_end, has_paragraph_end, sentence_end};
 use super::sighting::{Sighting, covering, has_cut_start, intersection, overlaps};
 
 /// The least text that is shown on either side of a doubted row, however small the overlap is.
@@ -124,8 +124,10 @@ impl Border<'_> {
         let before = rows.partition_point(|row| row.position < self.later.core.start);
         let mut disputed = match rows.iter().position(|row| is_disputed(row)) {
             Some(first) => first..rows.iter().rposition(|row| is_disputed(row))? + 1,
-            // One sentence that runs through the whole overlap may be quoted on both sides of it.
-            None if self.splits_sentence() => before..before,
+            // A line that runs through the whole overlap may be one row, quoted on both sides.
+            None if !has_line_end(self.text, overlap.start.saturating_sub(1)..overlap.end) => {
+                before..before
+            }
             None => return None,
         };
         // A long row may also have been quoted outside the overlap, by the piece that saw that part.
