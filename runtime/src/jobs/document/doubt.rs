@@ -135,16 +135,23 @@ impl Border<'_> {
             rows.get(index)
                 .is_some_and(|row| is_unpaired(row) && self.is_later(row) == is_later)
         };
-        let is_near =
-            |index: usize| rows[index].position.abs_diff(self.later.core.start) <= self.width() / 2;
-        let takes_previous = disputed.start.checked_sub(1).is_some_and(|previous| {
-            is_from(previous, false) && is_from(disputed.start, true) && is_near(previous)
-        });
-        let takes_next = disputed.end.checked_sub(1).is_some_and(|last| {
-            is_from(last, false) && is_from(disputed.end, true) && is_near(disputed.end)
-        });
-        disputed.start -= usize::from(takes_previous);
-        disputed.end += usize::from(takes_next);
+        let takes_previous = disputed.start > 0
+            && is_from(disputed.start - 1, false)
+            && is_from(disputed.start, true);
+        let takes_next =
+            disputed.end > 0 && is_from(disputed.end - 1, false) && is_from(disputed.end, true);
+        let extent_of = |range: Range<usize>| {
+            rows[range]
+                .iter()
+                .map(|row| row.own_extent())
+                .reduce(covering)
+        };
+        let wider =
+            disputed.start - usize::from(takes_previous)..disputed.end + usize::from(takes_next);
+        // Quotes that no piece could show together are taken to be of different rows.
+        if extent_of(wider.clone())?.len() + 2 * LEAST_MARGIN <= self.width() {
+            disputed = wider;
+        }
 
         let unpaired = || rows[disputed.clone()].iter().filter(|row| is_unpaired(row));
         let from_later = unpaired().filter(|row| self.is_later(row)).count();
@@ -155,11 +162,8 @@ impl Border<'_> {
         // Rows that did pair off may stand among the disputed ones, and the new reply lists them
         // too.
         let paired = disputed.len() - from_earlier - from_later;
-        let core = rows[disputed.clone()]
-            .iter()
-            .map(|row| row.own_extent())
-            .reduce(covering)?;
-        // The rows on either side stay out of sight, so that every row of the reply is one to count.
+        let core = extent_of(disputed.clone())?;
+        // The rows on either side stay out of sight, so that the reply does not list them.
         let previous_end = rows[..disputed.start]
             .last()
             .map_or(self.released_to, |row| row.own_extent().end);
@@ -167,7 +171,14 @@ impl Border<'_> {
             .get(disputed.end)
             .map_or(usize::MAX, |row| row.own_extent().start);
         let between = covering(previous_end..next_start, core.clone());
-        let most = intersection(&self.with_margins(&core), &between);
+        let margin = self
+            .margin()
+            .min(self.width().saturating_sub(core.len()) / 2)
+            .max(LEAST_MARGIN);
+        let most = intersection(
+            &(core.start.saturating_sub(margin)..core.end + margin),
+            &between,
+        );
         rows[disputed]
             .iter_mut()
             .for_each(|row| row.is_doubted = true);

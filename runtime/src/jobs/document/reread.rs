@@ -58,12 +58,14 @@ pub(super) fn settle<Row>(
         }
         Question::HowMany { least, between } => {
             fresh.retain(|row| row.is_valid() && row.anchor.is_some());
-            // What lies nearer to a neighbouring row than to those in doubt is likely that row's rest.
-            let core = &doubt.piece.core;
-            let near = between.start.midpoint(core.start)..core.end.midpoint(between.end);
-            let is_near = |row: &Sighting<Row>| overlaps(&row.own_extent(), &near);
-            if fresh.iter().filter(|row| is_near(row)).count() >= *least {
-                fresh.retain(is_near);
+            let own = range_of_doubted(doubt, between, held, &fresh);
+            let is_own = |row: &Sighting<Row>| {
+                let extent = row.own_extent();
+                own.contains(&extent.start.midpoint(extent.end))
+                    || overlaps(&extent, &doubt.piece.core)
+            };
+            if fresh.iter().filter(|row| is_own(row)).count() >= *least {
+                fresh.retain(is_own);
             }
             if fresh.len() < *least {
                 return Err(Unsettled::Disagreement);
@@ -152,6 +154,28 @@ fn complete<Row>(
     }
     held.push(whole);
     Ok(fresh)
+}
+
+/// The bytes in which a fresh row is one of those in doubt, and not the rest of a neighbouring row.
+///
+/// If the outermost row in doubt is found again in its place, nothing beyond it belongs. Otherwise
+/// it may now be quoted further out, up to halfway to its neighbour.
+fn range_of_doubted<Row>(
+    doubt: &Doubt,
+    between: &Range<usize>,
+    held: &[Sighting<Row>],
+    fresh: &[Sighting<Row>],
+) -> Range<usize> {
+    let doubted = || held.iter().filter(|old| is_about(doubt, old));
+    let is_found = |old: &Sighting<Row>| fresh.iter().any(|row| share_place(old, row));
+    let mut range = doubt.piece.core.clone();
+    if !doubted().next().is_some_and(is_found) {
+        range.start = range.start.midpoint(between.start);
+    }
+    if !doubted().next_back().is_some_and(is_found) {
+        range.end = range.end.midpoint(between.end);
+    }
+    range
 }
 
 /// Adds the fresh rows of which neither piece saw both ends, and which both left out.
