@@ -36,7 +36,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A struct that is flattened into this one.
-    pub(super) fn flattened(self, part: Flattened) -> Self {
+    pub(super) fn flattened(self, flattened: Flattened) -> Self {
         let Node::Object {
             first,
             status,
@@ -46,10 +46,10 @@ impl<'a> Cursor<'a> {
         else {
             return self.missing();
         };
-        let (first, packing) = packing.of_flattened(first, part.offset);
+        let (first, packing) = packing.of_flattened(first, flattened.offset);
         Self {
             node: Node::Object {
-                object: part.object,
+                object: flattened.object,
                 first,
                 status,
                 packing,
@@ -117,20 +117,8 @@ impl<'a> Cursor<'a> {
             .into_iter()
             .flatten()
             .map(move |((key, node), field)| {
-                let absent = || {
-                    if field.get().is_left_out {
-                        Node::Omitted(1)
-                    } else {
-                        Node::Null
-                    }
-                };
-                (
-                    key,
-                    Self {
-                        node: node.unwrap_or_else(absent),
-                        ..self
-                    },
-                )
+                let node = node.unwrap_or_else(|| field.get().null());
+                (key, Self { node, ..self })
             })
     }
 

@@ -140,11 +140,13 @@ fn first_digits(text: &str) -> Option<(String, Ending)> {
 
 /// Whether a group of digits that `rest` follows begins something else, as an expiry date follows a card's number.
 fn is_date_or_time(rest: &str, separator: Option<char>) -> bool {
-    let mut signs = rest.chars();
-    signs
+    let mut characters = rest.chars();
+    characters
         .next()
-        .is_some_and(|sign| "/:-".contains(sign) && Some(sign) != separator)
-        && signs.next().is_some_and(|sign| sign.is_ascii_digit())
+        .is_some_and(|character| "/:-".contains(character) && Some(character) != separator)
+        && characters
+            .next()
+            .is_some_and(|character| character.is_ascii_digit())
 }
 
 /// Shows nothing of the texts, because options end up in logs.

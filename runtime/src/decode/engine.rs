@@ -5,7 +5,7 @@ use super::parser::{Parser, Stop};
 use super::plan::{self, Plan, Root};
 use super::repair::Repairs;
 use super::spans::{Placement, SourceSpan};
-use super::surroundings::{Found, Objection, Search, Surroundings};
+use super::surroundings::{Found, Objection, ScanOptions, Surroundings};
 use super::{Cursor, DecodeOptions, Repair, RepairKind, Violation};
 use crate::schema::{Class, Handle};
 
@@ -20,7 +20,7 @@ pub(super) struct Engine {
     surroundings: Surroundings,
     phase: Phase,
     /// The first value that stands on its own.
-    answer: Option<Value>,
+    answer: Option<Outermost>,
     /// Why the reply fails. A closing mark of reasoning can still show that this was only a draft.
     failure: Option<DecodeError>,
     /// The byte at which `max_prose` is next applied. Checkpoints depend only on the text, so a
@@ -35,7 +35,7 @@ pub(super) struct Engine {
 
 /// An outermost value in the parser's tree.
 #[derive(Clone, Copy)]
-struct Value {
+struct Outermost {
     slot: usize,
     /// Where it begins in the reply.
     #[cfg_attr(
@@ -48,9 +48,9 @@ struct Value {
 }
 
 enum Phase {
-    Around,
+    OutsideValue,
     InAnswer,
-    InRepeat(Value),
+    InRepeat(Outermost),
     /// A limit was passed, and nothing more is read.
     Refused(DecodeError),
 }
@@ -61,7 +61,7 @@ impl Engine {
         let root = Root::of(&handle);
         let phase = root
             .check(&options)
-            .map_or_else(Phase::Refused, |()| Phase::Around);
+            .map_or_else(Phase::Refused, |()| Phase::OutsideValue);
         Self {
             root,
             checkpoint: options.max_prose,
@@ -134,7 +134,7 @@ impl Engine {
         let most = self.parser.options.max_prose;
         let (kind, cause, violations) = match &self.failure {
             Some(failure) => (failure.kind(), failure.to_string(), Vec::new()),
-            None if self.has_strayed() => (
+            None if self.follows_other_schema() => (
                 DecodeErrorKind::OtherSchema,
                 "the reply follows another schema".into(),
                 self.parser.violations.clone(),
@@ -156,7 +156,7 @@ impl Engine {
     fn read(&mut self, reply: &str, is_whole: bool) -> Result<(), DecodeError> {
         let stop = match self.phase {
             Phase::InAnswer | Phase::InRepeat(_) => match self.parser.run(reply) {
-                Stop::Starved => return Ok(()),
+                Stop::NeedsText => return Ok(()),
                 stop => Some(stop),
             },
             _ => None,
@@ -172,7 +172,7 @@ impl Engine {
         is_whole: bool,
     ) -> Result<(), DecodeError> {
         if self.surroundings.begins_with_object(reply) {
-            self.answer = Some(Value {
+            self.answer = Some(Outermost {
                 slot: self.parser.begin(self.root.plan, 0),
                 start: 0,
                 is_bare_list: false,
@@ -182,24 +182,24 @@ impl Engine {
         }
         loop {
             match stop.take() {
-                Some(Stop::Starved) => return Ok(()),
+                Some(Stop::NeedsText) => return Ok(()),
                 Some(stop) => self.leave_value(reply, stop)?,
                 None => {}
             }
             if self.surroundings.has_read(reply) {
                 return Ok(());
             }
-            let search = Search {
+            let scan = ScanOptions {
                 max_whitespace: self.parser.options.max_whitespace,
                 takes_list: self.bare_list_plan().is_some(),
                 has_failed: self.failure.is_some(),
                 is_whole,
             };
-            match self.surroundings.next(reply, search) {
-                Some(found) => self.note(reply, found)?,
+            match self.surroundings.next(reply, scan) {
+                Some(found) => self.act_on(reply, found)?,
                 None => return Ok(()),
             }
-            if !matches!(self.phase, Phase::Around) {
+            if !matches!(self.phase, Phase::OutsideValue) {
                 stop = Some(self.parser.run(reply));
             }
         }
@@ -218,7 +218,7 @@ impl Engine {
         matches!(&plan.expects, plan::Expect::List(list) if !list.item.get().takes().meets(Class::NUMBER)).then_some(plan)
     }
 
-    fn note(&mut self, reply: &str, found: Found) -> Result<(), DecodeError> {
+    fn act_on(&mut self, reply: &str, found: Found) -> Result<(), DecodeError> {
         let repairs = self.parser.options.repairs;
         match found {
             Found::EndlessWhitespace => return Err(self.refuse_for(Stop::EndlessWhitespace)),
@@ -244,12 +244,12 @@ impl Engine {
         Ok(())
     }
 
-    fn begin(&mut self, at: usize, is_list: bool) -> Value {
+    fn begin(&mut self, at: usize, is_list: bool) -> Outermost {
         let list_plan = self.bare_list_plan().filter(|_| is_list);
         if list_plan.is_some() {
             self.parser.repairs.record_once(RepairKind::BareList);
         }
-        Value {
+        Outermost {
             slot: self.parser.begin(list_plan.unwrap_or(self.root.plan), at),
             start: at,
             is_bare_list: list_plan.is_some(),
@@ -267,7 +267,10 @@ impl Engine {
 
     fn leave_value(&mut self, reply: &str, stop: Stop) -> Result<(), DecodeError> {
         let at = self.parser.at;
-        match (stop, std::mem::replace(&mut self.phase, Phase::Around)) {
+        match (
+            stop,
+            std::mem::replace(&mut self.phase, Phase::OutsideValue),
+        ) {
             (Stop::Closed, Phase::InAnswer) => {}
             (Stop::Syntax, Phase::InAnswer) => {
                 self.fail(
@@ -291,7 +294,7 @@ impl Engine {
         Ok(())
     }
 
-    fn repeats_answer(&self, reply: &str, repeat: Value) -> bool {
+    fn repeats_answer(&self, reply: &str, repeat: Outermost) -> bool {
         self.parser.faults == 0
             && self
                 .cursor(reply)
@@ -335,7 +338,7 @@ impl Engine {
         if let Phase::Refused(error) = &self.phase {
             return Err(error.clone());
         }
-        let is_closed = matches!(self.phase, Phase::Around)
+        let is_closed = matches!(self.phase, Phase::OutsideValue)
             && self.failure.is_none()
             && self.parser.faults == 0;
         let is_plain = is_closed
@@ -343,14 +346,14 @@ impl Engine {
             && (self.parser.options.repairs || self.repairs().is_empty());
         let verdict = if is_plain { Ok(()) } else { self.judge(reply) };
         if self.root.needs_source {
-            self.place(reply);
+            self.place_spans(reply);
         }
         verdict
     }
 
     /// Decides where each value lies in the source, now that all its neighbours are known.
     #[inline(never)]
-    fn place(&mut self, reply: &str) {
+    fn place_spans(&mut self, reply: &str) {
         let DecodeOptions {
             source: Some(source),
             source_offset,
@@ -373,14 +376,14 @@ impl Engine {
         // What looked like the start of a mark, such as a last `<thi`, is now known to be prose.
         self.read(reply, true)?;
         let is_unfinished =
-            !matches!(self.phase, Phase::Around) || self.surroundings.is_reasoning();
+            !matches!(self.phase, Phase::OutsideValue) || self.surroundings.is_reasoning();
         let (kind, summary) = match (&self.failure, self.answer) {
             (_, None) if serde_json::from_str::<serde::de::IgnoredAny>(reply).is_ok() => (
                 DecodeErrorKind::OtherSchema,
                 "the reply is a bare list or scalar, where the schema asks for an object",
             ),
             (Some(error), _) => return Err(error.clone()),
-            _ if is_unfinished && self.has_strayed() => return Err(self.wrong_answer()),
+            _ if is_unfinished && self.follows_other_schema() => return Err(self.wrong_answer()),
             _ if is_unfinished => (
                 DecodeErrorKind::CutOff,
                 "the reply is cut off: it ends before its object is complete",
@@ -484,16 +487,16 @@ impl Engine {
     /// How many fields of the outermost object have a value, and how many it has.
     fn known_keys(&self) -> (usize, usize) {
         match self.answer {
-            Some(Value {
+            Some(Outermost {
                 is_bare_list: true, ..
             }) => (1, 1),
-            Some(Value { slot, .. }) => self.parser.known_keys(slot),
+            Some(Outermost { slot, .. }) => self.parser.known_keys(slot),
             None => (0, 1),
         }
     }
 
     /// Whether the object has plainly followed another schema.
-    fn has_strayed(&self) -> bool {
+    fn follows_other_schema(&self) -> bool {
         let unknown_keys = self.parser.unknown_keys;
         unknown_keys.count > 0 && (unknown_keys.echo_schema || self.known_keys().0 == 0)
     }
@@ -504,7 +507,7 @@ impl Engine {
     }
 
     #[inline(always)]
-    fn root_in<'a>(&'a self, reply: &'a str, value: Option<Value>) -> Cursor<'a> {
+    fn root_in<'a>(&'a self, reply: &'a str, value: Option<Outermost>) -> Cursor<'a> {
         let outermost = self.parser.cursor(reply, value.map(|value| value.slot));
         let is_carried = self.root.is_carried && !value.is_some_and(|value| value.is_bare_list);
         if is_carried {

@@ -22,7 +22,7 @@ impl Exact {
     /// Like [`Self::from_json`], with leading zeros allowed.
     pub fn from_decimal(text: &str) -> Option<Self> {
         let is_digits =
-            |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+            |piece: &str| !piece.is_empty() && piece.bytes().all(|byte| byte.is_ascii_digit());
         let unsigned = text.strip_prefix('-').unwrap_or(text);
         let (mantissa, power) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));
@@ -32,11 +32,12 @@ impl Exact {
         }
 
         let magnitude = i64::from(power_digits.parse().unwrap_or(u32::MAX));
-        let mut exponent = if power.starts_with('-') {
+        let power = if power.starts_with('-') {
             -magnitude
         } else {
             magnitude
-        } - fraction.len() as i64;
+        };
+        let mut exponent = power - fraction.len() as i64;
         let all_digits = whole
             .bytes()
             .chain(fraction.bytes())
@@ -75,11 +76,11 @@ impl Exact {
         })
     }
 
-    /// The macro keeps `step` above zero and within 64 bits of significant digits.
-    pub fn is_multiple_of(&self, step: &Self) -> bool {
+    /// The macro keeps `factor` above zero and within 64 bits of significant digits.
+    pub fn is_multiple_of(&self, factor: &Self) -> bool {
         let (Some(divisor @ 1..), Ok(zeros)) = (
-            step.significand(),
-            usize::try_from(self.exponent - step.exponent),
+            factor.significand(),
+            usize::try_from(self.exponent - factor.exponent),
         ) else {
             return self.digits.is_empty();
         };

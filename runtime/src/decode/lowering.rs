@@ -90,7 +90,7 @@ fn lower(plan: &'static Plan, json: &str, walk: Walk) -> String {
             .ok()
             .map(|members| lower_object(object, members, deeper)),
         Expect::Union(union) => branch(union, json).map(|branch| lower(branch, json, walk)),
-        Expect::Text(rules) if rules.parsed.is_some_and(|parsed| parsed.is_json) => {
+        Expect::Text(checks) if checks.parsed.is_some_and(|parsed| parsed.is_json) => {
             Some(quoted(json))
         }
         _ => None,
@@ -157,8 +157,8 @@ fn lower_object(object: &Object, mut members: Members<'_>, walk: Walk) -> String
             || object.built_keys.contains(&key)
             || object.hidden.contains(&key)
     };
-    let strays = members.iter().filter(|(key, _)| !is_hidden(key));
-    written.extend(strays.map(|(key, value)| format!("{}:{value}", quoted(key))));
+    let unknown = members.iter().filter(|(key, _)| !is_hidden(key));
+    written.extend(unknown.map(|(key, value)| format!("{}:{value}", quoted(key))));
     format!("{{{}}}", written.join(","))
 }
 

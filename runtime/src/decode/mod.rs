@@ -15,7 +15,7 @@ mod effort;
 mod engine;
 mod error;
 mod exact;
-mod graft;
+mod json_text;
 mod lowering;
 mod options;
 mod parser;

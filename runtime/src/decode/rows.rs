@@ -127,7 +127,9 @@ impl FaultyRows {
             let items: Vec<&str> = items.collect();
             // A model may "correct" an invented row into one that the list has already, and then every value is in
             // the source. Only a whole answer can tell that from a row that the source really has twice.
-            if has_twins(items.iter().copied()) && !has_twins(list.sound_rows(&self.reply)) {
+            if has_equal_rows(items.iter().copied())
+                && !has_equal_rows(list.valid_rows(&self.reply))
+            {
                 return None;
             }
             mended += &format!(
@@ -157,14 +159,14 @@ impl UntypedDecoder {
 }
 
 /// Whether two of the rows are equal, however their JSON is written.
-fn has_twins<'a>(rows: impl Iterator<Item = &'a str>) -> bool {
+fn has_equal_rows<'a>(rows: impl Iterator<Item = &'a str>) -> bool {
     let mut seen = HashSet::new();
     rows.filter_map(|json| serde_json::from_str::<Value>(json).ok())
         .any(|row| !seen.insert(row))
 }
 
 impl ListText {
-    fn sound_rows<'a>(&self, reply: &'a str) -> impl Iterator<Item = &'a str> {
+    fn valid_rows<'a>(&self, reply: &'a str) -> impl Iterator<Item = &'a str> {
         self.items
             .iter()
             .filter(|(_, path)| path.is_none())

@@ -16,7 +16,7 @@ pub(super) struct Leaf<'a> {
 
 impl<'a> Leaf<'a> {
     pub fn new(plan: &Plan, value: Cursor<'a>) -> Self {
-        let is_decimal = matches!(&plan.expects, Expect::Text(rules) if rules.parsed.is_some_and(|kind| kind.is_decimal));
+        let is_decimal = matches!(&plan.expects, Expect::Text(checks) if checks.parsed.is_some_and(|parsed| parsed.is_decimal));
         match (value.text(), value.node) {
             (Some(text), _) => Self {
                 text: text.into(),
@@ -70,7 +70,7 @@ pub(super) enum Grouping {
 
 impl Grouping {
     pub fn outline<'a>(&self, claims: &'a [Claim<'_>]) -> Outline<'a> {
-        let all = |parts: &[Self]| parts.iter().map(|part| part.outline(claims)).collect();
+        let all = |groups: &[Self]| groups.iter().map(|group| group.outline(claims)).collect();
         match self {
             Self::Leaf(index) => Outline::Leaf(claims[*index].leaf.sought()),
             Self::List(items) => Outline::List(all(items)),
@@ -128,21 +128,26 @@ impl<'a> Walk<'a> {
         match (value.node, &plan.expects) {
             (Node::Object { .. }, _) if self.wanted == Tie::InQuote => None,
             (Node::Object { object, .. }, _) => {
-                let mut parts = Vec::new();
-                for (index, ((key, field), edge)) in value.fields().zip(&object.fields).enumerate()
+                let mut groups = Vec::new();
+                for (index, ((key, field), lazy_plan)) in
+                    value.fields().zip(&object.fields).enumerate()
                 {
                     if object.role == Role::Cited && index == 0 {
                         // The span is listed under the path of the `Cited` itself.
                         let cited = (value.status() == Status::Valid).then_some(value.node);
-                        parts.extend(self.claim(edge.get(), field, cited));
+                        groups.extend(self.claim(lazy_plan.get(), field, cited));
                     } else {
-                        parts.extend(self.visit_at(|path| push_key(path, key), edge.get(), field));
+                        groups.extend(self.visit_at(
+                            |path| push_key(path, key),
+                            lazy_plan.get(),
+                            field,
+                        ));
                     }
                 }
-                if parts.len() > 1 {
-                    Some(Grouping::Object(parts))
+                if groups.len() > 1 {
+                    Some(Grouping::Object(groups))
                 } else {
-                    parts.pop()
+                    groups.pop()
                 }
             }
             (Node::List { .. }, Expect::List(list)) => {

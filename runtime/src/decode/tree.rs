@@ -103,31 +103,43 @@ impl Packing {
 pub(super) struct ListTraits(u8);
 
 impl ListTraits {
+    const MAP: u8 = 1;
+    const UNORDERED: u8 = 1 << 1;
+    const UNTAGGED: u8 = 1 << 2;
+    const SHOWN_AS_OBJECT: u8 = 1 << 3;
+
+    /// A list in order that is neither a map nor a variant.
+    pub const PLAIN: Self = Self(0);
     /// A map that is shown as a JSON object even while it is partial.
-    pub const JSON_OBJECT: Self = Self(1 | 2 | 8);
+    pub const JSON_OBJECT: Self = Self(Self::MAP | Self::UNORDERED | Self::SHOWN_AS_OBJECT);
 
     pub fn new(is_map: bool, is_unordered: bool, is_untagged: bool) -> Self {
-        Self(u8::from(is_map) | u8::from(is_unordered) << 1 | u8::from(is_untagged) << 2)
+        let bit = |is_set: bool, bit: u8| if is_set { bit } else { 0 };
+        Self(
+            bit(is_map, Self::MAP)
+                | bit(is_unordered, Self::UNORDERED)
+                | bit(is_untagged, Self::UNTAGGED),
+        )
     }
 
     /// The items are the entries of a map.
     #[inline]
     pub fn is_map(self) -> bool {
-        self.0 & 1 != 0
+        self.0 & Self::MAP != 0
     }
 
     /// The type that holds the items forgets their order.
     pub fn is_unordered(self) -> bool {
-        self.0 & 2 != 0
+        self.0 & Self::UNORDERED != 0
     }
 
     pub fn is_json_object(self) -> bool {
-        self.0 & 8 != 0
+        self.0 & Self::SHOWN_AS_OBJECT != 0
     }
 
     /// The list is a variant of an untagged enum.
     pub fn is_untagged(self) -> bool {
-        self.0 & 4 != 0
+        self.0 & Self::UNTAGGED != 0
     }
 }
 

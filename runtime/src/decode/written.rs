@@ -61,22 +61,26 @@ impl<'a> Written<'a> {
 
 impl Serialize for Written<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let part = |value| Self { value, ..*self };
+        let child = |value| Self { value, ..*self };
         match self.value.node {
             Node::List { traits, .. } if traits.is_json_object() => {
-                let entries = self.value.items().map(part).filter(|entry| !entry.is_cut());
+                let entries = self
+                    .value
+                    .items()
+                    .map(child)
+                    .filter(|entry| !entry.is_cut());
                 serializer.collect_map(entries.filter_map(|entry| {
-                    Some((entry.value.child(0).text()?, part(entry.value.child(1))))
+                    Some((entry.value.child(0).text()?, child(entry.value.child(1))))
                 }))
             }
             Node::List { .. } => {
-                serializer.collect_seq(self.value.items().map(part).filter(|item| !item.is_cut()))
+                serializer.collect_seq(self.value.items().map(child).filter(|item| !item.is_cut()))
             }
             Node::Object { .. } => {
                 let fields = || {
                     self.value
                         .fields()
-                        .map(|(key, value)| (key, part(value)))
+                        .map(|(key, value)| (key, child(value)))
                         .filter(|(_, field)| field.is_shown())
                 };
                 let nulls = fields().filter(|(_, field)| field.is_null()).count();

@@ -63,8 +63,8 @@ impl Duplicates {
             }
             Node::Object { object, .. } => {
                 hasher.write_u8(7);
-                for ((key, field), edge) in value.fields().zip(&object.fields) {
-                    (key, self.hash(field, edge.get())).hash(&mut hasher);
+                for ((key, field), lazy_plan) in value.fields().zip(&object.fields) {
+                    (key, self.hash(field, lazy_plan.get())).hash(&mut hasher);
                 }
             }
             Node::List {

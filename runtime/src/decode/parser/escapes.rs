@@ -121,14 +121,20 @@ fn has_argument(after: &str) -> bool {
     };
     let rest = inside
         .trim_start_matches(r"\\")
-        .trim_start_matches(|sign: char| sign.is_alphanumeric() || "+-.^_".contains(sign));
+        .trim_start_matches(|character: char| {
+            character.is_alphanumeric() || "+-.^_".contains(character)
+        });
     rest.len() < inside.len() && rest.starts_with('}')
 }
 
 /// As in `x \nleq y`. "a" and "I" are words.
 fn is_between_symbols(before: &str, after: &str) -> bool {
-    fn symbol(mut signs: impl Iterator<Item = char>) -> Option<char> {
-        let (space, symbol, beyond) = (signs.next()?, signs.next()?, signs.next().unwrap_or(' '));
+    fn symbol(mut characters: impl Iterator<Item = char>) -> Option<char> {
+        let (space, symbol, beyond) = (
+            characters.next()?,
+            characters.next()?,
+            characters.next().unwrap_or(' '),
+        );
         (space == ' ' && symbol.is_ascii_alphanumeric() && " $(),.\"".contains(beyond))
             .then_some(symbol)
     }
@@ -138,11 +144,11 @@ fn is_between_symbols(before: &str, after: &str) -> bool {
 
 /// Whether `before`, which a colon follows, ends with a drive's letter. `Q:` begins a question.
 fn is_drive(before: &str) -> bool {
-    let mut signs = before.chars().rev();
-    match (signs.next(), signs.next()) {
+    let mut characters = before.chars().rev();
+    match (characters.next(), characters.next()) {
         (Some('c' | 'd'), None) => true,
         (Some('C'..='P' | 'R'..='Z'), earlier) => {
-            earlier.is_none_or(|sign| !sign.is_alphanumeric())
+            earlier.is_none_or(|character| !character.is_alphanumeric())
         }
         _ => false,
     }
@@ -152,8 +158,9 @@ fn is_drive(before: &str) -> bool {
 fn path_has_escape(path: &str) -> bool {
     let mut rest = path;
     while let Some(after) = rest.strip_prefix(r"\\") {
-        rest =
-            after.trim_start_matches(|sign: char| sign.is_alphanumeric() || "._-".contains(sign));
+        rest = after.trim_start_matches(|character: char| {
+            character.is_alphanumeric() || "._-".contains(character)
+        });
     }
     match rest.as_bytes() {
         // A line may well end after a path whose backslashes were doubled.

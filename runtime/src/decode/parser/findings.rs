@@ -39,14 +39,14 @@ impl Parser {
     /// Every fault is counted, and only the first ones are described.
     pub(super) fn fault(&mut self, describe: impl FnOnce(&Self) -> Violation) {
         self.faults += 1;
-        if !self.is_saturated() {
+        if !self.has_max_violations() {
             self.violations.push(describe(self));
         }
     }
 
     /// No more violations are described, so there is no use in keeping more values.
     #[inline(always)]
-    pub(super) fn is_saturated(&self) -> bool {
+    pub(super) fn has_max_violations(&self) -> bool {
         self.violations.len() >= self.options.max_violations
     }
 

@@ -53,7 +53,7 @@ impl Parser {
             return self.close_early(text, at, is_first);
         }
         match self.top.kind {
-            FrameKind::List(list) if !self.is_saturated() => {
+            FrameKind::List(list) if !self.has_max_violations() => {
                 self.plan = list.item.get();
                 self.slot = self.tree.add_slots(1);
                 self.top.count += 1;
@@ -108,7 +108,7 @@ impl Parser {
     #[cold]
     fn note_faulty_list(&mut self, plan: &'static List, frame: &Frame, node: Node, end: usize) {
         // Text that was inside a string has no place in the reply, and past saturation, items go unread.
-        if frame.count >= FEWEST_ROWS && self.embedding == 0 && !self.is_saturated() {
+        if frame.count >= FEWEST_ROWS && self.embedding == 0 && !self.has_max_violations() {
             let (path, faults) = (
                 path(&self.parents, &self.top),
                 self.faults - frame.faults_before,

@@ -23,7 +23,7 @@ use std::ops::Range;
 
 pub(super) use lists::FaultyList;
 pub(super) use omissions::Omission;
-use omissions::{Omissions, Suspects};
+use omissions::{Omissions, SuspectStrings};
 
 use super::plan::{self, Expect, Plan, SKIPPED};
 use super::repair::{RepairKind, Repairs};
@@ -35,7 +35,7 @@ use crate::schema::Class;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stop {
     /// More text is needed.
-    Starved,
+    NeedsText,
     /// The outermost value is complete.
     Closed,
     Syntax,
@@ -110,7 +110,7 @@ pub(super) struct Parser {
     pub faulty_lists: Vec<FaultyList>,
     pub unknown_keys: UnknownKeys,
     pub omissions: Omissions,
-    suspects: Suspects,
+    suspects: SuspectStrings,
     pub at: usize,
     state: State,
     /// The plan and the slot of the value that comes next.
@@ -189,7 +189,7 @@ impl Parser {
             faulty_lists: Vec::new(),
             unknown_keys: UnknownKeys::default(),
             omissions: Omissions::default(),
-            suspects: Suspects::default(),
+            suspects: SuspectStrings::default(),
             at: 0,
             state: State::Value,
             plan: &SKIPPED,
@@ -283,7 +283,7 @@ impl Parser {
     /// Reads on as far as `text` goes.
     pub fn run(&mut self, text: &str) -> Stop {
         let (mut at, mut state) = (self.at, self.state);
-        let Err(stop) = self.steps(text, &mut at, &mut state);
+        let Err(stop) = self.run_states(text, &mut at, &mut state);
         self.at = at;
         self.state = state;
         stop
@@ -292,7 +292,12 @@ impl Parser {
     /// The states stand in the order in which they follow each other, so that the common way is a
     /// straight line, where a `match` would jump through a table at each step.
     #[inline(always)]
-    fn steps(&mut self, text: &str, at: &mut usize, state: &mut State) -> Result<Infallible, Stop> {
+    fn run_states(
+        &mut self,
+        text: &str,
+        at: &mut usize,
+        state: &mut State,
+    ) -> Result<Infallible, Stop> {
         loop {
             if let State::Key | State::FirstKey = *state {
                 *state = self.key(text, at, *state == State::FirstKey)?;
@@ -337,10 +342,10 @@ impl Parser {
                 *at = end;
                 text.as_bytes().get(end).copied().ok_or_else(|| {
                     self.blanks = Blanks { end, len: run };
-                    Stop::Starved
+                    Stop::NeedsText
                 })
             }
-            None => Err(Stop::Starved),
+            None => Err(Stop::NeedsText),
         }
     }
 
@@ -583,7 +588,7 @@ fn literal<const N: usize>(text: &str, at: &mut usize, word: &[u8; N]) -> Result
             *at += N;
             Ok(())
         }
-        None if word.starts_with(rest) => Err(Stop::Starved),
+        None if word.starts_with(rest) => Err(Stop::NeedsText),
         _ => Err(Stop::Syntax),
     }
 }

@@ -10,7 +10,7 @@ use crate::schema::Class;
 impl Parser {
     #[inline(always)]
     pub(super) fn rest_of_number(&mut self, text: &str, at: &mut usize) -> Next {
-        while plain::continues_number(*text.as_bytes().get(*at).ok_or(Stop::Starved)?) {
+        while plain::continues_number(*text.as_bytes().get(*at).ok_or(Stop::NeedsText)?) {
             *at += 1;
         }
         self.finish_number(text, *at)

@@ -360,7 +360,7 @@ impl Parser {
         if let Some(error) = object
             .flattened_hooks
             .iter()
-            .find_map(|&(part, hook)| whole.flattened(part).read(hook).err())
+            .find_map(|&(flattened, hook)| whole.flattened(flattened).read(hook).err())
         {
             self.refused_by_type(&error);
         }

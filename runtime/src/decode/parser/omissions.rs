@@ -54,7 +54,7 @@ impl Omissions {
 /// The finished strings that could give a name a value. Each is searched once for each name, however
 /// many objects are around it.
 #[derive(Default)]
-pub(super) struct Suspects {
+pub(super) struct SuspectStrings {
     /// How many of the tree's finished nodes have been looked at.
     seen: usize,
     /// Each with its place among the finished nodes.
@@ -70,7 +70,7 @@ struct Search {
     last_place: Option<u32>,
 }
 
-impl Suspects {
+impl SuspectStrings {
     /// Passes over the nodes that `tree` has so far.
     pub fn after(tree: &Tree) -> Self {
         Self {

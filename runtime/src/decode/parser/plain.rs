@@ -69,7 +69,10 @@ impl Text<'_> {
     ) {
         // With one length for all three, an index is tested only once.
         let fields = &object.fields[..];
-        let (leads, slots) = (&object.leads[..fields.len()], &mut slots[..fields.len()]);
+        let (keys_with_colons, slots) = (
+            &object.keys_with_colons[..fields.len()],
+            &mut slots[..fields.len()],
+        );
         // Models mostly keep the schema's order. `NO_FIELD` wraps around to the first field.
         let mut next = progress.current.wrapping_add(1) as usize;
         let (mut at, mut count) = (progress.at, progress.count);
@@ -77,7 +80,10 @@ impl Text<'_> {
             let Some((_, key_at)) = self.token(at) else {
                 break State::Key;
             };
-            let key = match leads.get(next).and_then(|lead| self.past(lead, key_at)) {
+            let key = match keys_with_colons
+                .get(next)
+                .and_then(|key| self.past(key, key_at))
+            {
                 Some(value_at) => Some((next, value_at)),
                 None => self.unexpected_key(object, key_at),
             };
@@ -117,11 +123,11 @@ impl Text<'_> {
         }
     }
 
-    /// The place after `lead`, if that is what comes at `at`.
+    /// The place after `key`, if that is what comes at `at`.
     #[inline(always)]
-    fn past(self, lead: &Name, at: usize) -> Option<usize> {
+    fn past(self, key: &Name, at: usize) -> Option<usize> {
         let rest = self.text.as_bytes().get(at..)?;
-        Some(at + lead.begins(rest.first_chunk()?, rest)?)
+        Some(at + key.begins(rest.first_chunk()?, rest)?)
     }
 
     /// The field whose key begins at `at`, and the place after its colon.
@@ -175,7 +181,11 @@ impl Text<'_> {
             make_room(finished, 1);
             let end = self.scalar(plan, first, start, finished.push_mut(Node::Missing))?;
             match self.token(end)? {
-                (b',', comma) => (first, start) = self.token(comma + 1)?,
+                (b',', comma) => {
+                    let (byte, place) = self.token(comma + 1)?;
+                    first = byte;
+                    start = place;
+                }
                 (b']', bracket) => return Some(bracket + 1),
                 _ => return None,
             }

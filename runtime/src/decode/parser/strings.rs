@@ -36,7 +36,7 @@ impl Parser {
     pub(super) fn string_content(&mut self, text: &str, at: &mut usize) -> Result<Span, Stop> {
         if self.copy_start.is_none() {
             *at = scan::plain_text(text.as_bytes(), *at);
-            if *text.as_bytes().get(*at).ok_or(Stop::Starved)? == b'"' {
+            if *text.as_bytes().get(*at).ok_or(Stop::NeedsText)? == b'"' {
                 *at += 1;
                 return Ok(Span::in_reply(self.token_start, *at - 1));
             }
@@ -62,7 +62,7 @@ impl Parser {
             self.tree.copied.push_str(&text[at..end]);
             at = end;
             let unescaped = match bytes.get(at) {
-                None => Err(Stop::Starved),
+                None => Err(Stop::NeedsText),
                 Some(b'"') => return (Ok(()), at + 1),
                 Some(b'\\') => {
                     self.has_doubtful_escape |= escapes::may_be_command(&bytes[at + 1..]);
@@ -87,7 +87,7 @@ impl Parser {
 /// The character that `bytes` begin with as an escape, and the escape's length.
 #[inline(always)]
 fn escape(bytes: &[u8]) -> Result<(char, usize), Stop> {
-    let character = match *bytes.get(1).ok_or(Stop::Starved)? {
+    let character = match *bytes.get(1).ok_or(Stop::NeedsText)? {
         b'n' => '\n',
         same @ (b'"' | b'\\' | b'/') => char::from(same),
         b't' => '\t',
@@ -101,7 +101,7 @@ fn escape(bytes: &[u8]) -> Result<(char, usize), Stop> {
 }
 
 fn unicode_escape(bytes: &[u8]) -> Result<(char, usize), Stop> {
-    let byte = |index: usize| bytes.get(index).copied().ok_or(Stop::Starved);
+    let byte = |index: usize| bytes.get(index).copied().ok_or(Stop::NeedsText);
     let unit = |start: usize| {
         if byte(start)? != b'\\' || byte(start + 1)? != b'u' {
             return Err(Stop::Syntax);

@@ -39,10 +39,10 @@ pub(super) fn names_field(text: &str, key: &str) -> bool {
             return false;
         }
         let unquoted = without_quotes(after);
-        let sign = unquoted.trim_start();
-        match sign.strip_prefix([':', '：']) {
+        let rest = unquoted.trim_start();
+        match rest.strip_prefix([':', '：']) {
             Some(value) => unquoted.len() < after.len() || !is_prose(before, key, value),
-            None => sign.starts_with(['=', '>', '<']) || sign.starts_with("&gt;"),
+            None => rest.starts_with(['=', '>', '<']) || rest.starts_with("&gt;"),
         }
     })
 }
@@ -55,7 +55,8 @@ fn without_quotes(text: &str) -> &str {
     ];
     let mut rest = text;
     loop {
-        let shorter = rest.strip_prefix(|sign| "\"'`*\\“”„‟‘’‚«»‹›」』＂＇″′".contains(sign));
+        let shorter =
+            rest.strip_prefix(|character| "\"'`*\\“”„‟‘’‚«»‹›」』＂＇″′".contains(character));
         match shorter.or_else(|| ESCAPED.iter().find_map(|quote| rest.strip_prefix(quote))) {
             Some(shorter) => rest = shorter,
             None => return rest,
@@ -65,9 +66,11 @@ fn without_quotes(text: &str) -> &str {
 
 /// Whether the key is an ordinary word inside a sentence that goes on in words, as in "Please note: fragile".
 fn is_prose(before: &str, key: &str, value: &str) -> bool {
-    let first_word = value
-        .strip_prefix(' ')
-        .and_then(|value| value.split(|sign: char| !sign.is_alphabetic()).next());
+    let first_word = value.strip_prefix(' ').and_then(|value| {
+        value
+            .split(|character: char| !character.is_alphabetic())
+            .next()
+    });
     before
         .strip_suffix(' ')
         .is_some_and(|before| before.ends_with(char::is_alphabetic))

@@ -1,6 +1,8 @@
 //! What a string stands for: text, a label, or a value that should not have been in quotes.
 
-use super::{Blanks, FrameKind, Next, Parser, State, Stop, Suspects, escapes, scan, swallowed};
+use super::{
+    Blanks, FrameKind, Next, Parser, State, Stop, SuspectStrings, escapes, scan, swallowed,
+};
 use crate::decode::RepairKind;
 use crate::decode::exact::Exact;
 use crate::decode::plan::{Breach, Expect, Labels, Plan, TextChecks, one_of};
@@ -17,7 +19,7 @@ impl Parser {
         match (content, &self.plan.expects) {
             (Ok(content), Expect::Text(checks)) => match self
                 .copy_start
-                .and_then(|_| self.garbling(text, *at, content))
+                .and_then(|_| self.sign_of_garbling(text, *at, content))
             {
                 Some(breach) => self.refuse_text(text, checks, content, &[breach]),
                 None => self.text(text, checks, content),
@@ -45,7 +47,7 @@ impl Parser {
 
     /// What shows that a string with escapes, which ends at `end`, is not the text that the model meant.
     #[inline(never)]
-    fn garbling(&self, text: &str, end: usize, content: Span) -> Option<Breach> {
+    fn sign_of_garbling(&self, text: &str, end: usize, content: Span) -> Option<Breach> {
         if self.has_doubtful_escape
             && escapes::has_lone_backslash(&text[self.token_start..end])
             && !self.is_exact_copy(self.spanned(text, content))
@@ -126,7 +128,7 @@ impl Parser {
         let node = match checks.respell {
             _ if checks.parsed.is_some_and(|parsed| parsed.is_json) => {
                 let json = written.to_owned();
-                match self.tree.graft(&json) {
+                match self.tree.add_json_text(&json) {
                     Ok(node) => node,
                     Err(found) => {
                         return self.refuse_text(
@@ -242,11 +244,11 @@ impl Parser {
         self.blanks = Blanks::NONE;
         self.embedding += 1;
         // The strings so far point into the outer text, which is out of reach in there.
-        let suspects = std::mem::replace(&mut self.suspects, Suspects::after(&self.tree));
+        let suspects = std::mem::replace(&mut self.suspects, SuspectStrings::after(&self.tree));
         let stop = self.run(json);
         self.suspects = suspects;
         self.embedding -= 1;
-        if !matches!(stop, Stop::Closed | Stop::Starved | Stop::Syntax) {
+        if !matches!(stop, Stop::Closed | Stop::NeedsText | Stop::Syntax) {
             return Err(stop);
         }
 

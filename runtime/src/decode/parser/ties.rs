@@ -37,18 +37,18 @@ impl Parser {
         let Some(place) = self.find(quote, from) else {
             return false;
         };
-        let strays = self.outside_quote(cited, &place);
+        let violations = self.outside_quote(cited, &place);
         self.tree.add_span(&place, self.options.source_offset);
-        let is_valid = strays.is_empty();
-        for stray in strays {
-            self.fault(|parser| stray.within(path(&parser.parents, &parser.top)));
+        let is_valid = violations.is_empty();
+        for violation in violations {
+            self.fault(|parser| violation.within(path(&parser.parents, &parser.top)));
         }
         is_valid
     }
 
     /// A violation for each value that must be in `quote` and is not, with its path inside the `Cited`.
     fn outside_quote(&self, cited: Cursor<'_>, quote: &Place) -> Vec<Violation> {
-        let mut strays = Vec::new();
+        let mut violations = Vec::new();
         tied::each_in_quote(cited, &mut |leaf, path| {
             // The whole source is searched, because it shows how its numbers are written.
             let found = self
@@ -56,11 +56,11 @@ impl Parser {
                 .map(|place| place.span);
             let is_inside = found
                 .is_some_and(|span| quote.span.start <= span.start && span.end <= quote.span.end);
-            if !is_inside && strays.len() < self.options.max_violations {
-                strays.push(leaf.violation(path.to_owned(), "its quote"));
+            if !is_inside && violations.len() < self.options.max_violations {
+                violations.push(leaf.violation(path.to_owned(), "its quote"));
             }
         });
-        strays
+        violations
     }
 
     /// Whether the string that is being read must be in the source, and the source has just these characters.
@@ -89,7 +89,7 @@ impl Parser {
         self.options
             .source
             .as_ref()
-            .filter(|_| !self.is_saturated())?
+            .filter(|_| !self.has_max_violations())?
             .find(sought, from)
     }
 }

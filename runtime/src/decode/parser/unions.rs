@@ -17,7 +17,7 @@ impl Parser {
         content_at: usize,
     ) -> Option<(&'static Plan, &'static Object)> {
         if let Some(tag) = &union.tag {
-            return glimpse_tag(text.as_bytes(), content_at, tag);
+            return variant_by_early_tag(text.as_bytes(), content_at, tag);
         }
         self.candidates.clear();
         self.candidates.extend(union.objects());
@@ -144,7 +144,11 @@ impl Parser {
 
 /// The variant, if its tag has arrived and only scalars come before it. Nothing is checked here,
 /// since the parser reads it all next. `None` only means that a probe has to look.
-fn glimpse_tag(bytes: &[u8], mut at: usize, tag: &Tag) -> Option<(&'static Plan, &'static Object)> {
+fn variant_by_early_tag(
+    bytes: &[u8],
+    mut at: usize,
+    tag: &Tag,
+) -> Option<(&'static Plan, &'static Object)> {
     let Expect::Labels(labels) = &tag.labels.expects else {
         return None;
     };

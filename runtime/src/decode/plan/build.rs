@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use super::{
-    Branch, Edge, Expect, Flattened, Labels, List, ListChecks, Member, Name, Names, NumberChecks,
-    Object, Plan, Role, Steering, Tag, TextChecks, Tie, Union,
+    Branch, Expect, Flattened, Labels, LazyPlan, List, ListChecks, Member, Name, Names,
+    NumberChecks, Object, Plan, Role, Steering, Tag, TextChecks, Tie, Union,
 };
 use crate::decode::tree::ListTraits;
 use crate::schema::{
@@ -53,7 +53,7 @@ impl Outer {
 }
 
 pub(super) fn plan(shape: &'static Shape, is_within_opaque: bool, arena: &'static Arena) -> Plan {
-    let plan = within(
+    let plan = plan_within(
         shape,
         Outer {
             is_within_opaque,
@@ -78,10 +78,10 @@ pub(super) fn root_carrier(root: &'static Shape, arena: &'static Arena) -> Plan 
     }
 }
 
-fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
-    let kind = match &shape.kind {
+fn plan_within(shape: &'static Shape, mut outer: Outer) -> Plan {
+    let expects = match &shape.kind {
         schema::Kind::Named(named) => {
-            return within(
+            return plan_within(
                 named.inner,
                 Outer {
                     name: outer.name.or(Some(named.name)),
@@ -89,11 +89,11 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
                 },
             );
         }
-        schema::Kind::Deferred(deferred) => return within(deferred.target(), outer),
+        schema::Kind::Deferred(deferred) => return plan_within(deferred.target(), outer),
         schema::Kind::Noted(noted) => {
             outer.requirements.extend(noted.requirements);
-            for rule in noted.requirements {
-                match rule {
+            for requirement in noted.requirements {
+                match requirement {
                     Requirement::LeftOut => outer.is_left_out = true,
                     Requirement::Checked(Checker(test)) => outer.tests.push(*test),
                     _ => {}
@@ -105,11 +105,11 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
             outer.hooks.splice(..0, noted.hook);
             outer.is_opaque |= noted.is_opaque;
             outer.is_within_opaque |= noted.is_opaque;
-            return within(noted.inner, outer);
+            return plan_within(noted.inner, outer);
         }
         schema::Kind::Optional(inner) => {
             outer.null_hooks.get_or_insert_with(|| outer.hooks.clone());
-            return within(inner, outer);
+            return plan_within(inner, outer);
         }
         schema::Kind::OptionalAsList(item) => {
             let takes_null = outer.null_hooks.is_some();
@@ -118,13 +118,13 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
                 .take()
                 .unwrap_or_else(|| outer.hooks.clone());
             let is_left_out = std::mem::take(&mut outer.is_left_out);
-            let kind = Expect::OptionalAsList(outer.arena.keep(within(item, outer)));
+            let expects = Expect::OptionalAsList(outer.arena.keep(plan_within(item, outer)));
             return Plan {
                 takes_null,
                 is_optional: true,
                 is_left_out,
                 null_hooks,
-                ..Plan::plain(kind)
+                ..Plan::plain(expects)
             };
         }
         schema::Kind::Scalar(scalar) => match &scalar.value {
@@ -171,7 +171,7 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
         schema::Kind::Union(shape) => Expect::Union(union(shape, &outer)),
     };
     let is_optional = outer.null_hooks.is_some();
-    let tie = match &kind {
+    let tie = match &expects {
         Expect::Text(_) | Expect::Number(_) => outer.tie,
         Expect::Object(Object {
             role: Role::Cited, ..
@@ -187,12 +187,12 @@ fn within(shape: &'static Shape, mut outer: Outer) -> Plan {
         is_optional,
         hooks: outer.hooks,
         null_hooks: outer.null_hooks.unwrap_or_default(),
-        ..Plan::plain(kind)
+        ..Plan::plain(expects)
     }
 }
 
-fn edge(shape: &'static Shape, outer: &Outer) -> Edge {
-    Edge {
+fn lazy_plan(shape: &'static Shape, outer: &Outer) -> LazyPlan {
+    LazyPlan {
         arena: outer.arena,
         shape,
         is_within_opaque: outer.is_within_opaque,
@@ -212,14 +212,14 @@ fn is_plain_option(shape: &Shape) -> bool {
 }
 
 fn list(shape: &schema::List, outer: &Outer) -> List {
-    let mut item = edge(shape.item, outer);
+    let mut item = lazy_plan(shape.item, outer);
     // Choices on a list are for its strings, and code that reads the list reads them too.
     if let schema::Kind::Scalar(_) = shape.item.without_wrappers_or_options().kind {
         let requirements = outer
             .requirements
             .iter()
             .copied()
-            .filter(|rule| matches!(rule, Requirement::Choices(_)))
+            .filter(|requirement| matches!(requirement, Requirement::Choices(_)))
             .collect();
         let around = Outer {
             requirements,
@@ -227,9 +227,9 @@ fn list(shape: &schema::List, outer: &Outer) -> List {
             is_opaque: outer.is_opaque,
             ..Outer::new(outer.arena)
         };
-        item.plan = outer.arena.keep(within(shape.item, around)).into();
+        item.plan = outer.arena.keep(plan_within(shape.item, around)).into();
     } else if outer.tie != Tie::None {
-        item = tied_edge(shape.item, outer.tie, outer);
+        item = tied_plan(shape.item, outer.tie, outer);
     }
     let traits = ListTraits::new(
         shape.is_map,
@@ -251,8 +251,8 @@ fn list(shape: &schema::List, outer: &Outer) -> List {
 }
 
 /// A part that a `verbatim` further out applies to. Such a part is never recursive, so it is planned at once.
-fn tied_edge(shape: &'static Shape, tie: Tie, outer: &Outer) -> Edge {
-    let plan = within(
+fn tied_plan(shape: &'static Shape, tie: Tie, outer: &Outer) -> LazyPlan {
+    let plan = plan_within(
         shape,
         Outer {
             tie,
@@ -260,9 +260,9 @@ fn tied_edge(shape: &'static Shape, tie: Tie, outer: &Outer) -> Edge {
             ..Outer::new(outer.arena)
         },
     );
-    Edge {
+    LazyPlan {
         plan: outer.arena.keep(plan).into(),
-        ..edge(shape, outer)
+        ..lazy_plan(shape, outer)
     }
 }
 
@@ -270,7 +270,7 @@ fn cited(shape: &schema::Object, outer: &Outer) -> Object {
     let mut cited = object(shape.fields, Role::Cited, outer);
     cited.built_keys.push("span");
     if outer.tie != Tie::None {
-        cited.fields[1] = tied_edge(shape.fields[1].shape, Tie::InQuote, outer);
+        cited.fields[1] = tied_plan(shape.fields[1].shape, Tie::InQuote, outer);
     }
     cited
 }
@@ -287,9 +287,9 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
                 expects: Expect::Object(inner),
                 hooks,
                 ..
-            } = Plan::placed(field.shape, outer.is_within_opaque, outer.arena)
+            } = Plan::in_arena(field.shape, outer.is_within_opaque, outer.arena)
         {
-            let part = Flattened {
+            let flattened = Flattened {
                 offset: offset as u32,
                 object: inner,
             };
@@ -302,15 +302,15 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
                     .iter()
                     .map(|&(alias, index)| (alias, offset + index)),
             );
-            fields.extend(inner.fields.iter().map(|field| Edge {
+            fields.extend(inner.fields.iter().map(|field| LazyPlan {
                 is_none_if_absent: field.is_none_if_absent && !shows_every_key,
                 is_within_opaque: field.is_within_opaque,
-                ..edge(field.shape, outer)
+                ..lazy_plan(field.shape, outer)
             }));
             let shifted = |&(nested, hook): &(Flattened, Hook)| {
                 (
                     Flattened {
-                        offset: part.offset + nested.offset,
+                        offset: flattened.offset + nested.offset,
                         ..nested
                     },
                     hook,
@@ -321,18 +321,18 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
                     .flattened_hooks
                     .iter()
                     .map(shifted)
-                    .chain(hooks.iter().map(|&hook| (part, hook))),
+                    .chain(hooks.iter().map(|&hook| (flattened, hook))),
             );
-            members.push(Member::Flattened(part));
+            members.push(Member::Flattened(flattened));
         } else {
             keys.push(field.key);
             aliases.extend(field.aliases().iter().map(|&alias| (alias, offset)));
             let has_default = field.serde.is_some_and(|serde| serde.has_default);
             let is_none_if_absent =
                 is_plain_option(field.shape) && !has_default && !shows_every_key;
-            fields.push(Edge {
+            fields.push(LazyPlan {
                 is_none_if_absent,
-                ..edge(field.shape, outer)
+                ..lazy_plan(field.shape, outer)
             });
             members.push(Member::Field(offset as u32));
         }
@@ -342,7 +342,7 @@ fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
     }
     Object {
         built_keys: keys.clone(),
-        leads: keys.iter().copied().map(Name::lead).collect(),
+        keys_with_colons: keys.iter().copied().map(Name::key_with_colon).collect(),
         hidden,
         keys: Names::new(keys, aliases),
         fields,
@@ -368,7 +368,7 @@ fn union(shape: &schema::Union, outer: &Outer) -> Union {
             outer.tests.clone(),
             outer.is_within_opaque,
         );
-        let mut plan = within(
+        let mut plan = plan_within(
             branch,
             Outer {
                 hooks,

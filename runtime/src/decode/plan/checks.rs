@@ -41,7 +41,7 @@ impl NumberChecks {
     pub fn new(value: &'static Value, requirements: &[Requirement]) -> Self {
         // Within this, a float holds each integer, and comparing with a rounded bound is exact.
         const EXACT: f64 = (1u64 << 52) as f64;
-        const NONE: (f64, f64) = (1.0, 0.0);
+        const EMPTY: (f64, f64) = (1.0, 0.0);
 
         let bounds = Bounds::new(requirements);
         let (mut low, mut high) = match *value {
@@ -52,7 +52,7 @@ impl NumberChecks {
             } => ((min as f64).max(-EXACT), (max as f64).min(EXACT)),
             Value::Integer { max, .. } => (1.0, (max as f64).min(EXACT)),
             Value::Float { is_single: false } | Value::Number => (-EXACT, EXACT),
-            _ => NONE,
+            _ => EMPTY,
         };
         for (requirement, bound, _) in &bounds.0 {
             match requirement {
@@ -60,7 +60,11 @@ impl NumberChecks {
                 Requirement::Maximum(_) => high = high.min(bound.nearest),
                 Requirement::ExclusiveMinimum(_) => low = low.max(bound.nearest.next_up()),
                 Requirement::ExclusiveMaximum(_) => high = high.min(bound.nearest.next_down()),
-                _ => (low, high) = NONE,
+                // No range can tell which numbers are multiples.
+                _ => {
+                    low = EMPTY.0;
+                    high = EMPTY.1;
+                }
             }
         }
         let is_float = matches!(value, Value::Float { .. } | Value::Number);
@@ -95,7 +99,7 @@ impl NumberChecks {
     /// The node for `number`, which is written `text`, and what is wrong with it.
     pub fn read(&self, text: &str, number: &Exact) -> Result<Number, Vec<Breach>> {
         let out_of_range = |expected: String| vec![Breach::new(expected, "one outside that range")];
-        let (read, delivered) = match *self.value {
+        let (read, rounded) = match *self.value {
             Value::Integer { .. } if !number.is_whole() => {
                 return Err(vec![Breach::new("an integer", "a fraction")]);
             }
@@ -127,21 +131,19 @@ impl NumberChecks {
                 return Err(out_of_range("an integer that fits 64 bits".into()));
             }
             Value::Float { is_single: true } => match text.parse::<f32>() {
-                Ok(float) if float.is_finite() => (
-                    Number::Node(Node::F32(float)),
-                    Some(Delivered::Single(float)),
-                ),
+                Ok(float) if float.is_finite() => {
+                    (Number::Node(Node::F32(float)), Some(Rounded::Single(float)))
+                }
                 _ => return Err(out_of_range("a number that fits a 32-bit float".into())),
             },
             _ => match text.parse::<f64>() {
-                Ok(float) if float.is_finite() => (
-                    Number::Node(Node::F64(float)),
-                    Some(Delivered::Double(float)),
-                ),
+                Ok(float) if float.is_finite() => {
+                    (Number::Node(Node::F64(float)), Some(Rounded::Double(float)))
+                }
                 _ => return Err(out_of_range("a number that fits a 64-bit float".into())),
             },
         };
-        let breaches = self.bounds.breaches(number, delivered);
+        let breaches = self.bounds.breaches(number, rounded);
         if breaches.is_empty() {
             Ok(read)
         } else {
@@ -170,7 +172,7 @@ impl Number {
 
 /// Bounds hold for a float as the user gets it, after rounding.
 #[derive(Clone, Copy)]
-enum Delivered {
+enum Rounded {
     Single(f32),
     Double(f64),
 }
@@ -192,11 +194,11 @@ impl Bounds {
         Self(bounds.collect())
     }
 
-    fn breaches(&self, number: &Exact, delivered: Option<Delivered>) -> Vec<Breach> {
+    fn breaches(&self, number: &Exact, rounded: Option<Rounded>) -> Vec<Breach> {
         let breaches = self.0.iter().filter_map(|(requirement, bound, exact)| {
-            let order = match delivered {
-                Some(Delivered::Single(float)) => float.partial_cmp(&bound.digits.parse().ok()?)?,
-                Some(Delivered::Double(float)) => float.partial_cmp(&bound.nearest)?,
+            let order = match rounded {
+                Some(Rounded::Single(float)) => float.partial_cmp(&bound.digits.parse().ok()?)?,
+                Some(Rounded::Double(float)) => float.partial_cmp(&bound.nearest)?,
                 None => number.cmp(exact),
             };
             let (expected, found) = match (requirement, order) {

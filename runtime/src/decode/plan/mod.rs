@@ -76,7 +76,7 @@ pub(super) struct Labels {
 }
 
 pub(super) struct List {
-    pub item: Edge,
+    pub item: LazyPlan,
     pub checks: ListChecks,
     pub traits: ListTraits,
 }
@@ -84,13 +84,13 @@ pub(super) struct List {
 pub(super) struct Object {
     pub keys: Names,
     /// For each key, the text that leads up to its value, such as `"name":`.
-    pub leads: Vec<Name>,
+    pub keys_with_colons: Vec<Name>,
     /// The keys that serde is shown. A `Cited` has `span` too, which the model does not write.
     pub built_keys: Vec<&'static str>,
     /// The keys that serde reads and the model is not shown.
     pub hidden: Vec<&'static str>,
     /// One for each key, with flattened structs merged in.
-    pub fields: Vec<Edge>,
+    pub fields: Vec<LazyPlan>,
     /// One for each declared field, if any is flattened.
     pub members: Vec<Member>,
     /// The hooks of flattened structs, innermost first, each with the part that it reads.
@@ -149,7 +149,7 @@ pub(super) struct Tag {
 }
 
 /// The plan of a part, found on first use so that a type can contain itself.
-pub(super) struct Edge {
+pub(super) struct LazyPlan {
     arena: &'static Arena,
     shape: &'static Shape,
     /// Code of the user's reads a value around this one.
@@ -187,10 +187,10 @@ impl Plan {
 
     /// The plan of a constant shape.
     pub fn of(shape: &'static Shape) -> &'static Self {
-        Self::placed(shape, false, Arena::of_program())
+        Self::in_arena(shape, false, Arena::of_program())
     }
 
-    fn placed(
+    fn in_arena(
         shape: &'static Shape,
         is_within_opaque: bool,
         arena: &'static Arena,
@@ -316,18 +316,18 @@ impl Union {
 impl List {
     /// The shape of a reply that mends some of its items.
     pub fn corrections(&self) -> &'static Shape {
-        let Edge { arena, shape, .. } = self.item;
+        let LazyPlan { arena, shape, .. } = self.item;
         arena.derived::<&Shape>(shape, Purpose::Corrections, || {
             schema::corrections(shape, arena)
         })
     }
 }
 
-impl Edge {
+impl LazyPlan {
     #[inline(always)]
     pub fn get(&self) -> &'static Plan {
         self.plan
-            .get_or_init(|| Plan::placed(self.shape, self.is_within_opaque, self.arena))
+            .get_or_init(|| Plan::in_arena(self.shape, self.is_within_opaque, self.arena))
     }
 }
 
@@ -366,7 +366,7 @@ impl Root {
             let plan = if is_carried {
                 arena.keep(build::root_carrier(shape, arena))
             } else {
-                Plan::placed(shape, false, arena)
+                Plan::in_arena(shape, false, arena)
             };
             let needs_source = shape.notes().any(Noted::is_verbatim);
             Self {

@@ -139,7 +139,7 @@ impl Name {
     }
 
     /// A key with both its quotes and its colon, as compact JSON has it.
-    pub fn lead(key: &'static str) -> Self {
+    pub fn key_with_colon(key: &'static str) -> Self {
         Self::written_as(key, &format!("{}:", serde_json::Value::from(key)))
     }
 

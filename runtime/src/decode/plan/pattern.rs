@@ -12,13 +12,13 @@ use super::Breach;
 const LONGEST_CODE: usize = 64;
 
 /// For each ASCII character, whether it may stand in one place of a code.
-type Place = [bool; 128];
+type Position = [bool; 128];
 
 pub(super) struct Pattern {
     text: &'static str,
     /// For a pattern of one length, such as `^[A-Z]{3}-[0-9]{4}$`: the ASCII characters that each place
     /// takes. Testing those takes less time than starting the regex engine.
-    code: Option<Vec<Place>>,
+    code: Option<Vec<Position>>,
     /// Compiled on first use. `None` if the pattern is too large.
     regex: OnceLock<Option<Regex>>,
 }
@@ -34,9 +34,10 @@ impl Pattern {
 
     #[inline]
     pub fn matches(&self, text: &str) -> bool {
-        let is_code = self.code.as_ref().is_some_and(|places| {
-            let takes = |(byte, place): (u8, &Place)| place.get(usize::from(byte)) == Some(&true);
-            text.len() == places.len() && text.bytes().zip(places).all(takes)
+        let is_code = self.code.as_ref().is_some_and(|positions| {
+            let takes =
+                |(byte, position): (u8, &Position)| position.get(usize::from(byte)) == Some(&true);
+            text.len() == positions.len() && text.bytes().zip(positions).all(takes)
         });
         is_code || self.regex().is_some_and(|regex| regex.is_match(text))
     }
@@ -56,7 +57,7 @@ impl Pattern {
     }
 }
 
-fn code(pattern: &str) -> Option<Vec<Place>> {
+fn code(pattern: &str) -> Option<Vec<Position>> {
     let pattern = regex_syntax::parse(pattern).ok()?;
     let HirKind::Concat(pieces) = pattern.kind() else {
         return None;
@@ -67,39 +68,39 @@ fn code(pattern: &str) -> Option<Vec<Place>> {
     if *start != Hir::look(Look::Start) || *end != Hir::look(Look::End) {
         return None;
     }
-    let mut places = Vec::new();
+    let mut positions = Vec::new();
     middle
         .iter()
-        .try_for_each(|piece| add_places(piece, &mut places))?;
-    Some(places)
+        .try_for_each(|piece| add_positions(piece, &mut positions))?;
+    Some(positions)
 }
 
 /// `None` unless `piece` is a fixed row of characters and classes.
-fn add_places(piece: &Hir, places: &mut Vec<Place>) -> Option<()> {
+fn add_positions(piece: &Hir, positions: &mut Vec<Position>) -> Option<()> {
     match piece.kind() {
         HirKind::Literal(literal) if literal.0.is_ascii() => {
             let only = |&byte| from_fn(|character| character == usize::from(byte));
-            places.extend(literal.0.iter().map(only));
+            positions.extend(literal.0.iter().map(only));
         }
         HirKind::Class(Class::Unicode(class)) => {
             let ascii = class
                 .iter()
                 .flat_map(|range| u32::from(range.start())..=u32::from(range.end()).min(127));
-            let mut place = [false; 128];
-            ascii.for_each(|character| place[character as usize] = true);
-            places.push(place);
+            let mut position = [false; 128];
+            ascii.for_each(|character| position[character as usize] = true);
+            positions.push(position);
         }
         // Each round adds a place, so the test below also ends a very long repetition.
         HirKind::Repetition(repeated) if repeated.max == Some(repeated.min) => {
-            (0..repeated.min).try_for_each(|_| add_places(&repeated.sub, places))?;
+            (0..repeated.min).try_for_each(|_| add_positions(&repeated.sub, positions))?;
         }
-        HirKind::Capture(group) => add_places(&group.sub, places)?,
+        HirKind::Capture(group) => add_positions(&group.sub, positions)?,
         HirKind::Concat(pieces) => pieces
             .iter()
-            .try_for_each(|piece| add_places(piece, places))?,
+            .try_for_each(|piece| add_positions(piece, positions))?,
         _ => return None,
     }
-    (places.len() <= LONGEST_CODE).then_some(())
+    (positions.len() <= LONGEST_CODE).then_some(())
 }
 
 #[cfg(test)]
@@ -148,7 +149,7 @@ mod tests {
     fn a_huge_repetition_is_no_code() {
         assert!(code("^((a{1000}){1000}){1000}$").is_none());
         assert_eq!(
-            code("^[0-9]{4}-[0-9]{2}$").map(|places| places.len()),
+            code("^[0-9]{4}-[0-9]{2}$").map(|positions| positions.len()),
             Some(7)
         );
     }

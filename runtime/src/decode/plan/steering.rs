@@ -24,13 +24,11 @@ impl Steering {
     /// How to get past the `earlier` variants to `own`. If `is_opaque`, code of the user's may see
     /// what serde is shown, and would take a decoy for a part of the reply.
     pub fn past(earlier: &[&'static Shape], own: &'static Object, is_opaque: bool) -> Self {
-        let (mut steering, own_fields) = (
-            Self {
-                tries: 1,
-                ..Self::default()
-            },
-            merged_fields(own),
-        );
+        let mut steering = Self {
+            tries: 1,
+            ..Self::default()
+        };
+        let own_fields = merged_fields(own);
         let takes_decoys = !is_opaque && ignores_unknown_keys(own);
         for rival in earlier {
             match &rival.without_wrappers_or_options().kind {
@@ -111,7 +109,7 @@ fn ignores_unknown_keys(object: &Object) -> bool {
     let ignores = |field: &Field| {
         field
             .flattened()
-            .is_none_or(|part| !is_opaque(field.shape) && ignores_unknown_keys(part))
+            .is_none_or(|inner| !is_opaque(field.shape) && ignores_unknown_keys(inner))
     };
     !object.denies_unknown && object.fields.iter().all(ignores)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::before::Setting;
+use super::before::Preamble;
 use super::marks::{ANSWER_TAGS, ENDS_OF_TURN, HEADERS, strip_prefix, strip_suffix};
 use super::retractions::retracts;
 use super::words::may_hold_markup;
@@ -22,16 +22,16 @@ const RETRACTED: Objection = Objection::not_json("the text after the reply's obj
 /// `text` is all that follows the answer, but for reasoning and repeats. Gives the explanation in it.
 pub(super) fn judge<'a>(
     text: &'a str,
-    setting: &Setting,
+    preamble: &Preamble,
     repairs: &mut Repairs,
 ) -> Result<&'a str, Objection> {
-    let mut open_fence = setting.fence;
+    let mut open_fence = preamble.fence;
     let mut rest = without_markup(text);
     let mut fence_len = 0;
-    let sign = open_fence.map_or('`', |fence| fence.sign);
-    if rest.starts_with(sign) {
-        let shorter = without_markup(rest.trim_start_matches(sign));
-        let len = rest.len() - rest.trim_start_matches(sign).len();
+    let character = open_fence.map_or('`', |fence| fence.character);
+    if rest.starts_with(character) {
+        let shorter = without_markup(rest.trim_start_matches(character));
+        let len = rest.len() - rest.trim_start_matches(character).len();
         // A fence that nothing opened may close one in the prompt, but only at the very end.
         if open_fence.take().is_some() || len >= 3 && shorter.is_empty() {
             repairs.record_once(RepairKind::CodeFence);
@@ -58,10 +58,10 @@ pub(super) fn judge<'a>(
         return Err(MORE_JSON);
     }
     let is_quoted_block =
-        setting.is_indented && setting.fence.is_none() && setting.closing_tags.is_empty();
+        preamble.is_indented && preamble.fence.is_none() && preamble.closing_tags.is_empty();
     if open_fence.is_some()
         || is_quoted_block
-        || setting
+        || preamble
             .closing_tags
             .iter()
             .any(|tag| !text.to_ascii_lowercase().contains(tag))
@@ -76,11 +76,12 @@ pub(super) fn judge<'a>(
 }
 
 /// Whether the reply ends by announcing something that never comes, as in "Here is the corrected version:".
-pub(super) fn dangles(text: &str) -> bool {
+pub(super) fn ends_with_announcement(text: &str) -> bool {
     let mut rest = text;
     loop {
-        rest = rest
-            .trim_end_matches(|sign: char| sign.is_whitespace() || matches!(sign, '*' | '_' | '`'));
+        rest = rest.trim_end_matches(|character: char| {
+            character.is_whitespace() || matches!(character, '*' | '_' | '`')
+        });
         let mut marks = ENDS_OF_TURN.iter().chain(
             ANSWER_TAGS
                 .iter()
@@ -135,8 +136,8 @@ fn looks_like_json(text: &str) -> bool {
 fn has_odd_brackets(text: &str) -> bool {
     let mut braces = 0_usize;
     let mut brackets = 0_usize;
-    for sign in text.chars() {
-        match sign {
+    for character in text.chars() {
+        match character {
             '{' | '｛' => braces += 1,
             '[' => brackets += 1,
             '}' | '｝' if braces > 0 => braces -= 1,
@@ -193,7 +194,7 @@ fn has_stray_tag(text: &str) -> bool {
         let closed = inside.strip_prefix('/');
         let tag = closed.unwrap_or(inside);
         let name = tag
-            .split(|sign: char| !sign.is_alphanumeric() && !"_-:".contains(sign))
+            .split(|character: char| !character.is_alphanumeric() && !"_-:".contains(character))
             .next()
             .unwrap_or_default();
         if closed.is_some() {

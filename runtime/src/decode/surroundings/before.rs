@@ -6,7 +6,7 @@ use crate::decode::{DecodeErrorKind, RepairKind};
 
 /// What the answer stands in.
 #[derive(Default)]
-pub(super) struct Setting {
+pub(super) struct Preamble {
     pub lead_in: String,
     pub fence: Option<Fence>,
     /// The closing tags that are due, each once.
@@ -19,12 +19,12 @@ pub(super) struct Setting {
 #[derive(Clone, Copy)]
 pub(super) struct Fence {
     /// A backtick or a tilde.
-    pub sign: char,
+    pub character: char,
     /// It is Markdown's inline code, with fewer than three backticks.
     pub is_inline: bool,
 }
 
-impl Setting {
+impl Preamble {
     #[inline]
     pub fn is_bare(&self) -> bool {
         !self.has_prose && self.fence.is_none()
@@ -61,8 +61,8 @@ impl Setting {
 }
 
 /// `text` is all that stands before the first value, but for reasoning.
-pub(super) fn judge(text: &str, follows_reasoning: bool) -> Result<Setting, Objection> {
-    let mut setting = Setting::default();
+pub(super) fn judge(text: &str, follows_reasoning: bool) -> Result<Preamble, Objection> {
+    let mut preamble = Preamble::default();
     let mut rest = text.trim();
     if rest.ends_with('[') {
         let summary = "the reply is a list, where the schema asks for an object";
@@ -72,19 +72,20 @@ pub(super) fn judge(text: &str, follows_reasoning: bool) -> Result<Setting, Obje
         });
     }
     // Whitespace that JSON does not know, such as a no-break space, is skipped as prose.
-    setting.has_prose = text
+    preamble.has_prose = text
         .chars()
-        .any(|sign| sign.is_whitespace() && !u8::try_from(sign).is_ok_and(is_blank));
+        .any(|character| character.is_whitespace() && !u8::try_from(character).is_ok_and(is_blank));
     loop {
-        if let Some(shorter) = setting
+        if let Some(shorter) = preamble
             .strip_tag(rest, strip_suffix)
-            .or_else(|| setting.strip_tag(rest, strip_prefix))
+            .or_else(|| preamble.strip_tag(rest, strip_prefix))
         {
-            setting.has_prose = true;
+            preamble.has_prose = true;
             rest = shorter.trim();
-        } else if let Some((shorter, fence)) = strip_fence(rest).filter(|_| setting.fence.is_none())
+        } else if let Some((shorter, fence)) =
+            strip_fence(rest).filter(|_| preamble.fence.is_none())
         {
-            setting.fence = Some(fence);
+            preamble.fence = Some(fence);
             rest = shorter.trim();
         } else {
             break;
@@ -97,25 +98,31 @@ pub(super) fn judge(text: &str, follows_reasoning: bool) -> Result<Setting, Obje
             return Err(lead_in::IN_PROSE);
         }
         lead_in::judge(rest)?;
-        setting.lead_in = rest.to_owned();
-        setting.has_prose = true;
+        preamble.lead_in = rest.to_owned();
+        preamble.has_prose = true;
     }
     let line = text.rsplit('\n').next().unwrap_or_default();
-    setting.is_indented = line.trim().is_empty() && (line.len() >= 4 || line.contains('\t'));
-    Ok(setting)
+    preamble.is_indented = line.trim().is_empty() && (line.len() >= 4 || line.contains('\t'));
+    Ok(preamble)
 }
 
 /// Takes an opening fence, with its language, off the end of `text`.
 fn strip_fence(text: &str) -> Option<(&str, Fence)> {
     FENCE_LANGUAGES.iter().find_map(|language| {
         let fenced = strip_suffix(text, language)?.trim_end_matches(' ');
-        let sign = fenced
+        let character = fenced
             .chars()
             .next_back()
-            .filter(|sign| matches!(sign, '`' | '~'))?;
-        let rest = fenced.trim_end_matches(sign);
+            .filter(|character| matches!(character, '`' | '~'))?;
+        let rest = fenced.trim_end_matches(character);
         let is_inline = fenced.len() - rest.len() < 3;
         // Two tildes strike the object out.
-        (sign == '`' || !is_inline).then_some((rest, Fence { sign, is_inline }))
+        (character == '`' || !is_inline).then_some((
+            rest,
+            Fence {
+                character,
+                is_inline,
+            },
+        ))
     })
 }

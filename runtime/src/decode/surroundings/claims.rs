@@ -107,7 +107,7 @@ fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
         let said = said.trim_start_matches(EMPHASIS);
         let key = text[..at]
             .trim_end_matches(EMPHASIS)
-            .rsplit(|sign: char| !sign.is_alphanumeric() && sign != '_')
+            .rsplit(|character: char| !character.is_alphanumeric() && character != '_')
             .next()?;
         let may_be_value = takes_word
             || said.starts_with(|first: char| first.is_ascii_digit() || "\"'-".contains(first));
@@ -140,7 +140,7 @@ impl Statement<'_> {
         }
         let len = self
             .said
-            .find(|sign: char| !sign.is_alphanumeric() && !"._-+@".contains(sign));
+            .find(|character: char| !character.is_alphanumeric() && !"._-+@".contains(character));
         let (word, rest) = self.said.split_at(len.unwrap_or(self.said.len()));
         if word.is_empty() || !self.takes_word || !ends_value(rest) {
             return None;

@@ -86,7 +86,7 @@ fn without_assent(text: &str) -> &str {
 
 /// Whether the text holds a tag, is a quotation or a comment, or leaves something open.
 fn has_markup(text: &str) -> bool {
-    let count = |sign: char| text.matches(sign).count();
+    let count = |character: char| text.matches(character).count();
     if !may_hold_markup(text) {
         return text.starts_with(',') || text.contains(['(', ')']) && count('(') != count(')');
     }
@@ -109,9 +109,9 @@ fn has_markup(text: &str) -> bool {
 }
 
 fn has_sentence_end(sentence: &str) -> bool {
-    sentence.char_indices().any(|(at, sign)| {
-        let after = || &sentence[at + sign.len_utf8()..];
-        match sign {
+    sentence.char_indices().any(|(at, character)| {
+        let after = || &sentence[at + character.len_utf8()..];
+        match character {
             '.' => is_full_stop(&sentence[..at], after()),
             // A time or a URL has a colon too.
             ':' => !after().starts_with(|next: char| next.is_ascii_digit() || next == '/'),
@@ -127,7 +127,7 @@ fn has_sentence_end(sentence: &str) -> bool {
 /// Whether the period between `before` and `after` ends a sentence.
 fn is_full_stop(before: &str, after: &str) -> bool {
     let word = before
-        .rsplit(|sign: char| !sign.is_alphanumeric() && sign != '.')
+        .rsplit(|character: char| !character.is_alphanumeric() && character != '.')
         .next()
         .unwrap_or_default();
     let is_among = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));

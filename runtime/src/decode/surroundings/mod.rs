@@ -20,7 +20,7 @@ mod words;
 
 use std::borrow::Cow;
 
-use before::Setting;
+use before::Preamble;
 use marks::{Ahead, Mark, Notation, Undecided};
 
 use super::Cursor;
@@ -68,7 +68,7 @@ pub(super) enum Found {
 
 /// What the engine allows and wants.
 #[derive(Clone, Copy)]
-pub(super) struct Search {
+pub(super) struct ScanOptions {
     pub max_whitespace: usize,
     /// A bare list could be the answer.
     pub takes_list: bool,
@@ -93,7 +93,7 @@ pub(super) struct Surroundings {
     /// The opening marks that have been seen, each once.
     openings: Vec<&'static str>,
     /// What the answer stands in, once it has begun.
-    setting: Option<Setting>,
+    preamble: Option<Preamble>,
     is_mid_line: bool,
     blanks: usize,
 }
@@ -115,9 +115,9 @@ impl Surroundings {
     /// Takes a brace at the very start of the reply as the answer, which spares most replies the scanner.
     #[inline]
     pub fn begins_with_object(&mut self, text: &str) -> bool {
-        let is_object = self.at == 0 && self.setting.is_none() && text.starts_with('{');
+        let is_object = self.at == 0 && self.preamble.is_none() && text.starts_with('{');
         if is_object {
-            self.setting = Some(Setting::default());
+            self.preamble = Some(Preamble::default());
         }
         is_object
     }
@@ -137,14 +137,14 @@ impl Surroundings {
     }
 
     /// Reads on to the next thing of note. `None` if that takes more text.
-    pub fn next(&mut self, text: &str, search: Search) -> Option<Found> {
+    pub fn next(&mut self, text: &str, scan: ScanOptions) -> Option<Found> {
         loop {
             let byte = *text.as_bytes().get(self.at)?;
             if is_blank(byte) {
                 self.at += 1;
                 self.blanks += 1;
                 self.is_mid_line &= byte != b'\n';
-                if self.blanks > search.max_whitespace {
+                if self.blanks > scan.max_whitespace {
                     return Some(Found::EndlessWhitespace);
                 }
                 continue;
@@ -153,7 +153,7 @@ impl Surroundings {
             if self.at == 0 && text.starts_with(BYTE_ORDER_MARK) {
                 self.at = BYTE_ORDER_MARK.len_utf8();
             } else if byte == b'{' || marks::may_begin(byte) {
-                match self.step(text, search) {
+                match self.read_mark_or_value(text, scan) {
                     Ok(None) => {}
                     Ok(found) => return found,
                     Err(Undecided) => return None,
@@ -170,10 +170,14 @@ impl Surroundings {
     }
 
     /// Reads the mark or the start of a value that stands here, or else one byte.
-    fn step(&mut self, text: &str, search: Search) -> Result<Option<Found>, Undecided> {
+    fn read_mark_or_value(
+        &mut self,
+        text: &str,
+        scan: ScanOptions,
+    ) -> Result<Option<Found>, Undecided> {
         let ahead = Ahead {
             bytes: &text.as_bytes()[self.at..],
-            is_whole: search.is_whole,
+            is_whole: scan.is_whole,
         };
         if let Some(block) = self.block
             && let Some(len) = ahead.end_of(block.notation)?
@@ -202,7 +206,7 @@ impl Surroundings {
                 return Ok(Some(Found::EndOfDraft));
             }
             Some((Mark::Opening(notation), len)) if self.block.is_none() => {
-                self.keep(text, search);
+                self.keep(text, scan);
                 self.block = Some(Block {
                     notation,
                     may_be_mention: self.is_mid_line,
@@ -215,20 +219,20 @@ impl Surroundings {
             }
             _ => {}
         }
-        if self.block.is_none() && !search.has_failed && self.begins_value(ahead, search)? {
-            return Ok(Some(self.enter_value(text, search)));
+        if self.block.is_none() && !scan.has_failed && self.begins_value(ahead, scan)? {
+            return Ok(Some(self.enter_value(text, scan)));
         }
         self.pass_byte();
         Ok(None)
     }
 
-    fn begins_value(&self, ahead: Ahead<'_>, search: Search) -> Result<bool, Undecided> {
+    fn begins_value(&self, ahead: Ahead<'_>, scan: ScanOptions) -> Result<bool, Undecided> {
         let contents: &[&str] = match ahead.bytes[0] {
             // A lead-in holds no brace, so the first one decides.
-            b'{' if self.setting.is_none() => return Ok(true),
+            b'{' if self.preamble.is_none() => return Ok(true),
             b'{' => &["\"", "}"],
             // `[1]`, `[link]` and `[]` are common in prose.
-            b'[' if search.takes_list => &["\"", "{", "[", "true", "false", "null"],
+            b'[' if scan.takes_list => &["\"", "{", "[", "true", "false", "null"],
             _ => return Ok(false),
         };
         let padding = ahead.bytes[1..]
@@ -245,10 +249,10 @@ impl Surroundings {
         })
     }
 
-    fn enter_value(&mut self, text: &str, search: Search) -> Found {
+    fn enter_value(&mut self, text: &str, scan: ScanOptions) -> Found {
         let is_list = text.as_bytes()[self.at] == b'[';
-        self.keep(text, search);
-        if self.setting.is_some() {
+        self.keep(text, scan);
+        if self.preamble.is_some() {
             self.kept_before_repeat = self.kept.len();
             return Found::Value {
                 at: self.at,
@@ -264,8 +268,8 @@ impl Surroundings {
             at -= 1;
         }
         match before::judge(before, self.reasoning_end > 0) {
-            Ok(setting) => {
-                self.setting = Some(setting);
+            Ok(preamble) => {
+                self.preamble = Some(preamble);
                 Found::Value { at, is_list }
             }
             Err(objection) => Found::Misplaced(objection),
@@ -273,9 +277,9 @@ impl Surroundings {
     }
 
     /// Sets aside the text that has been passed, as reasoning or a value is about to interrupt it.
-    fn keep(&mut self, text: &str, search: Search) {
+    fn keep(&mut self, text: &str, scan: ScanOptions) {
         // A value that failed may have stopped in the middle of a character.
-        if !search.has_failed {
+        if !scan.has_failed {
             self.kept.push_str(&text[self.from..self.at]);
         }
         self.from = self.at;
@@ -321,7 +325,7 @@ impl Surroundings {
     /// Whether the answer is all that there is, but for whitespace.
     #[inline]
     pub fn is_bare(&self, text: &str) -> bool {
-        self.setting.as_ref().is_some_and(Setting::is_bare)
+        self.preamble.as_ref().is_some_and(Preamble::is_bare)
             && self.openings.is_empty()
             && self.kept.is_empty()
             && text.as_bytes()[self.from..]
@@ -334,9 +338,9 @@ impl Surroundings {
         if text.starts_with(BYTE_ORDER_MARK) {
             repairs.record_once(RepairKind::ByteOrderMark);
         }
-        self.setting
+        self.preamble
             .iter()
-            .flat_map(Setting::repairs)
+            .flat_map(Preamble::repairs)
             .for_each(|kind| repairs.record_once(kind));
     }
 
@@ -347,20 +351,20 @@ impl Surroundings {
         answer: Cursor<'_>,
         repairs: &mut Repairs,
     ) -> Result<(), Objection> {
-        let Some(setting) = &self.setting else {
+        let Some(preamble) = &self.preamble else {
             return Ok(());
         };
         let prose = self.prose(text);
-        let explanation = after::judge(&prose, setting, repairs)?;
+        let explanation = after::judge(&prose, preamble, repairs)?;
         // No brace has closed a bare list, so any text could be more of it, such as `- b`.
         if matches!(answer.node, Node::List { .. })
-            && (!explanation.is_empty() || mentions::is_abridged(&setting.lead_in))
+            && (!explanation.is_empty() || mentions::is_abridged(&preamble.lead_in))
         {
             return Err(Objection::not_json(
                 "the reply's list has text around it that may continue or abridge it",
             ));
         }
-        if after::dangles(&prose[self.kept_before_repeat..]) {
+        if after::ends_with_announcement(&prose[self.kept_before_repeat..]) {
             return Err(Objection::not_json(
                 "the text after the reply's object announces something that never comes",
             ));
@@ -378,7 +382,10 @@ impl Surroundings {
         if omissions.is_empty() {
             return None;
         }
-        let lead_in = self.setting.as_ref().map_or("", |setting| &setting.lead_in);
+        let lead_in = self
+            .preamble
+            .as_ref()
+            .map_or("", |preamble| &preamble.lead_in);
         // A field named `reasoning` may have been written as `<reasoning>`, outside the object.
         let around = format!(
             "{lead_in}\n{}\n{}",

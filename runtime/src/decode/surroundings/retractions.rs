@@ -49,7 +49,7 @@ pub(super) fn retracts(explanation: &str) -> bool {
 
 /// "Wait, no" and "Actually it is late" do. "Wait times may vary" does not.
 fn begins_with_interjection(line: &str) -> bool {
-    let line = line.trim_start_matches(|sign: char| !sign.is_alphanumeric());
+    let line = line.trim_start_matches(|character: char| !character.is_alphanumeric());
     INTERJECTIONS
         .iter()
         .filter_map(|word| strip_prefix(line, word))

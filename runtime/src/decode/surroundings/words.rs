@@ -11,34 +11,34 @@ impl Words {
         let mut words = String::with_capacity(text.len() + 8);
         words.push(' ');
         let mut last = ' ';
-        for (at, sign) in text.char_indices() {
+        for (at, character) in text.char_indices() {
             let is_inner = || {
                 last.is_ascii_alphabetic()
                     && text
                         .as_bytes()
-                        .get(at + sign.len_utf8())
+                        .get(at + character.len_utf8())
                         .is_some_and(u8::is_ascii_lowercase)
             };
-            match sign {
+            match character {
                 // Nearly all of a text takes this arm.
-                'a'..='z' if last.is_ascii() => words.push(sign),
+                'a'..='z' if last.is_ascii() => words.push(character),
                 '.' if is_inner() => words.push('.'),
                 '\'' | '’' if is_inner() => words.push('\''),
-                _ if !sign.is_alphanumeric() => end_word(&mut words),
+                _ if !character.is_alphanumeric() => end_word(&mut words),
                 _ => {
-                    if sign.is_uppercase() && last.is_lowercase()
-                        || is_unspaced(sign) != is_unspaced(last)
+                    if character.is_uppercase() && last.is_lowercase()
+                        || is_unspaced(character) != is_unspaced(last)
                     {
                         end_word(&mut words);
                     }
-                    if sign.is_ascii() {
-                        words.push(sign.to_ascii_lowercase());
+                    if character.is_ascii() {
+                        words.push(character.to_ascii_lowercase());
                     } else {
-                        words.extend(sign.to_lowercase());
+                        words.extend(character.to_lowercase());
                     }
                 }
             }
-            last = sign;
+            last = character;
         }
         end_word(&mut words);
         Self(words)
@@ -147,8 +147,8 @@ fn goes_on_as<'a>(mut words: impl Iterator<Item = &'a str>, pattern: &str) -> bo
 }
 
 /// Whether it is a Chinese, Japanese or Korean letter. Words in those need not have spaces around them.
-fn is_unspaced(sign: char) -> bool {
-    matches!(sign, '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
+fn is_unspaced(character: char) -> bool {
+    matches!(character, '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
 }
 
 /// Whether `text` has more than letters, digits, blanks and the punctuation of a plain sentence.

@@ -21,7 +21,7 @@ const ENTRY: &Shape = &Shape::new(Kind::Object(Object::with_keys(
 
 impl Tree {
     /// The node for `json`, or else words for what was found instead.
-    pub(super) fn graft(&mut self, json: &str) -> Result<Node, &'static str> {
+    pub(super) fn add_json_text(&mut self, json: &str) -> Result<Node, &'static str> {
         // Without its escaped backslashes and quotes, every second piece between quotes is a string.
         let unescaped = json.replace(r"\\", "").replace(r#"\""#, "");
         // serde_json would round such an integer to a float without a word.
@@ -29,7 +29,7 @@ impl Tree {
             return Err("an integer that does not fit 64 bits");
         }
         let (mut reader, open_slots) = (serde_json::Deserializer::from_str(json), self.slots.len());
-        let node = Graft {
+        let node = NodeBuilder {
             tree: self,
             numbers: &mut numbers(&unescaped),
         }
@@ -70,22 +70,22 @@ fn numbers(json: &str) -> impl Iterator<Item = &str> {
         .filter(|word| !matches!(*word, "" | "e"))
 }
 
-struct Graft<'a, 'j> {
+struct NodeBuilder<'a, 'j> {
     tree: &'a mut Tree,
     /// The numbers that are still to come.
     numbers: &'a mut dyn Iterator<Item = &'j str>,
 }
 
-impl<'j> Graft<'_, 'j> {
-    fn again(&mut self) -> Graft<'_, 'j> {
-        Graft {
+impl<'j> NodeBuilder<'_, 'j> {
+    fn reborrow(&mut self) -> NodeBuilder<'_, 'j> {
+        NodeBuilder {
             tree: self.tree,
             numbers: self.numbers,
         }
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Graft<'_, '_> {
+impl<'de> DeserializeSeed<'de> for NodeBuilder<'_, '_> {
     type Value = Node;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
@@ -93,7 +93,7 @@ impl<'de> DeserializeSeed<'de> for Graft<'_, '_> {
     }
 }
 
-impl<'de> Visitor<'de> for Graft<'_, '_> {
+impl<'de> Visitor<'de> for NodeBuilder<'_, '_> {
     type Value = Node;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -130,12 +130,10 @@ impl<'de> Visitor<'de> for Graft<'_, '_> {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Node, A::Error> {
         let first = self.tree.slots.len();
-        while let Some(item) = items.next_element_seed(self.again())? {
+        while let Some(item) = items.next_element_seed(self.reborrow())? {
             self.tree.slots.push(item);
         }
-        Ok(self
-            .tree
-            .finish_list(first, ListTraits::new(false, false, false)))
+        Ok(self.tree.finish_list(first, ListTraits::PLAIN))
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Node, A::Error> {
@@ -146,7 +144,7 @@ impl<'de> Visitor<'de> for Graft<'_, '_> {
         while let Some(key) = entries.next_key::<String>()? {
             let entry = [
                 Node::Text(self.tree.copy(&key), Status::Valid),
-                entries.next_value_seed(self.again())?,
+                entries.next_value_seed(self.reborrow())?,
             ];
             if !keys.insert(key) {
                 return Err(de::Error::custom("a key comes twice"));
