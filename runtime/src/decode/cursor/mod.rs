@@ -1,11 +1,11 @@
 //! Reads a tree from any place in it, without a type.
 
-use serde::ser::{Serialize, SerializeMap, Serializer};
+mod serialize;
 
 use super::effort::Effort;
 use super::plan::{Expect, Flattened, Member, Object, Plan};
 use super::reader::{Reader, Source};
-use super::tree::{Node, Packing, Span, Status, Tree, float};
+use super::tree::{Node, Packing, Span, Status, Tree};
 use super::written::Written;
 use crate::schema::{Class, Shape};
 
@@ -335,59 +335,4 @@ fn packed_field(packing: Packing, fields: &[Node], index: usize) -> Node {
         .nth(index)
         .flatten()
         .unwrap_or(Node::Null)
-}
-
-impl Serialize for Cursor<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.node {
-            Node::Missing | Node::Invalid(_) | Node::Null | Node::Omitted(_) | Node::Decoy => {
-                serializer.serialize_none()
-            }
-            Node::Boolean(value) => value.serialize(serializer),
-            Node::U64(value) => value.serialize(serializer),
-            Node::I64(value) => value.serialize(serializer),
-            Node::F32(value) => value.serialize(serializer),
-            Node::F64(value) => value.serialize(serializer),
-            Node::Digits {
-                written,
-                is_single: true,
-            } => serializer.serialize_f32(float(self.spanned(written))),
-            Node::Digits {
-                written,
-                is_single: false,
-            } => serializer.serialize_f64(float(self.spanned(written))),
-            Node::Wide(digits) => {
-                match (self.spanned(digits).parse(), self.spanned(digits).parse()) {
-                    (Ok(unsigned), _) => serializer.serialize_u128(unsigned),
-                    (_, signed) => {
-                        serializer.serialize_i128(signed.map_err(serde::ser::Error::custom)?)
-                    }
-                }
-            }
-            Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => {
-                serializer.serialize_str(self.text().unwrap_or_default())
-            }
-            Node::List { traits, .. } if traits.is_json_object() => {
-                serializer.collect_map(self.entries())
-            }
-            Node::List { .. } => serializer.collect_seq(self.items()),
-            Node::Object { .. } => {
-                let fields = || {
-                    self.fields()
-                        .chain(self.settled_span().map(|span| ("span", span)))
-                };
-                let shown = || {
-                    fields().filter(|(_, value)| {
-                        !matches!(
-                            value.node,
-                            Node::Missing | Node::Invalid(_) | Node::Omitted(_)
-                        )
-                    })
-                };
-                let mut map = serializer.serialize_map(Some(shown().count()))?;
-                shown().try_for_each(|(key, value)| map.serialize_entry(key, &value))?;
-                map.end()
-            }
-        }
-    }
 }
