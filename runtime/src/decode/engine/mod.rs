@@ -1,4 +1,8 @@
 //! Takes a reply from its first byte to a verdict, for any type.
+//!
+//! This file passes the text back and forth between `Surroundings`, which reads what is outside a
+//! JSON value, and `Parser`, which reads what is inside one. `limits` stops a reply that runs on,
+//! and `verdict` judges one that has ended.
 
 mod limits;
 mod verdict;
@@ -20,13 +24,15 @@ pub(super) struct Engine {
     phase: Phase,
     /// The first value that stands on its own.
     answer: Option<Outermost>,
-    /// Why the reply fails. A closing mark of reasoning can still show that this was only a draft.
+    /// Why the reply fails. This is not final, because a later `</think>` can show that all before
+    /// it was only a draft.
     failure: Option<DecodeError>,
     /// The byte at which `max_prose` is next applied. Checkpoints depend only on the text, so a
     /// reply is given up at the same byte, for the same reason, however it is split.
     checkpoint: usize,
+    /// How many answers have turned out to be drafts.
     restarts: usize,
-    /// Empty until the reply has ended.
+    /// Where the values lie in the source. It is empty until the reply has ended.
     pub spans: Vec<SourceSpan>,
     /// Keeps alive the plans that the fields above refer to.
     _handle: Handle,
@@ -42,22 +48,28 @@ struct Outermost {
         expect(dead_code, reason = "only a call asks for rows again")
     )]
     start: usize,
-    /// It is the root's list, without `{"value": ..}` around it.
+    /// The value is the root's list, without `{"value": ..}` around it.
     is_bare_list: bool,
 }
 
+/// Where in the reply the engine is.
 enum Phase {
+    /// Before, between or after values, where `Surroundings` reads.
     OutsideValue,
+    /// Inside the first value.
     InAnswer,
+    /// Inside a later value, which is only allowed if it equals the answer.
     InRepeat(Outermost),
     /// A limit was passed, and nothing more is read.
     Refused(DecodeError),
 }
 
 impl Engine {
+    /// `bytes` is the length of the reply, or zero if that is not known yet.
     #[inline(always)]
     pub fn new(handle: Handle, options: DecodeOptions, bytes: usize) -> Self {
         let root = Root::of(&handle);
+        // Missing choices or a missing source are reported by the first call that reads.
         let phase = root
             .check(&options)
             .map_or_else(Phase::Refused, |()| Phase::OutsideValue);
@@ -78,6 +90,8 @@ impl Engine {
     /// Like [`Self::advance`], where `piece` is all that is new in `reply`.
     #[inline(always)]
     pub fn advance_by(&mut self, reply: &str, piece: &str) -> Result<(), DecodeError> {
+        // Most pieces of a stream fall inside a string. One that crosses a checkpoint must take the
+        // long way, so that the limit is applied.
         if matches!(self.phase, Phase::InAnswer)
             && reply.len() <= self.checkpoint
             && self.parser.lengthen_string(piece, reply.len())
@@ -98,6 +112,7 @@ impl Engine {
         self.read(reply, false)
     }
 
+    /// `is_whole` says that no more text will come.
     #[inline]
     fn read(&mut self, reply: &str, is_whole: bool) -> Result<(), DecodeError> {
         let stop = match self.phase {
@@ -110,7 +125,8 @@ impl Engine {
         self.read_from(reply, stop, is_whole)
     }
 
-    /// `stop` is why the parser has just stopped, if it was running.
+    /// Lets the scanner and the parser take turns until the text runs out. `stop` is why the parser
+    /// has just stopped, if it was running.
     fn read_from(
         &mut self,
         reply: &str,
@@ -132,6 +148,7 @@ impl Engine {
                 Some(stop) => self.leave_value(reply, stop)?,
                 None => {}
             }
+            // A reply that ends with its closing brace leaves nothing to scan.
             if self.surroundings.has_read(reply) {
                 return Ok(());
             }
@@ -145,16 +162,19 @@ impl Engine {
                 Some(found) => self.act_on(reply, found)?,
                 None => return Ok(()),
             }
+            // A value has begun, so it is the parser's turn.
             if !matches!(self.phase, Phase::OutsideValue) {
                 stop = Some(self.parser.run(reply));
             }
         }
     }
 
-    /// The plan of the root, if it is a list that may come without its carrier.
+    /// The plan of the root, if it is a list that may come as `["a"]` in place of
+    /// `{"value":["a"]}`.
     fn bare_list_plan(&self) -> Option<&'static Plan> {
         let root = (self.root.is_carried && self.parser.options.repairs)
             .then(|| self.root.value_plan())?;
+        // For an optional list, a bare `["a"]` is the inner list and not the `Option`'s own.
         let plan = if let plan::Expect::OptionalAsList(inner) = root.expects {
             inner
         } else {
@@ -164,11 +184,15 @@ impl Engine {
         matches!(&plan.expects, plan::Expect::List(list) if !list.item.get().takes().meets(Class::NUMBER)).then_some(plan)
     }
 
+    /// Acts on what the scanner has found. The order of the arms matters.
     fn act_on(&mut self, reply: &str, found: Found) -> Result<(), DecodeError> {
         let repairs = self.parser.options.repairs;
         match found {
             Found::EndlessWhitespace => return Err(self.refuse_for(Stop::EndlessWhitespace)),
+            // In `Maybe {"n":1}? No.</think>{"n":2}`, the prompt had opened the reasoning. The mark
+            // cancels both the first object and any failure.
             Found::EndOfDraft if repairs => self.drop_draft(),
+            // Nothing else can save a reply that has failed, and its first reason is kept.
             _ if self.failure.is_some() => {}
             Found::Misplaced(objection) => self.failure = Some(objection.into()),
             Found::Value { at, is_list } if self.answer.is_none() => {
@@ -177,11 +201,15 @@ impl Engine {
                 self.answer = Some(self.begin(at, is_list));
                 self.phase = Phase::InAnswer;
             }
+            // What is left is reasoning or a second value, and skipping either is a repair.
             _ if !repairs => self.fail(DecodeErrorKind::NotJson, REPAIRS_ARE_OFF),
-            // Against a faulty first object there is nothing to compare, and its violations say more.
+            // A second value cannot be compared with a faulty answer, and the answer's violations
+            // tell the model more than "two different objects" would.
             Found::Value { .. } if self.parser.faults > 0 => {
                 self.failure = Some(self.wrong_answer())
             }
+            // Models often say the answer twice, as in `{"n":1}` and then
+            // `So the answer is {"n":1}.`
             Found::Value { at, is_list } => self.phase = Phase::InRepeat(self.begin(at, is_list)),
             Found::Reasoning | Found::EndOfDraft => {
                 self.parser.repairs.record_once(RepairKind::ThinkBlock)
@@ -190,6 +218,7 @@ impl Engine {
         Ok(())
     }
 
+    /// Points the parser at the value that begins at `at`.
     fn begin(&mut self, at: usize, is_list: bool) -> Outermost {
         let list_plan = self.bare_list_plan().filter(|_| is_list);
         if list_plan.is_some() {
@@ -202,7 +231,9 @@ impl Engine {
         }
     }
 
+    /// Forgets all that has been read, which has turned out to be reasoning.
     fn drop_draft(&mut self) {
+        // A new parser also drops the draft's violations and repairs.
         if self.answer.take().is_some() {
             self.restarts += 1;
             self.parser = Parser::new(self.parser.options.clone(), 0);
@@ -211,6 +242,7 @@ impl Engine {
         self.parser.repairs.record_once(RepairKind::ThinkBlock);
     }
 
+    /// Hands the text back to the scanner, now that a value has closed or gone wrong.
     fn leave_value(&mut self, reply: &str, stop: Stop) -> Result<(), DecodeError> {
         let at = self.parser.at;
         match (
@@ -218,6 +250,7 @@ impl Engine {
             std::mem::replace(&mut self.phase, Phase::OutsideValue),
         ) {
             (Stop::Closed, Phase::InAnswer) => {}
+            // The scanner goes on after a syntax error, since `{value: x}` may be part of a draft.
             (Stop::Syntax, Phase::InAnswer) => {
                 self.fail(
                     DecodeErrorKind::NotJson,
@@ -230,10 +263,13 @@ impl Engine {
                     .repairs
                     .record(RepairKind::RepeatedObject, String::new);
             }
+            // The second value differs from the answer or is broken. Either may be the one that was
+            // meant, so neither is returned.
             (Stop::Closed | Stop::Syntax, _) => self.fail(
                 DecodeErrorKind::Conflicting,
                 "the reply holds two different objects",
             ),
+            // The parser has met `max_depth` or `max_whitespace`.
             _ => return Err(self.refuse_for(stop)),
         }
         self.surroundings.resume(at);
@@ -241,6 +277,7 @@ impl Engine {
     }
 
     fn repeats_answer(&self, reply: &str, repeat: Outermost) -> bool {
+        // The answer had no faults when the repeat began, so any fault is the repeat's.
         self.parser.faults == 0
             && self
                 .cursor(reply)
@@ -263,11 +300,14 @@ impl Engine {
         self.answer.map(|answer| answer.start)
     }
 
+    /// The answer so far.
     #[inline(always)]
     pub fn cursor<'a>(&'a self, reply: &'a str) -> Cursor<'a> {
         self.root_in(reply, self.answer)
     }
 
+    /// The user's value inside an outermost one. For a root that is not a struct, that is what
+    /// stands under the key of `{"value": ..}`.
     #[inline(always)]
     fn root_in<'a>(&'a self, reply: &'a str, value: Option<Outermost>) -> Cursor<'a> {
         let outermost = self.parser.cursor(reply, value.map(|value| value.slot));

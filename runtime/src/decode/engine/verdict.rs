@@ -15,6 +15,8 @@ impl Engine {
         let is_closed = matches!(self.phase, Phase::OutsideValue)
             && self.failure.is_none()
             && self.parser.faults == 0;
+        // Most replies are one valid object and nothing else, which leaves nothing to judge. A
+        // byte-order mark leaves no prose, but is a repair.
         let is_plain = is_closed
             && self.surroundings.is_bare(reply)
             && (self.parser.options.repairs || self.repairs().is_empty());
@@ -52,12 +54,16 @@ impl Engine {
         let is_unfinished =
             !matches!(self.phase, Phase::OutsideValue) || self.surroundings.is_reasoning();
         let (kind, summary) = match (&self.failure, self.answer) {
+            // `42` and `[{"n":1}]` are valid JSON, so "not JSON" would mislead the model.
             (_, None) if serde_json::from_str::<serde::de::IgnoredAny>(reply).is_ok() => (
                 DecodeErrorKind::OtherSchema,
                 "the reply is a bare list or scalar, where the schema asks for an object",
             ),
             (Some(error), _) => return Err(error.clone()),
+            // `{"essay":"Once upon` is cut off, but more tokens would not have helped.
             _ if is_unfinished && self.follows_other_schema() => return Err(self.wrong_answer()),
+            // Reasoning that is still open counts even after a whole object, as in
+            // `{"n":1}<think>Or`, because it may have led to another answer.
             _ if is_unfinished => (
                 DecodeErrorKind::CutOff,
                 "the reply is cut off: it ends before its object is complete",
@@ -67,6 +73,7 @@ impl Engine {
                 DecodeErrorKind::NotJson,
                 "the reply is not JSON: it holds no object",
             ),
+            // There was only whitespace, reasoning or an end-of-turn token.
             _ => (DecodeErrorKind::Empty, "the reply is empty"),
         };
         Err(DecodeError::new(kind, summary))
@@ -74,10 +81,14 @@ impl Engine {
 
     /// The verdict on a complete answer, in the light of the text around it.
     fn judge_answer(&mut self, reply: &str) -> Result<(), DecodeError> {
+        // The repairs are moved out so that they can be added to while the parser's tree is
+        // borrowed.
         let mut repairs = std::mem::take(&mut self.parser.repairs);
         let verdict = self.judge_after(reply, &mut repairs);
         self.parser.repairs = repairs;
-        // An object that an unescaped quote has ended early lacks fields, but that is not the cause.
+        // The text after the object is judged before the object's own faults. In
+        // `{"tracking":"a 5"} pipe","eta":1}`, `eta` is missing, but the cause is the unescaped
+        // quote.
         verdict?;
         if !self.parser.options.repairs && !self.repairs().is_empty() {
             return Err(DecodeError::new(DecodeErrorKind::NotJson, REPAIRS_ARE_OFF));
@@ -85,6 +96,8 @@ impl Engine {
         if self.parser.faults > 0 {
             return Err(self.wrong_answer());
         }
+        // A key that is left out normally means `None`. It does not if `{"tracking":"A"}` is
+        // followed by "The ETA is three days."
         if let Some(omission) = self
             .surroundings
             .lost_key(reply, self.parser.omissions.all())
@@ -115,6 +128,8 @@ impl Engine {
             return None;
         }
         let answer = self.cursor(reply);
+        // A limit may have stopped the parser inside the answer, and then only the tree shows that
+        // the answer is open.
         let is_open = matches!(self.phase, Phase::InAnswer)
             || answer.status() == crate::decode::tree::Status::Open;
         // Reasoning that was left open may have been about to take the answer back.
@@ -124,15 +139,20 @@ impl Engine {
         {
             return None;
         }
+        // In a reply that is cut off after `{"size":"a 5"`, the last quote may be an inch mark.
         let doubtful = self.parser.last_string().filter(|_| is_open);
         Some(crate::decode::written::Written::finished(answer, doubtful)?.json())
     }
 
+    /// The error for an answer with faults. It tells wrong values from an object of another schema.
     pub(super) fn wrong_answer(&self) -> DecodeError {
         let (known, fields) = self.known_keys();
         let unknown_keys = self.parser.unknown_keys;
         let is_incomplete = known < fields;
         let violations = self.parser.violations.clone();
+        // The object is of another schema if it lacks fields and has none of ours, or has more
+        // unknown keys than known ones. So is an echo of the schema, as in
+        // `{"type":"object","properties":{..}}`, unless it has every field and just one extra key.
         if is_incomplete && (known == 0 || unknown_keys.count > known)
             || unknown_keys.echo_schema && (is_incomplete || unknown_keys.count > 1)
         {
@@ -149,6 +169,7 @@ impl Engine {
     /// How many fields of the outermost object have a value, and how many it has.
     fn known_keys(&self) -> (usize, usize) {
         match self.answer {
+            // A bare list stands for the one field of `{"value": ..}`.
             Some(Outermost {
                 is_bare_list: true, ..
             }) => (1, 1),
@@ -157,7 +178,8 @@ impl Engine {
         }
     }
 
-    /// Whether the object has plainly followed another schema.
+    /// Whether an object that is still open can already be seen to follow another schema: it echoes
+    /// the schema itself, or it has only unknown keys.
     pub(super) fn follows_other_schema(&self) -> bool {
         let unknown_keys = self.parser.unknown_keys;
         unknown_keys.count > 0 && (unknown_keys.echo_schema || self.known_keys().0 == 0)

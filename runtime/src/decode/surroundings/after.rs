@@ -19,7 +19,8 @@ const ENCLOSED: Objection = Objection::not_json(
 );
 const RETRACTED: Objection = Objection::not_json("the text after the reply's object takes it back");
 
-/// `text` is all that follows the answer, but for reasoning and repeats. Gives the explanation in it.
+/// Judges `text`, which is all that follows the answer except reasoning and repeats, and returns
+/// the explanation in it.
 pub(super) fn judge<'a>(
     text: &'a str,
     preamble: &Preamble,
@@ -29,6 +30,7 @@ pub(super) fn judge<'a>(
     let mut rest = without_markup(text);
     let mut fence_len = 0;
     let character = open_fence.map_or('`', |fence| fence.character);
+    // A closing fence is taken off first, with any `</answer>` or `<|im_end|>` around it.
     if rest.starts_with(character) {
         let shorter = without_markup(rest.trim_start_matches(character));
         let len = rest.len() - rest.trim_start_matches(character).len();
@@ -39,6 +41,7 @@ pub(super) fn judge<'a>(
             rest = shorter;
         }
     }
+    // Anything besides the fence is recorded as prose, even a lone closing tag.
     if text.bytes().filter(|&byte| !is_blank(byte)).count() > fence_len {
         repairs.record_once(RepairKind::Prose);
     }
@@ -50,15 +53,21 @@ pub(super) fn judge<'a>(
             Ok(rest)
         };
     }
+    // In `{"value":"printf("}");"}`, the object seems to close after `printf(`. Only the text on
+    // the same line shows that it was meant to go on.
     if !text[..text.len() - rest.len()].contains(['\n', '\r']) {
         return Err(SAME_LINE);
     }
     let has_markup = may_hold_markup(rest);
+    // The same slip can span lines, as in `{"a":"x"}` and then `, 1` or `"more": 1`.
     if rest.starts_with([',', ':', ';', ')']) || has_markup && looks_like_json(rest) {
         return Err(MORE_JSON);
     }
+    // An indented object with text after it is something that the text talks about.
     let is_quoted_block =
         preamble.is_indented && preamble.fence.is_none() && preamble.closing_tags.is_empty();
+    // An explanation must stand outside whatever holds the answer. So the fence and each `<answer>`
+    // must have closed, and nothing like `</draft>` may close later.
     if open_fence.is_some()
         || is_quoted_block
         || preamble
@@ -82,6 +91,7 @@ pub(super) fn ends_with_announcement(text: &str) -> bool {
         rest = rest.trim_end_matches(|character: char| {
             character.is_whitespace() || matches!(character, '*' | '_' | '`')
         });
+        // A mark may follow the colon, as in `Final answer:<|im_end|>`.
         let mut marks = ENDS_OF_TURN.iter().chain(
             ANSWER_TAGS
                 .iter()
@@ -142,7 +152,9 @@ fn has_odd_brackets(text: &str) -> bool {
             '[' => brackets += 1,
             '}' | '｝' if braces > 0 => braces -= 1,
             ']' if brackets > 0 => brackets -= 1,
+            // It closes something that began before the explanation, which may be the object.
             '}' | '｝' | ']' => return true,
+            // This is an object in a loose notation, such as `{tracking: A}`.
             ':' | '：' | '=' | '"' | '\'' if braces > 0 => return true,
             _ => {}
         }
@@ -164,6 +176,7 @@ fn has_quoted_item(text: &str) -> bool {
 /// Whether a quote lacks its partner, as does the one that was meant to end the object's last string.
 fn has_open_quote(text: &str) -> bool {
     text.match_indices('"').fold(false, |is_open, (at, _)| {
+        // The quote in `a 5" pipe` opens nothing.
         let is_inches = text[..at].ends_with(|last: char| last.is_ascii_digit())
             && text[at + 1..].starts_with(' ');
         !is_open && !is_inches
@@ -175,6 +188,7 @@ fn closes_something(text: &str) -> bool {
     let closes = |opening: &str, closing: &str| {
         text.matches(closing).count() > text.matches(opening).count()
     };
+    // In the middle of a text, `-->` is more likely an arrow.
     closes("<!--", "-->") && text.trim_end().ends_with("-->")
         || closes("/*", "*/")
         || closes("“", "”")
@@ -184,9 +198,11 @@ fn closes_something(text: &str) -> bool {
         || has_stray_tag(text)
 }
 
+/// Whether `text` closes a tag that it did not open, such as `</draft>` or `[/plan]`.
 fn has_stray_tag(text: &str) -> bool {
     let mut opened = HashSet::new();
     text.match_indices(['<', '[', '◁']).any(|(at, bracket)| {
+        // Answer tags and end-of-turn tokens are known to be harmless.
         if strip_markup(&text[at..]).is_some() {
             return false;
         }

@@ -4,9 +4,10 @@ use super::marks::{ANSWER_TAGS, FENCE_LANGUAGES, HEADERS, strip_prefix, strip_su
 use super::{Objection, is_blank, lead_in};
 use crate::decode::{DecodeErrorKind, RepairKind};
 
-/// What the answer stands in.
+/// What stood before the answer, and so what must close after it.
 #[derive(Default)]
 pub(super) struct Preamble {
+    /// The sentence that introduces the answer, or nothing.
     pub lead_in: String,
     pub fence: Option<Fence>,
     /// The closing tags that are due, each once.
@@ -20,7 +21,7 @@ pub(super) struct Preamble {
 pub(super) struct Fence {
     /// A backtick or a tilde.
     pub character: char,
-    /// It is Markdown's inline code, with fewer than three backticks.
+    /// The fence has fewer than three backticks, which makes it Markdown's inline code.
     pub is_inline: bool,
 }
 
@@ -60,10 +61,11 @@ impl Preamble {
     }
 }
 
-/// `text` is all that stands before the first value, but for reasoning.
+/// Judges `text`, which is all that stands before the first value except reasoning.
 pub(super) fn judge(text: &str, follows_reasoning: bool) -> Result<Preamble, Objection> {
     let mut preamble = Preamble::default();
     let mut rest = text.trim();
+    // In `[{"n":1},{"n":2}]`, the first object is only an item.
     if rest.ends_with('[') {
         let summary = "the reply is a list, where the schema asks for an object";
         return Err(Objection {
@@ -75,6 +77,8 @@ pub(super) fn judge(text: &str, follows_reasoning: bool) -> Result<Preamble, Obj
     preamble.has_prose = text
         .chars()
         .any(|character| character.is_whitespace() && !u8::try_from(character).is_ok_and(is_blank));
+    // Tags and one fence are peeled off in any order, and what remains is the lead-in. Of
+    // `<answer>Here it is:` and a fence on the next line, that is "Here it is:".
     loop {
         if let Some(shorter) = preamble
             .strip_tag(rest, strip_suffix)
@@ -101,6 +105,7 @@ pub(super) fn judge(text: &str, follows_reasoning: bool) -> Result<Preamble, Obj
         preamble.lead_in = rest.to_owned();
         preamble.has_prose = true;
     }
+    // Markdown makes a block of a line that begins with four spaces or a tab.
     let line = text.rsplit('\n').next().unwrap_or_default();
     preamble.is_indented = line.trim().is_empty() && (line.len() >= 4 || line.contains('\t'));
     Ok(preamble)

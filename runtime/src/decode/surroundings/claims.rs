@@ -8,22 +8,29 @@ use crate::decode::tree::Node;
 
 const EMPHASIS: [char; 3] = [' ', '*', '`'];
 
-/// What is said of one key, under any of its names.
+/// What one key holds in the answer, and what the explanation says of it. An alias is a key of its
+/// own.
 #[derive(Default)]
 struct Key {
-    /// Somewhere it holds text, and so a single word could be its value.
+    /// The key holds text or null somewhere, so a single word could be its value.
     takes_words: bool,
-    /// Somewhere it holds a number or null.
+    /// The key holds something other than text somewhere, so a number with a unit could be its
+    /// value.
     takes_numbers: bool,
+    /// The values that the explanation gives the key, as `comparable` spells them.
     claimed: HashSet<String>,
 }
 
-/// Whether `explanation` says otherwise, as in `eta: 2`, `eta = 2`, `<eta>2</eta>` or "the eta should be 2".
+/// Whether `explanation` gives a key a value that the answer does not, as in `eta: 2`, `eta = 2`,
+/// `<eta>2</eta>` or "the eta should be 2".
 pub(super) fn contradicts(explanation: &str, answer: Cursor<'_>) -> bool {
     let mut statements = statements(explanation).peekable();
+    // Most explanations state nothing, and then the answer need not be walked.
     if statements.peek().is_none() {
         return false;
     }
+    // The first walk learns what sort of value each key holds, which decides how to read a
+    // statement about it.
     let mut keys = HashMap::<&str, Key>::new();
     each_scalar(answer, &mut |name, value| {
         let key = keys.entry(name).or_default();
@@ -79,12 +86,13 @@ fn each_scalar<'a>(value: Cursor<'a>, visit: &mut impl FnMut(&'static str, Curso
     }
 }
 
-/// A word, with what follows the sign or the verb after it.
+/// A word that may be a key, and the text after the `:`, `=`, `>` or verb that follows it.
 #[derive(Clone, Copy)]
 struct Statement<'a> {
     key: &'a str,
     said: &'a str,
-    /// A bare word can be a value here. It is not in "the name is correct".
+    /// A bare word can be a value here, as in "the name should be Ann". In "the name is correct",
+    /// it cannot.
     takes_word: bool,
 }
 
@@ -99,12 +107,14 @@ fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
     (1..bytes.len()).filter_map(move |at| {
         let (said, takes_word) = match (bytes[at], bytes.get(at + 1)) {
             (b':' | b'=' | b'>', _) => (&text[at + 1..], true),
+            // Every verb begins with one of these letters, so other spaces cost no search.
             (b' ', Some(b'i' | b's')) => VERBS.iter().find_map(|&(verb, takes_word)| {
                 Some((text[at..].strip_prefix(verb)?, takes_word))
             })?,
             _ => return None,
         };
         let said = said.trim_start_matches(EMPHASIS);
+        // The key is the last word before it, without the emphasis of `**eta**: 2`.
         let key = text[..at]
             .trim_end_matches(EMPHASIS)
             .rsplit(|character: char| !character.is_alphanumeric() && character != '_')
@@ -120,8 +130,10 @@ fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
 }
 
 impl Statement<'_> {
-    /// The one plain value that it gives `key`. `eta: the days left` describes, and gives none.
+    /// The one plain value that the statement gives `key`. `eta: the days left` only describes the
+    /// key, and gives none.
     fn value_for(self, key: &Key) -> Option<String> {
+        // `name: "Ann"` gives a value, but `name: "Ann" is in the header` only talks about one.
         if let Some(quote @ ('"' | '\'')) = self.said.chars().next() {
             let (value, rest) = self.said[1..].split_once(quote)?;
             return ends_value(rest).then(|| comparable(value));
@@ -135,9 +147,11 @@ impl Statement<'_> {
                 return Some(number);
             }
         }
+        // The slash would otherwise end the word after `n`.
         if strip_prefix(self.said, "n/a").is_some_and(ends_value) {
             return Some("null".into());
         }
+        // What is left is a single word, which may be an address or a code such as `AB-12`.
         let len = self
             .said
             .find(|character: char| !character.is_alphanumeric() && !"._-+@".contains(character));
@@ -147,10 +161,13 @@ impl Statement<'_> {
         }
         let word = comparable(word);
         let is_literal = matches!(&*word, "null" | "true" | "false") || word.parse::<f64>().is_ok();
+        // For a numeric key, `eta: five` is a claim, since `comparable` has made it `5`.
+        // `eta: soon` is not.
         (is_literal || key.takes_words && !describes(&word)).then_some(word)
     }
 }
 
+/// Whether a value is over where `rest` begins, and is not the first word of a longer phrase.
 fn ends_value(rest: &str) -> bool {
     let rest = rest.trim_start_matches(EMPHASIS);
     // A period ends the sentence, unless it is inside something like `1.2.x`.
@@ -160,7 +177,8 @@ fn ends_value(rest: &str) -> bool {
     rest.is_empty() || is_full_stop || rest.starts_with([',', ';', ')', '<', '/', '!', '\n', '\r'])
 }
 
-/// Whether the word tells how a value was found, as in `name: Stated`. "Fred" and "Ahmed" are too short to.
+/// Whether the word tells how a value was found, as in `name: Stated`. A short word that ends in
+/// "ed" is more likely a name, such as Fred or Ahmed.
 fn describes(word: &str) -> bool {
     word.len() > 5 && word.ends_with("ed")
         || matches!(
@@ -186,6 +204,7 @@ fn number(text: &str) -> Option<(String, &str)> {
     while let Some(separator) = rest.chars().next().filter(|_| !has_fraction) {
         let after = &rest[separator.len_utf8()..];
         let (group, beyond) = after.split_at(digits(after));
+        // `3,000` is three thousand, but `0,125`, `1234,567` and `2,5` have a decimal comma.
         let may_be_thousands = group.len() == 3 && first_len <= 3 && first != "0";
         // `1.250` is read as a fraction, unless more groups show that the period marks thousands.
         let is_grouped = || {
@@ -195,12 +214,14 @@ fn number(text: &str) -> Option<(String, &str)> {
                     .is_some_and(|more| digits(more) > 0)
         };
         match separator {
+            // A separator of thousands adds nothing but its group of digits.
             '.' if may_be_thousands && text[first.len()..].starts_with('.') && is_grouped() => {}
             ',' | ' ' | '_' | '\'' | '’' | '\u{a0}' | '\u{202f}' if may_be_thousands => {}
             '.' | ',' if !group.is_empty() => {
                 plain.push('.');
                 has_fraction = true;
             }
+            // In `3, as stated`, the comma belongs to the sentence.
             _ => break,
         }
         plain.push_str(group);
@@ -209,7 +230,8 @@ fn number(text: &str) -> Option<(String, &str)> {
     Some((plain.parse::<f64>().ok()?.to_string(), rest))
 }
 
-/// One spelling for `12.50` and `12.5`, for `UPS.` and `ups`, and for the words that mean a number or null.
+/// Spells equal values alike: `12.50` and `12.5`, `UPS.` and `ups`, `five` and `5`, `unknown` and
+/// `null`.
 fn comparable(value: &str) -> String {
     const COUNTS: [&str; 11] = [
         "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",

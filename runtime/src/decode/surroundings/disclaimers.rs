@@ -23,7 +23,8 @@ const OTHER_LANGUAGES: &str = "beispiel beispielsweise z.b z_b vorlage entwurf n
     例如 示例 例子 举例 比如 样例 范例 範例 模板 草稿 假设 如果 无法 無法 不能 没有 沒有 抱歉 \
     例えば 例として 下書き サンプル テンプレート ません 예시 예를 초안 없습니다 مثال उदाहरण";
 
-/// Words that disown it in "There is no JSON:", but are harmless in "Here is the JSON, with no comments:".
+/// Words that disown the object in "There is no JSON:", but are harmless in "Here is the JSON, with
+/// no comments:".
 const DOUBTFUL: &str = "ex typical generic like such_as try trying initial initially candidate possible consider \
     considering thought thoughts wait you'd otherwise once no not never nothing none refused decline declined lack \
     lacks lacking instead must should invalid bad rejected previous previously earlier wrote said says sent quote \
@@ -39,7 +40,8 @@ fn is_label(word: &str) -> bool {
     LABELS.split(' ').any(|label| label == word)
 }
 
-/// Whether a lead-in may name it as the answer's form ("in JSON format"), but not present it ("The format is").
+/// Whether the word names the form of an answer. "Here it is in JSON format:" presents an answer,
+/// but "The format is:" presents only its form.
 fn is_form(word: &str) -> bool {
     matches!(
         word,
@@ -47,7 +49,8 @@ fn is_form(word: &str) -> bool {
     )
 }
 
-/// Whether the word ends the naming of what is presented, and begins to say more about it.
+/// Whether the word begins a remark on what is presented, as "for" does in "Here is the JSON for
+/// the parcel".
 fn is_link(word: &str) -> bool {
     matches!(
         word,
@@ -68,22 +71,26 @@ fn is_link(word: &str) -> bool {
     ) || matches!(word, "satisfies" | "satisfying" | "meets" | "meeting")
 }
 
+/// Whether the lead-in says that the object after it is something other than the answer.
 pub(super) fn disclaims(sentence: &str) -> bool {
     let words = Words::of(sentence);
     presents_form(&words)
         || is_only_label(&words)
+        // Alone, this character means "example". Inside other words it does not.
         || sentence.trim_matches(['*', '#', ' ']) == "例"
         || words.has_any(&ALL) && !presents_all_the_same(sentence)
 }
 
+/// Whether the sentence presents a form, as "The expected format is:" does.
 fn presents_form(words: &Words) -> bool {
     words.iter().take_while(|word| !is_link(word)).any(is_form)
+        // "Here is the schema-compliant JSON:" does present an answer.
         && !words
             .iter()
             .any(|word| matches!(word, "compliant" | "conforming" | "conformant"))
 }
 
-/// As in "User:", "My reasoning is:" and "Option B:".
+/// Whether the sentence is only a label, such as "User:", "My reasoning is:" or "Option B:".
 fn is_only_label(words: &Words) -> bool {
     let is_filler = |word: &str| {
         matches!(
@@ -97,6 +104,8 @@ fn is_only_label(words: &Words) -> bool {
 
 /// Whether a sentence with a suspect word presents the answer, and uses that word of something else.
 fn presents_all_the_same(sentence: &str) -> bool {
+    // `head` is the sentence as far as it names what is presented. In "Here is the JSON for the
+    // parcel that was sent earlier:", that is "Here is the JSON", so "earlier" does no harm.
     let (mut head, mut whole) = (String::new(), String::new());
     let (mut is_presented, mut is_past_head) = (false, false);
     for clause in sentence.split([',', '(']) {
@@ -105,13 +114,16 @@ fn presents_all_the_same(sentence: &str) -> bool {
         for (index, &word) in words.iter().enumerate() {
             is_past_head |= is_presented && is_link(word);
             is_presented |= matches!(word, "here" | "here's" | "below" | "extracted");
+            // "Here is the data from the sample:" does not call the data a sample.
             if !names_source(&words[..=index]) {
                 whole.extend([word, " "]);
                 head.extend([word, " "].into_iter().filter(|_| !is_past_head));
             }
         }
+        // A comma or a parenthesis ends the head too.
         is_past_head |= is_presented;
     }
+    // Doubtful words count only in the head, and plain ones everywhere.
     is_presented && !Words::of(&head).has_any(&ALL) && !Words::of(&whole).has_any(&ANYWHERE)
 }
 

@@ -52,8 +52,10 @@ const ABBREVIATIONS: &[&str] = &[
     "inc", "ltd", "co", "corp", "etc", "jr", "sr", "u.s", "u.k", "a.m", "p.m",
 ];
 
-/// `text` is trimmed and not empty.
+/// Accepts one plain sentence that ends in a colon and does not disown the object. `text` is
+/// trimmed and not empty.
 pub(super) fn judge(text: &str) -> Result<(), Objection> {
+    // The length in bytes is known at once, and spares a short text the count of its characters.
     if text.len() > MOST_CHARACTERS && text.chars().nth(MOST_CHARACTERS).is_some() {
         return Err(IN_PROSE);
     }
@@ -65,6 +67,8 @@ pub(super) fn judge(text: &str) -> Result<(), Objection> {
         .trim_end_matches(['*', '_'])
         .strip_suffix([':', '：'])
         .ok_or(IN_PROSE)?;
+    // A second sentence could say anything, as in "The note is blank. Here is the JSON:". A text
+    // without letters, such as `1:`, is no sentence at all.
     if !text.contains(char::is_alphabetic) || has_sentence_end(sentence) {
         return Err(IN_PROSE);
     }
@@ -75,6 +79,7 @@ pub(super) fn judge(text: &str) -> Result<(), Objection> {
     }
 }
 
+/// Takes an opening such as "Sure!" off the text.
 fn without_assent(text: &str) -> &str {
     let after_assent =
         |assent: &&str| strip_prefix(text, assent)?.strip_prefix(['!', '.', ',', '！', '。', '，']);
@@ -87,9 +92,11 @@ fn without_assent(text: &str) -> &str {
 /// Whether the text holds a tag, is a quotation or a comment, or leaves something open.
 fn has_markup(text: &str) -> bool {
     let count = |character: char| text.matches(character).count();
+    // Commas and parentheses are ordinary punctuation, so the quick test lets them through.
     if !may_hold_markup(text) {
         return text.starts_with(',') || text.contains(['(', ')']) && count('(') != count(')');
     }
+    // `<plan>` is a tag, but `<5 kg` and `a < b` are not.
     let has_tag = text
         .split('<')
         .skip(1)
@@ -108,6 +115,7 @@ fn has_markup(text: &str) -> bool {
         || count('`') % 2 == 1
 }
 
+/// Whether a sentence ends somewhere inside `sentence`, in any script.
 fn has_sentence_end(sentence: &str) -> bool {
     sentence.char_indices().any(|(at, character)| {
         let after = || &sentence[at + character.len_utf8()..];
@@ -132,11 +140,14 @@ fn is_full_stop(before: &str, after: &str) -> bool {
         .unwrap_or_default();
     let is_among = |words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
     match after.chars().next() {
+        // The lead-in's colon comes next, as in "from Acme Inc.:".
         None => false,
         // As in `3.5`, `notes.txt` and `U.S`.
         Some(next) if next.is_ascii_lowercase() || next.is_ascii_digit() => false,
         Some(next) if next.is_ascii_uppercase() && word.len() == 1 => false,
+        // As in "Dr. Lee".
         _ if is_among(TITLES) => false,
+        // "Acme Inc. as of today" goes on, but "Acme Inc. Here it is" has a new sentence.
         _ => !is_among(ABBREVIATIONS) || after.trim_start().starts_with(char::is_uppercase),
     }
 }

@@ -127,6 +127,7 @@ pub(super) struct Ahead<'a> {
 }
 
 impl Ahead<'_> {
+    /// Whether the text begins with `word`, which must be in lower case.
     pub fn begins_with(self, word: &str) -> Result<bool, Undecided> {
         let agrees = self
             .bytes
@@ -134,6 +135,7 @@ impl Ahead<'_> {
             .zip(word.as_bytes())
             .all(|(byte, wanted)| byte.to_ascii_lowercase() == *wanted);
         let is_short = self.bytes.len() < word.len();
+        // `<thi` may still become `<think>`.
         if agrees && is_short && !self.is_whole {
             Err(Undecided)
         } else {

@@ -9,6 +9,7 @@ static ABRIDGEMENTS: Phrases = Phrases::new(&[
     for_brevity remaining_fields other_fields more_fields to_be_continued cut_off",
 ]);
 
+/// Whether the text says that something was left out, in words or by a line of dots.
 pub(super) fn is_abridged(around: &str) -> bool {
     around
         .lines()
@@ -16,7 +17,8 @@ pub(super) fn is_abridged(around: &str) -> bool {
         || Words::of(around).has_any(&ABRIDGEMENTS)
 }
 
-/// The first of `omissions` that `around` names or says is still to come.
+/// The first of `omissions` whose key `around` names. If `around` says that the answer is abridged,
+/// that is simply the first.
 pub(super) fn lost_key<'a>(around: &str, omissions: &'a [Omission]) -> Option<&'a Omission> {
     let (words, is_abridged) = (Words::of(around).split_compounds(), is_abridged(around));
     omissions

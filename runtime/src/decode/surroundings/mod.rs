@@ -52,6 +52,7 @@ impl Objection {
     }
 }
 
+/// What the scanner reports to the engine.
 pub(super) enum Found {
     /// The answer, or a later value that must repeat it, begins here.
     Value {
@@ -60,13 +61,14 @@ pub(super) enum Found {
     },
     /// The first value does not stand on its own.
     Misplaced(Objection),
+    /// A mark such as `<think>` has opened reasoning.
     Reasoning,
-    /// A closing mark that nothing opened: all before it was a draft.
+    /// A closing mark came that nothing had opened, so all before it was a draft.
     EndOfDraft,
     EndlessWhitespace,
 }
 
-/// What the engine allows and wants.
+/// What the engine tells the scanner each time that it calls.
 #[derive(Clone, Copy)]
 pub(super) struct ScanOptions {
     pub max_whitespace: usize,
@@ -80,6 +82,7 @@ pub(super) struct ScanOptions {
 
 #[derive(Default)]
 pub(super) struct Surroundings {
+    /// The next byte to read.
     at: usize,
     /// Where the text begins that is not yet in `kept`.
     from: usize,
@@ -89,12 +92,15 @@ pub(super) struct Surroundings {
     kept_before_repeat: usize,
     /// Just past the last closing mark of reasoning.
     reasoning_end: usize,
+    /// The reasoning that the scanner is inside, if any.
     block: Option<Block>,
     /// The opening marks that have been seen, each once.
     openings: Vec<&'static str>,
-    /// What the answer stands in, once it has begun.
+    /// What stood before the answer. It is `None` until the answer begins.
     preamble: Option<Preamble>,
+    /// Text other than whitespace has come since the last line break, value or closing mark.
     is_mid_line: bool,
+    /// The length of the current run of whitespace.
     blanks: usize,
 }
 
@@ -102,7 +108,8 @@ pub(super) struct Surroundings {
 #[derive(Clone, Copy)]
 struct Block {
     notation: &'static Notation,
-    /// It was opened in mid-line, so its mark may only be a word in other reasoning.
+    /// The mark stood in mid-line, so it may only be a word in other reasoning, as in
+    /// `Others begin with <scratchpad> and so on.</think>`.
     may_be_mention: bool,
 }
 
@@ -136,7 +143,7 @@ impl Surroundings {
         self.at >= text.len()
     }
 
-    /// Reads on to the next thing of note. `None` if that takes more text.
+    /// Reads on to the next thing that the engine must act on. `None` if that takes more text.
     pub fn next(&mut self, text: &str, scan: ScanOptions) -> Option<Found> {
         loop {
             let byte = *text.as_bytes().get(self.at)?;
@@ -156,6 +163,8 @@ impl Surroundings {
                 match self.read_mark_or_value(text, scan) {
                     Ok(None) => {}
                     Ok(found) => return found,
+                    // The text ends in something like `<thi`. `at` stays, so that the next piece
+                    // decides.
                     Err(Undecided) => return None,
                 }
             } else {
@@ -179,6 +188,8 @@ impl Surroundings {
             bytes: &text.as_bytes()[self.at..],
             is_whole: scan.is_whole,
         };
+        // Open reasoning ends at its own closing mark. Moving `from` past it leaves it out of the
+        // prose.
         if let Some(block) = self.block
             && let Some(len) = ahead.end_of(block.notation)?
         {
@@ -194,6 +205,8 @@ impl Surroundings {
             ahead.mark()?
         };
         match mark {
+            // Some chat templates put `<think>` in the prompt, so the reply has only the closing
+            // mark. All that was seen before it is forgotten.
             Some((Mark::Closing(notation), len)) => {
                 let end = self.at + len;
                 *self = Self {
@@ -206,6 +219,7 @@ impl Surroundings {
                 return Ok(Some(Found::EndOfDraft));
             }
             Some((Mark::Opening(notation), len)) if self.block.is_none() => {
+                // The prose on both sides of the reasoning is later judged as one text.
                 self.keep(text, scan);
                 self.block = Some(Block {
                     notation,
@@ -219,6 +233,7 @@ impl Surroundings {
             }
             _ => {}
         }
+        // An object inside reasoning is a draft, and is never shown.
         if self.block.is_none() && !scan.has_failed && self.begins_value(ahead, scan)? {
             return Ok(Some(self.enter_value(text, scan)));
         }
@@ -226,10 +241,13 @@ impl Surroundings {
         Ok(None)
     }
 
+    /// Whether the bracket that stands here begins a JSON value, and is not just a part of the
+    /// prose.
     fn begins_value(&self, ahead: Ahead<'_>, scan: ScanOptions) -> Result<bool, Undecided> {
         let contents: &[&str] = match ahead.bytes[0] {
             // A lead-in holds no brace, so the first one decides.
             b'{' if self.preamble.is_none() => return Ok(true),
+            // After the answer, `{"` and `{}` begin a second object, but `\frac{4}{2}` does not.
             b'{' => &["\"", "}"],
             // `[1]`, `[link]` and `[]` are common in prose.
             b'[' if scan.takes_list => &["\"", "{", "[", "true", "false", "null"],
@@ -249,9 +267,11 @@ impl Surroundings {
         })
     }
 
+    /// Reports the value that begins here. If it is the first, the text before it is judged now.
     fn enter_value(&mut self, text: &str, scan: ScanOptions) -> Found {
         let is_list = text.as_bytes()[self.at] == b'[';
         self.keep(text, scan);
+        // This is a later value. The text before it is judged at the end, with the explanation.
         if self.preamble.is_some() {
             self.kept_before_repeat = self.kept.len();
             return Found::Value {
@@ -297,7 +317,8 @@ impl Surroundings {
         self.reasoning_end
     }
 
-    /// How much text there is on this side of the answer, besides reasoning that was plainly opened.
+    /// How many bytes of text stand on this side of the answer. Reasoning does not count, unless
+    /// its opening mark may only be a mention.
     pub fn prose_len(&self) -> usize {
         self.kept.len()
             + if self.is_surely_reasoning() {
@@ -307,7 +328,8 @@ impl Surroundings {
             }
     }
 
-    /// The text on this side of the answer. The reply must have been read to its end, and not have failed.
+    /// The text after the answer, or all of it if there is no answer, without reasoning and
+    /// repeats. The reply must have been read to its end, and must not have failed.
     fn prose<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let last = &text[self.from..];
         if self.kept.is_empty() {
@@ -364,11 +386,14 @@ impl Surroundings {
                 "the reply's list has text around it that may continue or abridge it",
             ));
         }
+        // "Final answer:" is fine if a repeat of the answer followed it, so only the text after the
+        // last repeat is looked at.
         if after::ends_with_announcement(&prose[self.kept_before_repeat..]) {
             return Err(Objection::not_json(
                 "the text after the reply's object announces something that never comes",
             ));
         }
+        // For example, `{"eta":1}` and then "The eta should be 5."
         if claims::contradicts(explanation, answer) {
             return Err(Objection::conflicting(
                 "the text after the object gives one of its keys another value",
@@ -377,7 +402,7 @@ impl Surroundings {
         Ok(())
     }
 
-    /// The first of the answer's `omissions` that the text around it suggests was lost.
+    /// The first of the keys that the answer leaves out which the text around it speaks of.
     pub fn lost_key<'a>(&self, text: &str, omissions: &'a [Omission]) -> Option<&'a Omission> {
         if omissions.is_empty() {
             return None;

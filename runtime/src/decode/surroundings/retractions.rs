@@ -3,7 +3,7 @@
 use super::marks::strip_prefix;
 use super::words::{Phrases, Words};
 
-/// What takes the answer back if a line begins with it as an exclamation.
+/// Words that take the answer back if a line begins with one as an exclamation.
 const INTERJECTIONS: [&str; 9] = [
     "wait",
     "but wait",
@@ -47,8 +47,10 @@ pub(super) fn retracts(explanation: &str) -> bool {
         || explanation.lines().any(begins_with_interjection)
 }
 
-/// "Wait, no" and "Actually it is late" do. "Wait times may vary" does not.
+/// Whether the line begins with an exclamation, as "Wait, no" and "Actually it is late" do. "Wait
+/// times may vary" does not.
 fn begins_with_interjection(line: &str) -> bool {
+    // A bullet or emphasis may come first, as in `**Revised:**`.
     let line = line.trim_start_matches(|character: char| !character.is_alphanumeric());
     INTERJECTIONS
         .iter()
@@ -63,6 +65,7 @@ fn begins_with_interjection(line: &str) -> bool {
                 return false;
             }
             let rest = rest.trim_start_matches([' ', '*', '_']);
+            // Either punctuation sets the word apart, or the next word begins a new clause.
             !rest.starts_with(char::is_alphanumeric)
                 || Words::of(rest)
                     .iter()

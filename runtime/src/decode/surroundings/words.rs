@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 pub(super) struct Words(String);
 
 impl Words {
-    /// `etaDays`, `eta_days` and `**ETA days**` all give `eta days`. `can't` and `example.com` stay whole.
+    /// Splits `text` into words. `etaDays`, `eta_days` and `**ETA days**` all give `eta days`,
+    /// while `can't` and `example.com` stay whole.
     pub fn of(text: &str) -> Self {
         let mut words = String::with_capacity(text.len() + 8);
         words.push(' ');
@@ -26,6 +27,8 @@ impl Words {
                 '\'' | '’' if is_inner() => words.push('\''),
                 _ if !character.is_alphanumeric() => end_word(&mut words),
                 _ => {
+                    // A word also ends inside `etaDays`, and where the script changes, as in
+                    // `到货eta是`.
                     if character.is_uppercase() && last.is_lowercase()
                         || is_unspaced(character) != is_unspaced(last)
                     {
@@ -52,6 +55,7 @@ impl Words {
         let phrase = Self::of(phrase).0;
         match phrase.trim() {
             "" => false,
+            // Such a word can stand in the middle of a run of letters.
             unspaced if unspaced.starts_with(is_unspaced) => self.0.contains(unspaced),
             _ => self.0.contains(&phrase),
         }
@@ -66,6 +70,7 @@ impl Words {
                 return true;
             }
         }
+        // Phrases in scripts without spaces are searched for as plain substrings.
         !self.0.is_ascii() && index.unspaced.iter().any(|phrase| self.0.contains(phrase))
     }
 
@@ -82,8 +87,9 @@ fn end_word(words: &mut String) {
     }
 }
 
-/// Phrases that spaces keep apart, where `_` parts the words of one. After a phrase's first word,
-/// `?` stands for any word, `#` for a number, and `!of` for anything but `of`.
+/// A set of phrases, written as strings in which spaces separate the phrases and `_` separates the
+/// words of one. After a phrase's first word, `?` stands for any word, `#` for a number, and `!of`
+/// for anything but `of`.
 pub(super) struct Phrases {
     lists: &'static [&'static str],
     index: OnceLock<Index>,
@@ -128,17 +134,20 @@ impl Phrases {
     }
 }
 
-/// `word` is not empty. A full hash would cost more than all else that is done with it.
+/// A cheap hash of `word`, which is not empty. A full hash would cost more than the rest of the
+/// search.
 #[inline]
 fn bucket(word: &str) -> usize {
     let bytes = word.as_bytes();
     (usize::from(bytes[0]) * 131 + usize::from(bytes[bytes.len() - 1]) * 17 + bytes.len()) % BUCKETS
 }
 
+/// Whether `words` begin as `pattern` says, which is a phrase without its first word.
 fn goes_on_as<'a>(mut words: impl Iterator<Item = &'a str>, pattern: &str) -> bool {
     pattern
         .split_terminator('_')
         .all(|wanted| match (wanted.strip_prefix('!'), words.next()) {
+            // `is_made_up_!of` matches "It is made up.", but not "It is made up of one letter."
             (Some(unwanted), word) => word != Some(unwanted),
             (None, Some(word)) if wanted == "#" => word.starts_with(char::is_numeric),
             (None, Some(word)) => wanted == "?" || wanted == word,
