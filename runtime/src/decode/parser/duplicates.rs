@@ -28,6 +28,7 @@ impl Duplicates {
 
     fn hash(&mut self, value: Cursor<'_>, plan: &'static Plan) -> u64 {
         let mut hasher = self.keys.build_hasher();
+        // Each sort of value begins with a number of its own, so that different sorts differ.
         match value.node {
             Node::Boolean(flag) => (0u8, flag).hash(&mut hasher),
             Node::U64(number) => (1u8, number).hash(&mut hasher),
@@ -50,6 +51,8 @@ impl Duplicates {
             }
             Node::Text(..) | Node::Respelled { .. } | Node::Label(..) => {
                 hasher.write_u8(6);
+                // A type that is parsed from text hashes its value, which makes two spellings of it
+                // equal.
                 let is_hashed = match &plan.followed_by(Class::STRING).expects {
                     Expect::Text(TextChecks {
                         parsed: Some(parsed),
@@ -80,6 +83,8 @@ impl Duplicates {
                 }
                 let items = value.items().map(|item| self.hash(item, list.item.get()));
                 if traits.is_unordered() {
+                    // A sum does not depend on the order, so the sets `[1,2]` and `[2,1]` are
+                    // equal.
                     (8u8, items.fold(0, u64::wrapping_add)).hash(&mut hasher);
                 } else {
                     hasher.write_u8(9);

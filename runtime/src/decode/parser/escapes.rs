@@ -20,7 +20,8 @@ const COMMANDS: [&str; 15] = [
     "times",
     "triangle",
 ];
-/// Commands that could also be a short word on a new line, and so need a second sign.
+/// Commands that could also be an escape and a short word, as `\nu` could, and so need further
+/// evidence.
 const SHORT_COMMANDS: [&str; 11] = [
     "ne", "neg", "neq", "not", "nu", "tan", "tanh", "tau", "text", "to", "top",
 ];
@@ -46,8 +47,11 @@ pub(super) fn has_lone_backslash(written: &str) -> bool {
         let (before, rest) = (&written[..at], &written[at + 1..]);
         match bytes[at] {
             b':' if before.ends_with(['A', 'B']) => has_items = true,
+            // In `C:\temp`, the `\t` was not meant as a tab.
             b':' if !has_items && is_drive(before) && path_has_escape(rest) => return true,
             b':' => {}
+            // An escape between dollar signs, as in `$a\nmid b$`, is a command. That is only known
+            // once the formula closes.
             b'$' => {
                 let is_display = rest.starts_with('$');
                 let after = &rest[usize::from(is_display)..];
@@ -74,6 +78,8 @@ pub(super) fn has_lone_backslash(written: &str) -> bool {
                         return true;
                     }
                     if let Some(open) = &mut formula {
+                        // A formula between `$$` may have real line breaks, so not every `\n`
+                        // counts.
                         open.has_escape |=
                             !open.is_display || *letter == b't' || SHORT_COMMANDS.contains(&word);
                     }
@@ -103,6 +109,7 @@ fn is_command(before: &str, word: &str, after: &str) -> bool {
     if SHORT_COMMANDS.contains(&word) {
         // In code, `x; \ne = 1` sets `e` on a new line.
         let is_assignment = after.starts_with(" =");
+        // As in `\tan(x)` and `\text{kg}`.
         let is_applied = word.starts_with('t') && after.starts_with(['(', '{', '^']);
         if is_applied
             || after.starts_with(r"\\")
@@ -114,7 +121,8 @@ fn is_command(before: &str, word: &str, after: &str) -> bool {
     has_argument(after) || is_spaced && is_between_symbols(before, after)
 }
 
-/// As in `{fig}` and `{\\alpha}`. A block of code has blanks, colons or semicolons in its braces.
+/// Whether a command's argument follows, such as `{fig}` or `{\\alpha}`. A block of code is none,
+/// since it has blanks, colons or semicolons in its braces.
 fn has_argument(after: &str) -> bool {
     let Some(inside) = after.strip_prefix('{') else {
         return false;
@@ -127,7 +135,8 @@ fn has_argument(after: &str) -> bool {
     rest.len() < inside.len() && rest.starts_with('}')
 }
 
-/// As in `x \nleq y`. "a" and "I" are words.
+/// Whether the word stands between two one-letter symbols, as in `x \nleq y`. "a" and "I" after it
+/// are words and not symbols.
 fn is_between_symbols(before: &str, after: &str) -> bool {
     fn symbol(mut characters: impl Iterator<Item = char>) -> Option<char> {
         let (space, symbol, beyond) = (
@@ -146,6 +155,7 @@ fn is_between_symbols(before: &str, after: &str) -> bool {
 fn is_drive(before: &str) -> bool {
     let mut characters = before.chars().rev();
     match (characters.next(), characters.next()) {
+        // A lower-case letter counts only at the very start of the text.
         (Some('c' | 'd'), None) => true,
         (Some('C'..='P' | 'R'..='Z'), earlier) => {
             earlier.is_none_or(|character| !character.is_alphanumeric())
@@ -157,6 +167,7 @@ fn is_drive(before: &str) -> bool {
 /// Whether the path that follows a drive's colon has an escape where a backslash belongs.
 fn path_has_escape(path: &str) -> bool {
     let mut rest = path;
+    // The folders whose backslashes were doubled are passed over, as in `C:\\Users\temp`.
     while let Some(after) = rest.strip_prefix(r"\\") {
         rest = after.trim_start_matches(|character: char| {
             character.is_alphanumeric() || "._-".contains(character)
@@ -189,7 +200,8 @@ impl Formula {
         })
     }
 
-    /// The second sign in `$a\necho $b` and in `$x;\nf($y)` begins a variable.
+    /// Whether the dollar sign between `before` and `after` ends the formula. In `$a\necho $b` and
+    /// `$x;\nf($y)`, the second one begins a variable instead.
     fn is_closed_by(&self, before: &str, after: &str) -> bool {
         let begins_variable =
             after.starts_with(|next: char| next.is_alphanumeric() || "_{(@?#*!".contains(next));

@@ -17,6 +17,7 @@ impl Parser {
     #[cold]
     pub(super) fn violation_at_key(&mut self, key: &str, message: impl FnOnce() -> String) {
         self.fault(|parser| {
+            // `OUTSIDE` adds nothing to a path, so this is the path of the object itself.
             let mut path = path(&parser.parents, &Self::OUTSIDE);
             push_key(&mut path, key);
             Violation::new(path, &message())
@@ -29,7 +30,7 @@ impl Parser {
         self.fault(|parser| Violation::unknown_key(path(&parser.parents, &Self::OUTSIDE), key));
     }
 
-    /// Every fault is counted, and only the first ones are described.
+    /// Counts a fault, and describes it unless `max_violations` have been described already.
     pub(super) fn fault(&mut self, describe: impl FnOnce(&Self) -> Violation) {
         self.faults += 1;
         if !self.has_max_violations() {
@@ -37,7 +38,7 @@ impl Parser {
         }
     }
 
-    /// No more violations are described, so there is no use in keeping more values.
+    /// Whether no more violations will be described. There is then no use in keeping more values.
     #[inline(always)]
     pub(super) fn has_max_violations(&self) -> bool {
         self.violations.len() >= self.options.max_violations
@@ -48,7 +49,8 @@ impl Parser {
         self.violation(|| format!("expected {}, found {}", breach.expected, breach.found));
     }
 
-    /// The current value, `json`, is of a kind that the plan does not take.
+    /// Records that the current value is of a JSON type that the plan does not take. `found` names
+    /// that type, and `json` is the value if it is a scalar.
     #[cold]
     pub(super) fn mismatch(&mut self, found: &str, json: &str) {
         let plan = self.plan;
@@ -86,10 +88,12 @@ impl Parser {
     }
 }
 
+/// The path of the value that is being read, such as `lines[2].price`.
 pub(super) fn path(parents: &[Frame], top: &Frame) -> String {
     let mut path = String::new();
     for frame in parents.iter().chain([top]) {
         match frame.kind {
+            // The key of `{"value": ..}` is no part of the user's type, so paths leave it out.
             FrameKind::Object(object)
                 if frame.current != NO_FIELD && object.role != Role::RootCarrier =>
             {
@@ -98,6 +102,7 @@ pub(super) fn path(parents: &[Frame], top: &Frame) -> String {
             FrameKind::Probe(union) if frame.current != NO_FIELD => {
                 push_key(&mut path, union.tag.as_ref().map_or("", |tag| tag.key.text))
             }
+            // `count` includes the item that is being read.
             FrameKind::List(_) => push_index(&mut path, frame.count.saturating_sub(1) as usize),
             _ => {}
         }

@@ -13,15 +13,19 @@ use crate::decode::tree::{Node, Status};
 pub(super) struct Frame {
     pub kind: FrameKind,
     pub plan: &'static Plan,
+    /// The slot that holds the object or list itself.
     pub slot: u32,
-    /// The slot of the first field or item; for a probe, where the object begins in the text.
+    /// The slot of the first field or item. A probe has no slots, and keeps here the place in the
+    /// text just past its `{`, to which it will go back.
     pub first: u32,
-    /// Fields or items so far.
+    /// How many fields or items have begun.
     pub count: u32,
-    /// The field being read, or `NO_FIELD`; for a list, where it begins in the text.
+    /// The index of the field that is being read, or `NO_FIELD`. A list keeps here the place of its
+    /// `[` in the text. A probe sets it to zero while it reads the tag.
     pub current: u32,
+    /// The parser's count of faults when the frame opened. If that has grown, the value is faulty.
     pub faults_before: usize,
-    /// Where the finished nodes begin that are inside it.
+    /// How many nodes were finished when the frame opened. All later ones are inside it.
     pub finished_before: u32,
 }
 
@@ -34,12 +38,14 @@ pub(super) enum FrameKind {
     Outside,
     Object(&'static plan::Object),
     List(&'static plan::List),
+    /// An `Option` that is written as `[]` or `[item]`, with the plan of the item.
     OptionalAsList(&'static Plan),
+    /// An object that is not wanted, and is read only to find its end.
     SkippedObject,
     SkippedList,
     /// An object that is read ahead to learn its variant, and then read again.
     Probe(&'static plan::Union),
-    /// An object whose one key holds the real one.
+    /// An object whose one key holds the real one, as in `{"result":{"n":1}}`.
     Wrapper,
 }
 
@@ -55,6 +61,7 @@ impl Parser {
         finished_before: 0,
     };
 
+    /// Opens a frame for the value that is being read.
     #[inline(always)]
     pub(super) fn push(
         &mut self,
@@ -87,6 +94,7 @@ impl Parser {
     /// Handles a closing bracket where a key or an item could have come.
     #[inline(always)]
     pub(super) fn close_early(&mut self, text: &str, at: &mut usize, is_first: bool) -> Next {
+        // `[]` is only empty, but `[1,]` needs a repair.
         if is_first || self.repair_here(RepairKind::TrailingComma) {
             self.close(text, at)
         } else {
@@ -100,6 +108,8 @@ impl Parser {
         match self.top.kind {
             FrameKind::Object(object) => self.close_object(text, object),
             FrameKind::List(list) => self.close_list(text, list, *at),
+            // The probe has found neither a tag nor a deciding key. It may still send the parser
+            // back.
             FrameKind::Probe(union) => {
                 let (next, resume_at) = self.close_probe(union, *at);
                 *at = resume_at;
@@ -107,9 +117,12 @@ impl Parser {
             }
             FrameKind::OptionalAsList(_) => self.close_optional(text),
             FrameKind::Wrapper => {
+                // Slots were added for the fields before the object turned out to be a wrapper. The
+                // real object has had slots of its own.
                 let unused_fields = self.pop().first;
                 self.tree.slots.truncate(unused_fields as usize);
             }
+            // A skipped object or list has nothing to store.
             _ => drop(self.pop()),
         }
         Ok(State::AfterValue)
@@ -118,6 +131,8 @@ impl Parser {
     /// Finishes the object or list of `frame`, which has been popped.
     #[inline(always)]
     pub(super) fn finish(&mut self, text: &str, frame: &Frame, node: impl Fn(Status) -> Node) {
+        // Only a value with no fault inside it is shown to hooks, since serde could not build
+        // another.
         if self.faults == frame.faults_before {
             self.keep(text, frame.plan, frame.slot, node(Status::Valid));
         } else {

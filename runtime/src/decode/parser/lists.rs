@@ -9,7 +9,8 @@ use crate::decode::plan::{Breach, Expect, List};
 use crate::decode::tree::{Node, Status};
 use crate::schema::Class;
 
-/// A shorter list is asked for again as a whole.
+/// The shortest list whose faulty rows are asked for alone. A shorter one is asked for again as a
+/// whole.
 const FEWEST_ROWS: u32 = 8;
 
 /// A long list with faults in its items.
@@ -33,6 +34,7 @@ impl Parser {
         let plan = self.plan_for(Class::LIST);
         match &plan.expects {
             Expect::List(list) => {
+                // Items get their slots one by one, so this only learns where the first will be.
                 let first = self.tree.add_slots(0);
                 self.push(FrameKind::List(list), plan, first)?;
                 self.top.current = start as u32;
@@ -57,6 +59,7 @@ impl Parser {
                 self.plan = list.item.get();
                 self.slot = self.tree.add_slots(1);
                 self.top.count += 1;
+                // The list's node is kept up to date, so that a partial value sees the new item.
                 self.set(
                     self.top.slot,
                     open_list(list, self.top.first, self.top.count),
@@ -67,13 +70,15 @@ impl Parser {
                 self.top.count = 1;
                 self.expect_next(item, self.top.slot);
             }
+            // A second item is reported once, and the rest of the list is skipped.
             FrameKind::OptionalAsList(_) => {
                 self.breach(&Breach::new("a list of at most one item", "more"));
                 self.top.kind = FrameKind::SkippedList;
                 self.skip_next();
             }
             FrameKind::List(_) => {
-                // An unread item must keep the list from passing as valid.
+                // No more violations are described, so items are no longer kept. Counting a fault
+                // keeps the list from passing as valid without them.
                 self.faults += 1;
                 self.skip_next();
             }
@@ -93,6 +98,7 @@ impl Parser {
             traits: list.traits,
             long_list,
         };
+        // This comes before the list's own checks, so that it counts only the faults in the items.
         if self.faults > frame.faults_before {
             self.note_faulty_list(list, &frame, node(Status::Faulty), end);
         }
@@ -107,7 +113,8 @@ impl Parser {
 
     #[cold]
     fn note_faulty_list(&mut self, plan: &'static List, frame: &Frame, node: Node, end: usize) {
-        // Text that was inside a string has no place in the reply, and past saturation, items go unread.
+        // Rows are cut out of the reply by their place, which JSON inside a string does not have.
+        // And after `max_violations`, items go unread, so not all faulty rows are known.
         if frame.count >= FEWEST_ROWS && self.embedding == 0 && !self.has_max_violations() {
             let (path, faults) = (
                 path(&self.parents, &self.top),
@@ -136,6 +143,7 @@ impl Parser {
 
     pub(super) fn close_optional(&mut self, text: &str) {
         let frame = self.pop();
+        // An item has already been stored in the list's own slot. Only `[]` is left to store.
         if frame.count == 0 {
             self.keep_null(text, frame.plan, frame.slot);
         }

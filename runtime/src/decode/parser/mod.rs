@@ -1,7 +1,13 @@
 //! A resumable JSON parser that validates as it fills a tree.
 //!
-//! It is given the whole text so far and remembers its place. A step either completes or changes
-//! nothing that a repeat would not, so any split of a reply gives the same result.
+//! It is given the whole text so far, and remembers its place. When the text runs out in the middle
+//! of something, the parser keeps only what it would have found in a longer text too. So a reply
+//! gives the same result however it is split.
+//!
+//! `states` has the main loop, `frames` the open objects and lists, and `slots` the places that
+//! values go to. `plain` has the shortcuts that read most of a good reply. A value that breaks the
+//! schema does not stop the parser: `findings` records it, so that the model can be told of all at
+//! once.
 
 mod duplicates;
 mod escapes;
@@ -53,17 +59,20 @@ pub(super) struct Parser {
     pub tree: Tree,
     pub repairs: Repairs,
     pub violations: Vec<Violation>,
-    /// All violations, also those past the cap.
+    /// How many violations there are, including those past `max_violations`, which are not
+    /// described.
     pub faults: usize,
     pub faulty_lists: Vec<FaultyList>,
     pub unknown_keys: UnknownKeys,
     pub omissions: Omissions,
     suspects: SuspectStrings,
+    /// The next byte to read.
     pub at: usize,
     state: State,
     /// The plan and the slot of the value that comes next.
     plan: &'static Plan,
     slot: u32,
+    /// The innermost open object or list.
     top: Frame,
     parents: Vec<Frame>,
     /// Where the current string's content, or the current number, begins.
@@ -73,15 +82,17 @@ pub(super) struct Parser {
     /// The current string has an escape that may have been meant as a backslash.
     has_doubtful_escape: bool,
     blanks: Blanks,
-    /// How many strings deep the text is. Such text is not the reply, so nothing may point into it.
+    /// How many strings deep the text is: 1 while the content of `"{\"n\":1}"` is read as JSON.
+    /// Such text is not the reply, so no span may point into it.
     embedding: u8,
+    /// A probe is looking ahead for an object's variant: see `unions`.
     is_probing: bool,
     /// The variants that a probe has not ruled out.
     candidates: Vec<(&'static Plan, &'static plan::Object)>,
     duplicates: Option<Box<duplicates::Duplicates>>,
     /// How many values serde has copied or read again for untagged enums.
     repeats: usize,
-    /// The key that may be a wrapper.
+    /// An unknown key such as `result`, until its value shows whether it only wraps the object.
     wrapper_key: Option<String>,
     /// Where the last value was found in the source. The next one is likely to follow it.
     last_found: Range<usize>,
@@ -102,6 +113,7 @@ impl Blanks {
 #[derive(Clone, Copy, Default)]
 pub(super) struct UnknownKeys {
     pub count: usize,
+    /// Where the first of them was found in the text.
     pub first_at: usize,
     /// One of them is a keyword of JSON Schema.
     pub echo_schema: bool,
@@ -149,6 +161,7 @@ impl Parser {
 
     /// Prepares to read a value at `at`, and gives the slot that it will have.
     pub fn begin(&mut self, plan: &'static Plan, at: usize) -> usize {
+        // The first slot is reserved for values that are not kept.
         let slot = self.tree.slots.len().max(SCRATCH as usize + 1);
         self.tree.slots.resize(slot + 1, Node::Missing);
         self.tree.is_recursive |= plan.is_recursive;
@@ -158,7 +171,7 @@ impl Parser {
         slot
     }
 
-    /// The value that [`Self::begin`] gave `slot` to, or a missing value for `None`.
+    /// The value in `slot`, or a missing value for `None`.
     #[inline]
     pub fn cursor<'a>(&'a self, reply: &'a str, slot: Option<usize>) -> Cursor<'a> {
         Cursor::new(
@@ -184,6 +197,7 @@ impl Parser {
                     .count(),
                 object.fields().count(),
             ),
+            // What is not an object counts as one that lacks its only field.
             _ => (0, 1),
         }
     }

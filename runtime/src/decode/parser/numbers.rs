@@ -1,4 +1,4 @@
-//! Numbers.
+//! Reads a number that the shortcuts have left: one that came in pieces, is long, or is not valid.
 
 use super::{Next, Parser, State, Stop, plain};
 use crate::decode::RepairKind;
@@ -20,6 +20,7 @@ impl Parser {
     fn finish_number(&mut self, text: &str, end: usize) -> Next {
         let plan = self.plan_for(Class::NUMBER);
         let slot = &mut self.tree.slots[self.slot as usize];
+        // A number that came in pieces is usually plain, now that it is whole.
         if let Expect::Number(checks) = &plan.expects
             && plain::number(text.as_bytes(), self.token_start, checks, slot).is_some()
         {
@@ -45,10 +46,13 @@ impl Parser {
         Ok(State::AfterValue)
     }
 
+    /// Checks and stores a number of any size. `digits` is how the reply writes it.
     pub(super) fn any_number(&mut self, text: &str, digits: &str, number: &Exact) {
         let plan = self.plan_for(Class::NUMBER);
         match &plan.expects {
             Expect::Number(checks) => match checks.read(digits, number) {
+                // The source is searched for the digits as they were written, which a float may
+                // round.
                 Ok(Number::Node(node @ (Node::F32(_) | Node::F64(_)))) if plan.tie != Tie::None => {
                     let written = self.tree.copy(digits);
                     self.keep(
@@ -71,6 +75,8 @@ impl Parser {
                     self.reject(digits);
                 }
             },
+            // A decimal travels as `"12.50"`. If it comes as `12.50`, its digits are taken as that
+            // text, and never pass through a float.
             Expect::Text(checks)
                 if checks.parsed.is_some_and(|parsed| parsed.is_decimal)
                     && self.repair(RepairKind::Unquoted) =>

@@ -10,7 +10,7 @@ use crate::decode::{Cursor, RepairKind};
 use crate::schema::{Class, ROOT_KEY};
 
 impl Parser {
-    /// `at` is just past the brace.
+    /// Begins an object, and reads as much of it as is plain. `at` is just past the brace.
     #[inline(always)]
     pub(super) fn open_object(&mut self, text: &str, at: &mut usize) -> Next {
         let (plan, object) = match &self.plan.expects {
@@ -21,6 +21,7 @@ impl Parser {
                     None => return self.begin_probe(union, *at),
                 }
             }
+            // No object belongs here. It is still read to its end, to find the faults after it.
             _ => {
                 self.mismatch("an object", "");
                 self.push(FrameKind::SkippedObject, self.plan, 0)?;
@@ -85,10 +86,12 @@ impl Parser {
         depth: usize,
         progress: &mut Progress,
     ) {
-        // In a stream, the key has seldom arrived yet.
+        // The shortcut compares 16 bytes at once. In a stream, that many have seldom arrived yet.
         let Some(text) = self.plain(text).filter(|_| progress.at + 16 < text.len()) else {
             return;
         };
+        // A list in this object would be one level deeper. If that is too deep, the general states
+        // must meet it and report it.
         let finished = (depth < self.options.max_depth).then_some(&mut self.tree.finished);
         text.fields(
             object,
@@ -104,6 +107,7 @@ impl Parser {
         *at = progress.at;
         self.top.current = progress.current;
         self.top.count = progress.count;
+        // If no key was read, `current` is `NO_FIELD` and there is no value to prepare for.
         if let Some(field) = object.fields.get(progress.current as usize) {
             self.expect_next(field.get(), self.top.first + progress.current);
         }
@@ -117,6 +121,7 @@ impl Parser {
             b'}' => return self.close_early(text, at, is_first),
             _ => return Err(Stop::Syntax),
         }
+        // After a field that was not plain, the shortcut is tried again on the rest.
         if let FrameKind::Object(object) = self.top.kind {
             let mut progress = Progress {
                 at: *at,
@@ -140,6 +145,8 @@ impl Parser {
         let key = self.string_content(text, at)?;
         match self.top.kind {
             FrameKind::Object(object) => {
+                // The likeliest key is the one after the last. `NO_FIELD` wraps around to the
+                // first.
                 match object.keys.find(
                     self.spanned(text, key),
                     self.top.current.wrapping_add(1) as usize,
@@ -154,12 +161,14 @@ impl Parser {
                 *at = resume_at;
                 return next;
             }
+            // A wrapper may have only one key, so `note` in `{"result":{..},"note":1}` is a fault.
             FrameKind::Wrapper => {
                 let key = self.spanned(text, key).to_owned();
                 self.unknown_key(&key, *at);
             }
             _ => self.skip_next(),
         }
+        // A key is never stored, so the copy of one that had escapes can go.
         self.forget_string();
         Ok(State::Colon)
     }
@@ -185,15 +194,19 @@ impl Parser {
             self.top.count += 1;
             self.expect_next(object.fields[index].get(), slot);
         } else {
+            // In `{"n":1,"n":2}`, taking either value would be a guess.
             self.violation(|| "expected each key once, found a duplicate".into());
             self.skip_next();
         }
     }
 
+    /// Handles a key that is not exactly one of the object's: an alias, a wrapper or an unknown
+    /// key.
     #[cold]
     fn other_key(&mut self, text: &str, object: &'static Object, key: Span, at: usize) {
         let key = self.spanned(text, key).to_owned();
         if self.options.repairs {
+            // Only a key that names a variant may come in another letter case, as a label may.
             if let Some((index, kind)) = object
                 .keys
                 .find_loosely(&key, object.role == Role::KeyedVariant)
@@ -202,6 +215,7 @@ impl Parser {
                 self.repair(kind);
                 return;
             }
+            // The value decides, and it has not arrived yet: see `wrapped`.
             if self.may_wrap(object, &key) {
                 self.wrapper_key = Some(key);
                 return;
@@ -210,6 +224,7 @@ impl Parser {
         self.unknown_key(&key, at);
     }
 
+    /// Whether `key` may only wrap the object, as in `{"result":{"n":1}}`.
     fn may_wrap(&self, object: &Object, key: &str) -> bool {
         let letters = |name| {
             str::chars(name)
@@ -217,10 +232,12 @@ impl Parser {
                 .flat_map(char::to_lowercase)
         };
         let is_wrapper_name = match object.role {
+            // For a struct `LineItem`, `line_item` and `Line Item` count too.
             Role::Struct(name) if letters(name).eq(letters(key)) => true,
             Role::Struct(_) | Role::RootCarrier => [ROOT_KEY, "result", "data"].contains(&key),
             Role::KeyedVariant | Role::Cited | Role::Other => false,
         };
+        // It must be the object's first key, and only one wrapper is taken off.
         is_wrapper_name
             && self.top.count == 0
             && self.faults == self.top.faults_before
@@ -239,6 +256,7 @@ impl Parser {
         let key = self.wrapper_key.take().unwrap_or_default();
         if holds_object {
             self.repair_here(RepairKind::Unwrapped);
+            // The inner object is read by the same plan, into the same slot, as the outer one was.
             self.top.kind = FrameKind::Wrapper;
             self.expect_next(self.top.plan, self.top.slot);
         } else {
@@ -248,6 +266,7 @@ impl Parser {
 
     #[cold]
     fn unknown_key(&mut self, key: &str, at: usize) {
+        // Only the keys of the outermost object tell whether the reply follows another schema.
         if self
             .parents
             .iter()
@@ -259,6 +278,7 @@ impl Parser {
             self.unknown_keys.count += 1;
             self.unknown_keys.echo_schema |= ["properties", "$schema", "$defs"].contains(&key);
         }
+        // A wrapper's slot holds the real object, which has already been finished as valid.
         if let Node::Object {
             status: status @ Status::Valid,
             ..
@@ -287,6 +307,7 @@ impl Parser {
             status,
             packing,
         };
+        // A flattened struct has no braces of its own, so its hooks run when its parent closes.
         if !object.flattened_hooks.is_empty() && self.faults == frame.faults_before {
             self.run_flattened_hooks(text, object, node(Status::Valid));
         }
@@ -297,6 +318,9 @@ impl Parser {
     #[cold]
     fn absent_fields(&mut self, text: &str, object: &'static Object) -> usize {
         let has_unknown_keys = self.unknown_keys.count > 0 && self.faults > self.top.faults_before;
+        // A field may be absent because it ended up inside a string, as in
+        // `{"note":"late, eta=3"}`. These are the object's own strings that could hold one, and
+        // `suspects` has those further in.
         let mut strings = Vec::new();
         for field in &self.tree.slots[self.top.first as usize..] {
             each_suspect(&self.tree, text, field, &mut |span| strings.push(span));
@@ -308,6 +332,7 @@ impl Parser {
             if !matches!(self.tree.slots[slot as usize], Node::Missing) {
                 continue;
             }
+            // This puts the field's key in the path of whatever is recorded below.
             self.top.current = index as u32;
             if plan.is_optional
                 && object
@@ -344,7 +369,8 @@ impl Parser {
         omitted
     }
 
-    /// Whether `name` is given a value in one of the current object's own `strings`, or in one further in.
+    /// Whether a string seems to give `name` a value. It may be one of the object's own `strings`,
+    /// or one in a value further in.
     fn is_swallowed(&mut self, text: &str, strings: &[Span], name: &'static str) -> bool {
         strings
             .iter()

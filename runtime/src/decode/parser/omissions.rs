@@ -20,7 +20,7 @@ impl Omission {
     }
 }
 
-/// Each field is recorded once, so the type bounds the size of this.
+/// The fields that were left out. Each is recorded once, so the type bounds how many there are.
 #[derive(Default)]
 pub(in crate::decode) struct Omissions {
     all: Vec<Omission>,
@@ -51,8 +51,8 @@ impl Omissions {
     }
 }
 
-/// The finished strings that could give a name a value. Each is searched once for each name, however
-/// many objects are around it.
+/// The finished strings that could give a key a value, as `"late, eta=3"` does. Each is searched
+/// once for each key, however many objects are around it.
 #[derive(Default)]
 pub(super) struct SuspectStrings {
     /// How many of the tree's finished nodes have been looked at.
@@ -91,11 +91,13 @@ impl SuspectStrings {
 
     /// Whether a string among the finished nodes from `start` on seems to give `name` a value.
     pub fn any_names(&mut self, tree: &Tree, text: &str, start: u32, name: &'static str) -> bool {
+        // The strings are in order, so if the last one is before `start`, all are.
         if self.strings.last().is_none_or(|&(place, _)| place < start) {
             return false;
         }
         let search = self.searches.entry(name).or_default();
         let mut unsearched = self.strings[search.searched..].iter();
+        // Only the last match matters, since every question is about the nodes from some place on.
         let found =
             unsearched.rfind(|(_, span)| swallowed::names_field(span.of(text, &tree.copied), name));
         search.last_place = found.map(|&(place, _)| place).or(search.last_place);
@@ -104,7 +106,8 @@ impl SuspectStrings {
     }
 }
 
-/// Visits `node` if it is such a string. A long list's items are not among the finished nodes, so they count here.
+/// Visits `node` if it is a string that could give a key a value. A long list's items are not among
+/// the finished nodes, so they are visited with their list.
 pub(super) fn each_suspect(tree: &Tree, text: &str, node: &Node, visit: &mut impl FnMut(Span)) {
     match *node {
         Node::Text(span, _)

@@ -1,8 +1,9 @@
 //! Shortcuts for plain values: those that have arrived whole, are surely valid, and need no repair.
 //!
-//! Nearly all of a good reply is plain. These functions read it in tight loops, and record no findings. At
-//! anything else they stop, and the parser's general steps go on from that place. So `None` never means
-//! that a value is wrong.
+//! Nearly all of a good reply is plain. These functions read it in tight loops, and record no
+//! findings. At anything else they stop, and the parser's general states go on from that place. So
+//! `None` never means that a value is wrong, and a shortcut must accept nothing that the general
+//! states would refuse.
 
 use super::{NO_FIELD, State, scan};
 use crate::decode::plan::{Expect, Name, NumberChecks, Object, Plan};
@@ -76,6 +77,7 @@ impl Text<'_> {
         // Models mostly keep the schema's order. `NO_FIELD` wraps around to the first field.
         let mut next = progress.current.wrapping_add(1) as usize;
         let (mut at, mut count) = (progress.at, progress.count);
+        // Each `break` names the state in which the general loop takes over at `at`.
         let state = loop {
             let Some((_, key_at)) = self.token(at) else {
                 break State::Key;
@@ -99,6 +101,7 @@ impl Text<'_> {
             at = value_at;
             let plan = fields[index].get();
             let end = match self.token(at) {
+                // Hooks and ties need the whole parser, to record what they find.
                 Some(_) if plan.has_checks => None,
                 Some((b'[', start)) => self.list(plan, start + 1, &mut finished, slot),
                 Some((first, start)) => self.scalar(plan, first, start, slot),
@@ -113,6 +116,7 @@ impl Text<'_> {
             }
             at += 1;
         };
+        // If no key was read, the state must stay as it was, because `FirstKey` differs from `Key`.
         if count > progress.count {
             *progress = Progress {
                 at,
@@ -123,14 +127,15 @@ impl Text<'_> {
         }
     }
 
-    /// The place after `key`, if that is what comes at `at`.
+    /// The place after `key` and its colon, if those come at `at`.
     #[inline(always)]
     fn past(self, key: &Name, at: usize) -> Option<usize> {
         let rest = self.text.as_bytes().get(at..)?;
         Some(at + key.begins(rest.first_chunk()?, rest)?)
     }
 
-    /// The field whose key begins at `at`, and the place after its colon.
+    /// Looks up a key that is out of the schema's order. It returns the field's index and the place
+    /// after the colon.
     #[inline(never)]
     fn unexpected_key(self, object: &Object, at: usize) -> Option<(usize, usize)> {
         let rest = self.text.as_bytes().get(at..)?.strip_prefix(b"\"")?;
@@ -154,6 +159,7 @@ impl Text<'_> {
         let end = self.items(list.item.get(), at, finished);
         let len = finished.len() - first;
         if end.is_none() || !list.checks.is_sure(len) {
+            // The general states read the list again from its bracket.
             finished.truncate(first);
             return None;
         }
@@ -167,6 +173,7 @@ impl Text<'_> {
         end
     }
 
+    /// Adds the items to `finished`, and gives the place after the closing bracket.
     #[inline(always)]
     fn items(self, plan: &'static Plan, at: usize, finished: &mut Vec<Node>) -> Option<usize> {
         let (mut first, mut start) = self.token(at)?;
@@ -210,6 +217,8 @@ impl Text<'_> {
             return self.string(plan, start + 1, slot);
         }
         match (first, &plan.expects) {
+            // One comparison covers `-` and the digits. `number` refuses the other bytes that it
+            // lets in.
             (..=b'9', Expect::Number(checks)) => number(bytes, start, checks, slot),
             // A null has hooks of its own, and no tie or test applies to it.
             (b'n', _) if plan.takes_null && !plan.has_checks && plan.null_hooks.is_empty() => {
@@ -278,6 +287,7 @@ pub(super) fn number(
     let mut read_digits = |at: &mut usize| loop {
         match *bytes.get(*at)? {
             byte @ b'0'..=b'9' => {
+                // A number that wraps has more than 15 digits, and is refused below.
                 digits = digits.wrapping_mul(10).wrapping_add(i64::from(byte - b'0'))
             }
             other => return Some(other),
@@ -286,6 +296,7 @@ pub(super) fn number(
     };
 
     let mut next = read_digits(&mut at)?;
+    // JSON allows neither `-` alone nor `01`.
     if at == first || (at > first + 1 && bytes[first] == b'0') {
         return None;
     }
@@ -294,8 +305,10 @@ pub(super) fn number(
         let point = at;
         at += 1;
         next = read_digits(&mut at)?;
+        // Nor does it allow `1.` with no digit after the point.
         decimals = (at - point - 1 > 0).then_some(at - point - 1)?;
     }
+    // An exponent, or a fraction where an integer is expected, is left to the exact reader.
     if at - first > 15 || continues_number(next) {
         return None;
     }

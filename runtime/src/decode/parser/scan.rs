@@ -9,6 +9,7 @@ pub(super) fn plain_text(bytes: &[u8], at: usize) -> usize {
         bytes,
         at,
         |block| {
+            // A byte is at most 0x1F if the smaller of the two is the byte itself.
             let is_control = block.min(u8x16::splat(0x1F)).simd_eq(block);
             (block.simd_eq(u8x16::splat(b'"')) | block.simd_eq(u8x16::splat(b'\\')) | is_control)
                 .to_bitmask()
@@ -31,6 +32,8 @@ pub(super) fn whitespace(bytes: &[u8], at: usize) -> usize {
     )
 }
 
+/// The place of the first byte that ends the run. `enders` gives a bit for each such byte in a
+/// block, and `ends` tests one byte.
 #[inline(always)]
 fn run_end(
     bytes: &[u8],
@@ -44,6 +47,7 @@ fn run_end(
             found => return at + found.trailing_zeros() as usize,
         }
     }
+    // Fewer than sixteen bytes are left.
     while bytes.get(at).is_some_and(|&byte| !ends(byte)) {
         at += 1;
     }

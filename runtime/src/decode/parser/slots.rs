@@ -13,10 +13,11 @@ use crate::schema::Class;
 pub(super) const SCRATCH: u32 = 0;
 
 impl Parser {
-    /// The plan for a value of `class`: a branch, if a union is expected.
+    /// The plan for a value of `class`. If a union is expected, that is its branch for the class.
     #[inline(always)]
     pub(super) fn plan_for(&self, class: Class) -> &'static Plan {
         match &self.plan.expects {
+            // Without such a branch the union's own plan stays, and the caller reports a mismatch.
             Expect::Union(union) => union.branch_for(class).unwrap_or(self.plan),
             _ => self.plan,
         }
@@ -29,6 +30,7 @@ impl Parser {
         self.slot = slot;
     }
 
+    /// Has the next value checked for its syntax only.
     #[inline(always)]
     pub(super) fn skip_next(&mut self) {
         self.expect_next(&SKIPPED, SCRATCH);
@@ -39,7 +41,8 @@ impl Parser {
         self.tree.slots[slot as usize] = node;
     }
 
-    /// Keeps a value that meets its constraints, if it is in the source where it must be, and if its hooks agree.
+    /// Stores a value that meets its constraints, and then runs its plan's further checks, which
+    /// may still mark it as faulty.
     #[inline(always)]
     pub(super) fn keep(&mut self, text: &str, plan: &Plan, slot: u32, node: Node) {
         self.set(slot, node);
@@ -56,6 +59,7 @@ impl Parser {
 
     #[inline(always)]
     pub(super) fn null(&mut self, text: &str) {
+        // For an optional enum that also has a null variant, null means `None`.
         let plan = if self.plan.takes_null {
             self.plan
         } else {
@@ -63,6 +67,7 @@ impl Parser {
         };
         if plan.takes_null
             || matches!(plan.expects, Expect::Null)
+            // The schema spells `None` as `[]`, and the model wrote `null`.
             || (plan.reads_null_as_no_item() && self.repair(RepairKind::BareItem))
         {
             self.keep_null(text, plan, self.slot);

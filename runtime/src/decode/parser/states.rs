@@ -11,17 +11,24 @@ use crate::decode::plan::Expect;
 use crate::decode::tree::append;
 use crate::schema::Class;
 
+/// The state to go on in, or why the parser stops.
 pub(super) type Next = Result<State, Stop>;
 
-/// What comes next.
+/// What the parser expects next. `{"a":[1]}` goes through `Value`, `FirstKey`, `InKey`, `Colon`,
+/// `Value`, `FirstItem`, `Value`, `InNumber` and `AfterValue`, unless a shortcut skips some.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum State {
     Value,
+    /// A key, or the `}` of an empty object.
     FirstKey,
+    /// A key after a comma. A `}` here means that the comma was a trailing one.
     Key,
     Colon,
+    /// An item, or the `]` of an empty list.
     FirstItem,
+    /// An item after a comma.
     Item,
+    /// A comma or a closing bracket.
     AfterValue,
     InKey,
     InString,
@@ -37,10 +44,13 @@ impl Parser {
     #[inline(always)]
     pub fn lengthen_string(&mut self, piece: &str, text_len: usize) -> bool {
         let is_within = matches!(self.state, State::InString | State::InKey)
+            // If the parser waits before half an escape, the piece continues that and is not plain
+            // text.
             && self.at + piece.len() == text_len
             && scan::plain_text(piece.as_bytes(), 0) == piece.len();
         if is_within {
             self.at = text_len;
+            // After its first escape, a string is built among the copied text.
             if self.copy_start.is_some() {
                 append(&mut self.tree.copied, piece);
             }
@@ -53,6 +63,7 @@ impl Parser {
 
     /// Reads on as far as `text` goes.
     pub fn run(&mut self, text: &str) -> Stop {
+        // As locals, these two can stay in registers throughout the loop.
         let (mut at, mut state) = (self.at, self.state);
         let Err(stop) = self.run_states(text, &mut at, &mut state);
         self.at = at;
@@ -60,8 +71,10 @@ impl Parser {
         stop
     }
 
-    /// The states stand in the order in which they follow each other, so that the common way is a
-    /// straight line, where a `match` would jump through a table at each step.
+    /// Goes from state to state until one of them stops.
+    ///
+    /// The states are tested in the order in which they follow each other. That makes the common
+    /// way a straight line, where a `match` would jump through a table each time.
     #[inline(always)]
     fn run_states(
         &mut self,
@@ -92,6 +105,7 @@ impl Parser {
             } else if *state == State::InNumber {
                 *state = self.rest_of_number(text, at)?;
             }
+            // Several brackets may close in a row, as in `]}]`.
             while *state == State::AfterValue {
                 *state = self.after_value(text, at)?;
             }
@@ -105,6 +119,8 @@ impl Parser {
             Some(&byte) if byte > b' ' => Ok(byte),
             Some(_) => {
                 let end = scan::whitespace(text.as_bytes(), *at);
+                // A run that is split over several pieces counts as one, or a stream of single
+                // spaces would never reach the limit.
                 let is_continued = self.blanks.end == *at;
                 let run = end - *at + if is_continued { self.blanks.len } else { 0 };
                 if run > self.options.max_whitespace {
@@ -129,6 +145,7 @@ impl Parser {
         })
     }
 
+    /// Reads a scalar, or the start of any other value.
     #[inline(always)]
     fn value(&mut self, text: &str, at: &mut usize) -> Next {
         let first = self.peek(text, at)?;
@@ -140,7 +157,9 @@ impl Parser {
             self.check(text, self.plan, self.slot);
             return Ok(State::AfterValue);
         }
-        // A string may hold the list as JSON text, so it is judged once it has been read.
+        // The schema spells this `Option` as `[5]`, and the model wrote `5`. A string may be the
+        // whole list as JSON text, so it is judged once it has been read. `null` has its own arm
+        // below.
         if let Expect::OptionalAsList(item) = self.plan.expects
             && !matches!(first, b'[' | b'"' | b'n')
             && self.repair(RepairKind::BareItem)
@@ -155,6 +174,8 @@ impl Parser {
                 Ok(State::InString)
             }
             b'0'..=b'9' | b'-' => {
+                // A number is only complete when a byte that cannot belong to it has come: `12` may
+                // yet become `123`.
                 self.token_start = *at;
                 Ok(State::InNumber)
             }
@@ -186,12 +207,14 @@ impl Parser {
             FrameKind::List(_) | FrameKind::OptionalAsList(_) | FrameKind::SkippedList => {
                 (b']', State::Item)
             }
+            // The value was the tag that the probe was looking for.
             FrameKind::Probe(union) if self.top.current != NO_FIELD => {
                 let (next, resume_at) = self.after_tag(union, *at);
                 *at = resume_at;
                 return next;
             }
             FrameKind::Probe(_) => (b'}', State::Key),
+            // Nothing is open, so the value was the outermost one.
             FrameKind::Outside => return Err(Stop::Closed),
         };
         match self.peek(text, at)? {
@@ -205,6 +228,7 @@ impl Parser {
     }
 }
 
+/// Reads `word`, such as `null`.
 #[inline(always)]
 fn literal<const N: usize>(text: &str, at: &mut usize, word: &[u8; N]) -> Result<(), Stop> {
     let rest = &text.as_bytes()[*at..];
@@ -213,6 +237,8 @@ fn literal<const N: usize>(text: &str, at: &mut usize, word: &[u8; N]) -> Result
             *at += N;
             Ok(())
         }
+        // The text ends in something like `nu`. `at` stays, so the word is read again from its
+        // start.
         None if word.starts_with(rest) => Err(Stop::NeedsText),
         _ => Err(Stop::Syntax),
     }

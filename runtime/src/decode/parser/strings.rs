@@ -10,6 +10,8 @@ impl Parser {
     pub(super) fn begin_string(&mut self, at: usize) {
         self.token_start = at;
         self.has_doubtful_escape = false;
+        // JSON that was inside a string is not a part of the reply, so its strings are always
+        // copied.
         self.copy_start = (self.embedding > 0).then_some(self.tree.copied.len());
     }
 
@@ -34,6 +36,7 @@ impl Parser {
     /// Reads up to and over the closing quote.
     #[inline(always)]
     pub(super) fn string_content(&mut self, text: &str, at: &mut usize) -> Result<Span, Stop> {
+        // A string without escapes is never copied. Its node only points into the reply.
         if self.copy_start.is_none() {
             *at = scan::plain_text(text.as_bytes(), *at);
             if *text.as_bytes().get(*at).ok_or(Stop::NeedsText)? == b'"' {
@@ -46,6 +49,7 @@ impl Parser {
         result.map(|()| self.string_so_far(end))
     }
 
+    /// Unescapes the string into the copied text, and gives the place that it has reached.
     #[inline(never)]
     fn copy_content(&mut self, text: &str, mut at: usize) -> (Result<(), Stop>, usize) {
         if self.copy_start.is_none() {
@@ -78,6 +82,8 @@ impl Parser {
                     self.tree.copied.push(character);
                     at += len;
                 }
+                // `at` is still before the backslash, so half an escape is read again with the next
+                // piece.
                 Err(stop) => return (Err(stop), at),
             }
         }
@@ -111,11 +117,13 @@ fn unicode_escape(bytes: &[u8]) -> Result<(char, usize), Stop> {
         })
     };
     let (code, len) = match unit(0)? {
+        // A character beyond 16 bits comes as two escapes, as in `\ud83d\ude00`.
         high @ 0xD800..=0xDBFF => match unit(6)? {
             low @ 0xDC00..=0xDFFF => (0x1_0000 + ((high - 0xD800) << 10) + (low - 0xDC00), 12),
             _ => return Err(Stop::Syntax),
         },
         single => (single, 6),
     };
+    // A second half with no first half is no character.
     Ok((char::from_u32(code).ok_or(Stop::Syntax)?, len))
 }

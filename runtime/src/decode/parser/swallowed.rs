@@ -16,12 +16,14 @@ pub(super) fn holds_rest_of_call(text: &str, key: &str) -> bool {
         "</tool_call",
         "</parameter",
     ];
+    // Nearly no text has a closing tag, and a search for one byte is the quickest way to tell.
     if memchr::memchr(b'<', text.as_bytes()).is_none() || !text.contains("</") {
         return false;
     }
     [key, "parameter", "arg_value"].into_iter().any(|name| {
         text.split_once(&format!("</{name}>"))
             .is_some_and(|(before, after)| {
+                // A text that opens the tag itself is only about markup.
                 !before.contains(&format!("<{name}"))
                     && CALL_GOES_ON
                         .iter()
@@ -35,12 +37,14 @@ pub(super) fn names_field(text: &str, key: &str) -> bool {
     let is_word = |character: char| character.is_alphanumeric() || character == '_';
     text.match_indices(key).any(|(at, _)| {
         let (before, after) = (&text[..at], &text[at + key.len()..]);
+        // `beta=3` says nothing of `eta`.
         if before.ends_with(is_word) {
             return false;
         }
         let unquoted = without_quotes(after);
         let rest = unquoted.trim_start();
         match rest.strip_prefix([':', '：']) {
+            // A quoted key before a colon always counts. A bare one may be a word in a sentence.
             Some(value) => unquoted.len() < after.len() || !is_prose(before, key, value),
             None => rest.starts_with(['=', '>', '<']) || rest.starts_with("&gt;"),
         }

@@ -13,10 +13,13 @@ use crate::schema::Class;
 const MOST_EMBEDDINGS: u8 = 4;
 
 impl Parser {
+    /// Reads on in a string and, once it has closed, judges it by what the plan expects.
     #[inline(always)]
     pub(super) fn rest_of_string(&mut self, text: &str, at: &mut usize) -> Next {
         let content = self.string_content(text, at);
         match (content, &self.plan.expects) {
+            // Only a string that had to be copied, as one with escapes is, is searched for
+            // garbling.
             (Ok(content), Expect::Text(checks)) => match self
                 .copy_start
                 .and_then(|_| self.sign_of_garbling(text, *at, content))
@@ -24,6 +27,8 @@ impl Parser {
                 Some(breach) => self.refuse_text(text, checks, content, &[breach]),
                 None => self.text(text, checks, content),
             },
+            // The schema asks for `["a"]`, and the model wrote `"a"`. A string such as `"[\"a\"]"`
+            // holds the list itself, and goes to `quoted` below.
             (Ok(content), Expect::OptionalAsList(item))
                 if !self.spanned(text, content).trim_start().starts_with('[')
                     && self.repair(RepairKind::BareItem) =>
@@ -37,6 +42,7 @@ impl Parser {
             (Ok(content), Expect::Labels(labels)) => self.label(text, labels, content),
             (Ok(_), Expect::Skipped) => self.forget_string(),
             (Ok(content), _) => self.quoted(text, content)?,
+            // The string has not closed. A partial value shows it as far as it has come.
             (Err(stop), _) => {
                 self.show_string(*at);
                 return Err(stop);
@@ -48,6 +54,8 @@ impl Parser {
     /// What shows that a string with escapes, which ends at `end`, is not the text that the model meant.
     #[inline(never)]
     fn sign_of_garbling(&self, text: &str, end: usize, content: Span) -> Option<Breach> {
+        // `"\frac{1}{2}"` is valid JSON, but begins with a form feed. If the source has exactly the
+        // text that was read, the escape was meant.
         if self.has_doubtful_escape
             && escapes::has_lone_backslash(&text[self.token_start..end])
             && !self.is_exact_copy(self.spanned(text, content))
@@ -60,6 +68,7 @@ impl Parser {
         let FrameKind::Object(object) = self.top.kind else {
             return None;
         };
+        // For example, `"note":"late</note>\n<parameter name=\"eta\">3"`.
         swallowed::holds_rest_of_call(
             self.spanned(text, content),
             object.keys.get(self.top.current as usize),
@@ -74,7 +83,7 @@ impl Parser {
 
     fn refuse_text(&mut self, text: &str, checks: &TextChecks, content: Span, breaches: &[Breach]) {
         breaches.iter().for_each(|breach| self.breach(breach));
-        // What has been shown is not taken back.
+        // A partial value may have shown this text as it grew, and never takes anything back.
         if checks.grows {
             self.set(self.slot, Node::Text(content, Status::Faulty));
         } else {
@@ -113,6 +122,7 @@ impl Parser {
         mut content: Span,
     ) {
         let mut breaches = Vec::new();
+        // The choice comes first, so that the other checks see the label in its proper case.
         if let Some(name) = checks.choices {
             match self.choice(text, name, content) {
                 Ok(label) => content = label,
@@ -126,6 +136,7 @@ impl Parser {
             return self.refuse_text(text, checks, content, &breaches);
         }
         let node = match checks.respell {
+            // Free-form JSON travels as text in a string, and serde is shown the value inside.
             _ if checks.parsed.is_some_and(|parsed| parsed.is_json) => {
                 let json = written.to_owned();
                 match self.tree.add_json_text(&json) {
@@ -140,6 +151,7 @@ impl Parser {
                     }
                 }
             }
+            // Both spellings are copied side by side, since a node has room for only one span.
             Some(respell) => {
                 let (respelled, written) = (respell(written), written.to_owned());
                 let written = self.tree.copy(&written);
@@ -175,6 +187,7 @@ impl Parser {
     fn label(&mut self, text: &str, labels: &'static Labels, content: Span) {
         let written = self.spanned(text, content);
         let index = match labels.names.find(written, 0) {
+            // An alias or another letter case is accepted only as a repair.
             None => labels
                 .names
                 .find_loosely(written, true)
@@ -199,7 +212,8 @@ impl Parser {
         self.reject(&serde_json::Value::from(self.spanned(text, content)).to_string());
     }
 
-    /// A string where the plan wants none.
+    /// Handles a string where the plan wants none. It may be the right value in quotes, such as
+    /// `"7"`, `"true"` or `"{\"n\":1}"`.
     #[cold]
     fn quoted(&mut self, text: &str, content: Span) -> Result<(), Stop> {
         let written = self.spanned(text, content).to_owned();
@@ -234,10 +248,13 @@ impl Parser {
         if self.embedding == MOST_EMBEDDINGS {
             return Ok(false);
         }
+        // The parser runs on the string's content as if it were a reply. What it must come back to
+        // is saved first.
         let (plan, slot, depth) = (self.plan, self.slot, self.parents.len());
         let open_slots = self.tree.slots.len();
         let (faults, described) = (self.faults, self.violations.len());
         self.repair(RepairKind::JsonInString);
+        // This frame makes the inner run stop when its value closes.
         self.push(FrameKind::Outside, plan, 0)?;
         self.at = 0;
         self.state = State::Value;
@@ -248,6 +265,7 @@ impl Parser {
         let stop = self.run(json);
         self.suspects = suspects;
         self.embedding -= 1;
+        // A limit ends the whole reply. Broken JSON only means that this was an ordinary string.
         if !matches!(stop, Stop::Closed | Stop::NeedsText | Stop::Syntax) {
             return Err(stop);
         }
@@ -262,6 +280,7 @@ impl Parser {
         self.blanks = Blanks::NONE;
         self.is_probing = false;
         self.wrapper_key = None;
+        // The caller reports one mismatch for the string, in place of the faults inside it.
         if !is_whole {
             self.faults = faults;
             self.violations.truncate(described);

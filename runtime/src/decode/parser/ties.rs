@@ -11,6 +11,8 @@ impl Parser {
     /// Whether the value in `slot` is where its plan wants it. If it is not, that is recorded.
     pub(super) fn check_tie(&mut self, text: &str, plan: &Plan, slot: u32) -> bool {
         match plan.tie {
+            // A value that must be in a quote is checked when its `Cited` closes, since the quote
+            // may come after it.
             Tie::None | Tie::InQuote => true,
             Tie::InSource => self.check_in_source(text, plan, slot),
             Tie::Cited => self.cite(text, slot),
@@ -19,6 +21,7 @@ impl Parser {
 
     fn check_in_source(&mut self, text: &str, plan: &Plan, slot: u32) -> bool {
         let leaf = Leaf::new(plan, self.cursor(text, Some(slot as usize)));
+        // Replies mostly follow the order of the source, so the search begins at the last find.
         if let Some(place) = self.find(leaf.sought(), self.last_found.start) {
             self.last_found = place.span;
             return true;

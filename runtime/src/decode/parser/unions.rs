@@ -1,7 +1,10 @@
 //! Finds which variant an object is.
 //!
-//! A probe passes over the object until its tag, or its keys, leave one variant. The parser then
-//! goes back to the brace and reads it as that variant. Each step gives the place to go on from.
+//! The parser cannot check a field until it knows the variant, and in
+//! `{"radius":2,"kind":"circle"}` the tag comes last. So a probe passes over the object until its
+//! tag, or its keys, leave one variant. The parser then goes back to the brace and reads the object
+//! as that variant. Since a probe moves backwards, its functions return the place to go on from as
+//! well as the next state.
 
 use super::{Blanks, FrameKind, NO_FIELD, Next, Parser, SCRATCH, State, scan};
 use crate::decode::plan::{Breach, Expect, Object, Plan, Role, Tag, Union, one_of};
@@ -19,6 +22,7 @@ impl Parser {
         if let Some(tag) = &union.tag {
             return variant_by_early_tag(text.as_bytes(), content_at, tag);
         }
+        // One list of candidates is enough. A probe skips all nested values, so probes never nest.
         self.candidates.clear();
         self.candidates.extend(union.objects());
         match self.candidates[..] {
@@ -33,6 +37,7 @@ impl Parser {
         Ok(State::FirstKey)
     }
 
+    /// Narrows down the variants by a key that the probe has just read.
     #[inline(never)]
     pub(super) fn probe_key(
         &mut self,
@@ -44,6 +49,7 @@ impl Parser {
         self.skip_next();
         let key = key.of(text, &self.tree.copied);
         if let Some(tag) = &union.tag {
+            // The tag's value is read as a label into the scratch slot, where `after_tag` finds it.
             if key == tag.key.text {
                 self.plan = tag.labels;
                 self.top.current = 0;
@@ -53,6 +59,8 @@ impl Parser {
 
         self.top.count += 1;
         let has_key = |object: &Object| object.keys.find(key, 0).is_some();
+        // Without a tag, each key rules out the variants that lack it. Aliases count only if no
+        // candidate has the key itself.
         let is_exact = self.candidates.iter().any(|(_, object)| has_key(object));
         self.candidates.retain(|(_, object)| {
             if is_exact {
@@ -74,6 +82,7 @@ impl Parser {
         }
     }
 
+    /// Goes back to read the object as the variant that its tag names.
     #[inline(never)]
     pub(super) fn after_tag(&mut self, union: &'static Union, at: usize) -> (Next, usize) {
         if let Node::Label(_, index) = self.tree.slots[SCRATCH as usize]
@@ -89,6 +98,7 @@ impl Parser {
         (Ok(State::AfterValue), at)
     }
 
+    /// Handles an object that has closed while its variant was still not known.
     #[cold]
     pub(super) fn close_probe(&mut self, union: &'static Union, at: usize) -> (Next, usize) {
         let has_all_keys =
@@ -102,6 +112,8 @@ impl Parser {
             });
             self.abandon_probe();
         } else if let Some(&variant) = self.candidates.iter().find(has_all_keys) {
+            // With the variants `{a}` and `{a, b}`, only the closing brace shows that `{"a":1}` is
+            // the first.
             return self.reread_as(variant);
         } else {
             self.no_variant(union);
@@ -114,6 +126,7 @@ impl Parser {
         let probe = self.pop();
         self.slot = probe.slot;
         self.is_probing = false;
+        // The whitespace that was counted lies ahead again, and must not be counted twice.
         self.blanks = Blanks::NONE;
         let first = self.tree.add_slots(object.fields.len());
         let entered = self.enter_object(plan, object, first);
@@ -134,6 +147,7 @@ impl Parser {
         ));
     }
 
+    /// Marks the object as invalid, and has the rest of it skipped.
     fn abandon_probe(&mut self) {
         self.set(self.top.slot, Node::Invalid(Span::EMPTY));
         self.top.kind = FrameKind::SkippedObject;
@@ -160,6 +174,8 @@ fn variant_by_early_tag(
                 .recognise(&bytes[past(bytes, past(bytes, at + len, b':')?, b'"')?..])?;
             return tag.variants.get(index).copied();
         }
+        // This is another key, so it is passed over with its value. An escape or a nested value
+        // ends the search.
         at = past(bytes, past(bytes, scan::plain_text(bytes, at), b'"')?, b':')?;
         at = match past(bytes, at, b'"') {
             Some(start) => past(bytes, scan::plain_text(bytes, start), b'"')?,
