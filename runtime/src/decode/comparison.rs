@@ -30,6 +30,7 @@ impl Comparison {
         }
         let parent_len = self.path.len();
         match (before.node, after.node) {
+            // Two objects are compared field by field only if they are the same variant.
             (Node::Object { object: old, .. }, Node::Object { object: new, .. })
                 if std::ptr::eq(old, new) =>
             {
@@ -40,6 +41,7 @@ impl Comparison {
                 }
             }
             (Node::List { .. }, Node::List { .. }) => self.lists(before, after),
+            // A field that was absent and is now `None` has not changed its value.
             (Node::Missing, Node::Null | Node::Omitted(_)) => {}
             _ => match (json(before), json(after)) {
                 (before, after) if before == after => {}
@@ -56,6 +58,7 @@ impl Comparison {
     fn lists(&mut self, before: Cursor<'_>, after: Cursor<'_>) {
         let (parent_len, mut withdrawn) = (self.path.len(), 0);
         for index in 0..before.len().max(after.len()) {
+            // At most this many more items can have been withdrawn, going by the two lengths.
             let surplus = before.len().saturating_sub(after.len() + withdrawn);
             let is_withdrawn = is_withdrawn(before, index, after.item(index - withdrawn), surplus);
             push_index(&mut self.path, index);

@@ -16,11 +16,12 @@ pub(crate) struct LongNumbers {
     texts: Vec<Arc<str>>,
     /// The server may be llama.cpp, so a number of just 16 digits needs proof that it ends there.
     needs_proof: bool,
-    /// By their first 16 digits, with a point before those of a fraction. Few calls ever need this.
+    /// How each long number goes on, under its first 16 digits. Those of a fraction have a point
+    /// before them. Few calls ever need this.
     found: OnceLock<HashMap<String, Ending>>,
 }
 
-/// How the source goes on after 16 digits. Where it has the same digits twice, the greater counts.
+/// How the source goes on after 16 digits. If it has the same digits twice, `GoesOn` wins.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Ending {
     Ends,
@@ -61,9 +62,12 @@ impl LongNumbers {
             && match ending(whole) {
                 Some(Ending::Ends) => false,
                 Some(Ending::GoesOn) => true,
+                // The input does not have these digits, so the model may have worked them out.
                 None => self.needs_proof,
             };
         is_whole_cut
+            // A cut fraction only matters if leading zeros have used up its digits, as in
+            // 0.0000000000001234.
             || (fraction.len() == MOST_DIGITS
                 && significant() < DIGITS_OF_A_FLOAT
                 && ending(&format!(".{fraction}")) == Some(Ending::GoesOn))
@@ -83,6 +87,7 @@ fn endings(texts: &[Arc<str>]) -> HashMap<String, Ending> {
             .filter(|(at, _)| is_start(*at))
         {
             let run = &text[at..];
+            // JSON has no leading zeros, so the reply's digits begin after them.
             if let Some((digits, ending)) = first_digits(run.trim_start_matches('0')) {
                 note(digits, ending);
             }
@@ -121,7 +126,9 @@ fn first_digits(text: &str) -> Option<(String, Ending)> {
         let has_more_groups = next.is_some() && separator.is_none_or(|known| Some(known) == next);
         if count == MOST_DIGITS {
             let ending = match group_len(after.as_str()) {
+                // The sixteenth digit is in the middle of a group.
                 _ if taken < len => Ending::GoesOn,
+                // Another group follows in the same style, as in `1234 5678 9012 3456 789`.
                 len @ 1..
                     if has_more_groups
                         && separator.is_some()
@@ -133,6 +140,7 @@ fn first_digits(text: &str) -> Option<(String, Ending)> {
             };
             return Some((String::from_utf8_lossy(&digits).into_owned(), ending));
         }
+        // A number keeps to one separator. If it ends here, it is too short to matter.
         separator = Some(next.filter(|_| has_more_groups)?);
         rest = after.as_str();
     }

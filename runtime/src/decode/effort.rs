@@ -62,6 +62,7 @@ impl Effort {
                 };
             }
         };
+        // `tries` is above zero for a variant of an untagged enum, whose content serde copies.
         let size = inside.size + fields;
         Self {
             values: inside.values + 1,
@@ -74,6 +75,7 @@ impl Effort {
             },
             repeats: match tries {
                 0 => inside.repeats,
+                // Each try reads everything inside again, so nested enums multiply.
                 tries => inside
                     .repeats
                     .saturating_add(inside.values)

@@ -176,6 +176,8 @@ impl Violation {
 
     /// `path` is that of the object which has `key`.
     pub(super) fn unknown_key(mut path: String, key: &str) -> Self {
+        // A key that does not look like a name may be a whole sentence from the input, and is not
+        // repeated.
         let is_name = key.len() <= 40
             && key.starts_with(|first: char| first.is_alphabetic() || first == '_' || first == '$')
             && key

@@ -31,6 +31,7 @@ impl Exact {
             return None;
         }
 
+        // An exponent beyond 32 bits is capped, since no type can tell such numbers apart.
         let magnitude = i64::from(power_digits.parse().unwrap_or(u32::MAX));
         let power = if power.starts_with('-') {
             -magnitude
@@ -43,9 +44,11 @@ impl Exact {
             .chain(fraction.bytes())
             .map(|byte| byte - b'0');
         let mut digits: Vec<u8> = all_digits.skip_while(|&digit| digit == 0).collect();
+        // `1500` becomes 15 × 10², so that equal numbers have equal fields.
         while digits.pop_if(|digit| *digit == 0).is_some() {
             exponent += 1;
         }
+        // `0`, `-0` and `0e5` are all the same zero.
         if digits.is_empty() {
             return Some(Self {
                 is_negative: false,
@@ -76,12 +79,15 @@ impl Exact {
         })
     }
 
-    /// The macro keeps `factor` above zero and within 64 bits of significant digits.
+    /// Whether this is a whole multiple of `factor`. The macro keeps `factor` above zero and within
+    /// 64 bits of significant digits.
     pub fn is_multiple_of(&self, factor: &Self) -> bool {
         let (Some(divisor @ 1..), Ok(zeros)) = (
             factor.significand(),
             usize::try_from(self.exponent - factor.exponent),
         ) else {
+            // The number has a finer last digit than the factor, as 0.25 has against 0.5. Only zero
+            // is then a multiple.
             return self.digits.is_empty();
         };
         // A 64-bit divisor has at most 64 factors of 2 or 5, so further zeros change nothing.
@@ -108,6 +114,8 @@ pub(super) fn loses_digits(text: &str) -> bool {
 
 impl Ord for Exact {
     fn cmp(&self, other: &Self) -> Ordering {
+        // Zero is the smallest. Other numbers compare by the place of their first digit, and then
+        // digit by digit.
         fn size(number: &Exact) -> (bool, i64, &[u8]) {
             (
                 !number.digits.is_empty(),

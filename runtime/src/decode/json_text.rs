@@ -35,6 +35,7 @@ impl Tree {
         }
         .deserialize(&mut reader)
         .and_then(|node| reader.end().map(|()| node));
+        // An error leaves the items of unfinished lists behind.
         self.slots.truncate(open_slots);
         // Only a repeated key is an error of the data, and not of its syntax.
         node.map_err(|error| {
@@ -70,6 +71,7 @@ fn numbers(json: &str) -> impl Iterator<Item = &str> {
         .filter(|word| !matches!(*word, "" | "e"))
 }
 
+/// Adds each value that serde_json reads to the tree.
 struct NodeBuilder<'a, 'j> {
     tree: &'a mut Tree,
     /// The numbers that are still to come.
@@ -109,6 +111,7 @@ impl<'de> Visitor<'de> for NodeBuilder<'_, '_> {
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<Node, E> {
+        // Each number takes its digits from the list, so that a later float finds its own.
         self.numbers.next();
         Ok(Node::U64(value))
     }
@@ -140,6 +143,8 @@ impl<'de> Visitor<'de> for NodeBuilder<'_, '_> {
         let plan::Expect::Object(object) = &Plan::of(ENTRY).expects else {
             unreachable!("an entry is an object")
         };
+        // The keys are not known to any plan, so the object is stored as a map is: a list of
+        // entries.
         let (first, mut keys) = (self.tree.slots.len(), HashSet::new());
         while let Some(key) = entries.next_key::<String>()? {
             let entry = [

@@ -67,14 +67,17 @@ struct Walk {
     is_of_type: bool,
 }
 
-/// What does not fit the plan is left as it is, so that decoding the reply reports it.
+/// Rewrites `json` in the model's form. What does not fit the plan is left as it is, so that
+/// decoding the reply reports it.
 fn lower(plan: &'static Plan, json: &str, walk: Walk) -> String {
     let Some(levels) = walk.levels.checked_sub(1) else {
         return json.to_owned();
     };
     let deeper = Walk { levels, ..walk };
     let lowered = match &plan.expects {
+        // `None` becomes `[]`, and `Some(5)` becomes `[5]`.
         Expect::OptionalAsList(_) if json == "null" && !plan.is_left_out => Some("[]".to_owned()),
+        // The item cannot be a list, so these brackets are the `Option`'s own already.
         Expect::OptionalAsList(item)
             if walk.is_of_type && json.starts_with('[') && !item.takes().meets(Class::LIST) =>
         {
@@ -101,6 +104,7 @@ fn lower(plan: &'static Plan, json: &str, walk: Walk) -> String {
 fn lower_list(list: &List, json: &str, walk: Walk) -> Option<String> {
     let item = list.item.get();
     let items: Vec<String> = match (&item.expects, serde_json::from_str::<Members<'_>>(json)) {
+        // The map `{"a":1}` becomes `[{"key":"a","value":1}]`.
         (Expect::Object(entry), Ok(map)) if list.traits.is_map() => {
             let [key_plan, value_plan] = [0, 1].map(|index| entry.fields[index].get());
             let entries = map.into_iter().map(|(key, value)| {
@@ -151,7 +155,8 @@ fn lower_object(object: &Object, mut members: Members<'_>, walk: Walk) -> String
             written.push(format!("{}:{json}", quoted(object.keys.get(index))));
         }
     }
-    // Other keys are those that the model is not shown, such as a span. But beside a missing key, one may be a slip.
+    // Keys that the model is not shown, such as a span, are dropped. But if a field is missing, an
+    // unknown key may be its name misspelt, so it is kept to be reported.
     let is_hidden = |key: &str| {
         (is_whole && walk.is_of_type)
             || object.built_keys.contains(&key)
@@ -199,6 +204,7 @@ fn branch(union: &Union, json: &str) -> Option<&'static Plan> {
         .objects()
         .filter(|(_, object)| has_its_tag(object))
         .min_by_key(|(_, object)| misfit(object));
+    // If no struct fits, the object may be a map, which travels as a list.
     best.map(|(plan, _)| plan)
         .or_else(|| union.branch_for(Class::LIST))
 }

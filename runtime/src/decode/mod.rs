@@ -1,7 +1,14 @@
 //! From a model's text to a valid value. Nothing here does I/O or reads a clock.
 //!
-//! One engine serves whole replies and streams: `surroundings` finds the object, `parser` checks it
-//! against a `plan` while it fills a `tree`, and `reader` hands that to serde.
+//! A reply enters through `decoder`, whole or in pieces, and the same `engine` reads it either way.
+//! The engine first has `surroundings` pass over reasoning, a lead-in and a fence, to find where
+//! the object begins. `parser` then reads the object, checks each value against the type's `plan`,
+//! and stores it in a `tree`. When the reply ends, `surroundings` judges the text after the object,
+//! and the engine gives its verdict. If the reply is valid, `reader` hands the tree to serde, which
+//! builds the user's value.
+//!
+//! While a reply is still arriving, `partial` shows the tree through a `cursor`. After a reply has
+//! failed, `rows` and `comparison` help the client to ask again and to report what changed.
 
 mod build_error;
 mod changes;

@@ -67,6 +67,7 @@ impl Repairs {
     }
 
     pub fn record(&mut self, kind: RepairKind, path: impl FnOnce() -> String) {
+        // Once the record is full, a repair only adds to a count, and its path is never built.
         let is_full = self.0.len() >= Self::MOST;
         match self.0.iter_mut().rev().find(|repair| repair.kind == kind) {
             Some(last) if is_full => last.count += 1,

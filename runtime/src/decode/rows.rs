@@ -60,6 +60,7 @@ impl FaultyRows {
             let mut lists: Vec<_> = parser.faulty_lists.iter().filter(is_alike).collect();
             // In a recursive type such lists can nest, and then the inner ones are the rows' own.
             lists.dedup_by(|later, earlier| later.text.start < earlier.text.end);
+            // A fault outside these lists could not be mended by correcting their rows.
             (lists.iter().map(|list| list.faults).sum::<usize>() == parser.faults).then_some(lists)
         })?;
         let corrections = lists[0].plan.corrections();
@@ -111,8 +112,10 @@ impl FaultyRows {
             .iter()
             .map(|each| (&each.path, Some(each.row.get())));
         for (path, row) in corrected.chain(given.withdrawn.iter().map(|path| (path, None))) {
+            // A model may copy the backticks that stand around a path in a violation.
             let path = path.trim().trim_matches('`');
             let was_asked_for = self.faulty().any(|(_, asked)| asked == path);
+            // A correction to a valid row, or a second one to the same row, is not trusted.
             (was_asked_for && rows.insert(path, row).is_none()).then_some(())?;
         }
 
@@ -120,6 +123,7 @@ impl FaultyRows {
         for list in &self.lists {
             let items = list.items.iter().filter_map(|(json, path)| {
                 match path.as_deref().and_then(|path| rows.get(path)) {
+                    // A withdrawn row is `None`, and so drops out.
                     Some(row) => *row,
                     None => Some(&self.reply[json.clone()]),
                 }
@@ -177,6 +181,7 @@ impl ListText {
     fn of(list: &FaultyList, value: Cursor<'_>, reply: &str) -> Option<Self> {
         let items: Vec<&RawValue> = serde_json::from_str(&reply[list.text.clone()]).ok()?;
         let items = items.into_iter().enumerate().map(|(index, json)| {
+            // A `RawValue` borrows from the reply, so its address tells its place.
             let start = json.get().as_ptr().addr() - reply.as_ptr().addr();
             let path = (value.item(index).status() != Status::Valid).then(|| {
                 let mut path = list.path.clone();

@@ -37,7 +37,8 @@ const RANGE: &Shape = &Shape::new(Kind::Object(Object::with_keys(
     r#""start","end""#,
 )));
 
-/// The places of a reply's claims. They are found while the tree is read, and written to it afterwards.
+/// Where a reply's tied values lie in the source. The places are found while the tree is borrowed,
+/// and written to it afterwards.
 pub(super) struct Placement {
     pub spans: Vec<SourceSpan>,
     /// Each `Cited`, with the index of its span.
@@ -103,6 +104,8 @@ impl Tree {
         let plan::Expect::Object(object) = &Plan::of(RANGE).expects else {
             return;
         };
+        // The span is stored as an object, so that serde reads it like any other field. Its `start`
+        // and `end` come directly after it.
         let first = self.finished.len() as u32 + 1;
         self.finished.push(Node::Object {
             object,

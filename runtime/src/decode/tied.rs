@@ -41,7 +41,7 @@ impl<'a> Leaf<'a> {
         }
     }
 
-    /// Says that it is not in `place`.
+    /// The violation which says that the value is not in `place`, such as "the source".
     pub fn violation(&self, path: String, place: &str) -> Violation {
         let message = match self.is_number {
             true => format!("expected a number that is written in {place}, found one that is not"),
@@ -126,6 +126,7 @@ impl<'a> Walk<'a> {
     fn visit(&mut self, plan: &'static Plan, value: Cursor<'a>) -> Option<Grouping> {
         let plan = plan.followed_by(value.class()?);
         match (value.node, &plan.expects) {
+            // A `verbatim` on a `Cited` does not reach into the fields of a struct.
             (Node::Object { .. }, _) if self.wanted == Tie::InQuote => None,
             (Node::Object { object, .. }, _) => {
                 let mut groups = Vec::new();
@@ -144,6 +145,7 @@ impl<'a> Walk<'a> {
                         ));
                     }
                 }
+                // An object with a single claim groups nothing, and is left out.
                 if groups.len() > 1 {
                     Some(Grouping::Object(groups))
                 } else {

@@ -8,6 +8,8 @@ use std::str::FromStr;
 
 use super::plan::{Labels, Object};
 
+/// One value. An object or a list refers to its fields or items by the place of the `first`, which
+/// is among the slots while it is open, and among the finished nodes after that.
 #[derive(Clone, Copy)]
 pub(super) enum Node {
     /// Nothing to show yet.
@@ -98,7 +100,8 @@ impl Packing {
     }
 }
 
-/// What a list's node has to know of its plan, for which it has no room.
+/// What a list's node has to know of its plan. The node has no room for a pointer to the plan
+/// itself.
 #[derive(Clone, Copy)]
 pub(super) struct ListTraits(u8);
 
@@ -159,6 +162,7 @@ pub(super) struct Span {
 }
 
 impl Span {
+    /// The bit of `start` which says that the span is in the copied text.
     const COPIED: u32 = 1 << 31;
     pub const EMPTY: Self = Self { start: 0, len: 0 };
 
@@ -213,6 +217,7 @@ pub(super) struct Tree {
     pub finished: Vec<Node>,
     /// The items of each long list, which would take twice the room while they were copied.
     pub long_lists: Vec<Vec<Node>>,
+    /// Text that is not in the reply as it stands, such as a string with its escapes undone.
     pub copied: String,
     /// The type can contain itself, so the reply alone decides how deep a value is.
     pub is_recursive: bool,
@@ -271,6 +276,7 @@ impl Tree {
         let fields = self.slots.len() - first as usize;
         // A field that is given takes at least six bytes of the reply, which pay for three nodes.
         if omitted <= 2 * (fields - omitted) || fields >= usize::from(u16::MAX) {
+            // Few enough are omitted for each to keep a node, which is quicker to read.
             let fields = self.slots[first as usize..].iter_mut().zip(&object.fields);
             for (slot, _) in fields.filter(|(slot, field)| {
                 matches!(slot, Node::Omitted(_)) && !field.get().is_left_out
@@ -279,6 +285,8 @@ impl Tree {
             }
             return (self.finish_slots(first), Packing::NONE);
         }
+        // Rows such as `{"a":1}` for a struct with 50 optional fields would take far more memory
+        // than the reply. So each run of omitted fields becomes one node.
         let place = self.finished.len();
         make_room(&mut self.finished, fields);
         for node in self.slots.drain(first as usize..) {
@@ -304,6 +312,8 @@ impl Tree {
     fn finish_long_list(&mut self, first: usize) -> (u32, u32) {
         // Whichever part of the stack is shorter is the one that is copied.
         let (mut items, start) = if first < self.slots.len() / 2 {
+            // The stack itself becomes the list's storage, and the few slots below the list move to
+            // a new stack.
             let below = self.slots[..first].to_vec();
             (std::mem::replace(&mut self.slots, below), first)
         } else {
@@ -325,7 +335,8 @@ impl Tree {
         node.copied().unwrap_or(Node::Missing)
     }
 
-    /// The nodes from the first field or item of `parent` on. A list's end with its last item.
+    /// The nodes from the first field or item of `parent` on. For a list, the slice ends with its
+    /// last item. For an object, it may go on past its fields.
     #[inline(always)]
     pub fn children(&self, parent: &Node) -> &[Node] {
         match *parent {
@@ -359,6 +370,7 @@ pub(super) fn make_room(nodes: &mut Vec<Node>, count: usize) {
     #[cold]
     fn grow(nodes: &mut Vec<Node>, count: usize) {
         let len = nodes.len();
+        // A short vector doubles, and a long one grows by a quarter.
         nodes.reserve_exact(count + if len < MANY_NODES { len } else { len / 4 });
     }
     if nodes.capacity() - nodes.len() < count {
@@ -369,6 +381,7 @@ pub(super) fn make_room(nodes: &mut Vec<Node>, count: usize) {
 /// `push_str` for a few bytes. A copy of unknown length is a call, which costs more than the copy.
 #[inline(always)]
 pub(super) fn append(text: &mut String, piece: &str) {
+    // The arms look alike, but in each of the first four the compiler knows the length.
     match piece.len() {
         1 => text.push_str(piece),
         2 => text.push_str(piece),

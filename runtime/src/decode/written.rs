@@ -8,7 +8,8 @@ use super::tree::{Node, Span, Status};
 #[derive(Clone, Copy)]
 pub(super) struct Written<'a> {
     value: Cursor<'a>,
-    /// What was cut off or has a violation is left out, since a reader could not tell it from the rest.
+    /// Leave out what was cut off or has a violation, since a reader could not tell it from the
+    /// rest.
     is_only_finished: bool,
     /// A string whose closing quote may have been meant as a part of it.
     doubtful: Option<Span>,
@@ -48,6 +49,7 @@ impl<'a> Written<'a> {
         }
     }
 
+    /// Whether the value is to be left out because it may not have arrived whole.
     fn is_cut(self) -> bool {
         let is_doubtful =
             matches!(self.value.node, Node::Text(span, _) if Some(span) == self.doubtful);

@@ -23,7 +23,7 @@ impl<'a> Cursor<'a> {
         Self { tree, reply, node }
     }
 
-    /// The field or item number `index`, where the fields of flattened structs are counted in.
+    /// The field or item number `index`. The fields of flattened structs are counted one by one.
     pub(super) fn child(self, index: usize) -> Self {
         let children = self.tree.children(&self.node);
         let node = match self.node {
@@ -100,6 +100,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// An object's keys and values, in the schema's order. Any other value has none.
     pub(super) fn fields(self) -> impl Iterator<Item = (&'a str, Self)> {
         let object = match self.node {
             Node::Object {
@@ -251,6 +252,7 @@ impl<'a> Cursor<'a> {
             .branches
             .iter()
             .filter(|branch| branch.plan.takes().meets(class));
+        // The same variant can have several plans, so objects are compared by their keys.
         let branch = branches.find(|branch| match (&branch.plan.expects, self.node) {
             (Expect::Object(known), Node::Object { object, .. }) => {
                 known.keys.iter().eq(object.keys.iter())
@@ -322,6 +324,8 @@ impl<'a> Cursor<'a> {
             (Node::Object { .. } | Node::List { .. }, _)
             | (_, Node::Object { .. } | Node::List { .. }) => false,
             (Node::Null, Node::Null) | (Node::Omitted(_), Node::Omitted(_)) => true,
+            // A key that is left out differs from one that is null, although both are written
+            // alike.
             (Node::Omitted(_), _) | (_, Node::Omitted(_)) => false,
             _ => self.canonical() == other.canonical(),
         }

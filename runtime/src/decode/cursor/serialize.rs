@@ -24,6 +24,7 @@ impl Serialize for Cursor<'_> {
                 written,
                 is_single: false,
             } => serializer.serialize_f64(float(self.spanned(written))),
+            // The first parse is as a `u128` and the second as an `i128`.
             Node::Wide(digits) => {
                 match (self.spanned(digits).parse(), self.spanned(digits).parse()) {
                     (Ok(unsigned), _) => serializer.serialize_u128(unsigned),
@@ -44,6 +45,7 @@ impl Serialize for Cursor<'_> {
                     self.fields()
                         .chain(self.settled_span().map(|span| ("span", span)))
                 };
+                // Some formats need a map's length first, so the fields are gone through twice.
                 let shown = || {
                     fields().filter(|(_, value)| {
                         !matches!(

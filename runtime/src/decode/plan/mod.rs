@@ -19,22 +19,24 @@ pub(super) use steering::Steering;
 use super::tree::{ListTraits, Node};
 use crate::schema::{Arena, Check, Class, Hook, Purpose, Shape};
 
+/// How the parser reads and checks one value.
 pub(super) struct Plan {
     pub expects: Expect,
-    /// It is an `Option`, and null is `None`.
+    /// The value is an `Option`, and null stands for `None`.
     pub takes_null: bool,
-    /// It is an `Option` in either spelling, and so may be left out.
+    /// The value is an `Option`, whether it is spelt with null or as a list, and so may be left
+    /// out.
     pub is_optional: bool,
-    /// Innermost first.
+    /// The user's validators and conversions that must accept the value, innermost first.
     pub hooks: Vec<Hook>,
-    /// Those of the hooks that stand outside the `Option`.
+    /// The hooks that stand outside the `Option`, and so must accept `None` too.
     pub null_hooks: Vec<Hook>,
     pub tie: Tie,
-    /// What an imported schema says beyond the plan's own rules.
+    /// What an imported schema asks for beyond the plan's own constraints.
     pub tests: Vec<&'static dyn Check>,
     /// It is an optional field whose key is left out if it has no value.
     pub is_left_out: bool,
-    /// It has hooks, tests or a tie, so that a plain value needs only one test.
+    /// The plan has hooks, tests or a tie. One flag spares a plain value three tests.
     pub has_checks: bool,
     /// Some type within can contain itself.
     pub is_recursive: bool,
@@ -53,6 +55,7 @@ pub(super) enum Tie {
     Cited,
 }
 
+/// What sort of value a plan expects, with what is needed to check it.
 #[repr(u8)]
 pub(super) enum Expect {
     /// Whatever comes is read and dropped.
@@ -90,7 +93,7 @@ pub(super) struct Object {
     pub fields: Vec<LazyPlan>,
     /// One for each declared field, if any is flattened.
     pub members: Vec<Member>,
-    /// The hooks of flattened structs, innermost first, each with the part that it reads.
+    /// The hooks of flattened structs, innermost first, each with the struct that it reads.
     pub flattened_hooks: Vec<(Flattened, Hook)>,
     pub role: Role,
     /// Some field's key is left out if it has no value. That field's node is then `Omitted`.
@@ -100,6 +103,7 @@ pub(super) struct Object {
     pub steering: Steering,
 }
 
+/// Where a declared field is among an object's merged fields.
 #[derive(Clone, Copy)]
 pub(super) enum Member {
     Field(u32),
@@ -113,13 +117,14 @@ pub(super) struct Flattened {
     pub object: &'static Object,
 }
 
+/// What an object stands for, which decides the repairs that it allows.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
     /// A struct, with its name.
     Struct(&'static str),
     /// Its only key is a variant's name.
     KeyedVariant,
-    /// It carries a root of another kind.
+    /// It is the `{"value": ..}` around a root that is not a struct.
     RootCarrier,
     Cited,
     Other,
@@ -145,7 +150,7 @@ pub(super) struct Tag {
     pub variants: Vec<(&'static Plan, &'static Object)>,
 }
 
-/// The plan of a part, found on first use so that a type can contain itself.
+/// The plan of a field or an item. It is looked up on first use, so that a type can contain itself.
 pub(super) struct LazyPlan {
     arena: &'static Arena,
     shape: &'static Shape,
@@ -179,11 +184,14 @@ impl Plan {
         Self::in_arena(shape, false, Arena::of_program())
     }
 
+    /// The plan of `shape`, which is built once and then kept in `arena`.
     fn in_arena(
         shape: &'static Shape,
         is_within_opaque: bool,
         arena: &'static Arena,
     ) -> &'static Self {
+        // A shape has a second plan for where the user's code reads it, since that code must be
+        // shown the reply's keys just as they are.
         let purpose = if is_within_opaque {
             Purpose::PlanWithinOpaque
         } else {
@@ -224,6 +232,8 @@ impl Plan {
 
     /// Whether null in place of a list of at most one item can only mean that there is none.
     pub fn reads_null_as_no_item(&self) -> bool {
+        // If a field may be absent and may also be null, `[]` and `[null]` differ, and a bare null
+        // could mean either.
         matches!(self.expects, Expect::OptionalAsList(item) if !(self.is_left_out && item.takes().meets(Class::NULL)))
     }
 
@@ -238,7 +248,7 @@ impl Plan {
         }
     }
 
-    /// Words for a violation.
+    /// What the plan expects, in the words of a violation.
     pub fn expected(&self) -> String {
         let expected = match &self.expects {
             Expect::Skipped | Expect::Null => "null".into(),
@@ -270,6 +280,8 @@ impl Plan {
     }
 }
 
+/// Lists the names for a violation. It stops at 20, so that a large enum does not flood the
+/// message.
 pub(super) fn one_of<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
     let shown: Vec<String> = names
         .by_ref()
@@ -283,7 +295,7 @@ pub(super) fn one_of<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
 }
 
 impl Union {
-    /// The first branch for a kind of value.
+    /// The first branch that takes a value of `class`.
     pub fn branch_for(&self, class: Class) -> Option<&'static Plan> {
         self.branches
             .iter()

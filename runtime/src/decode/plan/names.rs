@@ -18,8 +18,10 @@ pub(in crate::decode) struct Names {
 
 pub(in crate::decode) struct Name {
     pub text: &'static str,
-    /// As it stands in JSON. Unless it is a lead, that is from just after the opening quote.
+    /// The name as JSON writes it, from just after the opening quote. For [`Self::key_with_colon`],
+    /// it has the opening quote and the colon too.
     written: Box<[u8]>,
+    /// The first 16 bytes of `written`, to be compared all at once.
     head: u8x16,
     /// A bit for each byte of `head` that is padding.
     padding: u32,
@@ -30,6 +32,7 @@ impl Names {
 
     pub fn new(texts: Vec<&'static str>, aliases: Vec<(&'static str, usize)>) -> Self {
         let names: Vec<Name> = texts.iter().map(|text| Name::new(text)).collect();
+        // With eight entries for each name, few names collide.
         let size = (names.len() * 8).next_power_of_two();
         let table = |multiplier| {
             let mut guesses = vec![u16::MAX; size];
@@ -92,9 +95,11 @@ impl Names {
                 .guesses
                 .get(hash(window, self.multiplier) & self.guesses.len().wrapping_sub(1))?,
         );
+        // The hash only guesses, so the name is still compared. An unused entry is no valid index.
         Some((guess, self.names.get(guess)?.begins(window, rest)?))
     }
 
+    /// The index of the name `text`. The one at `likely` is tried first.
     #[inline]
     pub fn find(&self, text: &str, likely: usize) -> Option<usize> {
         if self.names.get(likely).is_some_and(|name| name.text == text) {
@@ -106,7 +111,8 @@ impl Names {
         }
     }
 
-    /// The name that `text` is an alias of or, if `any_case`, the only one that it is in another case.
+    /// The name that `text` is an alias of. If `any_case`, it may also be a name in another letter
+    /// case.
     pub fn find_loosely(&self, text: &str, any_case: bool) -> Option<(usize, RepairKind)> {
         if let Some(&(_, index)) = self.aliases.iter().find(|(alias, _)| *alias == text) {
             return Some((index, RepairKind::Alias));
@@ -116,6 +122,7 @@ impl Names {
             .iter()
             .enumerate()
             .filter(|(_, name)| any_case && lower(name).eq(lower(text)));
+        // With the labels `mb` and `MB`, choosing one for `Mb` would be a guess.
         let (index, _) = matches.next()?;
         matches
             .next()
@@ -128,6 +135,7 @@ impl Name {
     /// Its length as it is written, if `rest` begins with it. `window` is the start of `rest`.
     #[inline(always)]
     pub fn begins(&self, window: &[u8; 16], rest: &[u8]) -> Option<usize> {
+        // Whatever follows a short name counts as equal, through the bits of `padding`.
         let agrees =
             u8x16::from_array(*window).simd_eq(self.head).to_bitmask() | self.padding == 0xFFFF;
         (agrees && (self.written.len() <= 16 || rest.starts_with(&self.written)))
@@ -160,6 +168,7 @@ impl Name {
 /// Hashes the bytes before the first quote.
 #[inline(always)]
 fn hash(window: &[u8; 16], multiplier: u64) -> usize {
+    // The extra bit ends a long name after 15 bytes, so that the shift below cannot overflow.
     let len = (u8x16::from_array(*window)
         .simd_eq(u8x16::splat(b'"'))
         .to_bitmask()

@@ -16,8 +16,9 @@ type Position = [bool; 128];
 
 pub(super) struct Pattern {
     text: &'static str,
-    /// For a pattern of one length, such as `^[A-Z]{3}-[0-9]{4}$`: the ASCII characters that each place
-    /// takes. Testing those takes less time than starting the regex engine.
+    /// If the pattern describes a code of fixed length, such as `^[A-Z]{3}-[0-9]{4}$`, these are
+    /// the ASCII characters that each position takes. Testing those is quicker than starting the
+    /// regex engine.
     code: Option<Vec<Position>>,
     /// Compiled on first use. `None` if the pattern is too large.
     regex: OnceLock<Option<Regex>>,
@@ -39,6 +40,8 @@ impl Pattern {
                 |(byte, position): (u8, &Position)| position.get(usize::from(byte)) == Some(&true);
             text.len() == positions.len() && text.bytes().zip(positions).all(takes)
         });
+        // The positions can only accept. `\d` also takes digits outside ASCII, so the regex decides
+        // whatever they do not take.
         is_code || self.regex().is_some_and(|regex| regex.is_match(text))
     }
 
@@ -57,6 +60,7 @@ impl Pattern {
     }
 }
 
+/// The positions of `pattern`, if it describes a code of fixed length.
 fn code(pattern: &str) -> Option<Vec<Position>> {
     let pattern = regex_syntax::parse(pattern).ok()?;
     let HirKind::Concat(pieces) = pattern.kind() else {
@@ -65,6 +69,7 @@ fn code(pattern: &str) -> Option<Vec<Position>> {
     let [start, middle @ .., end] = &pieces[..] else {
         return None;
     };
+    // Without both anchors, a match could stand anywhere in a longer text.
     if *start != Hir::look(Look::Start) || *end != Hir::look(Look::End) {
         return None;
     }
@@ -75,7 +80,8 @@ fn code(pattern: &str) -> Option<Vec<Position>> {
     Some(positions)
 }
 
-/// `None` unless `piece` is a fixed row of characters and classes.
+/// Adds a position for each character of `piece`. `None` unless it is a fixed row of characters and
+/// classes.
 fn add_positions(piece: &Hir, positions: &mut Vec<Position>) -> Option<()> {
     match piece.kind() {
         HirKind::Literal(literal) if literal.0.is_ascii() => {

@@ -10,14 +10,15 @@ use crate::source;
 
 pub(in crate::decode) struct Root {
     pub plan: &'static Plan,
-    /// It travels in an object of its own.
+    /// The value is not an object, and so travels inside `{"value": ..}`.
     pub is_carried: bool,
     pub choice_names: BTreeSet<&'static str>,
     pub needs_source: bool,
 }
 
 impl Root {
-    /// It may be used for as long as `handle`, or a clone of it, exists.
+    /// The root for `handle`. Despite its `'static`, it may only be used for as long as `handle`,
+    /// or a clone of it, exists.
     #[inline]
     pub fn of(handle: &Handle) -> &'static Self {
         thread_local! {
@@ -35,6 +36,7 @@ impl Root {
             let entry = &recent[address / size_of::<Shape>() % recent.len()];
             match entry.get() {
                 Some((known, root)) if known == address => root,
+                // The entry is empty, or another type has it. The latest type wins.
                 _ => {
                     let root = Self::from_arena(handle);
                     entry.set(Some((address, root)));

@@ -48,6 +48,7 @@ impl Steering {
         !self.decoys.is_empty() || !self.late_keys.is_empty()
     }
 
+    /// Makes serde fail quickly on `rival`, which is a variant that it tries before `own`.
     fn get_past(
         &mut self,
         rival: &'static Object,
@@ -58,6 +59,7 @@ impl Steering {
         let is_shared = |field: &Field| reads_key(rival, field.key, usize::MAX);
         let holds_more =
             |field: &Field| Class::sent_by(field.shape).meets(Class::OBJECT.or(Class::LIST));
+        // These are the objects and lists that serde would build for `rival` before it fails.
         let descents: Vec<_> = own_fields
             .iter()
             .filter(|field| is_shared(field) && holds_more(field))
@@ -69,6 +71,7 @@ impl Steering {
             .filter(|field| !field.is_flattened() && !reads_key(own, field.key, usize::MAX));
         // A field that code of the user's reads may be optional, whatever its schema says.
         let may_fit = foreign.clone().any(|field| is_opaque(field.shape));
+        // `rival` fails cheaply by itself.
         if descents.is_empty() && !may_fit {
             return;
         }
@@ -76,6 +79,8 @@ impl Steering {
         let surest = foreign.clone().find(|field| !is_opaque(field.shape));
         let stops_at_unknown_key =
             rival.denies_unknown && !rival.fields.iter().any(Field::is_flattened);
+        // With `deny_unknown_fields`, `rival` fails at the first key that it lacks. It is enough to
+        // show the costly keys after that one.
         if stops_at_unknown_key
             && own_fields
                 .iter()
@@ -85,12 +90,14 @@ impl Steering {
                 .extend(descents.iter().map(|field| field.key));
             return;
         }
+        // A key that only `rival` has is shown first, with a value that it cannot read.
         let decoy = surest.or_else(|| foreign.next()).filter(|_| takes_decoys);
         self.decoys.extend(
             decoy
                 .map(|field| field.key)
                 .filter(|key| !self.decoys.contains(key)),
         );
+        // If nothing surely stops `rival`, `Effort` must count on one more reading of the object.
         let is_stopped = takes_decoys && surest.is_some();
         self.tries += usize::from(!descents.is_empty() && !is_stopped);
     }

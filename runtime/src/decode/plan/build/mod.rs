@@ -25,11 +25,11 @@ struct Outer {
     requirements: Vec<Requirement>,
     /// The tie of the strings and numbers within, from a `verbatim` further out.
     tie: Tie,
-    /// Innermost first.
+    /// The hooks so far, innermost first.
     hooks: Vec<Hook>,
     tests: Vec<&'static dyn Check>,
     is_left_out: bool,
-    /// Set at the outermost `Option`.
+    /// The hooks outside the outermost `Option`. It is `None` until an `Option` has been passed.
     null_hooks: Option<Vec<Hook>>,
     /// Code of the user's reads this very value.
     is_opaque: bool,
@@ -71,6 +71,7 @@ pub(super) fn plan(shape: &'static Shape, is_within_opaque: bool, arena: &'stati
     }
 }
 
+/// The plan of the `{"value": ..}` around a root that is not an object.
 pub(super) fn root_carrier(root: &'static Shape, arena: &'static Arena) -> Plan {
     let carrier = object(
         &[Field::bare(ROOT_KEY, root)],
@@ -83,9 +84,12 @@ pub(super) fn root_carrier(root: &'static Shape, arena: &'static Arena) -> Plan 
     }
 }
 
+/// Goes inwards through the wrappers of `shape`, collecting in `outer` what each adds, and plans
+/// the value at their core.
 fn plan_within(shape: &'static Shape, mut outer: Outer) -> Plan {
     let expects = match &shape.kind {
         schema::Kind::Named(named) => {
+            // The outermost name wins, so a newtype is known by its own name.
             return plan_within(
                 named.inner,
                 Outer {
@@ -104,6 +108,7 @@ fn plan_within(shape: &'static Shape, mut outer: Outer) -> Plan {
                     _ => {}
                 }
             }
+            // A tie from further out, such as to a quote, is not replaced.
             if noted.is_verbatim() && outer.tie == Tie::None {
                 outer.tie = Tie::InSource;
             }
@@ -113,10 +118,13 @@ fn plan_within(shape: &'static Shape, mut outer: Outer) -> Plan {
             return plan_within(noted.inner, outer);
         }
         schema::Kind::Optional(inner) => {
+            // Only the hooks seen so far stand outside the `Option`, and so are run on `None`.
             outer.null_hooks.get_or_insert_with(|| outer.hooks.clone());
             return plan_within(inner, outer);
         }
         schema::Kind::OptionalAsList(item) => {
+            // The list gets a plan of its own. It takes over what concerns an absent value, and the
+            // rest goes on to the item.
             let takes_null = outer.null_hooks.is_some();
             let null_hooks = outer
                 .null_hooks
@@ -176,6 +184,7 @@ fn plan_within(shape: &'static Shape, mut outer: Outer) -> Plan {
         schema::Kind::Union(shape) => Expect::Union(union(shape, &outer)),
     };
     let is_optional = outer.null_hooks.is_some();
+    // A list has no tie of its own. It has passed `outer.tie` on to its items.
     let tie = match &expects {
         Expect::Text(_) | Expect::Number(_) => outer.tie,
         Expect::Object(Object {
@@ -206,7 +215,8 @@ fn lazy_plan(shape: &'static Shape, outer: &Outer) -> LazyPlan {
     }
 }
 
-/// A part that a `verbatim` further out applies to. Such a part is never recursive, so it is planned at once.
+/// The plan of a field or an item that a `verbatim` further out applies to. Such a value is never
+/// recursive, so it is planned at once.
 fn tied_plan(shape: &'static Shape, tie: Tie, outer: &Outer) -> LazyPlan {
     let plan = plan_within(
         shape,

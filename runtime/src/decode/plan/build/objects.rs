@@ -6,6 +6,7 @@ use crate::decode::plan::{
 };
 use crate::schema::{self, Field, Hook, Shape};
 
+/// Plans an object with the `declared` fields.
 pub(super) fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
     // Which keys an untagged variant has decides which variant serde builds.
     let shows_every_key = outer.is_within_opaque || outer.earlier_variants.is_some();
@@ -13,6 +14,8 @@ pub(super) fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
     let (mut fields, mut members, mut flattened_hooks) = (Vec::new(), Vec::new(), Vec::new());
     for field in declared {
         let offset = fields.len();
+        // The inner struct's fields join this object's from `offset` on, so every index that refers
+        // to one of them is shifted by that much.
         if field.is_flattened()
             && let Plan {
                 expects: Expect::Object(inner),
@@ -59,6 +62,7 @@ pub(super) fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
             keys.push(field.key);
             aliases.extend(field.aliases().iter().map(|&alias| (alias, offset)));
             let has_default = field.serde.is_some_and(|serde| serde.has_default);
+            // With `serde(default)`, an absent key would give the default in place of `None`.
             let is_none_if_absent =
                 is_plain_option(field.shape) && !has_default && !shows_every_key;
             fields.push(LazyPlan {
@@ -68,6 +72,7 @@ pub(super) fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
             members.push(Member::Field(offset as u32));
         }
     }
+    // An empty list tells a cursor that each field is simply at its declared index.
     if !declared.iter().any(Field::is_flattened) {
         members.clear();
     }
@@ -86,9 +91,11 @@ pub(super) fn object(declared: &[Field], role: Role, outer: &Outer) -> Object {
     }
 }
 
+/// Plans a `Cited`, whose fields are the quote and then the value.
 pub(super) fn cited(shape: &schema::Object, outer: &Outer) -> Object {
     let mut cited = object(shape.fields, Role::Cited, outer);
     cited.built_keys.push("span");
+    // Under `verbatim`, the value must be in its own quote, and not just somewhere in the source.
     if outer.tie != Tie::None {
         cited.fields[1] = tied_plan(shape.fields[1].shape, Tie::InQuote, outer);
     }

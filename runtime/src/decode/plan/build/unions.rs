@@ -12,6 +12,8 @@ pub(super) fn union(shape: &schema::Union, outer: &Outer) -> Union {
             // serde copies a tagged enum too, if that is itself a variant of an untagged one.
             _ => outer.earlier_variants.map(|_| &[][..]),
         };
+        // The parser goes straight to a branch's plan, so each branch carries the enum's own
+        // checks.
         let (hooks, tests, is_within_opaque) = (
             outer.hooks.clone(),
             outer.tests.clone(),
@@ -36,12 +38,14 @@ pub(super) fn union(shape: &schema::Union, outer: &Outer) -> Union {
             _ => {}
         }
         let plan = outer.arena.keep(plan);
+        // The branches of a nested enum become this one's, so that the parser chooses only once.
         if let Expect::Union(nested) = &plan.expects {
             key = key.or(nested.tag.as_ref().map(|tag| tag.key.text));
             branches.extend(nested.branches.iter().map(|nested| Branch {
                 plan: nested.plan,
                 index,
             }));
+            // The nested enum's own plan is dropped, so its null needs a branch.
             if plan.takes_null {
                 let null = Plan {
                     null_hooks: plan.null_hooks.clone(),
@@ -75,9 +79,11 @@ pub(super) fn union(shape: &schema::Union, outer: &Outer) -> Union {
     union
 }
 
+/// The plan that reads a tag: one label for each variant, in the order of `Union::objects`.
 fn tags(union: &Union) -> Plan {
     let (mut names, mut aliases) = (Vec::new(), Vec::new());
     for (_, object) in union.objects() {
+        // A variant's first field is its tag, whose only label is the variant's name.
         if let Some(Expect::Labels(own)) = object.fields.first().map(|tag| &tag.get().expects) {
             aliases.extend(
                 own.names

@@ -6,9 +6,10 @@ use super::Breach;
 use crate::decode::exact::Exact;
 use crate::schema::{Bound, Requirement};
 
+/// Each requirement on a number, with its bound as it is written and as an exact value.
 pub(super) struct Bounds(pub Vec<(Requirement, Bound, Exact)>);
 
-/// Bounds hold for a float as the user gets it, after rounding.
+/// A float as the user gets it. Bounds must hold for that, and not for the digits in the reply.
 #[derive(Clone, Copy)]
 pub(super) enum Rounded {
     Single(f32),
@@ -34,6 +35,8 @@ impl Bounds {
 
     pub fn breaches(&self, number: &Exact, rounded: Option<Rounded>) -> Vec<Breach> {
         let breaches = self.0.iter().filter_map(|(requirement, bound, exact)| {
+            // `0.99999999999` is below 1, but as an `f32` it is 1, which an exclusive maximum of 1
+            // forbids.
             let order = match rounded {
                 Some(Rounded::Single(float)) => float.partial_cmp(&bound.digits.parse().ok()?)?,
                 Some(Rounded::Double(float)) => float.partial_cmp(&bound.nearest)?,
@@ -48,6 +51,7 @@ impl Bounds {
                 (Requirement::ExclusiveMaximum(_), Ordering::Greater | Ordering::Equal) => {
                     ("less than", "a number that is not")
                 }
+                // This goes by the digits, since as floats 0.3 is no multiple of 0.1.
                 (Requirement::MultipleOf(_), _) if !number.is_multiple_of(exact) => {
                     ("a multiple of", "a number that is not")
                 }

@@ -13,7 +13,7 @@ pub(in crate::decode) struct NumberChecks {
     bounds: Bounds,
     /// Integers that are valid with no further look.
     sure_integers: RangeInclusive<i64>,
-    /// The same for `f64`.
+    /// Floats that are valid with no further look.
     sure_floats: RangeInclusive<f64>,
     pub is_float: bool,
     /// A number that is written as an integer is given as one, although a fraction is valid too.
@@ -27,14 +27,17 @@ impl NumberChecks {
         const EMPTY: (f64, f64) = (1.0, 0.0);
 
         let bounds = Bounds::new(requirements);
+        // The sure range starts as that of the type, and each bound narrows it.
         let (mut low, mut high) = match *value {
             Value::Integer {
                 min,
                 max,
                 takes_zero: true,
             } => ((min as f64).max(-EXACT), (max as f64).min(EXACT)),
+            // A range cannot leave out zero, so a non-zero type is sure only of positive numbers.
             Value::Integer { max, .. } => (1.0, (max as f64).min(EXACT)),
             Value::Float { is_single: false } | Value::Number => (-EXACT, EXACT),
+            // An `f32` must be rounded from its digits, which the shortcut does not do.
             _ => EMPTY,
         };
         for (requirement, bound, _) in &bounds.0 {
@@ -79,10 +82,11 @@ impl NumberChecks {
         }
     }
 
-    /// The node for `number`, which is written `text`, and what is wrong with it.
+    /// The value of `number`, which is written as `text`, or else all that is wrong with it.
     pub fn read(&self, text: &str, number: &Exact) -> Result<Number, Vec<Breach>> {
         let out_of_range = |expected: String| vec![Breach::new(expected, "one outside that range")];
         let (read, rounded) = match *self.value {
+            // `3.0` and `3e2` are whole, and so count as integers.
             Value::Integer { .. } if !number.is_whole() => {
                 return Err(vec![Breach::new("an integer", "a fraction")]);
             }
@@ -104,12 +108,14 @@ impl NumberChecks {
                     None => return Err(out_of_range(format!("an integer from {min} to {max}"))),
                 }
             }
+            // A number of no fixed type stays an integer if it was written as one.
             Value::Number if let Ok(integer) = text.parse::<u64>() => {
                 (Number::Node(Node::U64(integer)), None)
             }
             Value::Number if let Ok(integer) = text.parse::<i64>() => {
                 (Number::Node(Node::I64(integer)), None)
             }
+            // A float would silently round an integer such as 123456789012345678901.
             Value::Number if loses_digits(text) => {
                 return Err(out_of_range("an integer that fits 64 bits".into()));
             }
@@ -145,6 +151,7 @@ impl Number {
     fn integer(is_negative: bool, magnitude: u128) -> Self {
         match (is_negative, u64::try_from(magnitude)) {
             (false, Ok(small)) => Self::Node(Node::U64(small)),
+            // The magnitude of `i64::MIN` does not fit an `i64`, so the negation has to wrap.
             (true, Ok(small)) if small <= 1 << 63 => {
                 Self::Node(Node::I64(small.cast_signed().wrapping_neg()))
             }

@@ -41,7 +41,8 @@ impl TextChecks {
             }
         }
         let grows = parsed.is_none() && choices.is_none() && formats.is_empty();
-        // A character takes one to four bytes.
+        // Limits count characters, and each takes one to four bytes. So 5 bytes surely hold 2
+        // characters, and `most` bytes never hold more than `most`.
         let surely_enough = least.saturating_mul(4).saturating_sub(3);
         Self {
             parsed,
@@ -54,6 +55,7 @@ impl TextChecks {
             sure_lengths: if grows {
                 surely_enough..=most
             } else {
+                // The range is empty, because a format or a choice always needs a look.
                 RangeInclusive::new(1, 0)
             },
             lengths: least..=most,
@@ -80,6 +82,7 @@ impl TextChecks {
         let other = |expected: &str| Breach::new(expected, "another string");
         let mut breaches = Vec::new();
         if let Some(parsed) = self.parsed {
+            // If it is not a date at all, say, its other faults are of no interest.
             if !(parsed.accepts)(text) {
                 return vec![other(parsed.expected)];
             }
