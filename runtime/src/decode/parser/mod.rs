@@ -113,8 +113,6 @@ impl Blanks {
 #[derive(Clone, Copy, Default)]
 pub(super) struct UnknownKeys {
     pub count: usize,
-    /// Where the first of them was found in the text.
-    pub first_at: usize,
     /// One of them is a keyword of JSON Schema.
     pub echo_schema: bool,
 }

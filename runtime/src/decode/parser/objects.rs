@@ -152,7 +152,7 @@ impl Parser {
                     self.top.current.wrapping_add(1) as usize,
                 ) {
                     Some(index) => self.enter_field(object, index),
-                    None => self.other_key(text, object, key, *at),
+                    None => self.other_key(text, object, key),
                 }
             }
             FrameKind::Probe(union) => {
@@ -164,7 +164,7 @@ impl Parser {
             // A wrapper may have only one key, so `note` in `{"result":{..},"note":1}` is a fault.
             FrameKind::Wrapper => {
                 let key = self.spanned(text, key).to_owned();
-                self.unknown_key(&key, *at);
+                self.unknown_key(&key);
             }
             _ => self.skip_next(),
         }
@@ -203,7 +203,7 @@ impl Parser {
     /// Handles a key that is not exactly one of the object's: an alias, a wrapper or an unknown
     /// key.
     #[cold]
-    fn other_key(&mut self, text: &str, object: &'static Object, key: Span, at: usize) {
+    fn other_key(&mut self, text: &str, object: &'static Object, key: Span) {
         let key = self.spanned(text, key).to_owned();
         if self.options.repairs {
             // Only a key that names a variant may come in another letter case, as a label may.
@@ -221,7 +221,7 @@ impl Parser {
                 return;
             }
         }
-        self.unknown_key(&key, at);
+        self.unknown_key(&key);
     }
 
     /// Whether `key` may only wrap the object, as in `{"result":{"n":1}}`.
@@ -247,12 +247,12 @@ impl Parser {
     #[inline(always)]
     pub(super) fn wrapped(&mut self, text: &str, at: &mut usize) -> Next {
         let holds_object = self.peek(text, at)? == b'{';
-        self.unwrap_or_skip(holds_object, *at);
+        self.unwrap_or_skip(holds_object);
         Ok(State::Value)
     }
 
     #[cold]
-    fn unwrap_or_skip(&mut self, holds_object: bool, at: usize) {
+    fn unwrap_or_skip(&mut self, holds_object: bool) {
         let key = self.wrapper_key.take().unwrap_or_default();
         if holds_object {
             self.repair_here(RepairKind::Unwrapped);
@@ -260,21 +260,18 @@ impl Parser {
             self.top.kind = FrameKind::Wrapper;
             self.expect_next(self.top.plan, self.top.slot);
         } else {
-            self.unknown_key(&key, at);
+            self.unknown_key(&key);
         }
     }
 
     #[cold]
-    fn unknown_key(&mut self, key: &str, at: usize) {
+    fn unknown_key(&mut self, key: &str) {
         // Only the keys of the outermost object tell whether the reply follows another schema.
         if self
             .parents
             .iter()
             .all(|parent| matches!(parent.kind, FrameKind::Outside | FrameKind::Wrapper))
         {
-            if self.unknown_keys.count == 0 {
-                self.unknown_keys.first_at = at;
-            }
             self.unknown_keys.count += 1;
             self.unknown_keys.echo_schema |= ["properties", "$schema", "$defs"].contains(&key);
         }
