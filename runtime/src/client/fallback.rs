@@ -1,7 +1,9 @@
 //! Hands a call that has failed to another client.
 
+use super::conversation::EarlierTurn;
 use super::handle::Client;
 use super::settings::FallbackClient;
+use crate::api::message::Message;
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 
@@ -41,6 +43,31 @@ impl Client {
         Some(next)
     }
 
+    /// The earlier turns that a fallback would bring of its own, with their files read.
+    pub(super) async fn turns_of_fallback(&self) -> Result<Vec<Message>, Error> {
+        let mut messages = Vec::new();
+        let mut fallbacks = std::iter::successors(self.fallback(), Self::fallback);
+        // The first client in the chain that has turns hands them down to all after it.
+        if self.settings.earlier_turns.is_empty()
+            && let Some(fallback) = fallbacks.find(|next| !next.settings.earlier_turns.is_empty())
+        {
+            for turn in &fallback.settings.earlier_turns {
+                let (input, answer) = match turn {
+                    EarlierTurn::User(input) => (Some(input), None),
+                    EarlierTurn::Assistant(text) => (None, Some(text)),
+                    EarlierTurn::Example(input, text) | EarlierTurn::Answered(input, text) => {
+                        (Some(input), Some(text))
+                    }
+                };
+                if let Some(input) = input {
+                    messages.push(Message::user(input.load().await?));
+                }
+                messages.extend(answer.map(|text| Message::assistant(text)));
+            }
+        }
+        Ok(messages)
+    }
+
     /// Whether another vendor could do better than this client, which has failed with `error`.
     pub(super) fn falls_back_on(&self, error: &Error) -> bool {
         use ErrorKind::*;
@@ -48,6 +75,8 @@ impl Client {
             // These are the user's to fix or to decide, and a refusal is not to be got round.
             InvalidOptions | InvalidInput | GaveUp | Deadline | SpendCap | Refusal | Blocked
             | TokenLimit => false,
+            // Otherwise a tenant with a bad key or an empty account would be served on the fallback's key.
+            MissingKey | BadKey | NoCredit => !self.shared.needs_key_per_request,
             // With `ask_again(false)`, the user wants the first wrong answer and no second opinion.
             WrongValues => self.settings.limits.asks_again,
             _ => true,

@@ -32,6 +32,8 @@ pub(crate) struct Prepared {
     pub decoding: DecodeOptions,
     /// The earlier turns, and the input.
     pub messages: Vec<Message>,
+    /// A fallback's own earlier turns. They are read only for a store, which hashes them.
+    pub turns_of_fallback: Vec<Message>,
 }
 
 impl Prepared {
@@ -87,7 +89,12 @@ impl Prepared {
         parts
             .try_for_each(|part| server.protocol().check_part(part))
             .map_err(|problem| Error::new(ErrorKind::InvalidInput, problem))?;
+        let turns_of_fallback = match settings.store {
+            Some(_) => client.turns_of_fallback().await?,
+            None => Vec::new(),
+        };
         Ok(Self {
+            turns_of_fallback,
             client,
             schema,
             identity: identity.finish(),

@@ -187,3 +187,21 @@ async fn an_option_that_the_fallback_would_ignore_is_refused_unless_the_first_cl
     assert_eq!(error.kind(), ErrorKind::InvalidOptions);
     assert_eq!(router.request_count(), 0);
 }
+
+#[tokio::test]
+async fn a_tenant_without_a_working_account_is_not_served_on_the_fallbacks_key() {
+    let cases = [
+        (401, Err(ErrorKind::BadKey)),
+        (402, Err(ErrorKind::NoCredit)),
+        (503, Ok(shipment())),
+    ];
+    for (status, expected) in cases {
+        let first = FakeRouter::replying([Reply::error(status, "No.", json!(null))]);
+        let second = FakeRouter::replying([good()]);
+        let builder = first.builder().key_for_each_request().max_attempts(1);
+        let client = builder.fallback_client(second.client()).build().unwrap();
+        let request = client.extract::<Shipment>(NOTE).api_key(FakeRouter::KEY);
+        assert_eq!(request.await.map_err(|error| error.kind()), expected);
+        assert_eq!(second.request_count(), usize::from(expected.is_ok()));
+    }
+}

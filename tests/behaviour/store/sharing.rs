@@ -147,6 +147,26 @@ fn a_store_that_only_the_fallback_has_is_refused() {
     );
 }
 
+#[tokio::test]
+async fn a_change_to_a_fallbacks_own_prompt_or_examples_asks_again() {
+    let (router, _folder, client) = stored([good()]);
+    let fallbacks = [
+        router.builder(),
+        router.builder().system("Be brief."),
+        router.builder().system("Be exact."),
+        router.builder().example("One note.", shipment()),
+        router.builder().example("Another note.", shipment()),
+    ];
+    for (earlier, fallback) in fallbacks.into_iter().enumerate() {
+        let fallback = fallback.build().unwrap();
+        for _ in 0..2 {
+            let request = client.extract::<Shipment>(NOTE);
+            request.fallback_client(fallback.clone()).await.unwrap();
+            assert_eq!(router.request_count(), earlier + 1);
+        }
+    }
+}
+
 const INPUTS: usize = 10_000;
 const CONCURRENCY: usize = 16;
 

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::hash::sha256;
-use crate::api::message::{Location, Part, Role};
+use crate::api::message::{Location, Message, Part, Role};
 use crate::api::options::Mode;
 use crate::client::handle::Client;
 use crate::client::prepared::Prepared;
@@ -24,6 +24,11 @@ pub(super) struct HashedRequest<'a> {
     allow_invention: bool,
     messages: Vec<Turn<'a>>,
     schema: &'a RawValue,
+    /// A fallback's own system prompt, which it uses if the request has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fallback_system: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fallback_messages: Vec<Turn<'a>>,
 }
 
 #[derive(Serialize)]
@@ -49,25 +54,33 @@ enum Content<'a> {
 
 impl<'a> HashedRequest<'a> {
     pub fn of(prepared: &'a Prepared, ignores_address: bool) -> Self {
-        let clients = std::iter::successors(Some(prepared.client.clone()), Client::fallback);
-        let turns = prepared.messages.iter().map(|turn| Turn {
-            role: turn.role,
-            parts: turn.parts.iter().map(content).collect(),
-        });
+        let clients = || std::iter::successors(Some(prepared.client.clone()), Client::fallback);
+        let system = prepared.client.settings.system.as_deref();
+        let first_system = || clients().find_map(|client| client.settings.system.clone());
         Self {
-            servers: clients
+            servers: clients()
                 .map(|client| server(&client, ignores_address))
                 .collect(),
-            system: prepared.client.settings.system.as_deref(),
+            system,
             allow_invention: prepared.client.settings.may_invent,
-            messages: turns.collect(),
+            messages: turns(&prepared.messages),
             schema: prepared.schema.raw(),
+            fallback_system: system.is_none().then(first_system).flatten(),
+            fallback_messages: turns(&prepared.turns_of_fallback),
         }
     }
 
     pub fn key(&self) -> String {
         sha256(&serde_json::to_vec(self).expect("all of its keys are strings"))
     }
+}
+
+fn turns(messages: &[Message]) -> Vec<Turn<'_>> {
+    let turns = messages.iter().map(|message| Turn {
+        role: message.role,
+        parts: message.parts.iter().map(content).collect(),
+    });
+    turns.collect()
 }
 
 fn content(part: &Part) -> Content<'_> {
