@@ -8,24 +8,26 @@ use std::time::Duration;
 use async_openai::config::OpenAIConfig;
 use async_openai::types::chat::{CreateChatCompletionResponse, CreateChatCompletionStreamResponse};
 use base64::Engine;
+use common::checked::Bookings;
 use common::process::{cpu_seconds, server};
 use common::{Invoice, SIZES, Workload, median, shown};
 use futures_util::{StreamExt, TryStreamExt};
 use nix::sys::resource::UsageWho::RUSAGE_SELF;
 use serde_json::{Value, json};
 use strictly::testing::{FakeEndpoint, FakeRouter, Reply};
-use strictly::{Attachment, Client, Event, Input, StructuredOutput};
+use strictly::{Api, Attachment, Client, Event, Input, StructuredOutput};
 
 type Peer = async_openai::Client<OpenAIConfig>;
 
 /// The input says how many bytes the reply should have. Each event has four characters.
 fn router() -> FakeRouter {
     FakeRouter::start([FakeEndpoint::answering("Fake", |request| {
-        let invoice = Invoice::sample(
-            request.last_message().parse().unwrap(),
-            &mut fastrand::Rng::with_seed(1),
-        );
-        Reply::json(invoice).paced(4, Duration::ZERO)
+        let (input, random) = (request.last_message(), &mut fastrand::Rng::with_seed(1));
+        let reply = match input.strip_prefix("bookings ") {
+            Some(bytes) => Reply::json(Bookings::sample(bytes.parse().unwrap(), random)),
+            None => Reply::json(Invoice::sample(input.parse().unwrap(), random)),
+        };
+        reply.paced(4, Duration::ZERO)
     })])
 }
 
@@ -113,26 +115,65 @@ fn main() {
             },
             &|| drop(runtime.block_on(peer_whole(&peer, body(false)))),
         ];
-        let (repeats, mut times) = (
-            if pdf.is_some() {
-                1
-            } else {
-                (30_000 / bytes).max(1)
-            },
-            contenders.map(|_| Vec::new()),
-        );
-        for _ in 0..5 {
-            for (contender, times) in contenders.iter().zip(&mut times) {
-                let before = cpu_seconds(RUSAGE_SELF);
-                (0..repeats).for_each(|_| contender());
-                times.push((cpu_seconds(RUSAGE_SELF) - before) / repeats as f64);
-            }
-        }
-        println!(
-            "| {name} | {} |",
-            times.map(|times| shown(median(times))).join(" | ")
-        );
+        let repeats = if pdf.is_some() { 1 } else { 30_000 / bytes };
+        print_row(&name, repeats, contenders);
     }
+    protocols(&server.url, &runtime);
+}
+
+/// An awaited call in each protocol. The type is one that every protocol takes.
+fn protocols(url: &str, runtime: &tokio::runtime::Runtime) {
+    println!(
+        "\n| Call | OpenRouter | OpenAI | Anthropic | Gemini | Ollama |\n|---|---|---|---|---|---|"
+    );
+    let apis = [
+        Api::OpenRouter,
+        Api::OpenAi,
+        Api::Anthropic,
+        Api::Gemini,
+        Api::Ollama,
+    ];
+    let clients = apis.map(|api| {
+        let model = if api == Api::OpenRouter {
+            "fake/model"
+        } else {
+            "model"
+        };
+        let builder = Client::builder(model).api(api).base_url(url);
+        builder.api_key(FakeRouter::KEY).build().unwrap()
+    });
+    for (size, bytes) in SIZES {
+        for (framing, is_streamed) in [("streamed", true), ("unstreamed", false)] {
+            let calls = clients.each_ref().map(|client| {
+                move || {
+                    let request = client.extract::<Bookings>(format!("bookings {bytes}"));
+                    let call = request.stream_on_wire(is_streamed).with_report();
+                    drop(runtime.block_on(call).unwrap());
+                }
+            });
+            let contenders = calls.each_ref().map(|call| call as &dyn Fn());
+            print_row(
+                &format!("{size} reply, {framing}"),
+                30_000 / bytes,
+                contenders,
+            );
+        }
+    }
+}
+
+/// Prints each contender's median CPU time, over rounds in which they take turns.
+fn print_row<const N: usize>(name: &str, repeats: usize, contenders: [&dyn Fn(); N]) {
+    let repeats = repeats.max(1);
+    let mut times = contenders.map(|_| Vec::new());
+    for _ in 0..9 {
+        for (contender, times) in contenders.iter().zip(&mut times) {
+            let before = cpu_seconds(RUSAGE_SELF);
+            (0..repeats).for_each(|_| contender());
+            times.push((cpu_seconds(RUSAGE_SELF) - before) / repeats as f64);
+        }
+    }
+    let medians = times.map(|times| shown(median(times)));
+    println!("| {name} | {} |", medians.join(" | "));
 }
 
 async fn watch(request: strictly::Extract<'_, Invoice>) {
