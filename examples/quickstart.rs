@@ -28,9 +28,8 @@ async fn main() -> anyhow::Result<()> {
 
     let (client, server) = match std::env::var("LOCAL_MODEL_URL") {
         Ok(url) => (
-            with_examples(Client::builder("SmolLM2-360M-Instruct").openai_compatible(url))
-                .build()?,
-            "local llama.cpp",
+            with_examples(Client::builder("local").openai_compatible(url)).build()?,
+            "the local server",
         ),
         Err(_) => (Client::new("openai/gpt-4o")?, "an unnamed provider"),
     };
