@@ -4,7 +4,7 @@ mod serialize;
 
 use super::effort::Effort;
 use super::plan::{Expect, Flattened, Member, Object, Plan};
-use super::reader::{Reader, Source};
+use super::reader::{ParsedReply, Reader};
 use super::tree::{Node, Packing, Span, Status, Tree};
 use super::written::Written;
 use crate::schema::{Class, Shape};
@@ -275,7 +275,7 @@ impl<'a> Cursor<'a> {
         effort: Effort,
         read: impl FnOnce(Reader<'_, '_>) -> R,
     ) -> R {
-        let source = Source {
+        let parsed = ParsedReply {
             reply: self.reply,
             tree: self.tree,
         };
@@ -284,7 +284,7 @@ impl<'a> Cursor<'a> {
         effort.on_enough_stack(&mut || {
             result = read
                 .take()
-                .map(|read| read(Reader::new(&source, &self.node)))
+                .map(|read| read(Reader::new(&parsed, &self.node)))
         });
         result.expect("the closure is run once")
     }

@@ -3,16 +3,17 @@
 //! Each method calls only the visitor method that its hint asks for, which keeps the code that is
 //! generated for each user type small.
 
-use serde::de::value::BorrowedStrDeserializer;
-use serde::de::{
-    self, DeserializeOwned, DeserializeSeed, Deserializer, Expected, Unexpected, Visitor,
-};
+mod access;
+
+use serde::de::{self, DeserializeOwned, Deserializer, Expected, Unexpected, Visitor};
+
+use access::{Fields, Items, PresentFields, Variant};
 
 use super::build_error::BuildError;
 use super::plan::Object;
 use super::tree::{Node, Packing, Span, Tree, float};
 
-pub(super) struct Source<'a> {
+pub(super) struct ParsedReply<'a> {
     pub reply: &'a str,
     pub tree: &'a Tree,
 }
@@ -20,7 +21,7 @@ pub(super) struct Source<'a> {
 /// `'a` is the life of the reply's text, and `'n` that of the node, which may be a passing copy.
 #[derive(Clone, Copy)]
 pub struct Reader<'a, 'n> {
-    source: &'a Source<'a>,
+    parsed: &'a ParsedReply<'a>,
     node: &'n Node,
 }
 
@@ -29,8 +30,8 @@ type Rearranged = (Vec<&'static str>, Vec<Node>);
 
 impl<'a, 'n> Reader<'a, 'n> {
     #[inline]
-    pub(super) fn new(source: &'a Source<'a>, node: &'n Node) -> Self {
-        Self { source, node }
+    pub(super) fn new(parsed: &'a ParsedReply<'a>, node: &'n Node) -> Self {
+        Self { parsed, node }
     }
 
     pub fn build<T: DeserializeOwned>(self) -> Result<T, BuildError> {
@@ -42,7 +43,7 @@ impl<'a, 'n> Reader<'a, 'n> {
         // Each item is compared with all before it, which is quick only for a few.
         const MOST_ITEMS: usize = 16;
         let is_map = matches!(self.node, Node::List { traits, .. } if traits.is_map());
-        let scalar = |item: &'a Node| match self.source.tree.children(item) {
+        let scalar = |item: &'a Node| match self.parsed.tree.children(item) {
             [key, ..] if is_map => key,
             _ => item,
         };
@@ -65,18 +66,18 @@ impl<'a, 'n> Reader<'a, 'n> {
 
     #[inline]
     fn spanned(self, span: Span) -> &'a str {
-        span.of(self.source.reply, &self.source.tree.copied)
+        span.of(self.parsed.reply, &self.parsed.tree.copied)
     }
 
     #[inline]
     fn children(self) -> &'a [Node] {
-        self.source.tree.children(self.node)
+        self.parsed.tree.children(self.node)
     }
 
     #[inline]
     fn text(self) -> Option<&'a str> {
         match *self.node {
-            Node::Text(span, _) => span.get(self.source.reply, &self.source.tree.copied),
+            Node::Text(span, _) => span.get(self.parsed.reply, &self.parsed.tree.copied),
             _ => self.other_text(),
         }
     }
@@ -111,7 +112,7 @@ impl<'a, 'n> Reader<'a, 'n> {
             (&rearranged.0[..], &rearranged.1[..])
         };
         visitor.visit_map(Fields {
-            source: self.source,
+            parsed: self.parsed,
             keys,
             values,
             next: 0,
@@ -145,7 +146,7 @@ impl<'a, 'n> Reader<'a, 'n> {
     #[inline]
     fn items(self) -> Items<'a> {
         Items {
-            source: self.source,
+            parsed: self.parsed,
             rest: self.children().iter(),
             value: &Node::Missing,
         }
@@ -229,7 +230,7 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
                     ))
                 });
                 visitor.visit_map(PresentFields {
-                    source: self.source,
+                    parsed: self.parsed,
                     rest: present,
                     value: Node::Missing,
                 })
@@ -319,11 +320,11 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         visitor.visit_enum(match (self.text(), self.node) {
             (Some(name), _) => Variant {
                 name,
-                content: Reader::new(self.source, &Node::Null),
+                content: Reader::new(self.parsed, &Node::Null),
             },
             (_, Node::Object { object, .. }) if object.fields.len() == 1 => Variant {
                 name: object.keys.get(0),
-                content: Reader::new(self.source, &self.children()[0]),
+                content: Reader::new(self.parsed, &self.children()[0]),
             },
             _ => {
                 return Err(BuildError::ours(
@@ -343,170 +344,5 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
     serde::forward_to_deserialize_any! {
         <W: Visitor<'a>>
         i128 u128 f32 bytes byte_buf unit unit_struct tuple_struct
-    }
-}
-
-struct Fields<'a, 'n> {
-    source: &'a Source<'a>,
-    keys: &'n [&'static str],
-    values: &'n [Node],
-    next: usize,
-}
-
-impl<'a> de::MapAccess<'a> for Fields<'a, '_> {
-    type Error = BuildError;
-
-    #[inline]
-    fn next_key_seed<K: DeserializeSeed<'a>>(
-        &mut self,
-        seed: K,
-    ) -> Result<Option<K::Value>, BuildError> {
-        match self.keys.get(self.next) {
-            Some(key) => seed
-                .deserialize(BorrowedStrDeserializer::new(key))
-                .map(Some),
-            None => Ok(None),
-        }
-    }
-
-    #[inline]
-    fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Result<V::Value, BuildError> {
-        let node = self.values.get(self.next).unwrap_or(&Node::Missing);
-        self.next += 1;
-        seed.deserialize(Reader::new(self.source, node))
-    }
-
-    #[inline]
-    fn size_hint(&self) -> Option<usize> {
-        Some(self.keys.len().saturating_sub(self.next))
-    }
-}
-
-/// The fields of an object that leaves out the keys which have no value.
-struct PresentFields<'a, I> {
-    source: &'a Source<'a>,
-    rest: I,
-    /// The value of the key that was just read.
-    value: Node,
-}
-
-impl<'a, I: Iterator<Item = (&'static str, Node)>> de::MapAccess<'a> for PresentFields<'a, I> {
-    type Error = BuildError;
-
-    #[inline]
-    fn next_key_seed<K: DeserializeSeed<'a>>(
-        &mut self,
-        seed: K,
-    ) -> Result<Option<K::Value>, BuildError> {
-        let Some((key, value)) = self.rest.next() else {
-            return Ok(None);
-        };
-        self.value = value;
-        seed.deserialize(BorrowedStrDeserializer::new(key))
-            .map(Some)
-    }
-
-    #[inline]
-    fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Result<V::Value, BuildError> {
-        seed.deserialize(Reader::new(self.source, &self.value))
-    }
-}
-
-struct Items<'a> {
-    source: &'a Source<'a>,
-    rest: std::slice::Iter<'a, Node>,
-    /// The value of the entry whose key was just read.
-    value: &'a Node,
-}
-
-impl<'a> de::SeqAccess<'a> for Items<'a> {
-    type Error = BuildError;
-
-    #[inline]
-    fn next_element_seed<T: DeserializeSeed<'a>>(
-        &mut self,
-        seed: T,
-    ) -> Result<Option<T::Value>, BuildError> {
-        match self.rest.next() {
-            Some(node) => seed.deserialize(Reader::new(self.source, node)).map(Some),
-            None => Ok(None),
-        }
-    }
-
-    #[inline]
-    fn size_hint(&self) -> Option<usize> {
-        Some(self.rest.len())
-    }
-}
-
-impl<'a> de::MapAccess<'a> for Items<'a> {
-    type Error = BuildError;
-
-    fn next_key_seed<K: DeserializeSeed<'a>>(
-        &mut self,
-        seed: K,
-    ) -> Result<Option<K::Value>, BuildError> {
-        let Some([key, value, ..]) = self
-            .rest
-            .next()
-            .map(|entry| self.source.tree.children(entry))
-        else {
-            return Ok(None);
-        };
-        self.value = value;
-        seed.deserialize(Reader::new(self.source, key)).map(Some)
-    }
-
-    fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Result<V::Value, BuildError> {
-        seed.deserialize(Reader::new(self.source, self.value))
-    }
-}
-
-struct Variant<'a> {
-    name: &'a str,
-    content: Reader<'a, 'a>,
-}
-
-impl<'a> de::EnumAccess<'a> for Variant<'a> {
-    type Error = BuildError;
-    type Variant = Reader<'a, 'a>;
-
-    #[inline]
-    fn variant_seed<V: DeserializeSeed<'a>>(
-        self,
-        seed: V,
-    ) -> Result<(V::Value, Self::Variant), BuildError> {
-        Ok((
-            seed.deserialize(BorrowedStrDeserializer::<BuildError>::new(self.name))?,
-            self.content,
-        ))
-    }
-}
-
-impl<'a> de::VariantAccess<'a> for Reader<'a, '_> {
-    type Error = BuildError;
-
-    #[inline]
-    fn unit_variant(self) -> Result<(), BuildError> {
-        match self.node {
-            Node::Null => Ok(()),
-            _ => Err(Self::mismatch(&"a variant without data")),
-        }
-    }
-
-    fn newtype_variant_seed<T: DeserializeSeed<'a>>(self, seed: T) -> Result<T::Value, BuildError> {
-        seed.deserialize(self)
-    }
-
-    fn tuple_variant<V: Visitor<'a>>(self, _: usize, visitor: V) -> Result<V::Value, BuildError> {
-        self.deserialize_seq(visitor)
-    }
-
-    fn struct_variant<V: Visitor<'a>>(
-        self,
-        _: &[&str],
-        visitor: V,
-    ) -> Result<V::Value, BuildError> {
-        self.deserialize_struct("", &[], visitor)
     }
 }
