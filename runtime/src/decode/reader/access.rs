@@ -7,6 +7,7 @@ use super::{ParsedReply, Reader};
 use crate::decode::BuildError;
 use crate::decode::tree::Node;
 
+/// An object's fields. `values` may be longer than `keys`, which decides where they end.
 pub(super) struct Fields<'a, 'n> {
     pub parsed: &'a ParsedReply<'a>,
     pub keys: &'n [&'static str],
@@ -73,6 +74,7 @@ impl<'a, I: Iterator<Item = (&'static str, Node)>> de::MapAccess<'a> for Present
     }
 }
 
+/// A list's items, or a map's entries.
 pub(super) struct Items<'a> {
     pub parsed: &'a ParsedReply<'a>,
     pub rest: std::slice::Iter<'a, Node>,
@@ -107,6 +109,7 @@ impl<'a> de::MapAccess<'a> for Items<'a> {
         &mut self,
         seed: K,
     ) -> Result<Option<K::Value>, BuildError> {
+        // A map travels as a list of `{"key": .., "value": ..}` objects.
         let Some([key, value, ..]) = self
             .rest
             .next()
@@ -123,6 +126,7 @@ impl<'a> de::MapAccess<'a> for Items<'a> {
     }
 }
 
+/// An enum's variant. The content of one without data is null.
 pub(super) struct Variant<'a> {
     pub name: &'a str,
     pub content: Reader<'a, 'a>,

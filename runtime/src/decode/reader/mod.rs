@@ -13,19 +13,24 @@ use super::build_error::BuildError;
 use super::plan::Object;
 use super::tree::{Node, Packing, Span, Tree, float};
 
+/// A tree and the text that its spans point into. A reader holds both through one pointer, which
+/// keeps it small.
 pub(super) struct ParsedReply<'a> {
     pub reply: &'a str,
     pub tree: &'a Tree,
 }
 
-/// `'a` is the life of the reply's text, and `'n` that of the node, which may be a passing copy.
+/// A serde `Deserializer` for one value of a reply.
+///
+/// `'a` is the lifetime of the reply's text, and `'n` that of the node, which may be a temporary
+/// copy.
 #[derive(Clone, Copy)]
 pub struct Reader<'a, 'n> {
     parsed: &'a ParsedReply<'a>,
     node: &'n Node,
 }
 
-/// An object's keys and values, where those in the tree are not what serde is to be shown.
+/// The keys and values that serde is shown of an object, if they differ from those in the tree.
 type Rearranged = (Vec<&'static str>, Vec<Node>);
 
 impl<'a, 'n> Reader<'a, 'n> {
@@ -82,6 +87,7 @@ impl<'a, 'n> Reader<'a, 'n> {
         }
     }
 
+    /// The text of a label, or the spelling of a string that was made for serde.
     fn other_text(self) -> Option<&'a str> {
         match *self.node {
             Node::Label(labels, index) => Some(labels.names.get(index as usize)),
@@ -119,6 +125,7 @@ impl<'a, 'n> Reader<'a, 'n> {
         })
     }
 
+    /// Lists the fields of an object that is packed, or that must steer serde to its variant.
     #[cold]
     fn rearrange(self, object: &'static Object, packing: Packing, is_steered: bool) -> Rearranged {
         let fields = object
@@ -134,6 +141,7 @@ impl<'a, 'n> Reader<'a, 'n> {
             .map(|(_, (&key, node))| (key, node.unwrap_or(Node::Null)))
             .collect();
         if is_steered {
+            // The sort is stable, so it only moves the late keys to the end.
             shown.sort_by_key(|(key, _)| object.steering.late_keys.contains(key));
             shown.splice(
                 ..0,
@@ -192,6 +200,7 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         match *self.node {
             Node::Missing | Node::Invalid(_) => Err(Self::mismatch(&visitor)),
             Node::Null | Node::Omitted(_) => visitor.visit_unit(),
+            // These bytes are not UTF-8, so not even a string type can read them.
             Node::Decoy => visitor.visit_borrowed_bytes(b"\xFF"),
             Node::Boolean(value) => visitor.visit_bool(value),
             Node::U64(value) => visitor.visit_u64(value),
@@ -215,6 +224,7 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
             Node::Text(..) | Node::Label(..) | Node::Respelled { .. } => {
                 self.deserialize_str(visitor)
             }
+            // An optional field of a run-time schema has no key in the value if it was not given.
             Node::Object {
                 object, packing, ..
             } if object.leaves_out => {
@@ -277,6 +287,7 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         }
         let mut items = self.items();
         let value = visitor.visit_seq(&mut items)?;
+        // A visitor that stops early, as that of a tuple does, would silently drop the rest.
         match items.rest.len() {
             0 => Ok(value),
             _ => Err(BuildError::ours(
@@ -318,6 +329,7 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         visitor: V,
     ) -> Result<V::Value, BuildError> {
         visitor.visit_enum(match (self.text(), self.node) {
+            // A variant without data is written as `"Stop"`, and one with data as `{"Move":3}`.
             (Some(name), _) => Variant {
                 name,
                 content: Reader::new(self.parsed, &Node::Null),
