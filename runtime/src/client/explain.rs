@@ -101,6 +101,9 @@ fn remedy(kind: ErrorKind, attempt: &Attempt, context: &Context<'_>) -> String {
         }
         ErrorKind::RateLimited => "Send fewer requests at once, or add `fallback_models`",
         ErrorKind::BadKey if context.client.shared.backend.is_some() => "Check the back end's key",
+        ErrorKind::BadKey if context.client.shared.needs_key_per_request => {
+            "Check the key given to `api_key`"
+        }
         ErrorKind::BadKey => {
             let variable = context
                 .client

@@ -26,6 +26,7 @@ const WORDINGS: &[(u16, &str, ErrorKind, ErrorKind)] = &[
     (400, "Total tokens of image and text exceed max message tokens.", ContextTooLong, ContextTooLong),
     (413, "No.", ContextTooLong, ContextTooLong),
     (400, "API key not valid. Please pass a valid API key.", BadKey, ProviderRejected),
+    (400, "This organization has been disabled.", BadKey, ProviderRejected),
     (400, "Incorrect API key provided: a***z.", BadKey, ProviderRejected),
     (403, "The security token included in the request is invalid.", BadKey, ProviderRejected),
     (401, "Who are you?", BadKey, ProviderRejected),

@@ -120,6 +120,8 @@ pub(super) const ERRORS: &[Row] = &[
     Row(ANY, Class(&["invalid_api_key", "wrong_api_key", "API_KEY_INVALID", "UNAUTHENTICATED", "authentication_error", "authentication"]), &BAD_KEY),
     Row(REFUSALS, Words(r"(invalid|incorrect|wrong|missing|expired|bad|no|a valid) (x-)?(api|access|auth\w*|subscription|bearer)[ _-]?(key|token)|invalid (\w+ )?credentials|authentication failed"), &BAD_KEY),
     Row(REFUSALS, Words(r"(api[ _-]?key|security token)( \S+){0,6} (not valid|invalid|incorrect|expired|revoked|disabled|leaked|not found|missing)"), &BAD_KEY),
+    // Anthropic's 400 for an account that is closed.
+    Row(REFUSALS, Words(r"(organi[sz]ation|account) (has been|is|was) (disabled|deactivated|suspended)"), &BAD_KEY),
     Row(&[401..=401], Always, &BAD_KEY),
     Row(&[402..=402], Always, &NO_CREDIT),
 

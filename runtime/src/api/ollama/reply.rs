@@ -170,7 +170,8 @@ impl OllamaReply {
                 });
             }
             Some(word) => sink.finish(word),
-            None => {}
+            // Ollama gives no reason if the generation ended abnormally, so the reply counts as cut off.
+            None => return,
         }
         sink.put(Piece::EndMark);
     }
