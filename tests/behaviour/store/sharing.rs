@@ -40,6 +40,19 @@ async fn equal_requests_in_flight_are_sent_once_even_if_nothing_can_be_written()
 }
 
 #[tokio::test]
+async fn a_call_does_not_wait_for_another_accounts_equal_request() {
+    let (router, _folder, client) = stored([Reply::hang()]);
+    let first = tokio::spawn(client.extract::<Shipment>(NOTE).into_future());
+    eventually(|| router.request_count() == 1).await;
+    let second = client.extract::<Shipment>(NOTE).api_key("another-key");
+    // The fake refuses that key, which shows that the request was sent.
+    let soon = tokio::time::timeout(Duration::from_secs(20), second.into_future());
+    let error = soon.await.unwrap().unwrap_err();
+    assert_eq!(error.kind(), strictly::ErrorKind::BadKey);
+    assert!(!first.is_finished());
+}
+
+#[tokio::test]
 async fn a_request_that_fails_or_is_dropped_lets_the_next_one_go() {
     let (router, _folder, client) = stored([good().truncated(), Reply::hang(), good()]);
     let [first, second, third] =

@@ -57,13 +57,11 @@ impl StoreUse {
         if !store_use.store.is_replay_only() {
             // The other half of the time is left for a request of this call's own.
             let patience = store_use.prepared.client.settings.limits.deadline / 2;
-            store_use.queue_place = Some(
-                QueuePlace::join(
-                    format!("{} {}", store_use.store.identity(), store_use.key),
-                    patience,
-                )
-                .await,
-            );
+            // A call waits only for one with the same key, or one account's rate limit would delay another.
+            let key = store_use.prepared.client.settings.key.as_ref();
+            let account = key.map_or(0, |key| key.account);
+            let name = format!("{} {} {account}", store_use.store.identity(), store_use.key);
+            store_use.queue_place = Some(QueuePlace::join(name, patience).await);
         }
         let mut entry = match store_use.queue_place.as_ref().and_then(QueuePlace::entry) {
             // An equal request has just been answered, which is fresh enough even for `refresh`.
