@@ -115,6 +115,11 @@ impl Failure {
         matches!(self.blame, Blame::Outage | Blame::Limit) && !self.is_adaptable()
     }
 
+    /// Whether the model did answer, and in a way that leaves nothing to ask again.
+    pub fn is_final_answer(&self) -> bool {
+        matches!(self.kind, ErrorKind::Refusal | ErrorKind::TokenLimit)
+    }
+
     /// Whether the model did answer, so that its provider was working.
     pub fn is_answer(&self) -> bool {
         matches!(

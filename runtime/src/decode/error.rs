@@ -154,6 +154,12 @@ impl Violation {
         }
     }
 
+    /// Whether code of the user's has raised it.
+    #[cfg(feature = "__client")]
+    pub(crate) fn is_objection(&self) -> bool {
+        matches!(self.secret, Secret::Message)
+    }
+
     pub(super) fn not_found(path: String, message: &str, value: &str) -> Self {
         Self {
             not_found: Some(printable(value, 200)),

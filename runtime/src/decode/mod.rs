@@ -18,6 +18,8 @@ mod cursor;
 mod cut_numbers;
 mod decoder;
 mod distinct;
+#[cfg(feature = "__client")]
+mod dropped;
 mod effort;
 mod engine;
 mod error;
@@ -53,6 +55,6 @@ pub use spans::SourceSpan;
 
 #[cfg(feature = "__client")]
 pub(crate) use {
-    comparison::changes, cut_numbers::LongNumbers, decoder::UntypedDecoder, lowering::as_reply,
-    rows::FaultyRows,
+    comparison::changes, cut_numbers::LongNumbers, decoder::UntypedDecoder, dropped::dropped_rows,
+    lowering::as_reply, rows::FaultyRows,
 };

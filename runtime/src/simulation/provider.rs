@@ -29,6 +29,7 @@ pub enum Behaviour {
     Chats,
     Empty,
     RefusesSchema,
+    RunsOutOfTokens,
     Limited {
         retry_after: Option<Duration>,
     },
@@ -111,6 +112,9 @@ impl Behaviour {
                 (SOON, Name),
                 (AT_ONCE, error(ErrorKind::ProviderRejected, None)),
             ],
+            Self::RunsOutOfTokens => {
+                vec![(SOON, Name), (AT_ONCE, error(ErrorKind::TokenLimit, None))]
+            }
             Self::Limited { retry_after } => vec![
                 (SOON, Name),
                 (AT_ONCE, error(ErrorKind::RateLimited, retry_after)),

@@ -82,6 +82,19 @@ fn a_healthy_provider_that_is_silent_or_pauses_is_not_cut_off() {
 }
 
 #[test]
+fn a_rival_that_runs_out_of_tokens_does_not_end_a_slow_attempt() {
+    let mut world = World::new(&[Hangs { is_named: true }, RunsOutOfTokens]);
+    let ending = world.call();
+    assert_eq!(ending.result, Err(ErrorKind::TokenLimit));
+    assert_eq!((ending.elapsed.as_secs(), ending.served_by.len()), (60, 2));
+    // The first rival goes to the slow provider again, because that has not named itself.
+    assert_eq!(
+        cost(World::new(&[slow(45, 0), RunsOutOfTokens]).call()),
+        (45, 3)
+    );
+}
+
+#[test]
 fn a_slow_provider_that_was_closed_early_gets_a_second_turn() {
     let mut world = World::new(&[slow(45, 0), HUNG]);
     world.providers[0].1 = 0;

@@ -319,3 +319,31 @@ async fn a_failure_while_mending_keeps_the_first_reply_as_the_partial_value() {
     assert_eq!(error.kind(), ErrorKind::TokenLimit);
     assert!(error.partial().unwrap().starts_with(r#"{"number":7"#));
 }
+
+#[tokio::test]
+async fn a_second_answer_may_drop_only_the_rows_that_were_at_fault() {
+    #[strictly::structured_output]
+    #[derive(Debug, serde::Deserialize)]
+    struct Sheet {
+        /// The readings.
+        #[strictly(check(max_items = 4))]
+        readings: Option<Vec<u8>>,
+    }
+    let lost = Err(strictly::ErrorKind::WrongValues);
+    let cases = [
+        (vec!["[1,2,-3]", "[1,2]"], Ok(2)),
+        (vec!["[1,2,-3]", "[1]", "[1,2,3]"], Ok(3)),
+        (vec!["[1,2,-3]", "[]"], lost),
+        (vec!["[1,2,-3]", "null"], lost),
+        (vec!["[1,2,-3]", "[-3]", "[3]"], lost),
+        // The list itself was too long, so good rows had to go.
+        (vec!["[1,2,3,4,5,-6]", "[1,2,3,4]"], Ok(4)),
+    ];
+    for (lists, expected) in cases {
+        let sheet = |list| Reply::text(format!(r#"{{"readings":{list}}}"#));
+        let router = FakeRouter::replying(lists.iter().map(sheet));
+        let result = router.client().extract::<Sheet>("1, 2 and 3").await;
+        let count = result.map(|sheet| sheet.readings.unwrap_or_default().len());
+        assert_eq!(count.map_err(|error| error.kind()), expected, "{lists:?}");
+    }
+}

@@ -195,7 +195,7 @@ async fn items_come_once_each_and_a_retry_must_repeat_those_delivered() {
         [Ok(1), Ok(2), Err(ErrorKind::ItemsChanged)]
     );
     assert_eq!(
-        items(&["[1,2,-3]", "[1]"]).await,
+        items(&["[1,2,", "[1]"]).await,
         [Ok(1), Ok(2), Err(ErrorKind::ItemsChanged)]
     );
     assert_eq!(

@@ -343,3 +343,16 @@ fn the_blocking_client_waits_and_iterates_and_quotes_count_the_callers_bytes() {
         rows
     );
 }
+
+#[tokio::test]
+async fn a_second_answer_that_drops_good_rows_loses_none() {
+    let text = ledger(40);
+    let router = FakeRouter::replying([list(with_invention(&text)), list(Vec::new())]);
+    let reading = router
+        .client()
+        .extract_all::<Item>(&text)
+        .with_failures()
+        .await;
+    assert_eq!((reading.rows.len(), reading.rejected.len()), (39, 1));
+    assert!(!reading.is_complete());
+}

@@ -13,9 +13,9 @@ use crate::call::route::{Roster, Route};
 use crate::call::row_retry::RowRetry;
 use crate::call::signal::{Action, AttemptId, CallFailure, StreamEvent};
 use crate::call::timing::{backoff, later};
-use crate::decode::{UntypedDecoder, changes};
+use crate::decode::{DecodeError, UntypedDecoder, changes, dropped_rows};
 
-const LOST_RACE: &str = "because another attempt answered first";
+pub(super) const LOST_RACE: &str = "because another attempt answered first";
 
 impl Call {
     /// Says that no more will come of an attempt. `interruption` is why, unless its body ended in good order.
@@ -24,9 +24,14 @@ impl Call {
             return;
         };
         let mut attempt = self.open.remove(place);
-        if let Err(failure) = attempt.transcript.conclude(interruption, &self.setup) {
-            if failure.is_answer() {
-                // A silent attempt is not worth waiting for once a working provider is known.
+        let verdict = attempt.transcript.conclude(interruption, &self.setup);
+        let verdict = verdict.and_then(|()| {
+            let loss = self.lost_rows(&attempt.route, &attempt.transcript.decoder);
+            loss.map(Failure::of_reply).map_or(Ok(()), Err)
+        });
+        if let Err(failure) = verdict {
+            if failure.is_answer() && !failure.is_final_answer() {
+                // A silent attempt is not worth waiting for once a working provider can be asked again.
                 self.close_where(|other| now >= other.too_silent_at(), LOST_RACE, now);
             }
             return self.fail(attempt, failure, now);
@@ -216,6 +221,10 @@ impl Call {
         if failure.kind == ErrorKind::WrongValues {
             self.first_rejected.get_or_insert_with(|| reply.clone());
             self.last_rejected = Some(reply.clone());
+            // A reply that has itself dropped rows must not lower the bar for the next one.
+            if is_value && self.lost_rows(&attempt.route, &reply).is_none() {
+                self.rows_to_keep = Some(reply.clone());
+            }
         }
         let tried = FailedAttempt {
             id: attempt.id,
@@ -235,6 +244,13 @@ impl Call {
             self.last_failed = Some(reply);
         }
         self.model.history.0.push(tried);
+    }
+
+    /// What is wrong with `reply` if the model, on being asked to fix some rows, has dropped others too.
+    fn lost_rows(&self, route: &Route, reply: &UntypedDecoder) -> Option<DecodeError> {
+        // A model that was shown nothing has given an answer of its own.
+        route.rejected?;
+        dropped_rows(self.rows_to_keep.as_ref()?, reply)
     }
 
     /// If the model or the server cannot cope with corrections, the next request is for the whole answer.

@@ -45,6 +45,8 @@ pub(crate) struct Call {
     /// The first and the latest reply that had wrong values, to tell what the model changed.
     first_rejected: Option<Arc<UntypedDecoder>>,
     last_rejected: Option<Arc<UntypedDecoder>>,
+    /// The rejected reply whose valid rows a corrected answer must still have.
+    rows_to_keep: Option<Arc<UntypedDecoder>>,
     /// The reply of the last attempt that failed by itself.
     last_failed: Option<Arc<UntypedDecoder>>,
 }
@@ -108,6 +110,7 @@ impl Call {
             parsed_files: Vec::new(),
             first_rejected: None,
             last_rejected: None,
+            rows_to_keep: None,
             last_failed: None,
             setup,
         }

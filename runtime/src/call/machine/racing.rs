@@ -5,6 +5,7 @@
 
 use std::time::Instant;
 
+use super::ending::LOST_RACE;
 use super::retrying::RetryScope;
 use super::{Call, NextAttempt};
 use crate::call::open_attempt::OpenAttempt;
@@ -16,6 +17,10 @@ use crate::call::timing::{OLDEST_IS_KEPT_FOR, RIVAL_RETRY, later};
 impl Call {
     /// Starts a rival if one is due, or else gives the time at which one may be.
     pub(super) fn consider_rival(&mut self, now: Instant) -> Option<Instant> {
+        let decisive = self.model.history.decisive();
+        if decisive.is_some_and(|last| last.failure.is_final_answer()) {
+            return self.await_last_chance(now);
+        }
         let limits = &self.setup.limits;
         if !limits.races || self.model.history.spent() + self.open.len() >= limits.max_attempts {
             return None;
@@ -71,6 +76,14 @@ impl Call {
             self.postpone_rival(now);
         }
         self.race.not_before.filter(|&time| time > now)
+    }
+
+    /// One attempt has refused or run out of tokens, so the call fails unless the other gives a value. That
+    /// one may be only slow, so it is closed only after a long silence. Gives the time at which that is due.
+    fn await_last_chance(&mut self, now: Instant) -> Option<Instant> {
+        let closes_at = |attempt: &OpenAttempt| kept_until(attempt).max(attempt.too_silent_at());
+        self.close_where(|attempt| now >= closes_at(attempt), LOST_RACE, now);
+        self.open.iter().map(closes_at).min()
     }
 
     pub(super) fn postpone_rival(&mut self, now: Instant) {

@@ -194,15 +194,14 @@ fn read<Row: DeserializeOwned>(
             if attempt.violations.len() < options.max_violations => {}
         Outcome::Failed(_) => return None,
     }
+    // A fault of the list as a whole, such as that it has dropped good rows, has no row to blame. So the
+    // list is not used. The user's check of the rows also objects to the whole list, but it is run again by row.
+    let is_about_row = |it: &Violation| split_path(it.path()).is_some() || it.is_objection();
+    attempt.violations.iter().all(is_about_row).then_some(())?;
     let (decoder, verdict) =
         UntypedDecoder::of_whole(&schema.handle, attempt.whole_reply(), options);
-    if let Err(error) = verdict {
-        // A fault of the list as a whole has no row to blame, so no row of it can be trusted.
-        let is_in_rows = error
-            .violations()
-            .iter()
-            .all(|violation| split_path(violation.path()).is_some());
-        (error.kind() == DecodeErrorKind::WrongValues && is_in_rows).then_some(())?;
+    if verdict.is_err_and(|error| error.kind() != DecodeErrorKind::WrongValues) {
+        return None;
     }
 
     let (list, written) = (decoder.cursor(), decoder.written_rows().unwrap_or_default());
