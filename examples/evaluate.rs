@@ -107,6 +107,10 @@ fn prompted(builder: ClientBuilder) -> Result<Client, strictly::Error> {
 }
 
 fn read_cases(lines: &str) -> anyhow::Result<Vec<(String, Weather)>> {
+    ensure!(
+        !lines.trim_start().starts_with('['),
+        "it is a JSON array; write one object on each line"
+    );
     let mut cases = Vec::new();
     for (line, number) in lines
         .replace("\r\n", "\n")

@@ -51,9 +51,12 @@ pub fn real_or_fake(
 pub fn read_text(path: &Path) -> anyhow::Result<String> {
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {path:?}"))?;
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(
-        !is_damaged && !text.contains('\0'),
-        "{path:?} is not UTF-8 text; save it as that"
-    );
+    ensure!(!is_damaged, "{path:?} is not UTF-8 text; save it as that");
+    if let Some((before, _)) = text.split_once('\0') {
+        let line = before.matches('\n').count() + 1;
+        anyhow::bail!(
+            "{path:?} has a NUL character in line {line}; remove it, or save the file as UTF-8 text"
+        );
+    }
     Ok(text.into_owned())
 }
