@@ -365,3 +365,12 @@ async fn a_number_that_ollama_has_rounded_in_a_tools_call_is_refused() {
         Ok(vec![1000, 1234567890123456789])
     );
 }
+
+#[tokio::test]
+async fn a_reply_that_is_done_without_a_reason_is_cut_off() {
+    let ending = json!({"message": {"content": ""}, "done": true});
+    let server = Server::replying([lines([piece(json!({"content": GOOD})), ending])]);
+    let client = native(&server).max_attempts(1).build().unwrap();
+    let error = client.extract::<Shipment>(NOTE).await.unwrap_err();
+    assert!(error.to_string().contains("no finish reason"), "{error}");
+}
