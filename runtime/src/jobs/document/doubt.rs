@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::cut::{Piece, has_line_end, has_paragraph_end, sentence_end};
+use super::cut::{Piece, first_byte, has_line_end, has_paragraph_end, sentence_end};
 use super::sighting::{Sighting, covering, has_cut_start, intersection, overlaps};
 
 /// The least text that is shown on either side of a doubted row, however small the overlap is.
@@ -23,14 +23,38 @@ pub(super) struct Doubt {
     pub question: Question,
 }
 
+impl Doubt {
+    /// The same doubt, with all the text in view that its rows can cover. It is `None` if that text
+    /// is in view already.
+    pub fn widened(&self, text: &str) -> Option<Self> {
+        let (Question::IsWhole { room: all }
+        | Question::HowMany { between: all, .. }
+        | Question::IsUnlisted { both: all, .. }) = &self.question
+        else {
+            return None;
+        };
+        let mut wider = self.clone();
+        let all = text.floor_char_boundary(all.start.max(first_byte(text)))
+            ..text.ceil_char_boundary(all.end.min(text.len()));
+        wider.piece.window = covering(self.piece.window.clone(), all);
+        (wider.piece.window != self.piece.window).then_some(wider)
+    }
+}
+
 #[derive(Clone)]
 pub(super) enum Question {
-    /// Does a row go on beyond what its piece saw?
-    IsWhole,
+    /// Does a row go on beyond what its piece saw? It can reach no further than its `room`.
+    IsWhole { room: Range<usize> },
     /// The pieces list different rows at the border. Are those the same rows, quoted in other
-    /// ways? There are at least as many as the `least` that one piece listed. They lie `between` the
-    /// rows that are not in doubt.
+    /// ways, or fragments? There are at least as many as the `least` that one piece listed away from
+    /// its edge. They lie `between` the rows that are not in doubt.
     HowMany { least: usize, between: Range<usize> },
+    /// Does a row run through the overlap that neither piece listed? It would lie in the `gap` between
+    /// the rows that they did list, and within the text that `both` pieces cover.
+    IsUnlisted {
+        gap: Range<usize>,
+        both: Range<usize>,
+    },
     /// Both pieces list this row, and its words do not show where. It is one row if it lies in the
     /// overlap, where `paired` equal rows are already known to lie.
     IsInOverlap { canonical: String, paired: usize },
@@ -53,16 +77,21 @@ impl Border<'_> {
         // A faulty row is an error in any case, so only the valid ones can make a wrong result.
         let mut valid: Vec<_> = rows
             .iter_mut()
-            .filter(|row| row.is_valid() && row.counts(self.text))
+            .filter(|row| row.is_valid())
+            // A row at the far edge of the later piece is a matter for the next border.
+            .filter(|row| {
+                !row.is_suspect(self.text) || overlaps(&row.own_extent(), &self.overlap())
+            })
             .collect();
         let mut doubts = self.about_equal_rows(&mut valid);
         valid.retain(|row| row.anchor.is_some());
         doubts.extend(self.about_different_rows(&mut valid));
+        doubts.extend(self.about_fragments(&mut valid));
+        doubts.extend(self.about_unlisted_row(&valid));
+        // The doubts above also settle whether a suspect row is whole.
+        valid.retain(|row| !row.is_suspect(self.text));
         doubts.extend(self.about_last_row(&mut valid));
         doubts.extend(self.about_first_row(&mut valid));
-        if doubts.is_empty() {
-            doubts.extend(self.about_unlisted_row(&valid));
-        }
         doubts
     }
 
@@ -162,15 +191,15 @@ impl Border<'_> {
         // Rows that did pair off may stand among the disputed ones, and the new reply lists them
         // too.
         let paired = disputed.len() - from_earlier - from_later;
+        let sure_of = |is_later: bool| {
+            unpaired()
+                .filter(|row| self.is_later(row) == is_later && !row.is_suspect(self.text))
+                .count()
+        };
+        let least = paired + sure_of(false).max(sure_of(true));
         let core = extent_of(disputed.clone())?;
         // The rows on either side stay out of sight, so that the reply does not list them.
-        let previous_end = rows[..disputed.start]
-            .last()
-            .map_or(self.released_to, |row| row.own_extent().end);
-        let next_start = rows
-            .get(disputed.end)
-            .map_or(usize::MAX, |row| row.own_extent().start);
-        let between = covering(previous_end..next_start, core.clone());
+        let between = covering(self.room_of(rows, disputed.clone()), core.clone());
         let margin = self
             .margin()
             .min(self.width().saturating_sub(core.len()) / 2)
@@ -185,11 +214,54 @@ impl Border<'_> {
         Some(Doubt {
             piece: Piece::around(self.text, core, most, self.margin()),
             overlap,
-            question: Question::HowMany {
-                least: paired + from_earlier.max(from_later),
-                between,
-            },
+            question: Question::HowMany { least, between },
         })
+    }
+
+    /// If a piece begins with "Ada, who is owed [..] 5 pounds.", its row for Ada may be the rest of an
+    /// earlier row. It may also be a row of its own, whose end the other piece did not see.
+    fn about_fragments<Row>(&self, rows: &mut [&mut Sighting<Row>]) -> Vec<Doubt> {
+        let mut doubts = Vec::new();
+        for index in 0..rows.len() {
+            if rows[index].is_doubted || !rows[index].is_suspect(self.text) {
+                continue;
+            }
+            rows[index].is_doubted = true;
+            let core = rows[index].own_extent();
+            let most = self.with_room_for_row(&core);
+            // A whole row lies within its own piece, so the other piece's text is needed only nearby.
+            let seen = covering(rows[index].piece.window.clone(), core.clone());
+            let piece = Piece::around(self.text, core.clone(), most, self.margin() / 2);
+            let room = intersection(
+                &self.room_of(rows, index..index + 1),
+                &covering(seen, piece.window.clone()),
+            );
+            doubts.push(Doubt {
+                piece,
+                overlap: self.overlap(),
+                question: Question::HowMany {
+                    least: 0,
+                    between: covering(room, core),
+                },
+            });
+        }
+        doubts
+    }
+
+    /// The part of [`Self::between`] that the two pieces cover.
+    fn room_of<Row>(&self, rows: &[&mut Sighting<Row>], range: Range<usize>) -> Range<usize> {
+        intersection(&self.between(rows, range), &self.both())
+    }
+
+    /// The bytes between the rows on either side of `rows[range]`.
+    fn between<Row>(&self, rows: &[&mut Sighting<Row>], range: Range<usize>) -> Range<usize> {
+        let previous_end = rows[..range.start]
+            .last()
+            .map_or(self.released_to, |row| row.own_extent().end);
+        let next_start = rows
+            .get(range.end)
+            .map_or(usize::MAX, |row| row.own_extent().start);
+        previous_end..next_start
     }
 
     /// The earlier piece's last row is read again from its start, up to the next row.
@@ -201,10 +273,10 @@ impl Border<'_> {
         if edge == self.text.len() || !may_go_on(rows[index], core.end..edge, self.text) {
             return None;
         }
-        let mut most = self.with_margins(&core);
+        let mut most = self.with_room_for_row(&core);
         let next = rows
             .get(index + 1)
-            .map(|row| self.with_margins(&row.own_extent()).end);
+            .map(|row| self.with_room_for_row(&row.own_extent()).end);
         most.end = most
             .end
             .max(next.unwrap_or(usize::MAX).min(most.start + self.width()));
@@ -213,7 +285,11 @@ impl Border<'_> {
             return None;
         }
         rows[index].is_doubted = true;
-        Some(self.whether_whole(core, most))
+        let room = self
+            .between(rows, index..index + 1)
+            .start
+            .max(core.start.saturating_sub(self.width()))..core.end;
+        Some(self.doubt(core, most, Question::IsWhole { room }))
     }
 
     /// The later piece's first row is read again from the row before it, up to its own end.
@@ -227,10 +303,10 @@ impl Border<'_> {
         {
             return None;
         }
-        let mut most = self.with_margins(&core);
+        let mut most = self.with_room_for_row(&core);
         let previous = rows[..index]
             .last()
-            .map(|row| self.with_margins(&row.own_extent()).start);
+            .map(|row| self.with_room_for_row(&row.own_extent()).start);
         most.start = most.start.min(
             previous
                 .unwrap_or(0)
@@ -240,7 +316,12 @@ impl Border<'_> {
             return None;
         }
         rows[index].is_doubted = true;
-        Some(self.whether_whole(core, most))
+        let room = core.start
+            ..self
+                .between(rows, index..index + 1)
+                .end
+                .min(core.end + self.width());
+        Some(self.doubt(core, most, Question::IsWhole { room }))
     }
 
     /// A sentence that runs through the whole overlap may be a row that both pieces left out,
@@ -252,14 +333,16 @@ impl Border<'_> {
         }
         let start = self.later.core.start.saturating_sub(self.width() / 2);
         let most = covering(start..start + self.width(), overlap.clone());
-        Some(self.whether_whole(overlap, most))
+        let before = rows.partition_point(|row| row.position < overlap.start);
+        let (gap, both) = (self.room_of(rows, before..before), self.both());
+        Some(self.doubt(overlap, most, Question::IsUnlisted { gap, both }))
     }
 
-    fn whether_whole(&self, core: Range<usize>, most: Range<usize>) -> Doubt {
+    fn doubt(&self, core: Range<usize>, most: Range<usize>, question: Question) -> Doubt {
         Doubt {
             piece: Piece::around(self.text, core, most, self.margin() / 2),
             overlap: self.overlap(),
-            question: Question::IsWhole,
+            question,
         }
     }
 
@@ -281,8 +364,14 @@ impl Border<'_> {
         (self.overlap().len() / 2).max(LEAST_MARGIN)
     }
 
-    fn with_margins(&self, range: &Range<usize>) -> Range<usize> {
-        range.start.saturating_sub(self.margin())..range.end + self.margin()
+    /// A row that is as long as the overlap may lie wholly on either side of its `quotes`.
+    fn with_room_for_row(&self, quotes: &Range<usize>) -> Range<usize> {
+        let room = 2 * self.margin();
+        quotes.start.saturating_sub(room)..quotes.end + room
+    }
+
+    fn both(&self) -> Range<usize> {
+        covering(self.earlier.window.clone(), self.later.window.clone())
     }
 
     /// How much text the model is known to take.

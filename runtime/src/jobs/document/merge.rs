@@ -31,6 +31,8 @@ pub(super) struct Merger<Row> {
     frontier: usize,
     /// Where the last row ends that has been made ready.
     released_to: usize,
+    /// Where the last part ends that has been given out as unread.
+    unread_to: usize,
     pub ready: VecDeque<Finding<Row>>,
 }
 
@@ -44,6 +46,7 @@ impl<Row> Merger<Row> {
             unsettled: Vec::new(),
             frontier: 0,
             released_to: 0,
+            unread_to: 0,
             ready: VecDeque::new(),
         }
     }
@@ -119,8 +122,8 @@ impl<Row> Merger<Row> {
     }
 
     /// Corrects the rows at a border by the answer to `doubt`. If that does not settle it, the rows
-    /// in doubt give way to an error.
-    pub fn settle(&mut self, doubt: &Doubt, answer: Answer<Row>, text: &str) {
+    /// in doubt give way to an error, or it returns a wider doubt that must be settled in turn.
+    pub fn settle(&mut self, doubt: &Doubt, answer: Answer<Row>, text: &str) -> Option<Doubt> {
         let outcome = match answer.replies {
             Some(replies) => {
                 let fresh = Sighting::all(replies.last, &doubt.piece);
@@ -129,19 +132,23 @@ impl<Row> Merger<Row> {
             }
             None => Err(answer.error.unwrap_or_else(unreadable_reply)),
         };
-        if let Err(error) = outcome {
+        let wider = outcome.unwrap_or_else(|error| {
             let doubted = self.held.extract_if(.., |row| reread::is_about(doubt, row));
             let span = doubted
                 .map(|row| row.own_extent())
                 .fold(doubt.piece.core.clone(), covering);
             self.add_gap(span, error);
-        }
+            None
+        });
+        self.unsettled
+            .extend(wider.iter().map(|wider| wider.piece.window.start));
         self.held.sort_by_key(|row| row.position);
         let start = doubt.piece.window.start;
         if let Some(index) = self.unsettled.iter().position(|&other| other == start) {
             self.unsettled.swap_remove(index);
         }
         self.release(self.frontier, text);
+        wider
     }
 
     /// How many bytes have been added since the oldest doubt that is still open.
@@ -184,7 +191,10 @@ impl<Row> Merger<Row> {
         for row in std::mem::replace(&mut self.held, later) {
             // An error is given out in its place among the rows.
             self.release_gaps(row.position);
-            if row.counts(text) {
+            // Nothing has checked a possible fragment in an unread part, whose error stands for it.
+            let is_unread =
+                row.position < self.unread_to && !row.is_doubted && row.is_suspect(text);
+            if row.counts(text) && !is_unread {
                 self.released_to = row
                     .anchor
                     .as_ref()
@@ -215,8 +225,10 @@ impl<Row> Merger<Row> {
 
     fn release_gaps(&mut self, before: usize) {
         let count = self.gaps.partition_point(|gap| gap.span.start <= before);
-        self.ready
-            .extend(self.gaps.drain(..count).map(Finding::Unread));
+        for gap in self.gaps.drain(..count) {
+            self.unread_to = self.unread_to.max(gap.span.end);
+            self.ready.push_back(Finding::Unread(gap));
+        }
     }
 
     fn finding(&self, row: Sighting<Row>) -> Finding<Row> {

@@ -3,7 +3,8 @@
 //! `cut` makes overlapping pieces, `request` asks for the rows of each, and `answer` reads the replies.
 //! `sighting` says where a piece saw each row, and `pairing` pairs the sightings of neighbouring pieces.
 //! Where that leaves a row that may be partial or doubled, `doubt` picks a stretch to read again, and
-//! `reread` corrects the rows by the reply. `merge` gives each row out once, and `run` keeps all that going.
+//! `reread` and `recount` correct the rows by the reply. `merge` gives each row out once, and `run` keeps all
+//! that going.
 
 mod answer;
 mod cut;
@@ -12,6 +13,7 @@ pub(crate) mod findings;
 mod merge;
 pub(crate) mod options;
 mod pairing;
+mod recount;
 mod request;
 mod reread;
 pub(crate) mod run;

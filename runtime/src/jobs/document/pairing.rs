@@ -10,7 +10,7 @@ use super::sighting::{FieldSpan, Sighting, covering, intersection, overlaps};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[allow(clippy::enum_variant_names, reason = "each says what is the same")]
 pub(super) enum Likeness {
-    /// They quote different words of one sentence, and neither piece has the other's row.
+    /// They quote different words of one sentence, and at least one of them is faulty.
     SameSentence,
     /// One has no span, and stands in its list just where the other does.
     SameGap,
@@ -153,6 +153,8 @@ fn by_sentence<Row>(old: &Sighting<Row>, new: &Sighting<Row>, text: &str) -> Opt
     let between = intersection(&old.possible_range, &new.possible_range);
     // Both pieces must have seen both quotes, and no sentence may end between the two.
     let is_same = old.is_certain
+        // Two valid rows may share a sentence, so only a new reading can show that they are one.
+        && !(old.is_valid() && new.is_valid())
         && new.is_certain
         // A row that its owner found is never given up for one that only stands near it.
         && !(old.is_owned() && new.is_owned())

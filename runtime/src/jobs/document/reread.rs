@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::cut::Piece;
 use super::doubt::{Doubt, Question, has_no_words};
+use super::recount;
 use super::sighting::{FieldSpan, Sighting, covering, has_cut_start, intersection, overlaps};
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
@@ -37,12 +38,14 @@ impl Unsettled {
 }
 
 /// Answers `doubt` with the `fresh` rows of its piece, and corrects the rows that are `held`.
+///
+/// If the piece showed too little for that, it changes nothing and returns a wider doubt.
 pub(super) fn settle<Row>(
     doubt: &Doubt,
     held: &mut Vec<Sighting<Row>>,
     mut fresh: Vec<Sighting<Row>>,
     text: &str,
-) -> Result<(), Unsettled> {
+) -> Result<Option<Doubt>, Unsettled> {
     match &doubt.question {
         Question::IsInOverlap { canonical, paired } => {
             fresh.retain(|row| row.is_valid() && row.entry.canonical == *canonical);
@@ -52,32 +55,32 @@ pub(super) fn settle<Row>(
                 merge_equal(doubt, held, row);
             }
         }
-        Question::IsWhole => {
+        Question::IsWhole { .. } => {
+            // A piece that shows more after a row may show less before it, and then guess what the first one read.
+            let changes_untied_values = |old: &Sighting<Row>| {
+                old.entry.fill().values > old.field_spans.len()
+                    && fresh
+                        .iter()
+                        .any(|row| includes(row, old) && row.entry.canonical != old.entry.canonical)
+            };
+            if held
+                .iter()
+                .any(|old| is_about(doubt, old) && changes_untied_values(old))
+                && let Some(wider) = doubt.widened(text)
+            {
+                return Ok(Some(wider));
+            }
             let rest = complete(doubt, held, fresh, text)?;
             add_unlisted(doubt, held, rest, text)?;
         }
         Question::HowMany { least, between } => {
-            fresh.retain(|row| row.is_valid() && row.anchor.is_some());
-            let own = range_of_doubted(doubt, between, held, &fresh);
-            let is_own = |row: &Sighting<Row>| {
-                let extent = row.own_extent();
-                own.contains(&extent.start.midpoint(extent.end))
-                    || overlaps(&extent, &doubt.piece.core)
-            };
-            if fresh.iter().filter(|row| is_own(row)).count() >= *least {
-                fresh.retain(is_own);
-            }
-            if fresh.len() < *least {
-                return Err(Unsettled::Disagreement);
-            } else if fresh.len() < held.iter().filter(|old| is_about(doubt, old)).count() {
-                // One reading of the whole stretch has fewer rows than the two pieces have together.
-                keep_one_of_each(doubt, held, fresh);
-            } else {
-                add_unlisted(doubt, held, fresh, text)?;
-            }
+            return recount::count_rows(doubt, *least, between, held, fresh, text);
+        }
+        Question::IsUnlisted { gap, both } => {
+            return recount::fill_gap(doubt, gap, both, held, fresh, text);
         }
     }
-    Ok(())
+    Ok(None)
 }
 
 /// Whether `row` is one of those that `doubt` is about.
@@ -88,6 +91,7 @@ pub(super) fn is_about<Row>(doubt: &Doubt, row: &Sighting<Row>) -> bool {
                 row.entry.canonical == *canonical
                     && overlaps(&row.possible_range, &doubt.piece.core)
             }
+            Question::IsUnlisted { .. } => false,
             _ => row.anchor.is_some() && overlaps(&row.own_extent(), &doubt.piece.core),
         }
 }
@@ -116,7 +120,7 @@ fn complete<Row>(
     mut fresh: Vec<Sighting<Row>>,
     text: &str,
 ) -> Result<Vec<Sighting<Row>>, Unsettled> {
-    // The doubt may be about a row that nobody listed, or another doubt may have removed its row.
+    // Another doubt may have removed the row.
     let Some(old) = held.iter().find(|old| is_about(doubt, old)) else {
         return Ok(fresh);
     };
@@ -156,30 +160,8 @@ fn complete<Row>(
     Ok(fresh)
 }
 
-/// The bytes in which a fresh row is one of those in doubt, and not the rest of a neighbouring row.
-///
-/// If the outermost row in doubt is found again in its place, nothing beyond it belongs. Otherwise
-/// it may now be quoted further out, up to halfway to its neighbour.
-fn range_of_doubted<Row>(
-    doubt: &Doubt,
-    between: &Range<usize>,
-    held: &[Sighting<Row>],
-    fresh: &[Sighting<Row>],
-) -> Range<usize> {
-    let doubted = || held.iter().filter(|old| is_about(doubt, old));
-    let is_found = |old: &Sighting<Row>| fresh.iter().any(|row| share_place(old, row));
-    let mut range = doubt.piece.core.clone();
-    if !doubted().next().is_some_and(is_found) {
-        range.start = range.start.midpoint(between.start);
-    }
-    if !doubted().next_back().is_some_and(is_found) {
-        range.end = range.end.midpoint(between.end);
-    }
-    range
-}
-
 /// Adds the fresh rows of which neither piece saw both ends, and which both left out.
-fn add_unlisted<Row>(
+pub(super) fn add_unlisted<Row>(
     doubt: &Doubt,
     held: &mut Vec<Sighting<Row>>,
     fresh: Vec<Sighting<Row>>,
@@ -187,10 +169,10 @@ fn add_unlisted<Row>(
 ) -> Result<(), Unsettled> {
     for row in fresh.into_iter().filter(|row| row.is_certain) {
         let extent = row.own_extent();
-        let is_listed = held
-            .iter()
-            .any(|old| old.is_valid() && share_place(old, &row));
-        if extent.start < doubt.overlap.start && doubt.overlap.end < extent.end && !is_listed {
+        if extent.start < doubt.overlap.start
+            && doubt.overlap.end < extent.end
+            && !is_listed(held, &row)
+        {
             check_whole(&row, text)?;
             held.push(confirmed(row));
         }
@@ -198,33 +180,13 @@ fn add_unlisted<Row>(
     Ok(())
 }
 
-/// Keeps one row for each `fresh` row, of all those that `doubt` is about.
-fn keep_one_of_each<Row>(doubt: &Doubt, held: &mut Vec<Sighting<Row>>, fresh: Vec<Sighting<Row>>) {
-    let mut doubted: Vec<_> = held.extract_if(.., |old| is_about(doubt, old)).collect();
-    let mut kept = Vec::new();
-    for row in fresh {
-        // A first sighting is better if it says as much, since it may also have seen a heading.
-        let is_as_full = |old: &Sighting<Row>| {
-            share_place(old, &row) && old.entry.fill().values >= row.entry.fill().values
-        };
-        kept.push(match doubted.iter().position(is_as_full) {
-            Some(index) => doubted.remove(index),
-            None => row,
-        });
-    }
-    if let Some(last) = kept.iter_mut().max_by_key(|row| row.position) {
-        doubted
-            .iter()
-            .for_each(|dropped| stand_in_for(last, dropped));
-    }
-    held.extend(kept.into_iter().map(|row| Sighting {
-        is_doubted: true,
-        ..confirmed(row)
-    }));
+pub(super) fn is_listed<Row>(held: &[Sighting<Row>], row: &Sighting<Row>) -> bool {
+    held.iter()
+        .any(|old| old.is_valid() && share_place(old, row))
 }
 
 /// Lets `row` take the place of `replaced`, also at the next border and in other open doubts.
-fn stand_in_for<Row>(row: &mut Sighting<Row>, replaced: &Sighting<Row>) {
+pub(super) fn stand_in_for<Row>(row: &mut Sighting<Row>, replaced: &Sighting<Row>) {
     row.piece.window = covering(row.piece.window.clone(), replaced.piece.window.clone());
     row.seen_to = row.seen_to.max(replaced.seen_to);
     row.is_last = replaced.is_last;
@@ -232,7 +194,7 @@ fn stand_in_for<Row>(row: &mut Sighting<Row>, replaced: &Sighting<Row>) {
     row.is_doubted = true;
 }
 
-fn confirmed<Row>(row: Sighting<Row>) -> Sighting<Row> {
+pub(super) fn confirmed<Row>(row: Sighting<Row>) -> Sighting<Row> {
     Sighting {
         is_confirmed: true,
         ..row
@@ -240,7 +202,7 @@ fn confirmed<Row>(row: Sighting<Row>) -> Sighting<Row> {
 }
 
 /// Fails if a fresh row is faulty, or if a quote of it runs up to an edge of its piece.
-fn check_whole<Row>(row: &Sighting<Row>, text: &str) -> Result<(), Unsettled> {
+pub(super) fn check_whole<Row>(row: &Sighting<Row>, text: &str) -> Result<(), Unsettled> {
     let (extent, Piece { core, window }) = (row.own_extent(), &row.piece);
     let is_cut_before = has_cut_start(window, text)
         && extent.start < core.start
@@ -256,7 +218,7 @@ fn check_whole<Row>(row: &Sighting<Row>, text: &str) -> Result<(), Unsettled> {
 }
 
 /// Whether the two rows have a field whose spans overlap, other than a heading.
-fn share_place<Row>(old: &Sighting<Row>, new: &Sighting<Row>) -> bool {
+pub(super) fn share_place<Row>(old: &Sighting<Row>, new: &Sighting<Row>) -> bool {
     let is_at = |ours: &FieldSpan, theirs: &FieldSpan| {
         ours.field == theirs.field && !theirs.is_shared && overlaps(&ours.span, &theirs.span)
     };
@@ -276,6 +238,6 @@ fn includes<Row>(whole: &Sighting<Row>, part: &Sighting<Row>) -> bool {
     share_place(part, whole) && part.field_spans.iter().all(has)
 }
 
-fn contains(outer: &Range<usize>, inner: &Range<usize>) -> bool {
+pub(super) fn contains(outer: &Range<usize>, inner: &Range<usize>) -> bool {
     intersection(outer, inner) == *inner
 }

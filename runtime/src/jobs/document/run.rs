@@ -309,7 +309,9 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
                     return;
                 };
                 self.governor.finish(answer.error.as_ref());
-                self.merger.settle(&doubt, answer, &self.work.text);
+                if let Some(wider) = self.merger.settle(&doubt, answer, &self.work.text) {
+                    self.read_again(wider);
+                }
                 self.tell_observers();
                 doubt.piece.window
             }

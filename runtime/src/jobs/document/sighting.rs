@@ -149,14 +149,21 @@ impl<Row> Sighting<Row> {
     /// Whether the sighting is given to the caller.
     ///
     /// A valid row that only a margin has is kept, since its owner may not have seen all of it. A
-    /// fragment or a faulty row there is not, since its owner saw more and found no such row.
+    /// faulty row there is not, since its owner saw more and found no such row.
     pub fn counts(&self, text: &str) -> bool {
         let core = &self.piece.core;
-        match (self.is_confirmed || self.is_doubted, self.is_valid()) {
-            (true, _) => true,
-            (false, true) => !self.may_be_cut(text),
-            (false, false) => self.may_lie_in(core.clone(), text) || overlaps(&self.extent(), core),
-        }
+        self.is_confirmed
+            || self.is_doubted
+            || self.is_valid()
+            || self.may_lie_in(core.clone(), text)
+            || overlaps(&self.extent(), core)
+    }
+
+    /// Whether only one piece has listed this valid row, and so near an edge that it may be a fragment.
+    ///
+    /// It may as well be a whole row, because its quotes do not show how far it reaches.
+    pub fn is_suspect(&self, text: &str) -> bool {
+        self.is_valid() && !self.is_confirmed && self.may_be_cut(text)
     }
 
     pub fn is_valid(&self) -> bool {
