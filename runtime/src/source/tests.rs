@@ -113,6 +113,25 @@ fn a_row_goes_where_its_fields_meet() {
 }
 
 #[test]
+fn rows_whose_words_repeat_follow_each_other() {
+    let filler = "blah ".repeat(12);
+    assert_placed(
+        &format!("@aBob {filler}@b1. @cBob @d1. @eBob @f2. @gAnn {filler}@h1."),
+        rows(&[("Bob", "#1"), ("Bob", "#1"), ("Bob", "#2"), ("Ann", "#1")]),
+    );
+    // The text begins and ends within rows that are not listed.
+    assert_placed(
+        &format!("1. @aBob {filler}@b1. @cAnn @d2. @eBob @f2. @gAnn {filler}@h1. Ann"),
+        rows(&[("Bob", "#1"), ("Ann", "#2"), ("Bob", "#2"), ("Ann", "#1")]),
+    );
+    let bob = |sums| json!({"a": "Bob", "b": sums});
+    assert_placed(
+        &format!("@aBob {filler}@b1 @c1. @dBob @e1 @f2. @gBob {filler}@h2 @i1."),
+        json!([bob(["#1", "#1"]), bob(["#1", "#2"]), bob(["#2", "#1"])]),
+    );
+}
+
+#[test]
 fn a_list_in_a_row_stays_in_that_row() {
     let value = || json!([{"a": "Ann", "b": ["red", "big"]}, {"a": "Bob", "b": ["red", "big"]}]);
     assert_placed(

@@ -2,6 +2,7 @@
 
 mod labelled;
 mod numbers;
+mod rows;
 mod size;
 mod text;
 

@@ -1,18 +1,21 @@
 //! Chooses among the places of repeated values.
 //!
 //! Each item of a list is a row, and has one field as its pivot. The pivots are put in the source's order
-//! first, and then each row's other fields go near its pivot.
+//! first, and then each row's other fields go near its pivot. Last, whole rows are moved so that they
+//! follow each other without overlapping, in every list for which the source allows that.
 
 mod fields;
 mod order;
 mod row;
+mod seating;
+mod sequence;
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use self::row::{Leaf, Node, Row};
 use super::folded::Span;
-use super::{Outline, Place, Source};
+use super::{Outline, Place, Sought, Source};
 
 pub(super) fn place(source: &Source, outline: &Outline<'_>) -> Vec<Option<Place>> {
     let mut leaves = Vec::new();
@@ -38,6 +41,7 @@ pub(super) fn place(source: &Source, outline: &Outline<'_>) -> Vec<Option<Place>
             std::slice::from_ref(&root)
         };
         placer.place_list(items, 0, &[]);
+        placer.sequence_lists(&root, &EVERYWHERE);
     }
     let places = placer.chosen.iter().zip(&leaves);
     places
@@ -101,8 +105,29 @@ impl Placer<'_> {
                 });
         between.len() as u32 + weights.sum::<u32>()
     }
+
+    /// The cost of a place that is spelled otherwise than the quote. "May" more likely means the month
+    /// than the verb.
+    fn spelling_cost(&self, leaf: &Leaf<'_>, span: Span) -> u32 {
+        let letters = |text| {
+            str::chars(text)
+                .take(64)
+                .filter(|character| character.is_alphanumeric())
+                .take(24)
+        };
+        let is_respelled = matches!(leaf.sought, Sought::Text(quote) if !letters(quote).eq(letters(&self.text[span.range()])));
+        OTHER_SPELLING * u32::from(is_respelled)
+    }
+}
+
+/// The cost of a distance between two fields of a row. The logarithm keeps one distant field, such as
+/// a heading, from outweighing the near ones.
+fn looseness(distance: u32) -> u32 {
+    (distance / 8 + 1).ilog2()
 }
 
 const EVERYWHERE: Range<u32> = 0..u32::MAX;
 /// The distance that a line break adds.
 const LINE: u32 = 256;
+/// This costs as much as two doublings of a distance.
+const OTHER_SPELLING: u32 = 2;

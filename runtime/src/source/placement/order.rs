@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::row::Row;
-use super::{EVERYWHERE, Placer};
-use crate::source::Sought;
+use super::{EVERYWHERE, Placer, looseness};
 use crate::source::folded::Span;
 
 /// How many partial placements are kept after each row.
@@ -14,11 +13,12 @@ const MOST_CANDIDATES: usize = 12;
 const LOOKAHEAD: usize = 64;
 /// How many of a row's fields are asked whether they lie near a place.
 const MOST_FIELDS_COMPARED: usize = 8;
+/// How many costs of places are remembered at a time.
+const MOST_COSTS_KEPT: usize = 1 << 14;
 
 // Costs are in doublings of a field's distance from its pivot.
 const OUT_OF_ORDER: u32 = 3;
 const SHARED_PIVOT: u32 = 2;
-const OTHER_SPELLING: u32 = 2;
 
 /// One way to place the rows so far.
 #[derive(Clone, Copy)]
@@ -105,10 +105,13 @@ impl Placer<'_> {
         for &index in waiting {
             let row = &rows[index];
             let leaf = &self.leaves[row.pivot.leaf];
-            costs.clear();
+            // Identical rows try many of the same places, so their costs are kept from row to row.
+            if costs.len() > MOST_COSTS_KEPT {
+                costs.clear();
+            }
             let mut cost_at = |placer: &Self, place| {
                 *costs
-                    .entry(place)
+                    .entry((row.identity, place))
                     .or_insert_with(|| placer.cost(row, place))
             };
             let from = leaf.first_from(window.start);
@@ -290,7 +293,7 @@ impl Placer<'_> {
     fn cost(&self, row: &Row<'_>, place: usize) -> u32 {
         let leaf = &self.leaves[row.pivot.leaf];
         let pivot = leaf.spans[place];
-        let looseness = row.others.iter().take(MOST_FIELDS_COMPARED).map(|field| {
+        let distances = row.others.iter().take(MOST_FIELDS_COMPARED).map(|field| {
             let other = &self.leaves[field.leaf];
             let next = other.first_from(pivot.start);
             let nearest = other.spans[next.saturating_sub(1)..].iter().take(2);
@@ -298,18 +301,8 @@ impl Placer<'_> {
                 .map(|&span| self.distance(pivot, span))
                 .min()
                 .unwrap_or(0);
-            // The logarithm keeps one distant field, such as a heading, from outweighing the near
-            // ones.
-            (distance / 8 + 1).ilog2()
+            looseness(distance)
         });
-        // "May" more likely means the month than the verb.
-        let letters = |text| {
-            str::chars(text)
-                .take(64)
-                .filter(|character| character.is_alphanumeric())
-                .take(24)
-        };
-        let is_respelled = matches!(leaf.sought, Sought::Text(quote) if !letters(quote).eq(letters(&self.text[pivot.range()])));
-        looseness.sum::<u32>() + OTHER_SPELLING * u32::from(is_respelled)
+        distances.sum::<u32>() + self.spelling_cost(leaf, pivot)
     }
 }

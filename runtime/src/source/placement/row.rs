@@ -16,7 +16,7 @@ pub(super) struct Leaf<'a> {
 impl Leaf<'_> {
     /// A number that is the same for leaves with the same value, because they share their list of
     /// places.
-    fn identity(&self) -> usize {
+    pub fn identity(&self) -> usize {
         self.spans.as_ptr().addr()
     }
 
@@ -69,7 +69,7 @@ impl Node {
     }
 
     /// Adds the leaves and lists that are in the source, looking through nested objects.
-    fn collect<'a>(&'a self, leaves: &[Leaf<'_>], column: u64, fields: &mut Vec<Field<'a>>) {
+    pub fn collect<'a>(&'a self, leaves: &[Leaf<'_>], column: u64, fields: &mut Vec<Field<'a>>) {
         let list = match self {
             Self::Leaf(_) => None,
             Self::List(items) => Some(&items[..]),
