@@ -260,7 +260,7 @@ impl UntypedDecoder {
         (decoder, verdict)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, piece: &str) -> Result<(), DecodeError> {
         self.engine.admit(self.reply.len() + piece.len())?;
         append(&mut self.reply, piece);

@@ -326,13 +326,16 @@ impl Tree {
 
     /// Field or item number `index` of a parent with this `status`, unless that is packed or a long list.
     #[inline(always)]
-    pub fn child(&self, first: u32, status: Status, index: usize) -> Node {
-        let nodes = match status {
-            Status::Open => &self.slots,
-            Status::Valid | Status::Faulty => &self.finished,
+    pub fn child(&self, first: u32, status: Status, index: usize) -> &Node {
+        let place = (first as usize).wrapping_add(index);
+        let node = if status == Status::Open {
+            self.slots.get(place)
+        } else {
+            // A display mostly follows the newest value, whose parents are all open.
+            std::hint::cold_path();
+            self.finished.get(place)
         };
-        let node = nodes.get((first as usize).wrapping_add(index));
-        node.copied().unwrap_or(Node::Missing)
+        node.unwrap_or(&Node::Missing)
     }
 
     /// The nodes from the first field or item of `parent` on. For a list, the slice ends with its

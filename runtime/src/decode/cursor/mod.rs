@@ -77,15 +77,19 @@ impl<'a> Cursor<'a> {
     /// drops the fields which the user does not read.
     #[inline(always)]
     pub fn member(self, index: usize) -> Self {
-        let node = match self.node {
+        let displaced;
+        let node = *match self.node {
             Node::Object {
                 object,
                 first,
                 status,
                 packing: Packing::NONE,
             } if object.members.is_empty() => self.tree.child(first, status, index),
-            Node::Object { object, .. } => self.displaced_member(object, index),
-            _ => Node::Missing,
+            Node::Object { object, .. } => {
+                displaced = self.displaced_member(object, index);
+                &displaced
+            }
+            _ => &Node::Missing,
         };
         Self { node, ..self }
     }
@@ -159,10 +163,14 @@ impl<'a> Cursor<'a> {
     pub(crate) fn len(self) -> usize {
         match self.node {
             Node::List {
+                first,
                 len: len @ 1..,
                 status: Status::Open,
                 ..
-            } => len as usize - usize::from(!self.item(len as usize - 1).is_started()),
+            } => {
+                let last = self.tree.child(first, Status::Open, len as usize - 1);
+                len as usize - usize::from(matches!(last, Node::Missing))
+            }
             Node::List { len, .. } => len as usize,
             _ => 0,
         }
@@ -170,16 +178,22 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub(crate) fn item(self, index: usize) -> Self {
-        let node = match self.node {
-            Node::List { len, .. } if index >= len as usize => Node::Missing,
+        let node = *match self.node {
+            Node::List { len, .. } if index >= len as usize => &Node::Missing,
             Node::List {
                 first,
                 status,
                 long_list: 0,
                 ..
             } => self.tree.child(first, status, index),
-            Node::List { .. } => self.child(index).node,
-            _ => Node::Missing,
+            Node::List {
+                first, long_list, ..
+            } => {
+                let items = self.tree.long_lists.get(long_list as usize - 1);
+                let item = items.and_then(|items| items.get(first as usize + index));
+                item.unwrap_or(&Node::Missing)
+            }
+            _ => &Node::Missing,
         };
         Self { node, ..self }
     }

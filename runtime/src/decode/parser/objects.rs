@@ -4,7 +4,7 @@ use super::findings::path;
 use super::omissions::each_suspect;
 use super::plain::Progress;
 use super::{FrameKind, NO_FIELD, Next, Parser, State, Stop, swallowed};
-use crate::decode::plan::{Expect, Object, Plan, Role};
+use crate::decode::plan::{Expect, Object, Plan, Role, Union};
 use crate::decode::tree::{Node, Packing, Span, Status};
 use crate::decode::{Cursor, RepairKind};
 use crate::schema::{Class, ROOT_KEY};
@@ -13,8 +13,18 @@ impl Parser {
     /// Begins an object, and reads as much of it as is plain. `at` is just past the brace.
     #[inline(always)]
     pub(super) fn open_object(&mut self, text: &str, at: &mut usize) -> Next {
+        let mut progress = Progress::start(*at);
+        let mut tag_labels = None;
         let (plan, object) = match &self.plan.expects {
             Expect::Object(object) => (self.plan, object),
+            // Most tags come first, and are then read only once.
+            Expect::Union(Union { tag: Some(tag), .. })
+                if let Some(plain) = self.plain(text)
+                    && let Some((plan, object, labels)) = plain.leading_tag(tag, &mut progress) =>
+            {
+                tag_labels = Some(labels);
+                (plan, object)
+            }
             Expect::Union(union) if union.takes.meets(Class::OBJECT) => {
                 match self.evident_variant(text, union, *at) {
                     Some(variant) => variant,
@@ -31,8 +41,12 @@ impl Parser {
         let first = self.tree.add_slots(object.fields.len());
         let finished_before = self.tree.finished.len() as u32;
         let depth = self.parents.len() + 1;
-        let mut progress = Progress::start(*at);
-        self.plain_fields(text, object, first, depth, &mut progress);
+        if let Some(labels) = tag_labels {
+            self.set(first, Node::Label(labels, 0));
+        }
+        if progress.state != State::AfterValue {
+            self.plain_fields(text, object, first, depth, &mut progress);
+        }
         // A row of plain values is finished at once, and never needs a frame.
         if progress.state == State::AfterValue
             && progress.count as usize == object.fields.len()

@@ -6,7 +6,7 @@
 //! states would refuse.
 
 use super::{NO_FIELD, State, scan};
-use crate::decode::plan::{Expect, Name, NumberChecks, Object, Plan};
+use crate::decode::plan::{Expect, Labels, Name, NumberChecks, Object, Plan, Tag};
 use crate::decode::tree::{MANY_NODES, Node, Span, Status, make_room};
 
 /// The reply so far.
@@ -125,6 +125,40 @@ impl Text<'_> {
                 count,
             };
         }
+    }
+
+    /// Reads the `tag` of an object that begins with it. It returns the variant, and the labels of its tag.
+    #[inline(always)]
+    pub fn leading_tag(
+        self,
+        tag: &Tag,
+        progress: &mut Progress,
+    ) -> Option<(&'static Plan, &'static Object, &'static Labels)> {
+        let bytes = self.text.as_bytes();
+        let value_at = self.past(&tag.key_with_colon, self.token(progress.at)?.1)?;
+        let ((b'"', quote), Expect::Labels(all)) = (self.token(value_at)?, &tag.labels.expects)
+        else {
+            return None;
+        };
+        let (index, len) = all.names.recognise(bytes.get(quote + 1..)?)?;
+        let &(plan, object) = tag.variants.get(index)?;
+        // A variant's first field is the tag, with the variant's own label as its only one.
+        let Expect::Labels(own) = &object.fields.first()?.get().expects else {
+            return None;
+        };
+        let end = quote + 1 + len;
+        let has_more = bytes.get(end) == Some(&b',');
+        *progress = Progress {
+            at: end + usize::from(has_more),
+            state: if has_more {
+                State::Key
+            } else {
+                State::AfterValue
+            },
+            current: 0,
+            count: 1,
+        };
+        Some((plan, object, own))
     }
 
     /// The place after `key` and its colon, if those come at `at`.

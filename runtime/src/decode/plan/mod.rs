@@ -149,6 +149,7 @@ pub(super) struct Branch {
 
 pub(super) struct Tag {
     pub key: Name,
+    pub key_with_colon: Name,
     /// Reads the tags of `variants`, which are in the same order.
     pub labels: &'static Plan,
     pub variants: Vec<(&'static Plan, &'static Object)>,

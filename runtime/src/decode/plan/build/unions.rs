@@ -73,6 +73,7 @@ pub(super) fn union(shape: &schema::Union, outer: &Outer) -> Union {
     };
     union.tag = key.map(|key| Tag {
         key: Name::new(key),
+        key_with_colon: Name::key_with_colon(key),
         labels: outer.arena.keep(tags(&union)),
         variants: union.objects().collect(),
     });
