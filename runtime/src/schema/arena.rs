@@ -26,6 +26,8 @@ pub(crate) enum Purpose {
     Plan,
     PlanWithinOpaque,
     Root,
+    FieldList,
+    RawJson,
     #[cfg(feature = "__client")]
     Corrections,
     #[cfg(feature = "__client")]

@@ -75,6 +75,10 @@ impl Choices {
         Self::default()
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.lists.is_empty()
+    }
+
     /// Adds the list `name`, which goes into the schema as an enum.
     ///
     /// # Errors

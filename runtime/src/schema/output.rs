@@ -1,12 +1,13 @@
 //! The parts of a request that describe the answer.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::{Choices, ChoicesError, Handle, Kind, Shape, StructuredOutput, choice_names};
+use super::{Choices, ChoicesError, Handle, Kind, Purpose, Shape, StructuredOutput, choice_names};
 
 /// A schema: a type's, or one that is made at run time from JSON Schema or from [fields](Self::from_fields).
 /// It is cheap to clone, and is freed with its last clone.
@@ -123,9 +124,7 @@ impl OutputSchema {
     #[cfg(feature = "__client")]
     pub(crate) fn list(&self) -> Option<Self> {
         let (item, arena) = (self.handle.shape(), self.handle.arena());
-        self.beside(arena.derived(item, super::Purpose::List, || {
-            super::standard::list(item, None)
-        }))
+        self.beside(arena.derived(item, Purpose::List, || super::standard::list(item, None)))
     }
 
     /// The schema's name, in the characters that providers accept.
@@ -170,11 +169,26 @@ impl OutputSchema {
     /// The fields with their types and descriptions, for a system prompt. Some hosts enforce a
     /// schema without ever showing it to the model.
     pub fn field_list(&self) -> String {
-        super::field_list::of(self.schema())
+        let write = || super::field_list::of(self.schema());
+        self.kept(Purpose::FieldList, write)
+            .map_or_else(write, String::clone)
     }
 
     pub(crate) fn raw(&self) -> &RawValue {
-        serde_json::from_str(self.schema()).expect("a rendered schema is JSON")
+        let read = || -> &RawValue {
+            serde_json::from_str(self.schema()).expect("a rendered schema is JSON")
+        };
+        self.kept(Purpose::RawJson, || read().to_owned())
+            .map_or_else(read, |raw: &Box<RawValue>| &**raw)
+    }
+
+    /// What `make` derives from the schema's text. It is kept with the shape, since every call needs it again.
+    /// `None` if run-time labels are in the text, which can then differ from call to call.
+    fn kept<T: Any + Send + Sync>(&self, purpose: Purpose, make: impl FnOnce() -> T) -> Option<&T> {
+        let (shape, arena) = (self.handle.shape(), self.handle.arena());
+        self.choices
+            .is_empty()
+            .then(|| arena.derived(shape, purpose, make))
     }
 }
 
