@@ -1,6 +1,7 @@
 //! Reading a long document in pieces, with fake models that read their piece from the request.
 
 mod failures;
+mod guesses;
 mod long_rows;
 mod properties;
 mod rereading;

@@ -58,6 +58,8 @@ pub(super) enum Question {
     /// Both pieces list this row, and its words do not show where. It is one row if it lies in the
     /// overlap, where `paired` equal rows are already known to lie.
     IsInOverlap { canonical: String, paired: usize },
+    /// The spans at the border are guesses. Which rows lie in the overlap, and so are in both lists?
+    WhichAreShared,
 }
 
 /// Two neighbouring pieces, whose rows have just been paired.
@@ -65,8 +67,9 @@ pub(super) struct Border<'a> {
     pub text: &'a str,
     pub earlier: &'a Piece,
     pub later: &'a Piece,
-    /// The canonical JSON of each row that both pieces listed.
-    pub paired: Vec<String>,
+    /// The canonical JSON of each row that both pieces listed. It is `None` if the lists were joined
+    /// by their content, which has settled which equal rows are one.
+    pub paired: Option<Vec<String>>,
     /// Where the last row ends that has been given out.
     pub released_to: usize,
 }
@@ -98,6 +101,9 @@ impl Border<'_> {
     /// In "Ask Ada. [..] Ada is paid. [..] Thank Ada.", the overlap holds the one row. The earlier
     /// piece may have put it on the first "Ada", and the later piece on the last.
     fn about_equal_rows<Row>(&self, rows: &mut [&mut Sighting<Row>]) -> Vec<Doubt> {
+        let Some(paired) = &self.paired else {
+            return Vec::new();
+        };
         let mut candidates: Vec<_> = rows
             .iter_mut()
             .filter(|row| !row.is_confirmed && self.may_be_misplaced(row))
@@ -106,7 +112,7 @@ impl Border<'_> {
         let mut doubts = Vec::new();
         for equal in candidates.chunk_by_mut(|a, b| a.entry.canonical == b.entry.canonical) {
             let canonical = equal[0].entry.canonical.clone();
-            let paired = self.paired.iter().filter(|it| **it == canonical).count();
+            let paired = paired.iter().filter(|it| **it == canonical).count();
             // If the paired rows account for every occurrence in the overlap, these rows lie
             // elsewhere.
             let has_free_place = equal[0].anchor.clone().is_none_or(|anchor| {
@@ -166,6 +172,8 @@ impl Border<'_> {
         };
         let takes_previous = disputed.start > 0
             && is_from(disputed.start - 1, false)
+            // A new reading stays within these two pieces, so it may cut a row of a piece before them.
+            && rows[disputed.start - 1].piece.core == self.earlier.core
             && is_from(disputed.start, true);
         let takes_next =
             disputed.end > 0 && is_from(disputed.end - 1, false) && is_from(disputed.end, true);

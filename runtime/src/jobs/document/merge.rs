@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use super::answer::{Entry, Replies};
 use super::cut::Piece;
-use super::doubt::{Border, Doubt, may_go_on};
+use super::doubt::{Border, Doubt, Question, may_go_on};
 use super::findings::{Finding, Located, RejectedRow, Unread};
 use super::pairing;
 use super::request::{Answer, unreadable_reply};
 use super::reread::{self, Unsettled};
 use super::sighting::{Sighting, covering};
+use super::splice::{self, Plan, Seam};
 use crate::call::error::Error;
 use crate::call::kind::ErrorKind;
 
@@ -25,6 +26,10 @@ pub(super) struct Merger<Row> {
     gaps: VecDeque<Unread>,
     /// The last piece whose rows were added.
     previous: Option<Piece>,
+    /// The furthest byte that an added piece saw.
+    seen_to: usize,
+    /// The next piece with its rows, while its overlap with the held rows is read again.
+    waiting: Option<(Piece, Vec<Sighting<Row>>)>,
     /// Where each stretch begins that is being read again. The rows from there on have to wait.
     unsettled: Vec<usize>,
     /// The first byte that a piece which has not been added yet can see.
@@ -43,6 +48,8 @@ impl<Row> Merger<Row> {
             errors: Vec::new(),
             gaps: VecDeque::new(),
             previous: None,
+            seen_to: 0,
+            waiting: None,
             unsettled: Vec::new(),
             frontier: 0,
             released_to: 0,
@@ -59,52 +66,84 @@ impl<Row> Merger<Row> {
         error: Option<Error>,
         text: &str,
     ) -> Vec<Doubt> {
-        let mut seen = Sighting::all(replies.last, &piece);
+        let mut seen = Sighting::all(replies.last, &piece, text);
         // Earlier replies matter only for the rows that the model withdrew, which the caller is
         // told of.
         let earlier = replies
             .earlier
             .into_iter()
-            .flat_map(|entries| Sighting::all(entries, &piece));
+            .flat_map(|entries| Sighting::all(entries, &piece, text));
         seen.extend(earlier.filter(|row| row.entry.is_withdrawn));
         self.errors
             .extend(error.map(|error| (piece.clone(), error)));
+        seen.sort_by_key(|row| row.position);
 
-        let mut paired = Vec::new();
-        let (mut keeps_old, mut keeps_new) = (vec![true; self.held.len()], vec![true; seen.len()]);
-        for (old, new, likeness) in pairing::pairs(&self.held, &seen, text) {
-            let split_quote = pairing::quote_through_overlap(&self.held[old], &seen[new]);
-            let is_better = pairing::is_better(&self.held[old], &seen[new], likeness, text);
-            // Of each pair, the better sighting stays. If neither saw the whole quote, both give
-            // way to an error.
-            keeps_old[old] = split_quote.is_none() && !is_better;
-            keeps_new[new] = split_quote.is_none() && is_better;
-            if let Some(span) = split_quote {
-                self.add_gap(span, Unsettled::TooLong.into_error(None));
-            }
-            // The winner is no longer one piece's word alone, so it stands even if it lies in a margin.
-            self.held[old].is_confirmed = true;
-            self.held[old].seen_to = seen[new].seen_to;
-            seen[new].is_confirmed = true;
-            seen[new].is_doubted = self.held[old].is_doubted;
-            // One piece saw more before the row and the other more after it. If they agree, it is whole.
-            if self.held[old].entry.canonical == seen[new].entry.canonical {
-                self.held[old].is_last = false;
-                seen[new].is_first = false;
-            }
-            paired.push(seen[new].entry.canonical.clone());
+        let seam = Seam::new(&self.held, self.seen_to, &seen, &piece, text);
+        if let Some(plan) = seam.plan() {
+            return self.join(piece, seen, plan, None, text);
         }
-        let all = std::mem::take(&mut self.held)
-            .into_iter()
-            .zip(keeps_old)
-            .chain(seen.into_iter().zip(keeps_new));
-        self.held = all
-            .filter_map(|(row, is_kept)| is_kept.then_some(row))
-            .collect();
-        self.held.sort_by_key(|row| row.position);
+        let overlap = seam.piece();
+        self.waiting = Some((piece, seen));
+        vec![Doubt {
+            overlap: overlap.window.clone(),
+            piece: overlap,
+            question: Question::WhichAreShared,
+        }]
+    }
 
-        // A piece that follows a blank or a failed one has no neighbour to be compared with.
+    /// Whether no piece can be added until a doubt has been settled.
+    pub fn is_waiting(&self) -> bool {
+        self.waiting.is_some()
+    }
+
+    /// Adds the rows of the waiting piece, by the `answer` for its overlap alone.
+    fn resume(&mut self, doubt: &Doubt, answer: Answer<Row>, text: &str) -> Vec<Doubt> {
+        let Some((piece, seen)) = self.waiting.take() else {
+            return Vec::new();
+        };
+        let seam = Seam::new(&self.held, self.seen_to, &seen, &piece, text);
+        let plan = match answer.replies {
+            Some(replies) => {
+                let mut fresh = Sighting::all(replies.last, &doubt.piece, text);
+                fresh.sort_by_key(|row| row.position);
+                seam.plan_with(&fresh)
+            }
+            None => Plan::Unknown(seam.most_that_fit()),
+        };
+        self.join(piece, seen, plan, answer.error, text)
+    }
+
+    /// Adds the `seen` rows by `plan`. `error` is that of the call that read the overlap again.
+    fn join(
+        &mut self,
+        piece: Piece,
+        mut seen: Vec<Sighting<Row>>,
+        plan: Plan,
+        error: Option<Error>,
+        text: &str,
+    ) -> Vec<Doubt> {
+        let overlap = piece.window.start..self.seen_to.min(piece.window.end);
+        self.seen_to = self.seen_to.max(piece.window.end);
         let previous = self.previous.replace(piece.clone());
+        let paired = match plan {
+            Plan::ByPlace => Some(self.pair_by_place(seen, text)),
+            Plan::Splice(count) => {
+                let has_equal_pair = splice::splice(&mut self.held, seen, count);
+                // Otherwise a row may run through the overlap, which the doubts below look into.
+                if has_equal_pair || count > 1 {
+                    return Vec::new();
+                }
+                None
+            }
+            Plan::NothingNew => return Vec::new(),
+            Plan::Unknown(count) => {
+                let span = splice::drop_first(&mut seen, count, overlap);
+                self.add_gap(span, Unsettled::Guessed.into_error(error));
+                splice::splice(&mut self.held, seen, 0);
+                return Vec::new();
+            }
+        };
+        // A piece that follows a blank or a failed one has no neighbour to be compared with.
         let Some(earlier) = previous.filter(|earlier| earlier.core.end == piece.core.start) else {
             return Vec::new();
         };
@@ -121,12 +160,45 @@ impl<Row> Merger<Row> {
         doubts
     }
 
+    /// Adds the `seen` rows by their spans, and returns the canonical JSON of those that were held already.
+    fn pair_by_place(&mut self, mut seen: Vec<Sighting<Row>>, text: &str) -> Vec<String> {
+        let mut paired = Vec::new();
+        let (mut keeps_old, mut keeps_new) = (vec![true; self.held.len()], vec![true; seen.len()]);
+        for (old, new, likeness) in pairing::pairs(&self.held, &seen, text) {
+            let split_quote = pairing::quote_through_overlap(&self.held[old], &seen[new]);
+            let is_better = pairing::is_better(&self.held[old], &seen[new], likeness, text);
+            // Of each pair, the better sighting stays. If neither saw the whole quote, both give
+            // way to an error.
+            keeps_old[old] = split_quote.is_none() && !is_better;
+            keeps_new[new] = split_quote.is_none() && is_better;
+            if let Some(span) = split_quote {
+                self.add_gap(span, Unsettled::TooLong.into_error(None));
+            }
+            pairing::confirm(&mut self.held[old], &mut seen[new]);
+            paired.push(seen[new].entry.canonical.clone());
+        }
+        let all = std::mem::take(&mut self.held)
+            .into_iter()
+            .zip(keeps_old)
+            .chain(seen.into_iter().zip(keeps_new));
+        self.held = all
+            .filter_map(|(row, is_kept)| is_kept.then_some(row))
+            .collect();
+        self.held.sort_by_key(|row| row.position);
+        paired
+    }
+
     /// Corrects the rows at a border by the answer to `doubt`. If that does not settle it, the rows
-    /// in doubt give way to an error, or it returns a wider doubt that must be settled in turn.
-    pub fn settle(&mut self, doubt: &Doubt, answer: Answer<Row>, text: &str) -> Option<Doubt> {
+    /// in doubt give way to an error, or it returns further doubts that must be settled in turn.
+    pub fn settle(&mut self, doubt: &Doubt, answer: Answer<Row>, text: &str) -> Vec<Doubt> {
+        if matches!(doubt.question, Question::WhichAreShared) {
+            let doubts = self.resume(doubt, answer, text);
+            self.release(self.frontier, text);
+            return doubts;
+        }
         let outcome = match answer.replies {
             Some(replies) => {
-                let fresh = Sighting::all(replies.last, &doubt.piece);
+                let fresh = Sighting::all(replies.last, &doubt.piece, text);
                 reread::settle(doubt, &mut self.held, fresh, text)
                     .map_err(|unsettled| unsettled.into_error(answer.error))
             }
@@ -148,7 +220,7 @@ impl<Row> Merger<Row> {
             self.unsettled.swap_remove(index);
         }
         self.release(self.frontier, text);
-        wider
+        Vec::from_iter(wider)
     }
 
     /// How many bytes have been added since the oldest doubt that is still open.
@@ -173,6 +245,10 @@ impl<Row> Merger<Row> {
     /// Makes ready what ends before `frontier`, which is the first byte that a later piece can see.
     pub fn release(&mut self, frontier: usize, text: &str) {
         self.frontier = frontier;
+        // The frontier has passed the waiting piece, whose rows are yet to be joined to those held.
+        if self.is_waiting() {
+            return;
+        }
         let frontier = self.unsettled.iter().copied().fold(frontier, usize::min);
         // A long row in doubt may begin before the stretch that is read again, so it waits in any
         // case.

@@ -111,15 +111,9 @@ fn by_place<Row>(old: &Sighting<Row>, new: &Sighting<Row>, _: &str) -> Option<Li
 }
 
 fn by_words<Row>(old: &Sighting<Row>, new: &Sighting<Row>, text: &str) -> Option<Likeness> {
-    let words = |field: &FieldSpan| &text[field.span.clone()];
     // Values that are not tied to the text may differ, as long as all the quotes are the same.
     let is_equal = old.entry.canonical == new.entry.canonical
-        || !old.field_spans.is_empty()
-            && old
-                .field_spans
-                .iter()
-                .map(words)
-                .eq(new.field_spans.iter().map(words));
+        || !old.field_spans.is_empty() && old.quotes(text).eq(new.quotes(text));
     let both_may_be = intersection(&old.possible_range, &new.possible_range);
     let overlap = seen_by_both(old, new);
     // A piece that saw only a fragment of `row` may have left it out, and then its own row is another.
@@ -176,6 +170,20 @@ fn same_fields<'a, Row>(
         .iter()
         .flat_map(|ours| new.field_spans.iter().map(move |theirs| (ours, theirs)));
     all.filter(|(ours, theirs)| ours.field == theirs.field)
+}
+
+/// Notes in both sightings that they are of one row, so that either can stand for it.
+pub(super) fn confirm<Row>(old: &mut Sighting<Row>, new: &mut Sighting<Row>) {
+    // The row is no longer one piece's word alone, so it stands even if it lies in a margin.
+    old.is_confirmed = true;
+    old.seen_to = new.seen_to;
+    new.is_confirmed = true;
+    new.is_doubted = old.is_doubted;
+    // One piece saw more before the row and the other more after it. If they agree, it is whole.
+    if old.entry.canonical == new.entry.canonical {
+        old.is_last = false;
+        new.is_first = false;
+    }
 }
 
 /// Whether `new` is the better sighting of the row that both are of.

@@ -90,6 +90,13 @@ pub(super) fn fill_gap<Row>(
         has_neighbours && row.clearance(&row.own_extent(), text) > doubt.overlap.len() as isize
     }) {
         check_whole(&row, text)?;
+        // The gap may be there only because this very row was put on another occurrence of its words.
+        if held
+            .iter()
+            .any(|old| old.is_guess && old.entry.canonical == row.entry.canonical)
+        {
+            return Err(Unsettled::Guessed);
+        }
         held.push(confirmed(row));
     }
     Ok(None)

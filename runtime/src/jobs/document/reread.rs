@@ -16,6 +16,8 @@ pub(super) enum Unsettled {
     Disagreement,
     /// The row is faulty when it is seen whole.
     Faulty,
+    /// The spans are guesses, and the lists do not match at their ends.
+    Guessed,
 }
 
 impl Unsettled {
@@ -27,7 +29,12 @@ impl Unsettled {
                 "a row there is longer than the overlap of two pieces, so neither saw all of it. \
                  Raise `overlap`, and `piece_size` with it.",
             ),
-            Self::Faulty if let Some(error) = of_call => error,
+            Self::Faulty | Self::Guessed if let Some(error) = of_call => error,
+            Self::Guessed => Error::new(
+                ErrorKind::WrongValues,
+                "the words that the rows quote occur several times, and the readings of a border do \
+                 not show which rows two pieces have in common. Quote something unique in each row.",
+            ),
             Self::Disagreement | Self::Faulty => Error::new(
                 ErrorKind::WrongValues,
                 "two pieces list different rows at their border, and reading it again did not show \
@@ -58,7 +65,8 @@ pub(super) fn settle<Row>(
         Question::IsWhole { .. } => {
             // A piece that shows more after a row may show less before it, and then guess what the first one read.
             let changes_untied_values = |old: &Sighting<Row>| {
-                old.entry.fill().values > old.field_spans.len()
+                !old.is_guess
+                    && old.entry.fill().values > old.field_spans.len()
                     && fresh
                         .iter()
                         .any(|row| includes(row, old) && row.entry.canonical != old.entry.canonical)
@@ -79,6 +87,8 @@ pub(super) fn settle<Row>(
         Question::IsUnlisted { gap, both } => {
             return recount::fill_gap(doubt, gap, both, held, fresh, text);
         }
+        // The merger answers this one, since the later piece's rows are not held yet.
+        Question::WhichAreShared => {}
     }
     Ok(None)
 }
@@ -142,6 +152,16 @@ fn complete<Row>(
             false => Ok(fresh),
         };
     };
+    // At a guessed place there may be another row with the same words. So only a row that adds to
+    // this one, from beyond the edge of its piece, is taken for the whole of it.
+    let size = |row: &Sighting<Row>| {
+        let quoted: usize = row.quotes(text).map(str::len).sum();
+        (row.entry.fill().values, quoted)
+    };
+    let is_guess = old.is_guess || fresh[index].is_guess;
+    if is_guess && !(reaches_further(&fresh[index]) && size(&fresh[index]) > size(old)) {
+        return Ok(fresh);
+    }
     let mut whole = fresh.remove(index);
     if reaches_further(&whole) {
         check_whole(&whole, text)?;

@@ -309,8 +309,8 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
                     return;
                 };
                 self.governor.finish(answer.error.as_ref());
-                if let Some(wider) = self.merger.settle(&doubt, answer, &self.work.text) {
-                    self.read_again(wider);
+                for further in self.merger.settle(&doubt, answer, &self.work.text) {
+                    self.read_again(further);
                 }
                 self.tell_observers();
                 doubt.piece.window
@@ -393,7 +393,7 @@ impl<'a, Row: DeserializeOwned + Send + 'static> DocumentRun<'a, Row> {
             .bytes
             .saturating_mul(self.concurrency)
             .saturating_mul(4);
-        if self.merger.bytes_waiting() > most_waiting {
+        if self.merger.is_waiting() || self.merger.bytes_waiting() > most_waiting {
             return false;
         }
         let Some((start, first)) = self.stretches.pop_first() else {

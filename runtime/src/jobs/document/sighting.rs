@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::answer::Entry;
 use super::cut::{Piece, first_byte};
+use super::guess;
 
 /// One of a row's spans.
 pub(super) struct FieldSpan {
@@ -32,6 +33,8 @@ pub(super) struct Sighting<Row> {
     pub position: usize,
     /// The anchor's words occur only once in the piece.
     pub is_certain: bool,
+    /// The anchor is one of several places that the row could have, even given the reply's order.
+    pub is_guess: bool,
     /// The piece has an equal row at another place.
     pub has_equal_row: bool,
     /// Another piece saw the same row.
@@ -48,7 +51,7 @@ pub(super) struct Sighting<Row> {
 
 impl<Row> Sighting<Row> {
     /// The sightings of the rows of one reply, in the reply's order.
-    pub fn all(entries: Vec<Entry<Row>>, piece: &Piece) -> Vec<Self> {
+    pub fn all(entries: Vec<Entry<Row>>, piece: &Piece, text: &str) -> Vec<Self> {
         let shared = shared_fields(&entries);
         let mut all: Vec<Self> = entries
             .into_iter()
@@ -58,21 +61,13 @@ impl<Row> Sighting<Row> {
         let mut counts: HashMap<String, usize> = HashMap::new();
         all.iter()
             .for_each(|row| *counts.entry(row.entry.canonical.clone()).or_default() += 1);
-        let mut previous_end = piece.window.start;
         for row in &mut all {
             row.has_equal_row = row.anchor.is_some() && counts[&row.entry.canonical] > 1;
-            row.position = row
-                .anchor
-                .as_ref()
-                .map_or(previous_end, |anchor| anchor.start);
-            previous_end = row
-                .anchor
-                .as_ref()
-                .map_or(previous_end, |anchor| anchor.end);
         }
+        guess::order(&mut all, &piece.window, text);
         let starts = || {
-            all.iter()
-                .filter_map(|row| Some(row.anchor.as_ref()?.start))
+            let placed = all.iter().filter(|row| row.anchor.is_some());
+            placed.map(|row| row.position)
         };
         let (first, last) = (starts().min(), starts().max());
         for row in &mut all {
@@ -116,6 +111,7 @@ impl<Row> Sighting<Row> {
             possible_range,
             position: 0,
             is_certain,
+            is_guess: false,
             has_equal_row: false,
             is_confirmed: false,
             seen_to: piece.window.end,
@@ -123,6 +119,18 @@ impl<Row> Sighting<Row> {
             is_last: false,
             is_doubted: false,
         }
+    }
+
+    /// The text of its anchor.
+    pub fn words<'a>(&self, text: &'a str) -> Option<&'a str> {
+        self.anchor.clone().map(|anchor| &text[anchor])
+    }
+
+    /// The text of each of its spans.
+    pub fn quotes<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
+        self.field_spans
+            .iter()
+            .map(|field| &text[field.span.clone()])
     }
 
     /// From the start of its first span to the end of its last.
@@ -229,7 +237,7 @@ fn narrow_possible_ranges<Row>(rows: &mut [Sighting<Row>], piece: &Piece) {
     if !rows
         .iter()
         .filter(|row| row.is_certain)
-        .map(|row| row.position)
+        .map(|row| row.possible_range.start)
         .is_sorted()
     {
         return;
