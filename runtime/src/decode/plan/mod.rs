@@ -57,10 +57,6 @@ pub(super) enum Tie {
 
 /// What sort of value a plan expects, with what is needed to check it.
 #[repr(u8)]
-#[expect(
-    clippy::large_enum_variant,
-    reason = "a plan is built once, and a box would cost a pointer to follow for each value"
-)]
 pub(super) enum Expect {
     /// Whatever comes is read and dropped.
     Skipped,
