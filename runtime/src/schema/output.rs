@@ -179,7 +179,7 @@ impl OutputSchema {
             serde_json::from_str(self.schema()).expect("a rendered schema is JSON")
         };
         self.kept(Purpose::RawJson, || read().to_owned())
-            .map_or_else(read, |raw: &Box<RawValue>| &**raw)
+            .map_or_else(read, Box::as_ref)
     }
 
     /// What `make` derives from the schema's text. It is kept with the shape, since every call needs it again.
