@@ -2,15 +2,16 @@
 
 #[test]
 fn every_page_is_listed_and_compiled() {
-    let compiled: Vec<&str> = include_str!("../src/manual.rs")
-        .split(|c: char| !c.is_alphanumeric() && c != '-')
-        .collect();
-    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs")).unwrap() {
-        let file = entry.unwrap().file_name().into_string().unwrap();
-        assert!(
-            include_str!("../../README.md").contains(&format!("(docs/{file})")),
-            "{file}"
-        );
-        assert!(compiled.contains(&file.trim_end_matches(".md")), "{file}");
+    let checkout = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    for folder in ["docs", "docs/recipes"] {
+        for entry in std::fs::read_dir(checkout.join(folder)).unwrap() {
+            let page = format!("{folder}/{}", entry.unwrap().file_name().display());
+            if page == "docs/recipes" {
+                continue;
+            }
+            let is_listed = include_str!("../../README.md").contains(&format!("({page})"));
+            let is_compiled = include_str!("../src/manual.rs").contains(&format!("{page:?}"));
+            assert!(is_listed && is_compiled, "{page}");
+        }
     }
 }

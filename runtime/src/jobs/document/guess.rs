@@ -11,7 +11,8 @@ pub(super) fn order<Row>(rows: &mut [Sighting<Row>], window: &Range<usize>, text
     let mut previous_end = window.start;
     for row in rows.iter_mut() {
         let place = row.anchor.clone().unwrap_or(previous_end..previous_end);
-        (row.position, previous_end) = (place.start, place.end);
+        row.position = place.start;
+        previous_end = place.end;
     }
     let certain = rows.iter().filter(|row| row.is_certain);
     // A model that does not keep the text's order tells nothing by it.
