@@ -3,6 +3,8 @@
 use std::fmt;
 
 use super::input::Input;
+use crate::api::message::Message;
+use crate::call::error::Error;
 
 /// An earlier turn of a conversation, for the option `conversation`.
 #[derive(Clone)]
@@ -16,6 +18,25 @@ pub(crate) enum EarlierTurn {
     Example(Input, String),
     /// An earlier call's input, and the answer as the model wrote it.
     Answered(Input, String),
+}
+
+impl EarlierTurn {
+    /// Its messages, with their files read. An `answer` is shown in place of the turn's own.
+    pub(super) async fn messages(&self, answer: Option<&str>) -> Result<Vec<Message>, Error> {
+        let (input, own_answer) = match self {
+            Self::User(input) => (Some(input), None),
+            Self::Assistant(text) => (None, Some(text.as_str())),
+            Self::Example(input, text) | Self::Answered(input, text) => {
+                (Some(input), Some(text.as_str()))
+            }
+        };
+        let mut messages = Vec::new();
+        if let Some(input) = input {
+            messages.push(Message::user(input.load().await?));
+        }
+        messages.extend(answer.or(own_answer).map(Message::assistant));
+        Ok(messages)
+    }
 }
 
 impl Turn {

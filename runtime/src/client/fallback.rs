@@ -1,6 +1,5 @@
 //! Hands a call that has failed to another client.
 
-use super::conversation::EarlierTurn;
 use super::handle::Client;
 use super::settings::FallbackClient;
 use crate::api::message::Message;
@@ -52,17 +51,7 @@ impl Client {
             && let Some(fallback) = fallbacks.find(|next| !next.settings.earlier_turns.is_empty())
         {
             for turn in &fallback.settings.earlier_turns {
-                let (input, answer) = match turn {
-                    EarlierTurn::User(input) => (Some(input), None),
-                    EarlierTurn::Assistant(text) => (None, Some(text)),
-                    EarlierTurn::Example(input, text) | EarlierTurn::Answered(input, text) => {
-                        (Some(input), Some(text))
-                    }
-                };
-                if let Some(input) = input {
-                    messages.push(Message::user(input.load().await?));
-                }
-                messages.extend(answer.map(|text| Message::assistant(text)));
+                messages.extend(turn.messages(None).await?);
             }
         }
         Ok(messages)

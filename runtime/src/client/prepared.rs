@@ -63,25 +63,15 @@ impl Prepared {
 
         let mut messages = Vec::new();
         for turn in &settings.earlier_turns {
-            match turn {
-                EarlierTurn::User(input) => messages.push(Message::user(input.load().await?)),
-                EarlierTurn::Assistant(text) => messages.push(Message::assistant(text)),
-                EarlierTurn::Answered(input, answer) => {
-                    messages.extend([
-                        Message::user(input.load().await?),
-                        Message::assistant(answer),
-                    ]);
-                }
+            let answer = match turn {
                 // An example is checked only now, because the client's options do not know the
                 // type.
                 EarlierTurn::Example(input, json) => {
-                    let answer = worked_answer(input, json, &schema.handle, &decoding)?;
-                    messages.extend([
-                        Message::user(input.load().await?),
-                        Message::assistant(&answer),
-                    ]);
+                    Some(worked_answer(input, json, &schema.handle, &decoding)?)
                 }
-            }
+                _ => None,
+            };
+            messages.extend(turn.messages(answer.as_deref()).await?);
         }
         messages.push(Message::user(input.load().await?));
         // Earlier turns can have attachments too, and writing the request relies on this check.
