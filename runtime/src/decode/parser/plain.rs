@@ -293,7 +293,7 @@ impl Text<'_> {
 }
 
 #[inline(always)]
-fn past_word<const N: usize>(bytes: &[u8], at: usize, word: &[u8; N]) -> Option<usize> {
+pub(super) fn past_word<const N: usize>(bytes: &[u8], at: usize, word: &[u8; N]) -> Option<usize> {
     (bytes.get(at..)?.first_chunk()? == word).then_some(at + N)
 }
 

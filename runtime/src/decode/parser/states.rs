@@ -231,15 +231,15 @@ impl Parser {
 /// Reads `word`, such as `null`.
 #[inline(always)]
 fn literal<const N: usize>(text: &str, at: &mut usize, word: &[u8; N]) -> Result<(), Stop> {
-    let rest = &text.as_bytes()[*at..];
-    match rest.first_chunk() {
-        Some(start) if start == word => {
-            *at += N;
+    let bytes = text.as_bytes();
+    match super::plain::past_word(bytes, *at, word) {
+        Some(end) => {
+            *at = end;
             Ok(())
         }
         // The text ends in something like `nu`. `at` stays, so the word is read again from its
         // start.
-        None if word.starts_with(rest) => Err(Stop::NeedsText),
+        None if word.starts_with(&bytes[*at..]) => Err(Stop::NeedsText),
         _ => Err(Stop::Syntax),
     }
 }
