@@ -28,6 +28,7 @@ pub(crate) enum Purpose {
     Root,
     FieldList,
     RawJson,
+    HasChoices,
     #[cfg(feature = "__client")]
     Corrections,
     #[cfg(feature = "__client")]

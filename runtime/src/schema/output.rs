@@ -101,10 +101,12 @@ impl OutputSchema {
 
     /// The same schema with these labels in it, each list in place of one that it had.
     pub(crate) fn with_labels(mut self, choices: &Choices) -> Result<Self, ChoicesError> {
-        // Only a type can name choices, and walking a large schema to learn that would slow each call.
-        if self.handle.is_of_type() && !choice_names(self.handle.shape()).is_empty() {
+        let (shape, arena) = (self.handle.shape(), self.handle.arena());
+        // Only a type can name choices. The answer is kept, since walking a schema would slow each call.
+        let has_choices = || !choice_names(shape).is_empty();
+        if self.handle.is_of_type() && *arena.derived(shape, Purpose::HasChoices, has_choices) {
             self.choices.extend(choices);
-            self.text = Text::Rendered(self.choices.render(self.handle.shape())?.into());
+            self.text = Text::Rendered(self.choices.render(shape)?.into());
         }
         Ok(self)
     }
